@@ -6,6 +6,7 @@ set(ASHLAR_GPU_MAX_THREADS 256 CACHE STRING "Launch bound: the most threads in a
 set(ASHLAR_GPU_MIN_BLOCKS 0 CACHE STRING "Launch bound: blocks that must fit on an SM; 0 chooses for each kernel")
 option(ASHLAR_TESTS "Build the tests" OFF)
 option(ASHLAR_WERROR "Treat warnings as errors" OFF)
+option(ASHLAR_FUZZ "Build the libFuzzer targets; it needs clang" OFF)
 option(ASHLAR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -2,7 +2,7 @@ pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
 
 ashlar_instances(flux_tests test_fluxes_%.c tests/flux_properties.h double single)
 set_source_files_properties(${flux_tests} PROPERTIES COMPILE_OPTIONS "-O1;-ffp-contract=fast")
-file(GLOB sources CONFIGURE_DEPENDS test_*.c test_*.cpp support/*.c)
+file(GLOB sources CONFIGURE_DEPENDS test_*.c test_*.cpp support/*.c fuzz/targets.c)
 add_executable(ashlar-tests ${sources} ${flux_tests})
 target_link_libraries(ashlar-tests PRIVATE emulated PkgConfig::criterion)
 target_compile_definitions(ashlar-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}"
@@ -21,7 +21,7 @@ function(add_suite name filter label)
   add_test(NAME ${name} COMMAND ${ARGN} $<TARGET_FILE:ashlar-tests> --jobs 1 --filter ${filter})
   # Telling MPI's leaks from ours takes seconds per process, so the suites that start many go without.
   set(leaks fast_unwind_on_malloc=0)
-  if(name MATCHES "^(input|command|restart|output|adapt)$")
+  if(name MATCHES "^(input|command|restart|output|adapt|mesh_files)$")
     set(leaks detect_leaks=0)
   endif()
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment};ASAN_OPTIONS=abort_on_error=1:${leaks}"
@@ -30,10 +30,12 @@ function(add_suite name filter label)
 endfunction()
 
 # The quick suites also run under the sanitizers.
-foreach(suite reference reference_emulated convergence gpu_kernels ranks scheme bench interruption shocks adapt_ranks)
+foreach(suite reference reference_emulated convergence gpu_kernels ranks scheme bench interruption shocks adapt_ranks
+              mesh_as_box)
   add_suite(${suite} ${suite}/* long)
 endforeach()
-foreach(suite basis formula fluxes launch_shape executor orientation input command restart output adapt leaks)
+foreach(suite basis formula fluxes launch_shape executor orientation input command restart output adapt leaks
+              mesh_files corpus)
   add_suite(${suite} ${suite}/* quick)
 endforeach()
 foreach(test hexahedra quadrilaterals balance_crosses_the_corners_of_trees)

@@ -5,7 +5,7 @@
 #include "solver/analysis.h"
 #include "solver/simulation.h"
 #include "tests/support/program.h"
-#include "tests/support/random.h"
+#include "tests/support/turns.h"
 
 #include <math.h>
 
@@ -14,12 +14,6 @@ static void stop_mpi(void) { MPI_Finalize(); }
 
 TestSuite(orientation, .init = start_mpi, .fini = stop_mpi);
 
-/* The new direction k runs along the old direction axes[k]. */
-struct turn {
-    int axes[3];
-    bool reversed[3];
-};
-
 struct turned_trees {
     struct trees plain;
     struct turn *turns;
@@ -27,30 +21,6 @@ struct turned_trees {
 
 static uint64_t seed = 3;
 static bool met[MAX_FACES][MAX_FACES][ORIENTATIONS];
-
-static struct turn random_turn(int dimension)
-{
-    struct turn turn = {{0, 1, 2}, {false}};
-    bool mirrored = false;
-    for (int k = 0; k < dimension; k++) {
-        const int other = random_integer(&seed, k, dimension - 1);
-        const int axis = turn.axes[other];
-        turn.axes[other] = turn.axes[k];
-        turn.axes[k] = axis;
-        turn.reversed[k] = random_integer(&seed, 0, 1);
-        mirrored ^= (other != k) ^ turn.reversed[k];
-    }
-    turn.reversed[0] ^= mirrored;
-    return turn;
-}
-
-static int old_node(struct turn turn, int dimension, int points, int node)
-{
-    int result = 0;
-    for (int k = 0; k < dimension; k++, node /= points)
-        result += (turn.reversed[k] ? points - 1 - node % points : node % points) * integer_power(points, turn.axes[k]);
-    return result;
-}
 
 static int old_face(struct turn turn, int face)
 {
@@ -99,7 +69,7 @@ static ashlar_status turn_trees(struct pool *pool, struct trees *trees)
     turned->plain = *trees;
     TRY(ALLOCATE(pool, trees->faces, trees->count * 2 * trees->dimension));
     for (int32_t tree = 0; tree < trees->count; tree++)
-        turned->turns[tree] = random_turn(trees->dimension);
+        turned->turns[tree] = random_turn(&seed, trees->dimension, false);
     for (int32_t tree = 0; tree < trees->count; tree++)
         for (int face = 0; face < 2 * trees->dimension; face++)
             *tree_face_at(trees, tree, face) = turned_face(turned, tree, face);

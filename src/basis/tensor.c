@@ -1,12 +1,14 @@
 #include "basis/tensor.h"
 
 #include "base/numbers.h"
+#include "base/portable.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Takes values[outer][columns][inner] to result[outer][rows][inner]. */
-static void apply_along(ptrdiff_t outer, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t inner, const double *matrix,
-                        const double *restrict values, double *restrict result)
+POINTWISE void apply_sized(ptrdiff_t outer, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t inner, const double *matrix,
+                           const double *restrict values, double *restrict result)
 {
     for (ptrdiff_t o = 0; o < outer; o++)
         for (ptrdiff_t row = 0; row < rows; row++)
@@ -16,6 +18,29 @@ static void apply_along(ptrdiff_t outer, ptrdiff_t rows, ptrdiff_t columns, ptrd
                     sum += matrix[row * columns + column] * values[(o * columns + column) * inner + i];
                 result[(o * rows + row) * inner + i] = sum;
             }
+}
+
+POINTWISE void apply_on_cube(int points, ptrdiff_t inner, const double *matrix, const double *values, double *result)
+{
+    if (inner == 1)
+        apply_sized(points * points, points, points, 1, matrix, values, result);
+    else if (inner == points)
+        apply_sized(points, points, points, points, matrix, values, result);
+    else
+        apply_sized(1, points, points, points * points, matrix, values, result);
+}
+
+/* Setting up a curved mesh spends most of its time here, and loops this short gain much from constant lengths. */
+static void apply_along(ptrdiff_t outer, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t inner, const double *matrix,
+                        const double *values, double *result)
+{
+    const bool cube = rows == columns && outer * inner == rows * rows;
+    if (cube && rows == 2)
+        apply_on_cube(2, inner, matrix, values, result);
+    else if (cube && rows == 4)
+        apply_on_cube(4, inner, matrix, values, result);
+    else
+        apply_sized(outer, rows, columns, inner, matrix, values, result);
 }
 
 void tensor_apply(int dimension, int rows, int columns, const double *const matrices[3], const double *values,

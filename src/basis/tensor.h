@@ -15,3 +15,17 @@ void tensor_weights(int dimension, int points, const double *weights, double *re
 
 /* The value of the nodal polynomial at a reference point. */
 double tensor_evaluate(int dimension, const struct basis *basis, const double point[3], const double *values);
+
+/* Of a matrix whose entry (k, m) is entries[(3 k + m) stride]. */
+static inline double determinant(int dimension, const double *entries, int stride)
+{
+    double sum = 0;
+    for (int m = dimension == 2 ? 2 : 0; m < 3; m++) {
+        const int a = (m + 1) % 3;
+        const int b = (m + 2) % 3;
+        const double minor =
+            entries[a * stride] * entries[(3 + b) * stride] - entries[b * stride] * entries[(3 + a) * stride];
+        sum += dimension == 2 ? minor : minor * entries[(6 + m) * stride];
+    }
+    return sum;
+}

@@ -116,7 +116,7 @@ static ashlar_status keep(struct pool *pool, const char **text)
     return ASHLAR_OK;
 }
 
-ashlar_status case_compile(const ashlar_case *input, struct pool *pool, struct config *config)
+ashlar_status case_open(const ashlar_case *input, struct pool *pool, struct ini *ini, struct config *config)
 {
     *config = (struct config){.options = input->options};
     TRY(keep(pool, &config->options.output));
@@ -124,11 +124,10 @@ ashlar_status case_compile(const ashlar_case *input, struct pool *pool, struct c
 
     const char *path = input->path;
     char *text = NULL;
-    struct ini ini;
     TRY(keep(pool, &path));
     TRY(pool_print(pool, &text, "%s", input->text));
-    TRY(ini_parse(&ini, pool, path, text));
+    TRY(ini_parse(ini, pool, path, text));
     for (int i = 0; i < input->override_count; i++)
-        TRY(ini_override(&ini, input->overrides[i]));
-    return config_read(&ini, config);
+        TRY(ini_override(ini, input->overrides[i]));
+    return config_begin(ini, config);
 }

@@ -1,8 +1,8 @@
 /* A case as the user gave it: the file's text, overrides and options. */
 #pragma once
 
-#include "base/pool.h"
 #include "case/config.h"
+#include "case/ini.h"
 
 struct ashlar_case {
     struct pool pool;
@@ -15,5 +15,5 @@ struct ashlar_case {
 /* `name` stands for the file in messages. */
 ashlar_status case_from_text(const char *name, const char *text, ashlar_case **result);
 
-/* The config refers to the pool alone, and not to the case. */
-ashlar_status case_compile(const ashlar_case *input, struct pool *pool, struct config *config);
+/* Applies the overrides, and goes as far as config_begin. The results refer to the pool alone, and not to the case. */
+ashlar_status case_open(const ashlar_case *input, struct pool *pool, struct ini *ini, struct config *config);

@@ -7,7 +7,7 @@
 /* The deepest levels that every supported p4est version has. */
 enum { MAX_LEVEL_2D = 29, MAX_LEVEL_3D = 18 };
 
-enum mesh_type { MESH_BOX, MESH_SHELL };
+enum mesh_type { MESH_BOX, MESH_SHELL, MESH_FILE };
 enum boundary_type { BOUNDARY_STATE, BOUNDARY_SLIP_WALL, BOUNDARY_OUTFLOW };
 enum integrator_type { INTEGRATOR_CK45, INTEGRATOR_SSPRK33, INTEGRATOR_SSPRK43 };
 enum indicator_type { INDICATOR_MAX, INDICATOR_LOEHNER, INDICATOR_SHOCK };
@@ -37,6 +37,13 @@ struct mesh_config {
     int cells[3];
     bool periodic[3];
     struct formula map;
+
+    const char *file, *file_origin;
+    const char *periodic_origin; /* NULL: as the file declares */
+    int pair_count;
+    const char *(*pairs)[2];      /* periodic boundaries */
+    const struct trees *imported; /* what mesh_import made of the file */
+
     int geometry_degree;
     bool geometry_follows_degree; /* by default */
     int level;

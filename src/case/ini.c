@@ -210,3 +210,13 @@ ashlar_status ini_split(struct pool *pool, const struct ini_entry *entry, const 
     }
     return ASHLAR_OK;
 }
+
+bool ini_split_pair(struct pool *pool, const char *item, const char *pair[2])
+{
+    char *rest = NULL;
+    if (!strchr(item, ':') || pool_print(pool, &rest, "%s", item) != ASHLAR_OK)
+        return false;
+    pair[0] = unquote(trim(strsep(&rest, ":")));
+    pair[1] = unquote(trim(rest));
+    return pair[0][0] && pair[1][0];
+}

@@ -43,3 +43,6 @@ ashlar_status ini_print(const struct ini *ini, char **text);
 
 /* Splits a value at the commas outside parentheses. The list ends with NULL. */
 ashlar_status ini_split(struct pool *pool, const struct ini_entry *entry, const char ***items, int *count);
+
+/* Splits "first:second", and says whether the item has that form. */
+bool ini_split_pair(struct pool *pool, const char *item, const char *pair[2]);

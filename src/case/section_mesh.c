@@ -5,9 +5,51 @@
 
 #include <limits.h>
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
-const char *const mesh_type_names[] = {"box", "shell", NULL};
+const char *const mesh_type_names[] = {"box", "shell", "file", NULL};
+
+/* A path from the command line may also be relative to the working folder. */
+static ashlar_status read_path(struct reader reader, struct mesh_config *mesh)
+{
+    const char *given = NULL;
+    char *path = NULL;
+    TRY(read_text(reader, "file", &given));
+    struct ini_entry *entry = ini_entry(reader.section, "file");
+    const char *slash = given[0] == '/' ? NULL : strrchr(reader.ini->path, '/');
+    TRY(pool_print(reader.ini->pool, &path, "%.*s%s", slash ? (int)(slash + 1 - reader.ini->path) : 0, reader.ini->path,
+                   given));
+    mesh->file = entry->overridden && access(path, F_OK) != 0 && access(given, F_OK) == 0 ? given : path;
+    mesh->file_origin = entry->origin;
+
+    /* The copy of the case in the output folder must find the file too. */
+    char full[PATH_MAX];
+    if (realpath(mesh->file, full)) {
+        TRY(pool_print(reader.ini->pool, &path, "%s", full));
+        entry->value = path;
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status read_pairs(struct reader reader, struct mesh_config *mesh)
+{
+    const char **items = NULL;
+    int count = 0;
+    TRY(read_list(reader, "periodic", &items, &count));
+    mesh->periodic_origin = items ? origin_of(reader, "periodic") : NULL;
+    if (!items || (count == 1 && words_find(WORDS("none"), items[0]) == 0))
+        return ASHLAR_OK;
+    TRY(ALLOCATE(reader.ini->pool, mesh->pairs, count));
+    for (; mesh->pair_count < count; mesh->pair_count++)
+        if (!ini_split_pair(reader.ini->pool, items[mesh->pair_count], mesh->pairs[mesh->pair_count]))
+            return BAD_INPUT(mesh->periodic_origin,
+                             "'%.80s' is not a pair of boundaries; for a mesh file, 'periodic' is none or a list like "
+                             "left:right, bottom:top",
+                             items[mesh->pair_count]);
+    return ASHLAR_OK;
+}
 
 ashlar_status read_mesh_kind(struct reader reader, struct mesh_config *mesh)
 {
@@ -15,7 +57,11 @@ ashlar_status read_mesh_kind(struct reader reader, struct mesh_config *mesh)
     TRY(read_word(reader, "type", mesh_type_names, &type));
     mesh->type = type;
     mesh->dimension = 3;
-    if (mesh->type != MESH_BOX)
+    if (mesh->type == MESH_FILE) {
+        TRY(read_path(reader, mesh));
+        return read_pairs(reader, mesh);
+    }
+    if (mesh->type == MESH_SHELL)
         return ASHLAR_OK;
     const char **corner = NULL;
     TRY(read_list(reader, "min", &corner, &mesh->dimension));
@@ -32,7 +78,7 @@ static ashlar_status read_periodic(struct reader reader, struct mesh_config *mes
     const char **items = NULL;
     int count = 0;
     TRY(read_list(reader, "periodic", &items, &count));
-    if (count == 1 && words_find(WORDS("none"), items[0]) == 0)
+    if (!items || (count == 1 && words_find(WORDS("none"), items[0]) == 0))
         return ASHLAR_OK;
     const char *const axes[] = {"x", "y", mesh->dimension == 3 ? "z" : NULL, NULL};
     for (int i = 0; i < count; i++) {
@@ -104,12 +150,14 @@ ashlar_status read_mesh(const struct ini *ini, const struct scope *scope, struct
     struct mesh_config *mesh = &config->mesh;
     mesh->origin = mesh->shape_origin = origin_of(reader, "");
     mesh->cells[0] = mesh->cells[1] = mesh->cells[2] = 1;
-    TRY(mesh->type == MESH_BOX ? read_box(reader, mesh) : read_shell(reader, mesh));
+    if (mesh->type != MESH_FILE) {
+        TRY(mesh->type == MESH_BOX ? read_box(reader, mesh) : read_shell(reader, mesh));
+        mesh->geometry_degree = is_curved(mesh) ? config->degree : 1;
+        mesh->geometry_follows_degree = !has_key(reader, "geometry_degree") && is_curved(mesh);
+        TRY(read_integer(reader, "geometry_degree", 1, MAX_DEGREE, &mesh->geometry_degree));
+    }
 
     int metrics = 0;
-    mesh->geometry_degree = is_curved(mesh) ? config->degree : 1;
-    mesh->geometry_follows_degree = !has_key(reader, "geometry_degree") && is_curved(mesh);
-    TRY(read_integer(reader, "geometry_degree", 1, MAX_DEGREE, &mesh->geometry_degree));
     TRY(read_word(reader, "metrics", WORDS("inherited", "local"), &metrics));
     mesh->local_metrics = metrics == 1;
 

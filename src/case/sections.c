@@ -36,7 +36,6 @@ static ashlar_status read_equations(const struct ini *ini, struct scope *scope, 
     const struct reader reader = reader_for(ini, scope, "equations");
     int type = 0;
     TRY(read_word(reader, "type", equations_names, &type));
-    TRY(read_mesh_kind(reader_for(ini, scope, "mesh"), &config->mesh));
     const struct equations *equations = config->equations = equations_get(type, config->mesh.dimension);
     TRY(keys_check(ini, equations));
 
@@ -131,11 +130,18 @@ static ashlar_status refuse_unused(const struct ini *ini)
     return ASHLAR_OK;
 }
 
-ashlar_status config_read(struct ini *ini, struct config *config)
+ashlar_status config_begin(struct ini *ini, struct config *config)
 {
-    struct scope scope = {0};
+    int type = 0;
     config->path = ini->path;
     TRY(keys_check(ini, NULL));
+    TRY(read_word(reader_for(ini, NULL, "equations"), "type", equations_names, &type));
+    return read_mesh_kind(reader_for(ini, NULL, "mesh"), &config->mesh);
+}
+
+ashlar_status config_finish(struct ini *ini, struct config *config)
+{
+    struct scope scope = {0};
     TRY(read_equations(ini, &scope, config));
     TRY(read_scheme(reader_for(ini, &scope, "scheme"), config));
     TRY(read_mesh(ini, &scope, config));

@@ -4,10 +4,12 @@
 #include "case/config.h"
 #include "case/values.h"
 
-/* config->options must be set. Everything is allocated from the ini's pool. */
-ashlar_status config_read(struct ini *ini, struct config *config);
+/* The dimension of a mesh file decides how the rest is read, so mesh_import goes between these two. config->options
+ * must be set. Everything is allocated from the ini's pool. */
+ashlar_status config_begin(struct ini *ini, struct config *config);
+ashlar_status config_finish(struct ini *ini, struct config *config);
 
-/* The mesh's type and dimension, which the names of the variables depend on. */
+/* The mesh's type, and its dimension or what is needed to read its file. */
 ashlar_status read_mesh_kind(struct reader reader, struct mesh_config *mesh);
 
 /* [mesh] and [refine.*] */

@@ -1,39 +1,16 @@
 #include "case/text_file.h"
 
+#include "base/file_bytes.h"
 #include "base/numbers.h"
-#include "base/ranks.h"
 
-#include <errno.h>
 #include <iconv.h>
-#include <stdio.h>
 #include <string.h>
-
-static ashlar_status read_bytes(const char *path, char *bytes, int *size)
-{
-    FILE *file = fopen(path, "rb");
-    if (!file)
-        return BAD_INPUT(path, "cannot open the case file: %s", strerror(errno));
-    *size = (int)fread(bytes, 1, MAX_CASE_BYTES + 1, file);
-    const int error = ferror(file) ? errno : 0;
-    fclose(file);
-    if (error)
-        return BAD_INPUT(path, "cannot read the case file: %s", strerror(error));
-    if (*size > MAX_CASE_BYTES)
-        return BAD_INPUT(path, "this is too large for a case file; the limit is 1 MiB");
-    return ASHLAR_OK;
-}
 
 ashlar_status text_file_read(struct pool *pool, MPI_Comm comm, const char *path, char **text)
 {
-    char *bytes = NULL;
-    int size = 0;
-    ashlar_status status = ALLOCATE(pool, bytes, MAX_CASE_BYTES + 1);
-    if (status == ASHLAR_OK && rank_of(comm) == 0)
-        status = read_bytes(path, bytes, &size);
-    TRY(agree(comm, status));
-    MPI_Bcast(&size, 1, MPI_INT, 0, comm);
-    MPI_Bcast(bytes, size, MPI_CHAR, 0, comm);
-    return agree(comm, text_decode(pool, path, bytes, (size_t)size, text));
+    struct file_bytes file;
+    TRY(file_bytes_read(pool, comm, NULL, "case file", path, MAX_CASE_BYTES, &file));
+    return agree(comm, text_decode(pool, path, file.data, file.size, text));
 }
 
 static ashlar_status convert_utf16(const char *path, const char *bytes, size_t size, char *text, size_t *length)
@@ -75,6 +52,8 @@ static void simplify(char *text)
 
 ashlar_status text_decode(struct pool *pool, const char *path, const char *bytes, size_t size, char **text)
 {
+    if (size > MAX_CASE_BYTES)
+        return BAD_INPUT(path, "this is too large for a case file; the limit is 1 MiB");
     TRY(ALLOCATE(pool, *text, 2 * size + 1));
     size_t length = size;
     if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))

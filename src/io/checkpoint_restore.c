@@ -79,8 +79,8 @@ static ashlar_status compare_trees(int64_t first, int32_t count, void *const *bu
         if (distance > 1e-12 * extent ||
             memcmp(faces, (const int32_t *)buffers[0] + i * links, links * sizeof *faces) != 0)
             return BAD_INPUT(reader->checkpoint->path.text,
-                             "the mesh has another shape in the checkpoint than the case's "
-                             "mesh.map_x, map_y and map_z give it" ADVICE);
+                             "the mesh has another shape in the checkpoint than the case's %s give it" ADVICE,
+                             trees->labels ? "mesh.file and mesh.periodic" : "mesh.map_x, map_y and map_z");
     }
     return ASHLAR_OK;
 }
@@ -103,6 +103,9 @@ static ashlar_status take_leaves(int64_t first, int32_t count, void *const *buff
 
 ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, struct mesh *mesh)
 {
+    if (checkpoint->trees != mesh->trees.count)
+        return BAD_INPUT(checkpoint->path.text, "the checkpoint's mesh has %lld cells, and mesh.file has %d" ADVICE,
+                         (long long)checkpoint->trees, mesh->trees.count);
     TRY(mesh_check_size(mesh, checkpoint->path.text, (double)checkpoint->elements));
     struct h5_column trees[TREE_COLUMNS];
     struct h5_column elements[ELEMENT_COLUMNS];

@@ -24,7 +24,8 @@ ashlar_status mesh_check_boundary_names(const struct mesh *mesh)
 
 ashlar_status mesh_boundary_section(const struct mesh *mesh, struct leaf leaf, int face, int *section)
 {
-    const char *name = mesh->trees.boundary_names[tree_face_at(&mesh->trees, leaf.tree, face)->face];
+    const struct boundary_aliases aliases = tree_boundary(&mesh->trees, leaf.tree, face);
+    const char *name = aliases.names[0];
     double reference[3] = {0};
     double centre[3];
     reference[face / 2] = face % 2 ? 1 : -1;
@@ -32,7 +33,10 @@ ashlar_status mesh_boundary_section(const struct mesh *mesh, struct leaf leaf, i
 
     for (*section = 0; *section < mesh->config->boundary_count; ++*section) {
         const struct boundary_config *candidate = &mesh->config->boundaries[*section];
-        if (candidate->on && words_find(candidate->on, name) < 0)
+        bool holds = !candidate->on;
+        for (int i = 0; i < aliases.count && !holds; i++)
+            holds = words_find(candidate->on, aliases.names[i]) >= 0;
+        if (!holds)
             continue;
         double applies = 1;
         if (candidate->where.outputs)

@@ -150,17 +150,8 @@ static void set_jacobian(const struct geometry *geometry, const struct shape *sh
         for (int k = 0; k < geometry->dimension; k++)
             tensor_differentiate(geometry->dimension, geometry->basis, k, X(m), GRADIENT(k, m));
     }
-    for (int node = 0; node < nodes; node++) {
-        double determinant = 0;
-        for (int m = geometry->dimension == 2 ? 2 : 0; m < 3; m++) {
-            const int a = (m + 1) % 3;
-            const int b = (m + 2) % 3;
-            const double minor =
-                GRADIENT(0, a)[node] * GRADIENT(1, b)[node] - GRADIENT(0, b)[node] * GRADIENT(1, a)[node];
-            determinant += geometry->dimension == 2 ? minor : minor * GRADIENT(2, m)[node];
-        }
-        shape->jacobian[node] = determinant;
-    }
+    for (int node = 0; node < nodes; node++)
+        shape->jacobian[node] = determinant(geometry->dimension, &GRADIENT(0, 0)[node], nodes);
 }
 
 /* The curl form of Kopriva (2006), whose discrete divergence vanishes. */

@@ -110,6 +110,13 @@ static ashlar_status measure_element(struct mesh *mesh, struct leaf leaf)
                              "the map is not finite in the cell %d; it must be defined "
                              "on the whole box",
                              leaf.tree + 1);
+        if (jacobian <= 0 && mesh->trees.labels)
+            return TREE_ERROR(&mesh->trees, leaf.tree,
+                              "it is tangled at %s, where its Jacobian is %.3g. Smooth the mesh there%s",
+                              place_text(dimension, shape->coordinates, nodes, node).text, jacobian,
+                              mesh->trees.degree < mesh->basis.points
+                                  ? ""
+                                  : ", or raise scheme.degree or mesh.level so that they resolve its curves");
         if (jacobian <= 0)
             return BAD_INPUT(mesh->config->shape_origin,
                              "the element at %s is inverted: its Jacobian there is %.3g. A "

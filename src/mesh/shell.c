@@ -1,5 +1,5 @@
 /* The cubed sphere: six patches, each the central projection of a cube's face, in layers between two radii. */
-#include "mesh/trees.h"
+#include "mesh/face_table.h"
 
 #include "basis/basis.h"
 #include "mesh/orientation.h"
@@ -82,7 +82,8 @@ ashlar_status shell_create(struct pool *pool, struct trees *trees)
         for (int face = 0; face < MAX_FACES; face++)
             *tree_face_at(trees, tree, face) = (struct tree_face){-1, (int16_t)(face % 2), 0};
     }
-    const ashlar_status status = trees_join_by_vertices(trees, (const int64_t *)vertices);
+    struct face_table table;
+    const ashlar_status status = face_table_join(&table, &scratch, trees, (const int64_t *)vertices);
     pool_free(&scratch);
     return status;
 }

@@ -3,11 +3,18 @@
 
 #include "base/pool.h"
 #include "case/config.h"
+#include "mesh/cell_label.h"
 
 struct tree_face {
     int32_t tree;        /* the neighbour, or -1 on a boundary */
-    int16_t face;        /* the neighbour's face, or the boundary's place in boundary_names */
+    int16_t face;        /* the neighbour's face, or the boundary's number */
     int16_t orientation; /* from this face's own nodes to the neighbour's */
+};
+
+/* The names of one boundary. In a mesh file, named groups of faces may overlap. */
+struct boundary_aliases {
+    int count;
+    const char *const *names;
 };
 
 struct trees {
@@ -15,6 +22,8 @@ struct trees {
     int32_t count;
     struct tree_face *faces; /* [tree][2 * dimension] */
     const char *const *boundary_names;
+    const struct boundary_aliases *aliases; /* [boundary]; or NULL, if its number is a place in boundary_names */
+    const struct cell_label *labels;        /* [tree], if the mesh is from a file */
 
     /* Fills coordinates[dimension][(degree + 1)^dimension] at the Lobatto nodes. */
     void (*sample)(const struct trees *trees, int32_t tree, double *coordinates);
@@ -35,9 +44,10 @@ ashlar_status shell_create(struct pool *pool, struct trees *trees);
 /* The coordinate of an unmapped box that lies a number of cells from its lower corner. */
 double box_coordinate(const struct mesh_config *config, int axis, double cells);
 
-/* Joins the faces that have the same vertices, and leaves the others as they are. vertices[tree][2^dimension] are in
- * tensor order. */
-ashlar_status trees_join_by_vertices(struct trees *trees, const int64_t *vertices);
+struct boundary_aliases tree_boundary(const struct trees *trees, int32_t tree, int face);
+
+struct origin tree_origin(const struct trees *trees, int32_t tree);
+#define TREE_ERROR(trees, tree, ...) BAD_INPUT(tree_origin(trees, tree).text, __VA_ARGS__)
 
 static inline struct tree_face *tree_face_at(const struct trees *trees, int32_t tree, int face)
 {

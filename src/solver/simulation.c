@@ -2,8 +2,10 @@
 
 #include "base/clock.h"
 #include "case/case.h"
+#include "case/sections.h"
 #include "io/checkpoint.h"
 #include "io/folder.h"
+#include "mesh/import/import.h"
 #include "solver/analysis.h"
 
 #include <string.h>
@@ -68,7 +70,11 @@ static ashlar_status set_up(ashlar_simulation *simulation, const ashlar_case *in
                             struct checkpoint *restart)
 {
     struct config *config = &simulation->config;
-    TRY(agree(simulation->comm, case_compile(input, &simulation->pool, config)));
+    struct ini ini;
+    TRY(agree(simulation->comm, case_open(input, &simulation->pool, &ini, config)));
+    if (config->mesh.type == MESH_FILE)
+        TRY(mesh_import(&simulation->pool, simulation->comm, &config->mesh));
+    TRY(agree(simulation->comm, config_finish(&ini, config)));
     simulation->parameters = config->parameters;
     TRY(folder_check(simulation->comm, config));
     TRY(placement_choose(simulation->comm, config, &simulation->placement));

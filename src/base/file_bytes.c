@@ -1,0 +1,49 @@
+#include "base/file_bytes.h"
+
+#include "base/ranks.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+
+/* The size of a pipe is not known, so it gets this much room. */
+enum { PIPE_BYTES = 1 << 21, BROADCAST_BYTES = 1 << 30 };
+
+static ashlar_status read_bytes(struct pool *pool, const char *origin, const char *kind, size_t limit, char **data,
+                                struct file_bytes *file)
+{
+    FILE *stream = fopen(file->path, "rb");
+    struct stat found = {0};
+    int error = stream && fstat(fileno(stream), &found) == 0 ? 0 : errno;
+    const size_t expected = S_ISREG(found.st_mode) ? (size_t)found.st_size : PIPE_BYTES;
+    const size_t room = (expected < limit ? expected : limit) + 1;
+    const ashlar_status status = ALLOCATE(pool, *data, room + 1);
+    if (stream && status == ASHLAR_OK) {
+        file->size = fread(*data, 1, room, stream);
+        error = ferror(stream) ? errno : file->size == room && room <= limit ? ESPIPE : 0;
+    }
+    if (stream)
+        fclose(stream);
+    if (error)
+        return BAD_INPUT(origin ? origin : file->path, "cannot %s the %s%s%s: %s", stream ? "read" : "open", kind,
+                         origin ? " " : "", origin ? file->path : "",
+                         error == ESPIPE ? "it is not a plain file" : strerror(error));
+    return status;
+}
+
+ashlar_status file_bytes_read(struct pool *pool, MPI_Comm comm, const char *origin, const char *kind, const char *path,
+                              size_t limit, struct file_bytes *file)
+{
+    const bool reads = rank_of(comm) == 0;
+    char *data = NULL;
+    *file = (struct file_bytes){.path = path};
+    TRY(agree(comm, reads ? read_bytes(pool, origin, kind, limit, &data, file) : ASHLAR_OK));
+    file->size = (size_t)count_over_ranks(comm, (int64_t)file->size);
+    TRY(agree(comm, reads ? ASHLAR_OK : ALLOCATE(pool, data, file->size + 1)));
+    for (size_t done = 0; done < file->size; done += BROADCAST_BYTES)
+        MPI_Bcast(data + done, (int)(file->size - done < BROADCAST_BYTES ? file->size - done : BROADCAST_BYTES),
+                  MPI_CHAR, 0, comm);
+    file->data = data;
+    return ASHLAR_OK;
+}

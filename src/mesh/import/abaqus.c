@@ -1,0 +1,241 @@
+/* Abaqus input files: keywords, nodes and elements. */
+#include "mesh/import/abaqus_file.h"
+#include "mesh/import/readers.h"
+
+#include "base/numbers.h"
+#include "base/words.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+/* A file may use a number before it defines it, so it is read three times. */
+enum reading { NODES, ELEMENTS, SETS, READINGS };
+
+struct element_type {
+    enum shape_kind shape;
+    int nodes;
+};
+
+static bool is_comment(const struct scanner *scanner)
+{
+    return scanner->end - scanner->at > 1 && scanner->at[0] == '*' && scanner->at[1] == '*';
+}
+
+bool abaqus_has_data(struct scanner *scanner)
+{
+    while (!scanner_at_end(scanner) && is_comment(scanner))
+        scanner_next_line(scanner);
+    return scanner->at < scanner->end && *scanner->at != '*';
+}
+
+static struct abaqus_keyword read_keyword(struct scanner *scanner)
+{
+    struct abaqus_keyword keyword = {.name = scan_until(scanner, ",")};
+    while (scanner_accept(scanner, ",")) {
+        /* A last comma continues the line, but some programs write one before the data. */
+        struct scanner next = *scanner;
+        if (scanner_at_line_end(&next) && abaqus_has_data(&next) && (*next.at < '0' || *next.at > '9'))
+            *scanner = next;
+        const struct word name = scan_until(scanner, ",=");
+        const struct word value = scanner_accept(scanner, "=") ? scan_until(scanner, ",") : (struct word){""};
+        const bool is_node_set = strcasecmp(keyword.name.text, "*NSET") == 0;
+        if (strcasecmp(name.text, "type") == 0)
+            keyword.type = value;
+        if (strcasecmp(name.text, is_node_set || strcasecmp(keyword.name.text, "*NODE") == 0 ? "nset" : "elset") == 0)
+            keyword.set = value;
+        if (strcasecmp(name.text, "name") == 0)
+            keyword.surface = value;
+        keyword.generate |= strcasecmp(name.text, "generate") == 0;
+        keyword.has_input |= strcasecmp(name.text, "input") == 0;
+    }
+    return keyword;
+}
+
+static ashlar_status read_nodes(struct abaqus_file *file)
+{
+    struct scanner *scanner = &file->scanner;
+    for (; abaqus_has_data(scanner); scanner_next_line(scanner)) {
+        int64_t number = 0;
+        double position[3] = {0};
+        TRY(scan_integer(scanner, "a node's number", &number));
+        for (int k = 0; k < 3 && !scanner_at_line_end(scanner); k++)
+            TRY(scan_real(scanner, &position[k]));
+        TRY(raw_add_node(file->raw, scanner, number, position));
+    }
+    return ASHLAR_OK;
+}
+
+/* A type's name is a family, a count of nodes, and letters that concern a stress analysis only. */
+static bool find_type(const char *name, struct element_type *type)
+{
+    static const struct {
+        const char *prefix;
+        int dimension;
+    } families[] = {
+        {"C3D", 3}, {"DC3D", 3}, {"AC3D", 3}, {"FC3D", 3}, {"EC3D", 3}, {"SC", 3},  {"CPS", 2},   {"CPEG", 2},
+        {"CPE", 2}, {"CAX", 2},  {"DC2D", 2}, {"AC2D", 2}, {"M3D", 2},  {"R3D", 2}, {"SFM3D", 2}, {"DS", 2},
+        {"S", 2},   {"T2D", 1},  {"T3D", 1},  {"R2D", 1},  {"DC1D", 1}, {"B2", 1},  {"B3", 1},
+    };
+    static const struct element_type types[] = {
+        {LINE, 2},        {LINE, 3},         {QUADRILATERAL, 4}, {QUADRILATERAL, 8}, {QUADRILATERAL, 9},
+        {TRIANGLE, 3},    {TRIANGLE, 6},     {HEXAHEDRON, 8},    {HEXAHEDRON, 20},   {HEXAHEDRON, 27},
+        {TETRAHEDRON, 4}, {TETRAHEDRON, 10}, {PRISM, 6},         {PRISM, 15},        {PYRAMID, 5},
+    };
+    *type = strncasecmp(name, "STRI", 4) == 0 ? (struct element_type){TRIANGLE, name[4] == '6' ? 6 : 3}
+                                              : (struct element_type){POINT, 1};
+    if (type->shape == TRIANGLE || words_find(WORDS("MASS", "ROTARYI"), name) >= 0)
+        return true;
+    for (int f = 0; f < COUNT_OF(families); f++) {
+        const size_t length = strlen(families[f].prefix);
+        if (strncasecmp(name, families[f].prefix, length) != 0)
+            continue;
+        long nodes = strtol(name + length, NULL, 10);
+        if (families[f].prefix[0] == 'B')
+            nodes = nodes == 2 ? 3 : 2; /* a beam's digit is its order */
+        for (int t = 0; t < COUNT_OF(types); t++) {
+            *type = types[t];
+            if (type->nodes == nodes && shape_dimension(type->shape) == families[f].dimension)
+                return true;
+        }
+    }
+    return false;
+}
+
+static ashlar_status add_cell(struct abaqus_file *file, struct element_type type, struct cell_label label,
+                              const int32_t *nodes)
+{
+    /* The places among 3 nodes each way: corners, edges, and then the centre and the faces. */
+    static const int quadratic[2][27] = {
+        {0, 2, 8, 6, 1, 5, 7, 3, 4},
+        {0, 2, 8, 6, 18, 20, 26, 24, 1, 5, 7, 3, 19, 23, 25, 21, 9, 11, 17, 15, 13, 4, 22, 10, 14, 16, 12},
+    };
+    const int dimension = shape_dimension(type.shape);
+    const bool linear = type.nodes == 1 << dimension;
+    struct raw_cell *cell = NULL;
+    TRY(raw_add_cell(file->raw, dimension, linear ? 1 : 2, label, &cell));
+    for (int i = 0; i < type.nodes; i++)
+        cell->nodes[linear ? corner_around(i) : quadratic[dimension - 2][i]] = nodes[i];
+    return ASHLAR_OK;
+}
+
+static ashlar_status read_element(struct abaqus_file *file, struct element_type type)
+{
+    struct scanner *scanner = &file->scanner;
+    struct raw_mesh *raw = file->raw;
+    struct cell_label label = {0, scanner->line};
+    int32_t nodes[27] = {0};
+    TRY(scan_integer(scanner, "an element's number", &label.number));
+    for (int i = 0; i < type.nodes; i++) {
+        int64_t number = 0;
+        TRY(scan_integer(scanner, "a node's number", &number));
+        TRY(raw_find_node(raw, label, number, &nodes[i]));
+    }
+    if (!scanner_at_line_end(scanner))
+        return CELL_ERROR(raw->path, label,
+                          "it does not have the %d nodes of its type; mend it, or export the mesh again", type.nodes);
+    if (key_map_find(&file->element_places, label.number) >= 0)
+        return CELL_ERROR(raw->path, label, "this number is used twice; number all elements anew, as one part");
+
+    TRY(key_map_put(&file->element_places, raw->pool, label.number, file->element_count));
+    TRY(EXTEND(raw->pool, file->elements, file->element_count));
+    file->elements[file->element_count++] =
+        (struct abaqus_element){type.shape,
+                                raw->layers[shape_dimension(type.shape)].cell_count,
+                                {nodes[0], nodes[type.shape == LINE ? type.nodes - 1 : 1], nodes[2], nodes[3]}};
+    if (type.shape > HEXAHEDRON)
+        raw_note_other_shape(raw, type.shape, label);
+    return type.shape == QUADRILATERAL || type.shape == HEXAHEDRON ? add_cell(file, type, label, nodes) : ASHLAR_OK;
+}
+
+static ashlar_status read_elements(struct abaqus_file *file, const struct abaqus_keyword *keyword)
+{
+    struct element_type type;
+    if (!find_type(keyword->type.text, &type))
+        return SCAN_ERROR(&file->scanner,
+                          "Ashlar does not know the element type '%.40s'; it takes quadrilaterals like CPS4 and CPS8, "
+                          "or hexahedra like C3D8 and C3D20",
+                          keyword->type.text);
+    struct abaqus_set *set = NULL;
+    if (keyword->set.text[0])
+        TRY(abaqus_open_set(file, &file->element_sets, keyword->set.text, &set));
+    while (abaqus_has_data(&file->scanner)) {
+        TRY(read_element(file, type));
+        if (set)
+            TRY(abaqus_add_member(file, set, file->element_count - 1));
+    }
+    return ASHLAR_OK;
+}
+
+/* Cubit writes an instance's translation and rotation even if they do nothing. */
+static ashlar_status check_instance(struct scanner *scanner)
+{
+    for (int i = 0; abaqus_has_data(scanner); i++) {
+        double value = 0;
+        TRY(scan_real(scanner, &value));
+        if (value != 0 && (i < 3 || i == 9))
+            return SCAN_ERROR(scanner, "this instance is moved or turned; export the mesh flat, without parts");
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status read_data(struct abaqus_file *file, enum reading reading, const struct abaqus_keyword *keyword)
+{
+    enum { NODE, ELEMENT, NSET, ELSET, SURFACE, INSTANCE };
+    const int found = words_find(WORDS("*NODE", "*ELEMENT", "*NSET", "*ELSET", "*SURFACE", "*INSTANCE", "*INCLUDE"),
+                                 keyword->name.text);
+    if (found >= 0 && keyword->has_input)
+        return SCAN_ERROR(&file->scanner, "this reads another file; export the mesh as one file");
+    if (reading == NODES)
+        return found == NODE ? read_nodes(file) : found == INSTANCE ? check_instance(&file->scanner) : ASHLAR_OK;
+    if (reading == ELEMENTS)
+        return found == ELEMENT ? read_elements(file, keyword) : ASHLAR_OK;
+    if (found == NSET || found == ELSET)
+        return abaqus_read_set(file, keyword, found == NSET);
+    return found == SURFACE ? abaqus_read_surface(file, keyword) : ASHLAR_OK;
+}
+
+static ashlar_status read_keywords(struct abaqus_file *file, enum reading reading)
+{
+    struct scanner *scanner = &file->scanner;
+    while (!scanner_at_end(scanner)) {
+        if (*scanner->at != '*' || is_comment(scanner)) {
+            scanner_next_line(scanner);
+            continue;
+        }
+        const struct abaqus_keyword keyword = read_keyword(scanner);
+        TRY(read_data(file, reading, &keyword));
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status read_hohqmesh_part(struct scanner scanner, struct raw_mesh *raw)
+{
+    bool expected = false;
+    for (; !scanner_at_end(&scanner); scanner_next_line(&scanner)) {
+        expected |= scanner_accept(&scanner, "File created by HOHQMesh");
+        if (scanner_accept(&scanner, "** ***** HOHQMesh boundary information")) {
+            scanner_next_line(&scanner);
+            return hohqmesh_read(&scanner, raw);
+        }
+    }
+    if (expected)
+        return SCAN_ERROR(&scanner, "the file ends before HOHQMesh's boundary information; it is truncated, so copy or "
+                                    "export it again");
+    return ASHLAR_OK;
+}
+
+ashlar_status abaqus_read(struct scanner scanner, struct raw_mesh *raw)
+{
+    scanner.commas = true;
+    struct abaqus_file file = {.raw = raw, .allowance = 8 * (scanner.end - scanner.start)};
+    for (int reading = 0; reading < READINGS; reading++) {
+        file.scanner = scanner;
+        TRY(read_keywords(&file, reading));
+        TRY(raw_refuse_other_shapes(raw));
+        if (reading == ELEMENTS && raw->dimension < 2)
+            return ASHLAR_OK;
+    }
+    TRY(abaqus_name_boundaries(&file));
+    return read_hohqmesh_part(scanner, raw);
+}

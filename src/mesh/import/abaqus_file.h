@@ -1,0 +1,53 @@
+/* What the readers of an Abaqus file's keywords share. */
+#pragma once
+
+#include "mesh/import/raw_mesh.h"
+
+/* A line that starts with a star, and those of its parameters that matter here. */
+struct abaqus_keyword {
+    struct word name, type, set, surface;
+    bool generate, has_input;
+};
+
+struct abaqus_element {
+    enum shape_kind shape;
+    int32_t cell; /* in the layer of its dimension */
+    int32_t corners[4];
+};
+
+struct abaqus_set {
+    const char *name;
+    int32_t count;
+    int32_t *members; /* places in the list of nodes or of elements */
+};
+
+struct abaqus_sets {
+    int32_t count;
+    struct abaqus_set *list;
+    struct key_map places;
+};
+
+struct abaqus_file {
+    struct scanner scanner;
+    struct raw_mesh *raw;
+    int32_t element_count;
+    struct abaqus_element *elements;
+    struct key_map element_places;
+    struct abaqus_sets node_sets, element_sets;
+    int64_t allowance; /* of set members: ranges and sets of sets could otherwise make a small file take hours */
+};
+
+/* Moves past comments and blank lines, and says whether a line of data follows. */
+bool abaqus_has_data(struct scanner *scanner);
+
+/* The set of this name, which is added if it is new. The pointer holds until the next call. */
+ashlar_status abaqus_open_set(struct abaqus_file *file, struct abaqus_sets *sets, const char *name,
+                              struct abaqus_set **set);
+ashlar_status abaqus_add_member(struct abaqus_file *file, struct abaqus_set *set, int32_t member);
+
+/* The data of *NSET or *ELSET, and of *SURFACE. */
+ashlar_status abaqus_read_set(struct abaqus_file *file, const struct abaqus_keyword *keyword, bool of_nodes);
+ashlar_status abaqus_read_surface(struct abaqus_file *file, const struct abaqus_keyword *keyword);
+
+/* Hands on the sets that can name a boundary. */
+ashlar_status abaqus_name_boundaries(struct abaqus_file *file);

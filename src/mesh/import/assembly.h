@@ -1,0 +1,84 @@
+/* The steps from a raw mesh to trees, in the order in which import.c takes them. */
+#pragma once
+
+#include "mesh/face_table.h"
+#include "mesh/import/raw_mesh.h"
+
+/* A face that shares its corners with no other. */
+struct rim_face {
+    int32_t face;  /* as in the face table */
+    int32_t group; /* its names */
+    double centre[3];
+    double shortest, longest; /* of its straight edges */
+};
+
+/* A set of names, as one name and the set of the others. Group 0 is empty. */
+struct name_group {
+    int32_t name, rest;
+};
+
+struct search_box {
+    double lower[3], upper[3];
+};
+
+struct assembly {
+    struct raw_mesh *raw;
+    struct pool *scratch, *pool; /* the second lasts as long as the trees */
+    struct trees *trees;
+    struct basis basis;     /* of the trees' shapes */
+    struct raw_cell *cells; /* [tree] */
+    double *coordinates;    /* [tree][component][node] */
+    struct face_table table;
+
+    int32_t rim_count;
+    struct rim_face *rim;
+    int32_t *rim_places;      /* [face], or -1 */
+    struct search_box *boxes; /* a binary heap over the rim, whose leaves start at rim_count */
+
+    int32_t group_count;
+    struct name_group *groups;
+    struct key_map group_places;
+};
+
+/* Sorts the cells along a Hilbert curve, and drops repeated ones. Sets `cells` and trees->count. */
+ashlar_status order_cells(struct assembly *assembly);
+
+/* Sets `coordinates`. It mirrors left-handed cells, and refuses tangled ones. */
+ashlar_status shape_cells(struct assembly *assembly);
+
+ashlar_status find_rim(struct assembly *assembly);
+ashlar_status name_rim(struct assembly *assembly);
+ashlar_status join_periodic(struct assembly *assembly);
+ashlar_status check_conformity(const struct assembly *assembly);
+
+/* Gives the boundaries that are left their numbers. */
+ashlar_status number_boundaries(struct assembly *assembly);
+
+/* For the steps. */
+
+static inline int32_t tree_of(const struct assembly *assembly, int32_t face)
+{
+    return face / (2 * assembly->trees->dimension);
+}
+
+static inline bool is_open(const struct assembly *assembly, const struct rim_face *rim)
+{
+    return assembly->trees->faces[rim->face].tree < 0;
+}
+
+double distance_between(const double a[3], const double b[3]);
+
+/* A face's own node, from `coordinates`. */
+void face_point(const struct assembly *assembly, int32_t face, int node, double point[3]);
+
+/* Lists the faces of the rim that may lie near a point. Start with {point}, and call it until it gives NULL. */
+struct rim_search {
+    const double *point;
+    bool started;
+    int count;
+    int64_t pending[64];
+};
+struct rim_face *next_near(const struct assembly *assembly, struct rim_search *search);
+
+/* The names that faces of the rim have, as a list for messages. `only_open` leaves out those that were joined. */
+ashlar_status list_rim_names(const struct assembly *assembly, struct pool *pool, bool only_open, const char ***names);

@@ -1,0 +1,153 @@
+/* Refuses hanging nodes, cracks, and faces that two elements curve differently. */
+#include "mesh/import/assembly.h"
+
+#include "base/numbers.h"
+#include "basis/tensor.h"
+#include "mesh/orientation.h"
+
+#include <math.h>
+
+struct surface {
+    const struct basis *basis;
+    int dimension; /* of the face */
+    double nodes[3][MAX_FACE_NODES];
+};
+
+static struct surface surface_of(const struct assembly *assembly, int32_t face)
+{
+    struct surface surface = {&assembly->basis, assembly->trees->dimension - 1, {{0}}};
+    for (int node = 0; node < integer_power(assembly->basis.points, surface.dimension); node++) {
+        double point[3];
+        face_point(assembly, face, node, point);
+        for (int m = 0; m < 3; m++)
+            surface.nodes[m][node] = point[m];
+    }
+    return surface;
+}
+
+static void surface_point(const struct surface *surface, double u, double v, double point[3])
+{
+    for (int m = 0; m < 3; m++)
+        point[m] = tensor_evaluate(surface->dimension, surface->basis, (const double[3]){u, v, 0}, surface->nodes[m]);
+}
+
+/* By Gauss-Newton steps. It is infinite if the nearest point lies beside the face. */
+static double distance_to(const struct surface *surface, const double target[3])
+{
+    enum { STEPS = 6 };
+    const double h = 1e-3;
+    double u = 0;
+    double v = 0;
+    double here[3];
+    for (int step = 0; step < STEPS; step++) {
+        double ahead[2][3];
+        surface_point(surface, u, v, here);
+        surface_point(surface, u + h, v, ahead[0]);
+        surface_point(surface, u, v + h, ahead[1]);
+        double uu = 0;
+        double uv = 0;
+        double vv = surface->dimension == 1 ? 1 : 0;
+        double along[2] = {0};
+        for (int m = 0; m < 3; m++) {
+            const double tangents[] = {(ahead[0][m] - here[m]) / h, (ahead[1][m] - here[m]) / h};
+            uu += tangents[0] * tangents[0];
+            uv += tangents[0] * tangents[1];
+            vv += tangents[1] * tangents[1];
+            along[0] += tangents[0] * (target[m] - here[m]);
+            along[1] += tangents[1] * (target[m] - here[m]);
+        }
+        u += (vv * along[0] - uv * along[1]) / (uu * vv - uv * uv);
+        v += (uu * along[1] - uv * along[0]) / (uu * vv - uv * uv);
+        if (!(fabs(u) < 3 && fabs(v) < 3))
+            return INFINITY;
+    }
+    surface_point(surface, u, v, here);
+    return fmax(fabs(u), fabs(v)) < 0.999 ? distance_between(here, target) : INFINITY;
+}
+
+static bool is_named(const struct assembly *assembly, const struct rim_face *rim)
+{
+    return rim->group > 0 && !assembly->raw->layers[assembly->trees->dimension - 1].only_numbered;
+}
+
+/* Where a hanging node was moved onto a curve, the small faces miss the large one by a little. But so do the two sides
+ * of a sharp trailing edge, which are alike in size, or have names. */
+static ashlar_status check_overlap(const struct assembly *assembly, const struct rim_face *own, const double centre[3],
+                                   const struct rim_face *other)
+{
+    const struct trees *trees = assembly->trees;
+    const bool named = is_named(assembly, own) && is_named(assembly, other);
+    const bool smaller_face = own->shortest * own->longest < 0.4 * other->shortest * other->longest;
+    const double tolerance = (smaller_face && !named ? 0.1 : 1e-5) * fmin(own->shortest, other->shortest);
+    const struct surface surface = surface_of(assembly, other->face);
+    if (!(distance_to(&surface, centre) <= tolerance))
+        return ASHLAR_OK;
+
+    const long long number = trees->labels[tree_of(assembly, other->face)].number;
+    if (distance_between(own->centre, other->centre) + fabs(own->longest - other->longest) > 1e-3 * own->shortest)
+        return TREE_ERROR(trees, tree_of(assembly, own->face),
+                          "it has a hanging node: its face covers only a part of a face of element %lld. Make a "
+                          "conforming mesh, and refine it with [refine]",
+                          number);
+    if (!named)
+        return TREE_ERROR(
+            trees, tree_of(assembly, own->face),
+            "it touches element %lld, but has nodes of its own there. Merge the duplicate nodes (in Gmsh, "
+            "'Coherence Mesh;') or, for a thin plate, give both sides a name",
+            number);
+    return ASHLAR_OK;
+}
+
+static ashlar_status check_rim(const struct assembly *assembly)
+{
+    for (const struct rim_face *own = assembly->rim; own < assembly->rim + assembly->rim_count; own++) {
+        if (!is_open(assembly, own))
+            continue;
+        const struct surface surface = surface_of(assembly, own->face);
+        double centre[3];
+        surface_point(&surface, 0, 0, centre);
+        struct rim_search search = {centre};
+        for (const struct rim_face *other = NULL; (other = next_near(assembly, &search));)
+            if (is_open(assembly, other) && tree_of(assembly, other->face) != tree_of(assembly, own->face))
+                TRY(check_overlap(assembly, own, centre, other));
+    }
+    return ASHLAR_OK;
+}
+
+/* Positions count from each side's first node, which takes out a periodic shift. */
+static bool sides_agree(const struct assembly *assembly, int32_t face, int32_t other, int orientation)
+{
+    const int points = assembly->basis.points;
+    double origins[2][3];
+    face_point(assembly, face, 0, origins[0]);
+    face_point(assembly, other, oriented_node(points, orientation, 0), origins[1]);
+    double gap = 0;
+    double size = 1e-8 * distance_between(origins[0], (const double[3]){0});
+    for (int node = 1; node < integer_power(points, assembly->trees->dimension - 1); node++) {
+        double a[3];
+        double b[3];
+        face_point(assembly, face, node, a);
+        face_point(assembly, other, oriented_node(points, orientation, node), b);
+        size = fmax(size, distance_between(a, origins[0]));
+        for (int m = 0; m < 3; m++)
+            b[m] += origins[0][m] - origins[1][m];
+        gap = fmax(gap, distance_between(a, b));
+    }
+    return gap <= 1e-5 * size;
+}
+
+ashlar_status check_conformity(const struct assembly *assembly)
+{
+    const struct trees *trees = assembly->trees;
+    const int faces = 2 * trees->dimension;
+    for (int32_t face = 0; face < trees->count * faces && trees->degree > 1; face++) {
+        const struct tree_face other = trees->faces[face];
+        if (other.tree >= face / faces &&
+            !sides_agree(assembly, face, other.tree * faces + other.face, other.orientation))
+            return TREE_ERROR(trees, face / faces,
+                              "it and element %lld curve their common face differently, which leaves a gap; make the "
+                              "mesh anew, with one order throughout",
+                              (long long)trees->labels[other.tree].number);
+    }
+    return check_rim(assembly);
+}

@@ -1,0 +1,163 @@
+/* Gmsh's formats 2.2 and 4.1: the sections of a file, and those that give names. */
+#include "mesh/import/gmsh_file.h"
+#include "mesh/import/readers.h"
+
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+static ashlar_status read_format(struct gmsh_file *file, bool *binary)
+{
+    struct scanner *scanner = &file->scanner;
+    const struct word version = scan_word(scanner);
+    int64_t kind = 0;
+    int64_t size = 0;
+    TRY(scan_integer(scanner, "0 for text or 1 for binary", &kind));
+    TRY(scan_integer(scanner, "the size of a number", &size));
+    file->version = version.text[0] == '2' ? 2 : strcmp(version.text, "4.1") == 0 ? 4 : 0;
+    if (!file->version || (kind != 0 && size != 8 && (size != 4 || file->version == 2)))
+        return SCAN_ERROR(scanner,
+                          "Ashlar reads Gmsh's formats 2.2 and 4.1, and this is '%.20s'; convert it with "
+                          "'gmsh FILE -save -format msh41 -o NEW.msh'",
+                          version.text);
+    file->size_bytes = file->version == 2 ? 4 : (int)size;
+    *binary = kind != 0;
+    if (!*binary)
+        return ASHLAR_OK;
+
+    scanner_next_line(scanner);
+    scanner->line = 0;
+    uint32_t one = 0;
+    TRY(scan_bytes(scanner, "the number 1", sizeof one, &one));
+    scanner->swapped = one != 1;
+    if (one != 1 && one != 1 << 24)
+        return SCAN_ERROR(scanner, "the binary data is damaged; copy the file again, and not as text");
+    return ASHLAR_OK;
+}
+
+static ashlar_status read_names(struct gmsh_file *file)
+{
+    int64_t count = 0;
+    file->binary = false;
+    TRY(gmsh_count_line(file, "names", 3, &count));
+    for (int64_t i = 0; i < count; i++) {
+        int64_t dimension = 0;
+        int64_t tag = 0;
+        TRY(gmsh_dimension(file, &dimension));
+        TRY(gmsh_integer(file, "a physical tag", &tag));
+        const struct word text = scan_until(&file->scanner, "");
+        int32_t name = 0;
+        if (!text.text[0])
+            continue;
+        TRY(raw_name(file->raw, text.text, &name));
+        TRY(key_map_put(&file->physical_names, file->raw->pool, gmsh_key(dimension, tag), name));
+    }
+    return ASHLAR_OK;
+}
+
+/* A count, and that many tags. */
+static ashlar_status read_tags(struct gmsh_file *file, struct gmsh_entity *tags)
+{
+    TRY(gmsh_count(file, "tags", 1, &tags->count));
+    TRY(ALLOCATE(file->raw->pool, tags->physicals, tags->count));
+    for (int64_t i = 0; i < tags->count; i++)
+        TRY(gmsh_integer(file, "a tag", &tags->physicals[i]));
+    return ASHLAR_OK;
+}
+
+static ashlar_status read_entity(struct gmsh_file *file, int dimension, bool partitioned)
+{
+    struct gmsh_entity entity;
+    struct gmsh_entity unused;
+    int64_t tag = 0;
+    int64_t parent = 0;
+    TRY(gmsh_integer(file, "an entity's tag", &tag));
+    if (partitioned) {
+        TRY(gmsh_dimension(file, &parent));
+        TRY(gmsh_integer(file, "an entity's tag", &parent));
+        TRY(read_tags(file, &unused));
+    }
+    TRY(gmsh_reals(file, dimension == 0 ? 3 : 6, NULL));
+    TRY(read_tags(file, &entity));
+    if (dimension > 0)
+        TRY(read_tags(file, &unused));
+    TRY(EXTEND(file->raw->pool, file->entities, file->entity_count));
+    file->entities[file->entity_count] = entity;
+    return key_map_put(&file->entity_places, file->raw->pool, gmsh_key(dimension, tag), file->entity_count++);
+}
+
+static ashlar_status read_entities(struct gmsh_file *file, bool partitioned)
+{
+    int64_t ghosts = 0;
+    int64_t unused = 0;
+    if (partitioned) {
+        TRY(gmsh_size(file, "a count", &unused));
+        TRY(gmsh_count(file, "ghost entities", 2, &ghosts));
+    }
+    for (int64_t i = 0; i < 2 * ghosts; i++)
+        TRY(gmsh_integer(file, "a tag", &unused));
+    int64_t counts[4];
+    for (int dimension = 0; dimension < 4; dimension++)
+        TRY(gmsh_count(file, "entities", 5, &counts[dimension]));
+    for (int dimension = 0; dimension < 4; dimension++)
+        for (int64_t i = 0; i < counts[dimension]; i++)
+            TRY(read_entity(file, dimension, partitioned));
+    return ASHLAR_OK;
+}
+
+/* It stops before the section's end, or at the file's. */
+static void skip_section(struct scanner *scanner, const char *ending)
+{
+    while (!scanner_at_end(scanner) &&
+           !scanner_accept(&(struct scanner){.at = scanner->at, .end = scanner->end}, ending))
+        scanner_next_line(scanner);
+}
+
+static ashlar_status read_section(struct gmsh_file *file, const char *title, const char *ending, bool *binary)
+{
+    file->binary = *binary;
+    if (strcasecmp(title, "$MeshFormat") == 0)
+        return read_format(file, binary);
+    if (strcasecmp(title, "$PhysicalNames") == 0)
+        return read_names(file);
+    const bool partitioned = strcasecmp(title, "$PartitionedEntities") == 0;
+    const bool parametric = strcasecmp(title, "$ParametricNodes") == 0;
+    if (file->version == 4 && (partitioned || strcasecmp(title, "$Entities") == 0))
+        return read_entities(file, partitioned);
+    if (file->version && (parametric || strcasecmp(title, "$Nodes") == 0))
+        return gmsh_read_nodes(file, parametric);
+    if (file->version && strcasecmp(title, "$Elements") == 0)
+        return gmsh_read_elements(file);
+    if (file->version && strcasecmp(title, "$Periodic") == 0)
+        return gmsh_read_periodic(file);
+    skip_section(&file->scanner, ending);
+    return ASHLAR_OK;
+}
+
+ashlar_status gmsh_read(struct scanner scanner, struct raw_mesh *raw)
+{
+    struct gmsh_file file = {.scanner = scanner, .raw = raw};
+    bool binary = false;
+    while (!scanner_at_end(&file.scanner)) {
+        const struct word title = scan_word(&file.scanner);
+        scanner_next_line(&file.scanner);
+        if (title.text[0] != '$')
+            continue;
+        char ending[sizeof title.text + 8];
+        snprintf(ending, sizeof ending, "$End%s", title.text + 1);
+        TRY(read_section(&file, title.text, ending, &binary));
+        const struct word found = scan_word(&file.scanner);
+        if (strcasecmp(found.text, ending) == 0)
+            continue;
+        if (scanner_at_end(&file.scanner))
+            return SCAN_ERROR(&file.scanner, "the file ends before %.40s; it is truncated, so copy or export it again",
+                              ending);
+        return SCAN_ERROR(&file.scanner,
+                          "expected %.40s, but found '%.40s'; the section holds more than its count says, so export "
+                          "the mesh again",
+                          ending, found.text);
+    }
+    if (!file.version)
+        return BAD_INPUT(raw->path, "it has no $MeshFormat; save it in Gmsh's format 2.2 or 4.1");
+    return ASHLAR_OK;
+}

@@ -1,0 +1,84 @@
+/* The $Periodic section of a Gmsh file. */
+#include "mesh/import/gmsh_file.h"
+
+#include <math.h>
+
+enum { AFFINE_NUMBERS = 16 };
+
+static ashlar_status read_affine(struct gmsh_file *file, struct raw_link *link, bool *given)
+{
+    int64_t count = 0;
+    if (file->version == 4)
+        TRY(gmsh_count(file, "numbers", 1, &count));
+    else if (!scanner_at_end(&file->scanner) && scanner_accept(&file->scanner, "Affine"))
+        count = AFFINE_NUMBERS;
+    *given = count == AFFINE_NUMBERS;
+    double matrix[AFFINE_NUMBERS] = {0};
+    TRY(gmsh_reals(file, count, *given ? matrix : NULL));
+    for (int i = 0; *given && i < 3; i++) {
+        link->shift[i] = -matrix[4 * i + 3];
+        for (int j = 0; j < 3; j++)
+            link->rotates |= !(fabs(matrix[4 * i + j] - (i == j)) < 1e-9);
+    }
+    return ASHLAR_OK;
+}
+
+/* Gmsh's versions differ on the direction of the matrix, so the nodes decide where there are any. */
+static void measure_shift(const struct raw_mesh *raw, struct raw_link *link, bool has_matrix)
+{
+    double sign = 0;
+    for (int32_t i = 0; i < link->count; i++) {
+        double length = 0;
+        double error = 0;
+        for (int k = 0; k < 3; k++) {
+            const double shift = raw->nodes[link->nodes[i][1]][k] - raw->nodes[link->nodes[i][0]][k];
+            if (i == 0 && !has_matrix)
+                link->shift[k] = shift;
+            sign += shift * link->shift[k];
+            length += fabs(shift);
+            error += fabs(shift - link->shift[k]);
+        }
+        link->rotates |= !has_matrix && error > 1e-5 * length;
+    }
+    for (int k = 0; k < 3; k++)
+        link->shift[k] *= sign < 0 ? -1 : 1;
+}
+
+static ashlar_status read_link(struct gmsh_file *file)
+{
+    struct raw_mesh *raw = file->raw;
+    int64_t numbers[2] = {0};
+    int64_t count = 0;
+    bool has_matrix = false;
+    TRY(gmsh_dimension(file, &numbers[0]));
+    struct raw_link link = {.dimension = (int)numbers[0], .where = file->scanner};
+    for (int side = 0; side < 2; side++)
+        TRY(gmsh_integer(file, "an entity's tag", &numbers[side]));
+    TRY(read_affine(file, &link, &has_matrix));
+    TRY(gmsh_count(file, "pairs of nodes", 2, &count));
+    TRY(ALLOCATE(raw->pool, link.nodes, count));
+    for (int64_t i = 0; i < count; i++) {
+        for (int side = 0; side < 2; side++) {
+            TRY(gmsh_size(file, "a node's number", &numbers[side]));
+            link.nodes[link.count][side] = key_map_find(&raw->node_places, numbers[side]);
+        }
+        /* Gmsh also lists the nodes of entities that it did not save. */
+        link.count += link.nodes[link.count][0] >= 0 && link.nodes[link.count][1] >= 0;
+    }
+    measure_shift(raw, &link, has_matrix);
+    if (link.count == 0 && (count > 0 || !has_matrix))
+        return ASHLAR_OK;
+    TRY(EXTEND(raw->pool, raw->links, raw->link_count));
+    raw->links[raw->link_count++] = link;
+    return ASHLAR_OK;
+}
+
+ashlar_status gmsh_read_periodic(struct gmsh_file *file)
+{
+    int64_t count = 0;
+    file->binary &= file->version == 4;
+    TRY(gmsh_count(file, "periodic links", 4, &count));
+    for (int64_t i = 0; i < count; i++)
+        TRY(read_link(file));
+    return ASHLAR_OK;
+}

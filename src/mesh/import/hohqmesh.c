@@ -1,0 +1,105 @@
+/* The curved sides and the names that HOHQMesh adds to an Abaqus file, on lines that start with two stars. */
+#include "mesh/import/readers.h"
+
+#include "base/numbers.h"
+#include "mesh/orientation.h"
+
+#include <string.h>
+
+static ashlar_status start_line(struct scanner *scanner)
+{
+    if (scanner_at_end(scanner))
+        return SCAN_ERROR(scanner, "the file ends within HOHQMesh's boundary information; it is truncated, so copy or "
+                                   "export it again");
+    if (!scanner_accept(scanner, "**"))
+        return SCAN_ERROR(scanner, "expected a line of HOHQMesh's boundary information, which starts with '**'");
+    return ASHLAR_OK;
+}
+
+/* The corners stay the nodes that they are, which the neighbours share. */
+static ashlar_status read_side(struct scanner *scanner, struct raw_mesh *raw, struct raw_cell *cell, int face)
+{
+    const int points = cell->order + 1;
+    for (int node = 0; node < integer_power(points, raw->dimension - 1); node++) {
+        double position[3];
+        TRY(start_line(scanner));
+        for (int k = 0; k < 3; k++)
+            TRY(scan_real(scanner, &position[k]));
+        int32_t *place = &cell->nodes[node_on_face(points, face, node)];
+        if (*place != NO_NODE)
+            continue;
+        const ashlar_status status = raw_append_node(raw, position);
+        if (status != ASHLAR_OK)
+            return status == ASHLAR_BAD_INPUT ? SCAN_ERROR(scanner, "%s", ashlar_error_message()) : status;
+        *place = raw->node_count - 1;
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status read_shape(struct scanner *scanner, struct raw_mesh *raw, int order, struct raw_cell *cell)
+{
+    static const int faces[2][6] = {{2, 1, 3, 0}, {2, 3, 4, 1, 5, 0}};
+    const int dimension = raw->dimension;
+    const struct raw_cell straight = *cell;
+    TRY(start_line(scanner));
+    for (int c = 0; c < 1 << dimension; c++) {
+        int64_t number = 0;
+        TRY(scan_integer(scanner, "a node's number", &number));
+        if (straight.order != 1 || key_map_find(&raw->node_places, number) != straight.nodes[corner_around(c)])
+            return SCAN_ERROR(scanner, "these are not the corners of element %lld; make the mesh again",
+                              (long long)cell->label.number);
+    }
+    int64_t curved[MAX_FACES] = {0};
+    bool any = false;
+    TRY(start_line(scanner));
+    for (int side = 0; side < 2 * dimension; side++) {
+        TRY(scan_integer(scanner, "0 or 1 for each side", &curved[side]));
+        any |= curved[side] != 0;
+    }
+    if (!any)
+        return ASHLAR_OK;
+    TRY(raw_size_cell(raw, dimension, order, cell));
+    for (int c = 0; c < 1 << dimension; c++)
+        cell->nodes[node_at_corner(order, c)] = straight.nodes[c];
+    for (int side = 0; side < 2 * dimension; side++)
+        if (curved[side])
+            TRY(read_side(scanner, raw, cell, faces[dimension - 2][side]));
+    return ASHLAR_OK;
+}
+
+static ashlar_status read_names(struct scanner *scanner, struct raw_mesh *raw, const struct raw_cell *cell)
+{
+    TRY(start_line(scanner));
+    for (int face = 0; face < 2 * raw->dimension; face++) {
+        if (scanner_at_line_end(scanner))
+            return SCAN_ERROR(scanner, "expected a name or '---' for each side; the file is truncated or damaged, so "
+                                       "copy or export it again");
+        const struct word word = scan_word(scanner);
+        int32_t name = 0;
+        if (strspn(word.text, "-") == strlen(word.text))
+            continue;
+        TRY(raw_name(raw, word.text, &name));
+        TRY(raw_name_face(raw, raw->dimension, cell, face, name));
+    }
+    scanner_next_line(scanner);
+    return ASHLAR_OK;
+}
+
+ashlar_status hohqmesh_read(struct scanner *scanner, struct raw_mesh *raw)
+{
+    int64_t order = 0;
+    TRY(start_line(scanner));
+    scan_until(scanner, "=");
+    scanner_accept(scanner, "=");
+    TRY(scan_integer(scanner, "the mesh's polynomial degree", &order));
+    if (order < 1 || order > MAX_FILE_ORDER)
+        return SCAN_ERROR(scanner, "the polynomial degree is %lld; make the mesh with one from 1 to %d",
+                          (long long)order, MAX_FILE_ORDER);
+    raw->chebyshev = true;
+    const struct raw_layer *layer = &raw->layers[raw->dimension];
+    for (int32_t i = 0; i < layer->cell_count; i++)
+        TRY(read_shape(scanner, raw, (int)order, &layer->cells[i]));
+    for (int32_t i = 0; i < layer->cell_count; i++)
+        TRY(read_names(scanner, raw, &layer->cells[i]));
+    return ASHLAR_OK;
+}

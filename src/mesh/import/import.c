@@ -1,0 +1,120 @@
+#include "mesh/import/import.h"
+
+#include "base/numbers.h"
+#include "mesh/import/assembly.h"
+#include "mesh/import/readers.h"
+
+#include <string.h>
+
+static ashlar_status read_text(struct scanner scanner, struct raw_mesh *raw)
+{
+    scanner_accept(&scanner, "\xef\xbb\xbf");
+    if (scanner_at_end(&scanner))
+        return BAD_INPUT(raw->path, "the mesh file is empty; copy or export it again");
+    if (*scanner.at == '$')
+        return gmsh_read(scanner, raw);
+    if (*scanner.at == '*')
+        return abaqus_read(scanner, raw);
+    if (scanner_accept(&scanner, "\xff\xfe") || scanner_accept(&scanner, "\xfe\xff"))
+        return BAD_INPUT(raw->path, "the mesh file is in UTF-16; save it as UTF-8");
+    return SCAN_ERROR(
+        &scanner, "this is not a mesh file that Ashlar reads; give a Gmsh .msh, an Abaqus .inp or a HOPR .h5 file%s",
+        strstr(raw->path, ".geo") ? ". 'gmsh -3 FILE.geo' makes a mesh from a script" : "");
+}
+
+ashlar_status raw_mesh_read(const struct file_bytes *file, struct raw_mesh *raw)
+{
+    if (file->size >= 8 && memcmp(file->data, "\x89HDF\r\n\x1a\n", 8) == 0)
+        return hopr_read(file, raw);
+    const struct scanner scanner = {.path = file->path,
+                                    .start = file->data,
+                                    .at = file->data,
+                                    .end = file->data + file->size,
+                                    .line = 1,
+                                    .locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)};
+    if (!scanner.locale)
+        return FAIL(ASHLAR_SYSTEM_ERROR, "cannot load the C locale");
+    const ashlar_status status = read_text(scanner, raw);
+    freelocale(scanner.locale);
+    return status;
+}
+
+static size_t tree_size(const struct trees *trees)
+{
+    return (size_t)trees->dimension * integer_power(trees->degree + 1, trees->dimension);
+}
+
+static void sample_stored(const struct trees *trees, int32_t tree, double *coordinates)
+{
+    memcpy(coordinates, (const double *)trees->shape + tree * tree_size(trees), tree_size(trees) * sizeof *coordinates);
+}
+
+static ashlar_status allocate_trees(struct assembly *assembly)
+{
+    struct trees *trees = assembly->trees;
+    struct cell_label *labels = NULL;
+    TRY(ALLOCATE(assembly->pool, labels, trees->count));
+    for (int32_t tree = 0; tree < trees->count; tree++) {
+        labels[tree] = assembly->cells[tree].label;
+        trees->degree = larger(trees->degree, smaller(assembly->cells[tree].order, MAX_DEGREE));
+    }
+    basis_init(&assembly->basis, trees->degree);
+    TRY(ALLOCATE(assembly->pool, assembly->coordinates, trees->count * tree_size(trees)));
+    trees->labels = labels;
+    trees->shape = assembly->coordinates;
+    trees->sample = sample_stored;
+    return ALLOCATE(assembly->pool, trees->faces, trees->count * 2 * trees->dimension);
+}
+
+static ashlar_status join_cells(struct assembly *assembly)
+{
+    struct trees *trees = assembly->trees;
+    int64_t *vertices = NULL;
+    TRY(ALLOCATE(assembly->scratch, vertices, (int64_t)trees->count << trees->dimension));
+    int64_t *next = vertices;
+    for (const struct raw_cell *cell = assembly->cells; cell < assembly->cells + trees->count; cell++)
+        for (int c = 0; c < 1 << trees->dimension; c++)
+            *next++ = cell->nodes[node_at_corner(cell->order, c)];
+    for (int32_t face = 0; face < trees->count * 2 * trees->dimension; face++)
+        trees->faces[face].tree = -1;
+    return face_table_join(&assembly->table, assembly->scratch, trees, vertices);
+}
+
+ashlar_status raw_mesh_assemble(struct raw_mesh *raw, struct pool *pool, struct mesh_config *config)
+{
+    TRY(raw_refuse_other_shapes(raw));
+    if (raw->dimension < 2)
+        return BAD_INPUT(raw->path, "it has no quadrilaterals or hexahedra. It may be truncated; and where there are "
+                                    "physical groups, Gmsh saves only what is in one");
+    struct assembly assembly = {.raw = raw, .scratch = raw->pool, .pool = pool};
+    TRY(ALLOCATE(pool, assembly.trees, 1));
+    *assembly.trees = (struct trees){.dimension = raw->dimension, .config = config};
+    TRY(order_cells(&assembly));
+    TRY(allocate_trees(&assembly));
+    TRY(shape_cells(&assembly));
+    TRY(join_cells(&assembly));
+    TRY(find_rim(&assembly));
+    TRY(name_rim(&assembly));
+    TRY(join_periodic(&assembly));
+    TRY(check_conformity(&assembly));
+    TRY(number_boundaries(&assembly));
+    config->dimension = raw->dimension;
+    config->geometry_degree = assembly.trees->degree;
+    config->imported = assembly.trees;
+    return ASHLAR_OK;
+}
+
+ashlar_status mesh_import(struct pool *pool, MPI_Comm comm, struct mesh_config *config)
+{
+    struct pool scratch = {0};
+    struct raw_mesh raw = {.pool = &scratch, .path = config->file};
+    struct file_bytes file;
+    ashlar_status status =
+        file_bytes_read(&scratch, comm, config->file_origin, "mesh file", config->file, SIZE_MAX / 4, &file);
+    if (status == ASHLAR_OK)
+        status = raw_mesh_read(&file, &raw);
+    if (status == ASHLAR_OK)
+        status = raw_mesh_assemble(&raw, pool, config);
+    pool_free(&scratch);
+    return agree(comm, status);
+}

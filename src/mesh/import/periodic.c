@@ -1,0 +1,237 @@
+/* Joins boundary faces that are shifted copies of each other. */
+#include "mesh/import/assembly.h"
+
+#include "base/numbers.h"
+#include "base/words.h"
+#include "mesh/orientation.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Of a face's shortest edge. Files with seven digits are common. */
+static const double TOLERANCE = 1e-3;
+
+#define NOT_PERIODIC "set 'mesh.periodic = none', and give these boundaries a condition"
+
+static void shifted_point(const struct assembly *assembly, int32_t face, int corner, const double shift[3],
+                          double point[3])
+{
+    face_point(assembly, face, node_at_corner(assembly->trees->degree, corner), point);
+    for (int m = 0; m < 3; m++)
+        point[m] += shift[m];
+}
+
+static bool corners_meet(const struct assembly *assembly, const struct rim_face *from, const struct rim_face *to,
+                         const double shift[3], int corners[4])
+{
+    const int count = 1 << (assembly->trees->dimension - 1);
+    int met = 0;
+    for (int i = 0; i < count * count; i++) {
+        double a[3];
+        double b[3];
+        shifted_point(assembly, from->face, i / count, shift, a);
+        shifted_point(assembly, to->face, i % count, (const double[3]){0}, b);
+        if (distance_between(a, b) <= TOLERANCE * from->shortest) {
+            corners[i / count] = i % count;
+            met |= 1 << i / count;
+        }
+    }
+    return met == (1 << count) - 1;
+}
+
+/* Makes the first face an exact copy, or the file's rounding would disturb a uniform flow. */
+static void snap(const struct assembly *assembly, const struct rim_face *from, const double shift[3])
+{
+    const int dimension = assembly->trees->dimension;
+    const struct tree_face to = assembly->trees->faces[from->face];
+    const struct raw_cell *own = &assembly->cells[tree_of(assembly, from->face)];
+    const struct raw_cell *other = &assembly->cells[to.tree];
+    const int points = own->order == other->order ? own->order + 1 : 2;
+    for (int node = 0; node < integer_power(points, dimension - 1); node++) {
+        const int a = node_on_face(points, from->face % (2 * dimension), node);
+        const int b = node_on_face(points, to.face, oriented_node(points, to.orientation, node));
+        const int32_t moved = own->nodes[points == 2 ? node_at_corner(own->order, a) : a];
+        const int32_t fixed = other->nodes[points == 2 ? node_at_corner(other->order, b) : b];
+        if (moved == NO_NODE || fixed == NO_NODE)
+            continue;
+        double target[3];
+        for (int m = 0; m < 3; m++)
+            target[m] = assembly->raw->nodes[fixed][m] - shift[m];
+        if (distance_between(target, assembly->raw->nodes[moved]) <= 2 * TOLERANCE * from->shortest)
+            memcpy(assembly->raw->nodes[moved], target, sizeof target);
+    }
+}
+
+static int periodic_side(const struct assembly *assembly, const struct rim_face *rim)
+{
+    int side = 0;
+    for (int32_t group = rim->group; group > 0 && !side; group = assembly->groups[group].rest)
+        side = assembly->raw->names[assembly->groups[group].name].periodic_side;
+    return side;
+}
+
+/* Leaves the face open if it has no partner. With `side` 0, any face may be that. */
+static ashlar_status join_shifted(const struct assembly *assembly, const struct rim_face *from, const double shift[3],
+                                  int side)
+{
+    const double target[3] = {from->centre[0] + shift[0], from->centre[1] + shift[1], from->centre[2] + shift[2]};
+    struct rim_search search = {target};
+    for (const struct rim_face *to = NULL; (to = next_near(assembly, &search));) {
+        int corners[4] = {0};
+        if (to == from || !is_open(assembly, to) || (side && periodic_side(assembly, to) != side) ||
+            !corners_meet(assembly, from, to, shift, corners))
+            continue;
+        TRY(trees_join(assembly->trees, from->face, to->face, corners));
+        snap(assembly, from, shift);
+        break;
+    }
+    return ASHLAR_OK;
+}
+
+static const char *name_of_side(const struct raw_mesh *raw, int side)
+{
+    for (int32_t name = 0; name < raw->name_count; name++)
+        if (raw->names[name].periodic_side == side)
+            return raw->names[name].text;
+    return "its partner";
+}
+
+/* The boundaries with this side, and with its negative. */
+static ashlar_status join_sides(const struct assembly *assembly, int side)
+{
+    const struct rim_face *end = assembly->rim + assembly->rim_count;
+    const struct mesh_config *config = assembly->trees->config;
+    const char *origin = config->pair_count ? config->periodic_origin : config->file;
+    const char *names[] = {name_of_side(assembly->raw, side), name_of_side(assembly->raw, -side)};
+    long double sum[3] = {0};
+    int32_t counts[2] = {0};
+    for (const struct rim_face *rim = assembly->rim; rim < end; rim++) {
+        const int own = periodic_side(assembly, rim);
+        counts[own < 0] += abs(own) == side;
+        for (int m = 0; m < 3 && abs(own) == side; m++)
+            sum[m] += own < 0 ? rim->centre[m] : -rim->centre[m];
+    }
+    if (counts[0] != counts[1])
+        return BAD_INPUT(
+            origin,
+            "the periodic boundaries '%.80s' and '%.80s' have %d and %d faces; mesh them alike, or " NOT_PERIODIC,
+            names[0], names[1], counts[0], counts[1]);
+    double shift[3];
+    for (int m = 0; m < 3; m++)
+        shift[m] = (double)(sum[m] / larger(counts[0], 1));
+    for (const struct rim_face *rim = assembly->rim; rim < end; rim++) {
+        if (periodic_side(assembly, rim) != side)
+            continue;
+        TRY(join_shifted(assembly, rim, shift, -side));
+        if (is_open(assembly, rim))
+            return BAD_INPUT(origin,
+                             "the periodic boundary '%.80s' is not a shifted copy of '%.80s' at element %lld, and "
+                             "rotational periodicity is not supported; mesh them alike, or " NOT_PERIODIC,
+                             names[0], names[1],
+                             (long long)assembly->trees->labels[tree_of(assembly, rim->face)].number);
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status mark_pairs(const struct assembly *assembly)
+{
+    const struct mesh_config *config = assembly->trees->config;
+    struct raw_mesh *raw = assembly->raw;
+    const char **names = NULL;
+    TRY(list_rim_names(assembly, assembly->scratch, false, &names));
+    for (int32_t name = 0; name < raw->name_count; name++)
+        raw->names[name].periodic_side = 0;
+    for (int i = 0; i < 2 * config->pair_count; i++) {
+        const char *text = config->pairs[i / 2][i % 2];
+        if (words_find(names, text) < 0)
+            return BAD_INPUT(config->periodic_origin, "the mesh has no boundary '%.80s'; %s", text,
+                             names[0] ? words_suggest(names, text).text : "its file names none");
+        struct raw_name *name = &raw->names[key_map_find(&raw->name_places, key_of_name(text))];
+        if (name->periodic_side)
+            return BAD_INPUT(config->periodic_origin, "'%.80s' stands twice; a boundary can have one partner", text);
+        name->periodic_side = (i / 2 + 1) * (i % 2 ? -1 : 1);
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status join_named(const struct assembly *assembly)
+{
+    struct key_map done = {0};
+    for (int32_t name = 0; name < assembly->raw->name_count; name++) {
+        const int side = abs(assembly->raw->names[name].periodic_side);
+        if (side == 0 || key_map_find(&done, side) >= 0)
+            continue;
+        TRY(key_map_put(&done, assembly->scratch, side, 0));
+        TRY(join_sides(assembly, side));
+    }
+    return ASHLAR_OK;
+}
+
+/* 0 if a link has this shift, 1 if it has the opposite one, and otherwise -1. */
+static int direction_of(const struct raw_link *link, const double shift[3])
+{
+    const double opposite[3] = {-shift[0], -shift[1], -shift[2]};
+    const double tolerance = link->rotates ? -1 : 1e-6 * distance_between(shift, opposite);
+    return distance_between(link->shift, shift) <= tolerance      ? 0
+           : distance_between(link->shift, opposite) <= tolerance ? 1
+                                                                  : -1;
+}
+
+/* A surface's link may leave the nodes of its edges to those of the curves, so all links with one shift act together.
+ */
+static ashlar_status join_linked(const struct assembly *assembly, int32_t first, int32_t *marks, bool *done)
+{
+    const struct raw_mesh *raw = assembly->raw;
+    const double *shift = raw->links[first].shift;
+    bool lists_nodes = true;
+    for (int32_t l = 0; l < raw->link_count; l++) {
+        const struct raw_link *link = &raw->links[l];
+        const int direction = direction_of(link, shift);
+        done[l] |= direction >= 0;
+        lists_nodes &= direction < 0 || link->count > 0;
+        for (int32_t i = 0; direction >= 0 && i < link->count; i++)
+            marks[link->nodes[i][direction]] = first + 1;
+    }
+    for (const struct rim_face *rim = assembly->rim; rim < assembly->rim + assembly->rim_count; rim++) {
+        int listed = 0;
+        for (int c = 0; c < 1 << (raw->dimension - 1); c++)
+            listed += marks[face_table_vertex(&assembly->table, rim->face, c)] == first + 1;
+        if (is_open(assembly, rim) && (listed || !lists_nodes))
+            TRY(join_shifted(assembly, rim, shift, 0));
+        if (is_open(assembly, rim) && listed == 1 << (raw->dimension - 1))
+            return TREE_ERROR(assembly->trees, tree_of(assembly, rim->face),
+                              "$Periodic links one of its faces, but no boundary face is a shifted copy of that; mesh "
+                              "both sides alike, or " NOT_PERIODIC);
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status join_links(const struct assembly *assembly)
+{
+    const struct raw_mesh *raw = assembly->raw;
+    int32_t *marks = NULL;
+    bool *done = NULL;
+    TRY(ALLOCATE(assembly->scratch, marks, raw->link_count ? raw->node_count : 0));
+    TRY(ALLOCATE(assembly->scratch, done, raw->link_count));
+    for (int32_t l = 0; l < raw->link_count; l++) {
+        if (raw->links[l].dimension != raw->dimension - 1 || done[l])
+            continue;
+        if (raw->links[l].rotates)
+            return BAD_INPUT(scanner_origin(&raw->links[l].where).text,
+                             "$Periodic declares a rotation here, and only translations are supported; " NOT_PERIODIC);
+        TRY(join_linked(assembly, l, marks, done));
+    }
+    return ASHLAR_OK;
+}
+
+ashlar_status join_periodic(struct assembly *assembly)
+{
+    const struct mesh_config *config = assembly->trees->config;
+    TRY(config->periodic_origin ? mark_pairs(assembly) : join_links(assembly));
+    TRY(join_named(assembly));
+    for (int32_t i = 0; i < assembly->rim_count; i++)
+        if (!is_open(assembly, &assembly->rim[i]))
+            return shape_cells(assembly);
+    return ASHLAR_OK;
+}

@@ -1,0 +1,140 @@
+#include "mesh/import/raw_mesh.h"
+
+#include "base/numbers.h"
+#include "mesh/orientation.h"
+
+#include <math.h>
+#include <string.h>
+
+/* Places are 32-bit, and so are the numbers of faces. */
+enum { MOST_NODES = INT32_MAX - 1, MOST_CELLS = 300000000, SPARE_NODES = 1 << 13 };
+
+static const double LARGEST_COORDINATE = 1e50;
+
+ashlar_status raw_append_node(struct raw_mesh *raw, const double position[3])
+{
+    for (int k = 0; k < 3; k++)
+        if (!(fabs(position[k]) <= LARGEST_COORDINATE))
+            return BAD_INPUT(NULL, "a node has the coordinate %g; it must be a number below %g", position[k],
+                             LARGEST_COORDINATE);
+    if (raw->node_count == MOST_NODES)
+        return BAD_INPUT(NULL, "there are too many nodes; use a coarser mesh, and a higher mesh.level");
+    TRY(EXTEND(raw->pool, raw->nodes, raw->node_count));
+    memcpy(raw->nodes[raw->node_count++], position, sizeof *raw->nodes);
+    return ASHLAR_OK;
+}
+
+ashlar_status raw_add_node(struct raw_mesh *raw, const struct scanner *where, int64_t number, const double position[3])
+{
+    const int32_t earlier = key_map_find(&raw->node_places, number);
+    if (earlier >= 0) {
+        const double *was = raw->nodes[earlier];
+        if (was[0] == position[0] && was[1] == position[1] && was[2] == position[2])
+            return ASHLAR_OK;
+        return SCAN_ERROR(where, "node %lld is defined twice; number all nodes anew, as one part", (long long)number);
+    }
+    const ashlar_status status = raw_append_node(raw, position);
+    if (status == ASHLAR_BAD_INPUT)
+        return SCAN_ERROR(where, "%s", ashlar_error_message());
+    TRY(status);
+    return key_map_put(&raw->node_places, raw->pool, number, raw->node_count - 1);
+}
+
+ashlar_status raw_find_node(const struct raw_mesh *raw, struct cell_label user, int64_t number, int32_t *place)
+{
+    *place = key_map_find(&raw->node_places, number);
+    if (*place < 0)
+        return CELL_ERROR(raw->path, user, "its node %lld is missing from the file; export the whole mesh again",
+                          (long long)number);
+    return ASHLAR_OK;
+}
+
+ashlar_status raw_size_cell(struct raw_mesh *raw, int dimension, int order, struct raw_cell *cell)
+{
+    const size_t count = (size_t)integer_power(order + 1, dimension);
+    if (raw->spare_count < count) {
+        TRY(ALLOCATE(raw->pool, raw->spare, SPARE_NODES));
+        raw->spare_count = SPARE_NODES;
+    }
+    cell->order = order;
+    cell->nodes = raw->spare;
+    for (size_t i = 0; i < count; i++)
+        cell->nodes[i] = NO_NODE;
+    raw->spare += count;
+    raw->spare_count -= count;
+    return ASHLAR_OK;
+}
+
+ashlar_status raw_add_cell(struct raw_mesh *raw, int dimension, int order, struct cell_label label,
+                           struct raw_cell **cell)
+{
+    struct raw_layer *layer = &raw->layers[dimension];
+    if (layer->cell_count == MOST_CELLS)
+        return CELL_ERROR(raw->path, label, "there are too many; use a coarser mesh, and a higher mesh.level");
+    raw->dimension = larger(raw->dimension, dimension);
+    TRY(EXTEND(raw->pool, layer->cells, layer->cell_count));
+    *cell = &layer->cells[layer->cell_count++];
+    (*cell)->label = label;
+    return raw_size_cell(raw, dimension, order, *cell);
+}
+
+void raw_note_other_shape(struct raw_mesh *raw, enum shape_kind shape, struct cell_label label)
+{
+    static const char *const names[] = {
+        [TRIANGLE] = "a triangle", [TETRAHEDRON] = "a tetrahedron", [PRISM] = "a prism", [PYRAMID] = "a pyramid"};
+    struct raw_layer *layer = &raw->layers[shape_dimension(shape)];
+    raw->dimension = larger(raw->dimension, shape_dimension(shape));
+    if (!layer->other_shape) {
+        layer->other_shape = names[shape];
+        layer->other = label;
+    }
+}
+
+ashlar_status raw_refuse_other_shapes(const struct raw_mesh *raw)
+{
+    const struct raw_layer *layer = &raw->layers[raw->dimension];
+    if (!layer->other_shape)
+        return ASHLAR_OK;
+    return CELL_ERROR(raw->path, layer->other, "it is %s, and Ashlar takes %s", layer->other_shape,
+                      raw->dimension == 2
+                          ? "quadrilaterals only; in Gmsh, recombine the surfaces, or set Mesh.SubdivisionAlgorithm = 1"
+                          : "hexahedra only; in Gmsh, recombine the volumes, or set Mesh.SubdivisionAlgorithm = 2");
+}
+
+ashlar_status raw_name(struct raw_mesh *raw, const char *text, int32_t *name)
+{
+    *name = key_map_find(&raw->name_places, key_of_name(text));
+    if (*name >= 0)
+        return ASHLAR_OK;
+    char *copy = NULL;
+    TRY(pool_print(raw->pool, &copy, "%s", text));
+    TRY(EXTEND(raw->pool, raw->names, raw->name_count));
+    *name = raw->name_count++;
+    raw->names[*name] = (struct raw_name){copy, 0};
+    return key_map_put(&raw->name_places, raw->pool, key_of_name(text), *name);
+}
+
+ashlar_status raw_add_facet(struct raw_mesh *raw, int dimension, const int32_t *corners, int32_t name)
+{
+    struct raw_layer *layer = &raw->layers[dimension];
+    if (layer->facet_count == MOST_CELLS)
+        return BAD_INPUT(raw->path, "there are too many named faces; use a coarser mesh, and a higher mesh.level");
+    TRY(EXTEND(raw->pool, layer->facets, layer->facet_count));
+    struct raw_facet *facet = &layer->facets[layer->facet_count++];
+    facet->name = name;
+    memcpy(facet->corners, corners, sizeof *corners << dimension);
+    return ASHLAR_OK;
+}
+
+int node_at_corner(int order, int corner)
+{
+    return order * (corner % 2 + (order + 1) * (corner / 2 % 2 + (order + 1) * (corner / 4)));
+}
+
+ashlar_status raw_name_face(struct raw_mesh *raw, int dimension, const struct raw_cell *cell, int face, int32_t name)
+{
+    int32_t corners[4] = {0};
+    for (int c = 0; c < 1 << (dimension - 1); c++)
+        corners[c] = cell->nodes[node_at_corner(cell->order, node_on_face(2, face, c))];
+    return raw_add_facet(raw, dimension - 1, corners, name);
+}

@@ -1,0 +1,106 @@
+/* A mesh as a file gives it, whatever the format. The readers fill it, and import.c makes trees of it. */
+#pragma once
+
+#include "base/key_map.h"
+#include "basis/basis.h"
+#include "mesh/import/scanner.h"
+
+enum { MAX_FILE_ORDER = MAX_FINE_POINTS - 1, MAX_FILE_NODES = MAX_FINE_POINTS * MAX_FINE_POINTS * MAX_FINE_POINTS };
+enum { NO_NODE = -1 };
+
+/* A quadrilateral or a hexahedron. */
+struct raw_cell {
+    struct cell_label label;
+    int order;
+    /* (order + 1)^dimension places in the list of nodes, with x fastest. A node that is not a corner may be NO_NODE: it
+     * is then blended from those around it. */
+    int32_t *nodes;
+};
+
+/* A line or a quadrilateral that gives a name to the face with these corners. */
+struct raw_facet {
+    int32_t corners[4];
+    int32_t name;
+};
+
+/* A name for each boundary face whose corners are all in the set. */
+struct raw_node_set {
+    int32_t name, count;
+    const int32_t *nodes;
+};
+
+/* Boundary faces at these nodes meet the faces that lie `shift` away. */
+struct raw_link {
+    int dimension; /* of what is linked */
+    bool rotates;
+    double shift[3];
+    int32_t count;
+    int32_t (*nodes)[2]; /* each, and its partner */
+    struct scanner where;
+};
+
+struct raw_name {
+    const char *text;
+    int periodic_side; /* the boundaries with k meet those with -k */
+};
+
+/* What is kept for each dimension, until the highest one is known. */
+struct raw_layer {
+    int32_t cell_count, facet_count;
+    struct raw_cell *cells;
+    struct raw_facet *facets;
+    const char *other_shape; /* of the first element that Ashlar cannot use, like "a triangle" */
+    struct cell_label other;
+    bool only_numbered; /* the facets' names are numbers that the mesher chose */
+};
+
+struct raw_mesh {
+    struct pool *pool;
+    const char *path;
+    int dimension;  /* the highest of any element */
+    bool chebyshev; /* a cell's nodes lie at Chebyshev-Lobatto points, and not at equal distances */
+    struct raw_layer layers[4];
+
+    int32_t node_count;
+    double (*nodes)[3];
+    struct key_map node_places; /* by the file's numbers */
+
+    int32_t name_count, set_count, link_count;
+    struct raw_name *names;
+    struct key_map name_places;
+    struct raw_node_set *sets;
+    struct raw_link *links;
+
+    int32_t *spare; /* room for the nodes of further cells */
+    size_t spare_count;
+};
+
+enum shape_kind { POINT, LINE, QUADRILATERAL, HEXAHEDRON, TRIANGLE, TETRAHEDRON, PRISM, PYRAMID };
+
+static inline int shape_dimension(enum shape_kind shape)
+{
+    return shape <= HEXAHEDRON ? (int)shape : shape == TRIANGLE ? 2 : 3;
+}
+
+/* The place in tensor order of a corner as Gmsh and Abaqus number them, which is around each layer, and the reverse. */
+static inline int corner_around(int corner) { return corner ^ (corner >> 1 & 1); }
+
+/* A node without a number gets the place node_count - 1. */
+ashlar_status raw_append_node(struct raw_mesh *raw, const double position[3]);
+ashlar_status raw_add_node(struct raw_mesh *raw, const struct scanner *where, int64_t number, const double position[3]);
+ashlar_status raw_find_node(const struct raw_mesh *raw, struct cell_label user, int64_t number, int32_t *place);
+
+/* Gives a cell room for nodes of this order, which all start as NO_NODE. */
+ashlar_status raw_size_cell(struct raw_mesh *raw, int dimension, int order, struct raw_cell *cell);
+ashlar_status raw_add_cell(struct raw_mesh *raw, int dimension, int order, struct cell_label label,
+                           struct raw_cell **cell);
+void raw_note_other_shape(struct raw_mesh *raw, enum shape_kind shape, struct cell_label label);
+ashlar_status raw_refuse_other_shapes(const struct raw_mesh *raw);
+
+/* The place of a name, which is added if it is new. */
+ashlar_status raw_name(struct raw_mesh *raw, const char *text, int32_t *name);
+ashlar_status raw_add_facet(struct raw_mesh *raw, int dimension, const int32_t *corners, int32_t name);
+ashlar_status raw_name_face(struct raw_mesh *raw, int dimension, const struct raw_cell *cell, int face, int32_t name);
+
+/* `corner` is in tensor order. */
+int node_at_corner(int order, int corner);

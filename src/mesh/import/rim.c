@@ -1,0 +1,107 @@
+/* The faces that met no other, and a search among them by position. */
+#include "mesh/import/assembly.h"
+
+#include "base/numbers.h"
+#include "mesh/orientation.h"
+
+#include <math.h>
+
+double distance_between(const double a[3], const double b[3])
+{
+    return sqrt(pow(a[0] - b[0], 2) + pow(a[1] - b[1], 2) + pow(a[2] - b[2], 2));
+}
+
+void face_point(const struct assembly *assembly, int32_t face, int node, double point[3])
+{
+    const int dimension = assembly->trees->dimension;
+    const int points = assembly->basis.points;
+    const size_t count = (size_t)integer_power(points, dimension);
+    const double *first = &assembly->coordinates[count * dimension * tree_of(assembly, face) +
+                                                 node_on_face(points, face % (2 * dimension), node)];
+    for (int m = 0; m < 3; m++)
+        point[m] = m < dimension ? first[m * count] : 0;
+}
+
+static void measure(const struct assembly *assembly, struct rim_face *rim)
+{
+    const int count = 1 << (assembly->trees->dimension - 1);
+    double corners[4][3] = {{0}};
+    for (int c = 0; c < count; c++) {
+        face_point(assembly, rim->face, node_at_corner(assembly->trees->degree, c), corners[c]);
+        for (int m = 0; m < 3; m++)
+            rim->centre[m] += corners[c][m] / count;
+    }
+    rim->shortest = INFINITY;
+    for (int c = 0; c < count; c++) {
+        const double edge = distance_between(corners[corner_around(c)], corners[corner_around((c + 1) % count)]);
+        rim->shortest = fmin(rim->shortest, edge);
+        rim->longest = fmax(rim->longest, edge);
+    }
+}
+
+static struct search_box box_around(const struct assembly *assembly, const struct rim_face *rim)
+{
+    struct search_box box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    for (int node = 0; node < integer_power(assembly->basis.points, assembly->trees->dimension - 1); node++) {
+        double point[3];
+        face_point(assembly, rim->face, node, point);
+        for (int m = 0; m < 3; m++) {
+            box.lower[m] = fmin(box.lower[m], point[m] - 0.1 * rim->shortest);
+            box.upper[m] = fmax(box.upper[m], point[m] + 0.1 * rim->shortest);
+        }
+    }
+    return box;
+}
+
+/* The faces follow their trees along a space-filling curve, so the box around a run of them is small. */
+static ashlar_status build_boxes(struct assembly *assembly)
+{
+    const int64_t count = assembly->rim_count;
+    TRY(ALLOCATE(assembly->scratch, assembly->boxes, 2 * count));
+    struct search_box *boxes = assembly->boxes;
+    for (int64_t i = 0; i < count; i++)
+        boxes[count + i] = box_around(assembly, &assembly->rim[i]);
+    for (int64_t i = count - 1; i > 0; i--)
+        for (int m = 0; m < 3; m++) {
+            boxes[i].lower[m] = fmin(boxes[2 * i].lower[m], boxes[2 * i + 1].lower[m]);
+            boxes[i].upper[m] = fmax(boxes[2 * i].upper[m], boxes[2 * i + 1].upper[m]);
+        }
+    return ASHLAR_OK;
+}
+
+ashlar_status find_rim(struct assembly *assembly)
+{
+    const int32_t faces = assembly->trees->count * 2 * assembly->trees->dimension;
+    TRY(ALLOCATE(assembly->scratch, assembly->rim_places, faces));
+    for (int32_t face = 0; face < faces; face++)
+        assembly->rim_places[face] = assembly->trees->faces[face].tree < 0 ? assembly->rim_count++ : -1;
+    TRY(ALLOCATE(assembly->scratch, assembly->rim, assembly->rim_count));
+    for (int32_t face = 0; face < faces; face++)
+        if (assembly->rim_places[face] >= 0) {
+            struct rim_face *rim = &assembly->rim[assembly->rim_places[face]];
+            rim->face = face;
+            measure(assembly, rim);
+        }
+    return build_boxes(assembly);
+}
+
+struct rim_face *next_near(const struct assembly *assembly, struct rim_search *search)
+{
+    if (!search->started && assembly->rim_count > 0)
+        search->pending[search->count++] = 1;
+    search->started = true;
+    while (search->count > 0) {
+        const int64_t i = search->pending[--search->count];
+        bool inside = true;
+        for (int m = 0; m < 3; m++)
+            inside &=
+                search->point[m] >= assembly->boxes[i].lower[m] && search->point[m] <= assembly->boxes[i].upper[m];
+        if (inside && i >= assembly->rim_count)
+            return &assembly->rim[i - assembly->rim_count];
+        if (inside) {
+            search->pending[search->count++] = 2 * i + 1;
+            search->pending[search->count++] = 2 * i;
+        }
+    }
+    return NULL;
+}

@@ -1,0 +1,176 @@
+/* The names of the boundary faces. A face may have several. */
+#include "mesh/import/assembly.h"
+
+#include "base/numbers.h"
+
+#include <stdlib.h>
+
+static ashlar_status add_name(struct assembly *assembly, struct rim_face *rim, int32_t name)
+{
+    for (int32_t group = rim->group; group > 0; group = assembly->groups[group].rest)
+        if (assembly->groups[group].name == name)
+            return ASHLAR_OK;
+    const int64_t key = (int64_t)name << 32 | rim->group;
+    if (key_map_find(&assembly->group_places, key) < 0) {
+        if (assembly->group_count == INT16_MAX)
+            return BAD_INPUT(assembly->raw->path, "it has over %d different boundaries; put them into fewer groups",
+                             INT16_MAX - 1);
+        TRY(EXTEND(assembly->scratch, assembly->groups, assembly->group_count));
+        assembly->groups[assembly->group_count] = (struct name_group){name, rim->group};
+        TRY(key_map_put(&assembly->group_places, assembly->scratch, key, assembly->group_count++));
+    }
+    rim->group = key_map_find(&assembly->group_places, key);
+    return ASHLAR_OK;
+}
+
+static ashlar_status name_by_facets(struct assembly *assembly)
+{
+    const struct raw_layer *layer = &assembly->raw->layers[assembly->trees->dimension - 1];
+    for (int32_t i = 0; i < layer->facet_count; i++) {
+        const int32_t *corners = layer->facets[i].corners;
+        const int32_t face =
+            face_table_find(&assembly->table, (const int64_t[]){corners[0], corners[1], corners[2], corners[3]});
+        if (face >= 0 && assembly->rim_places[face] >= 0)
+            TRY(add_name(assembly, &assembly->rim[assembly->rim_places[face]], layer->facets[i].name));
+    }
+    return ASHLAR_OK;
+}
+
+/* Finds the faces within a set of nodes, in a time that grows with that set alone. */
+struct set_search {
+    int32_t *first_face, *next_face; /* lists, by their first corner, of faces plus one */
+    int32_t *marks;                  /* [node] */
+    int32_t mark;
+    int32_t count, *found;
+};
+
+static void find_faces(const struct assembly *assembly, struct set_search *search, const struct raw_node_set *set)
+{
+    const int32_t member = ++search->mark;
+    const int32_t visited = ++search->mark;
+    for (int32_t i = 0; i < set->count; i++)
+        search->marks[set->nodes[i]] = member;
+    search->count = 0;
+    for (const int32_t *node = set->nodes; node < set->nodes + set->count; node++) {
+        if (search->marks[*node] == visited)
+            continue;
+        search->marks[*node] = visited;
+        for (int32_t face = search->first_face[*node] - 1; face >= 0; face = search->next_face[face] - 1) {
+            bool within = true;
+            for (int c = 1; c < 1 << (assembly->trees->dimension - 1); c++)
+                within &= search->marks[face_table_vertex(&assembly->table, face, c)] >= member;
+            if (within)
+                search->found[search->count++] = face;
+        }
+    }
+}
+
+/* A set that holds an inner face holds a volume, or both sides of a thin mesh. It is vague: it also holds boundary
+ * faces that were not meant. So it comes last, and names only what is left. */
+static ashlar_status name_by_set(struct assembly *assembly, struct set_search *search, const struct raw_node_set *set,
+                                 bool last)
+{
+    find_faces(assembly, search, set);
+    bool vague = false;
+    for (int32_t i = 0; i < search->count; i++)
+        vague |= assembly->rim_places[search->found[i]] < 0;
+    for (int32_t i = 0; i < search->count && vague == last; i++) {
+        const int32_t place = assembly->rim_places[search->found[i]];
+        if (place >= 0 && !(vague && assembly->rim[place].group))
+            TRY(add_name(assembly, &assembly->rim[place], set->name));
+    }
+    return ASHLAR_OK;
+}
+
+static int compare_sets(const void *first, const void *second)
+{
+    const struct raw_node_set *a = first;
+    const struct raw_node_set *b = second;
+    return a->count != b->count ? compare_integers(a->count, b->count) : compare_integers(a->name, b->name);
+}
+
+static ashlar_status name_by_sets(struct assembly *assembly)
+{
+    const struct raw_mesh *raw = assembly->raw;
+    const int32_t faces = assembly->trees->count * 2 * assembly->trees->dimension;
+    struct set_search search = {0};
+    TRY(ALLOCATE(assembly->scratch, search.first_face, raw->node_count));
+    TRY(ALLOCATE(assembly->scratch, search.marks, raw->node_count));
+    TRY(ALLOCATE(assembly->scratch, search.next_face, faces));
+    TRY(ALLOCATE(assembly->scratch, search.found, faces));
+    for (int32_t face = 0; face < faces; face++) {
+        int32_t *first = &search.first_face[face_table_vertex(&assembly->table, face, 0)];
+        search.next_face[face] = *first;
+        *first = face + 1;
+    }
+    qsort(raw->sets, (size_t)raw->set_count, sizeof *raw->sets, compare_sets);
+    for (int last = 0; last < 2; last++)
+        for (int32_t s = 0; s < raw->set_count; s++)
+            TRY(name_by_set(assembly, &search, &raw->sets[s], last));
+    return ASHLAR_OK;
+}
+
+ashlar_status name_rim(struct assembly *assembly)
+{
+    TRY(EXTEND(assembly->scratch, assembly->groups, 0));
+    assembly->group_count = 1;
+    TRY(name_by_facets(assembly));
+    return assembly->raw->set_count > 0 ? name_by_sets(assembly) : ASHLAR_OK;
+}
+
+ashlar_status list_rim_names(const struct assembly *assembly, struct pool *pool, bool only_open, const char ***names)
+{
+    const struct raw_mesh *raw = assembly->raw;
+    bool *used = NULL;
+    TRY(ALLOCATE(assembly->scratch, used, raw->name_count));
+    TRY(ALLOCATE(pool, *names, raw->name_count + 1));
+    for (const struct rim_face *rim = assembly->rim; rim < assembly->rim + assembly->rim_count; rim++)
+        for (int32_t group = rim->group; group > 0; group = assembly->groups[group].rest)
+            used[assembly->groups[group].name] |= !only_open || is_open(assembly, rim);
+    for (int32_t name = 0, count = 0; name < raw->name_count; name++) {
+        char *copy = NULL;
+        if (!used[name])
+            continue;
+        TRY(pool_print(pool, &copy, "%s", raw->names[name].text));
+        (*names)[count++] = copy;
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status list_aliases(const struct assembly *assembly, int32_t first, struct boundary_aliases *aliases)
+{
+    const char **names = NULL;
+    for (int32_t group = first; group > 0; group = assembly->groups[group].rest) {
+        char *copy = NULL;
+        TRY(pool_print(assembly->pool, &copy, "%s", assembly->raw->names[assembly->groups[group].name].text));
+        TRY(EXTEND(assembly->pool, names, aliases->count));
+        names[aliases->count++] = copy;
+    }
+    aliases->names = names;
+    return ASHLAR_OK;
+}
+
+ashlar_status number_boundaries(struct assembly *assembly)
+{
+    struct trees *trees = assembly->trees;
+    int32_t unnamed = 0;
+    TRY(raw_name(assembly->raw, "unnamed", &unnamed));
+    for (int32_t i = 0; i < assembly->rim_count; i++)
+        if (!assembly->rim[i].group)
+            TRY(add_name(assembly, &assembly->rim[i], unnamed));
+
+    struct boundary_aliases *aliases = NULL;
+    TRY(ALLOCATE(assembly->pool, aliases, assembly->group_count));
+    for (const struct rim_face *rim = assembly->rim; rim < assembly->rim + assembly->rim_count; rim++) {
+        if (!is_open(assembly, rim))
+            continue;
+        trees->faces[rim->face].face = (int16_t)rim->group;
+        if (aliases[rim->group].count == 0)
+            TRY(list_aliases(assembly, rim->group, &aliases[rim->group]));
+    }
+    const char **names = NULL;
+    TRY(list_rim_names(assembly, assembly->pool, true, &names));
+    trees->aliases = aliases;
+    trees->boundary_names = names;
+    return ASHLAR_OK;
+}
