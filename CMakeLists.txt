@@ -2,8 +2,10 @@ cmake_minimum_required(VERSION 3.22)
 project(ashlar VERSION 0.1.0 LANGUAGES C
         DESCRIPTION "A discontinuous Galerkin solver for the Euler and MHD equations")
 
-# Each of these is a header in src/physics, and runs on both backends.
-set(ASHLAR_EQUATIONS advection euler mhd)
+# Each of these is a header in src/physics, and runs on both backends. A number after a colon is the header's VARIANT.
+if(NOT DEFINED ASHLAR_EQUATIONS)
+    set(ASHLAR_EQUATIONS advection euler mhd multi_gas:2 multi_gas:3 multi_gas:4)
+endif()
 
 include(cmake/Options.cmake)
 include(cmake/Dependencies.cmake)

@@ -8,7 +8,7 @@
 struct bench {
     struct suite suite;
     json_t *rows, *saved;
-    bool has_reference;
+    bool has_reference, has_mortars;
     struct fingerprint reference; /* the CPU's, in double precision, for the current case */
 };
 
@@ -20,6 +20,7 @@ static ashlar_status check_and_time(struct bench *bench, struct setting setting,
     if (!bench->has_reference)
         bench->reference = print;
     bench->has_reference = true;
+    bench->has_mortars = simulation->mesh.global_mortars > 0;
 
     const char *name = suite_case_name(&bench->suite, setting);
     const char *variant = setting.on_gpu ? mortar_variant_names[simulation->backend->mortar_kernels] : "vector";
@@ -76,10 +77,20 @@ static ashlar_status run_problem(struct bench *bench, const struct setting probl
             EACH (suite->variants, variant) {
                 setting.block_size = *block_size;
                 setting.variant = *variant;
-                if (suite->on_gpu)
+                if (suite->on_gpu && (bench->has_mortars || variant == suite->variants.values || suite->arguments->operand))
                     TRY(run_setting(bench, setting, true));
             }
     }
+    return ASHLAR_OK;
+}
+
+/* A size that the user did not ask for is left out where it does not fit. */
+static ashlar_status run_if_it_fits(struct bench *bench, struct setting problem)
+{
+    const ashlar_status status = run_problem(bench, problem);
+    if (status != ASHLAR_BAD_INPUT || bench->suite.sizes.count > 0 || !strstr(ashlar_error_message(), MESH_TOO_LARGE_HINT))
+        return status;
+    say("\nLeft out: %s\n", ashlar_error_message());
     return ASHLAR_OK;
 }
 
@@ -104,10 +115,12 @@ static ashlar_status run_suite(struct bench *bench, const struct arguments *argu
     say("Ashlar %s on %s, %.0f rank(s), %.0f-bit vectors; GPU: %s\n", ashlar_version(), text_at(hardware, "cpu"),
         number_at(hardware, "ranks"), number_at(hardware, "vector_bits"), gpu ? text_at(gpu, "name") : "none");
 
-    EACH (bench->suite.cases, built_in)
+    EACH (bench->suite.cases, built_in) {
+        const struct choices sizes = suite_sizes(&bench->suite, *built_in);
         EACH (bench->suite.degrees, degree)
-            EACH (bench->suite.sizes, size)
-                TRY(run_problem(bench, (struct setting){.built_in = *built_in, .size = *size, .degree = *degree}));
+            EACH (sizes, size)
+                TRY(run_if_it_fits(bench, (struct setting){.built_in = *built_in, .size = *size, .degree = *degree}));
+    }
     return ASHLAR_OK;
 }
 

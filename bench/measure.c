@@ -10,9 +10,9 @@
 
 enum { WARM_UPS = 3, LEAST_SAMPLES = 5, MOST_SAMPLES = 2000, HISTOGRAM_BINS = 10 };
 
-enum kernel { VOLUME, INTERFACE, PROLONG2MORTARS, MORTAR_FLUX, MORTARS, STAGE, COPY, KERNELS };
+enum kernel { VOLUME, INTERFACE, PROLONG2MORTARS, MORTAR_FLUX, MORTARS, GRADIENTS, STAGE, COPY, KERNELS };
 
-static const char *const kernel_names[KERNELS] = {"volume", "interface", "prolong2mortars", "mortar_flux", "mortars",
+static const char *const kernel_names[KERNELS] = {"volume", "interface", "prolong2mortars", "mortar_flux", "mortars", "gradients",
                                                   "stage",  "copy"};
 
 struct projector {
@@ -73,6 +73,7 @@ static void take_sample(ashlar_simulation *simulation, double seconds[KERNELS])
     seconds[INTERFACE] = parts[ACTIVITY_INTERFACES];
     seconds[PROLONG2MORTARS] = parts[ACTIVITY_PROLONG2MORTARS];
     seconds[MORTAR_FLUX] = parts[ACTIVITY_MORTAR_FLUX];
+    seconds[GRADIENTS] = parts[ACTIVITY_GRADIENTS];
     seconds[MORTARS] = seconds[PROLONG2MORTARS] + seconds[MORTAR_FLUX];
 
     /* The whole stage is timed without the stamps between its kernels. */
@@ -106,12 +107,15 @@ static void count_bytes(const ashlar_simulation *simulation, double bytes[KERNEL
     const double interfaces = (double)count_over_ranks(simulation->comm, mesh->faces.interfaces.count);
     const double mortars = (double)mesh->global_mortars;
 
-    bytes[VOLUME] = 4 * state + metrics + trace * (sides * interfaces + (children + 1) * mortars);
+    const double stresses = equations->viscous ? STRESS_LAYERS * state : 0;
+    const double potential = simulation->config.potential.outputs ? state / equations->variables : 0;
+    bytes[GRADIENTS] = equations->viscous ? state + metrics + stresses : 0;
+    bytes[VOLUME] = 4 * state + metrics + stresses + potential + trace * (sides * interfaces + (children + 1) * mortars);
     bytes[INTERFACE] = interfaces * ((2 + sides) * trace + normals);
     bytes[PROLONG2MORTARS] = mortars * (1 + children) * trace;
     bytes[MORTAR_FLUX] = mortars * (children * (3 * trace + normals) + trace);
     bytes[MORTARS] = bytes[PROLONG2MORTARS] + bytes[MORTAR_FLUX];
-    bytes[STAGE] = 4 * state + metrics;
+    bytes[STAGE] = 4 * state + metrics + stresses + potential + bytes[GRADIENTS];
     bytes[COPY] = 2 * state;
 }
 

@@ -18,11 +18,23 @@
     "[initial]\nrho = 1 + 0.2*sin(pi*(x + y + z))\nvx = 0.3*cos(pi*y)\nvy = 0.2*sin(pi*z)\nvz = 0.1\np = 1 + " \
     "0.1*cos(pi*x)\n"
 
-static const char *const case_names[] = {"euler", "mhd", NULL};
-static const char *const case_texts[] = {
-    MORTAR_BOX "[equations]\ntype = euler\n",
-    MORTAR_BOX
-    "bx = 0.5 + 0.2*sin(pi*y)\nby = 0.3*cos(pi*z)\nbz = 0.2*sin(pi*x)\n[equations]\ntype = mhd\ngamma = 5/3\n",
+/* At rest and isothermal, with walls above and below. */
+#define ATMOSPHERE                                                                                          \
+    "[mesh]\ntype = box\nmin = 0, 0, 0\nmax = 1, 1, 1\nperiodic = x, y\n[boundary]\ntype = slip_wall\n"       \
+    "[time]\nend = 1e9\ncfl = 0.5\n[equations]\npotential = z\n[initial]\np = exp(-z)\n"
+
+/* The sizes are the defaults on every machine, and then one for a GPU. 48 gives the box 13 million nodes, and 8 and 64
+ * give the atmosphere 32^3 and 256^3. */
+static const struct {
+    const char *name, *text;
+    int sizes[3];
+} cases[] = {
+    {"euler", MORTAR_BOX "[equations]\ntype = euler\n", {4, 16, 48}},
+    {"mhd", MORTAR_BOX "bx = 0.5 + 0.2*sin(pi*y)\nby = 0.3*cos(pi*z)\nbz = 0.2*sin(pi*x)\n[equations]\ntype = mhd\ngamma = 5/3\n", {4, 16, 48}},
+    {"navier_stokes", MORTAR_BOX "[equations]\ntype = navier_stokes\nviscosity = 1e-4\n", {4, 16, 48}},
+    {"atmosphere", ATMOSPHERE "rho = exp(-z)\n[equations]\ntype = euler\n", {8, 64}},
+    {"atmosphere_3_gases", ATMOSPHERE "rho1 = 0.5*exp(-z)\nrho2 = 0.25*exp(-z)\nrho3 = 0.25*exp(-z)\n[equations]\ntype = multi_gas\n"
+     "gamma = 1.4, 5/3, 1.3\ngas_constant = 1, 1.5, 0.5\n", {8, 64}},
 };
 
 /* Each item is one of `words` or, without words, a number from 1 to `most`. */
@@ -73,17 +85,18 @@ ashlar_status suite_read(const struct arguments *arguments, struct suite *suite)
 {
     *suite = (struct suite){
         .arguments = arguments,
-        .cases = {2, {0, 1}},
-        .sizes = {2, {4, 16}},
-        .degrees = {1, {0}},
+                .degrees = {1, {0}},
         .precisions = {2, {0, 1}},
         .variants = {4, {MORTARS_SPLIT, MORTARS_COOPERATIVE, MORTARS_FUSED, MORTARS_BLOCK}},
         .block_sizes = {1, {0}},
         .seconds = 0.5,
     };
     TRY(read_backends(arguments->values[OPTION_BACKEND], suite));
-    if (suite->on_gpu && strcmp(gpu_backend.name, "cuda") == 0)
-        suite->sizes.values[suite->sizes.count++] = 48; /* 13 million nodes */
+    const char *case_names[COUNT_OF(cases) + 1] = {0};
+    for (; suite->cases.count < COUNT_OF(cases); suite->cases.count++) {
+        suite->cases.values[suite->cases.count] = suite->cases.count;
+        case_names[suite->cases.count] = cases[suite->cases.count].name;
+    }
     if (arguments->operand) {
         if (arguments->values[OPTION_CASES] || arguments->values[OPTION_SIZES])
             return BAD_INPUT("ashlar", "--cases and --sizes are for the built-in suite; size a case file with --set");
@@ -105,9 +118,16 @@ ashlar_status suite_read(const struct arguments *arguments, struct suite *suite)
     return ASHLAR_OK;
 }
 
+struct choices suite_sizes(const struct suite *suite, int built_in)
+{
+    const int *sizes = cases[built_in].sizes;
+    const bool large = sizes[2] && suite->on_gpu && strcmp(gpu_backend.name, "cuda") == 0;
+    return suite->sizes.count ? suite->sizes : (struct choices){large ? 3 : 2, {sizes[0], sizes[1], sizes[2]}};
+}
+
 const char *suite_case_name(const struct suite *suite, struct setting setting)
 {
-    return suite->arguments->operand ? suite->arguments->operand : case_names[setting.built_in];
+    return suite->arguments->operand ? suite->arguments->operand : cases[setting.built_in].name;
 }
 
 static ashlar_status set_unless_zero(ashlar_case *input, const char *key, int value, int repeats)
@@ -123,7 +143,7 @@ ashlar_status suite_case(const struct suite *suite, struct setting setting, ashl
 {
     const struct arguments *arguments = suite->arguments;
     TRY(arguments->operand ? ashlar_case_read(MPI_COMM_WORLD, arguments->operand, input)
-                           : case_from_text(case_names[setting.built_in], case_texts[setting.built_in], input));
+                           : case_from_text(cases[setting.built_in].name, cases[setting.built_in].text, input));
     for (int i = 0; i < arguments->override_count; i++)
         TRY(ashlar_case_set(*input, arguments->overrides[i]));
 

@@ -31,3 +31,6 @@ ashlar_status suite_read(const struct arguments *arguments, struct suite *suite)
 ashlar_status suite_case(const struct suite *suite, struct setting setting, ashlar_case **input);
 
 const char *suite_case_name(const struct suite *suite, struct setting setting);
+
+/* Those of --sizes, or else the case's own. */
+struct choices suite_sizes(const struct suite *suite, int built_in);

@@ -4,6 +4,7 @@ set(generated ${PROJECT_BINARY_DIR}/generated)
 
 list(TRANSFORM ASHLAR_EQUATIONS REPLACE "(.+)" "X(\\1)" OUTPUT_VARIABLE rows)
 list(JOIN rows " " rows)
+string(REPLACE : _ rows "${rows}")
 file(CONFIGURE OUTPUT ${generated}/equations_list.h CONTENT "#define EQUATIONS_LIST(X) ${rows}\n")
 
 file(CONFIGURE OUTPUT ${generated}/build_options.h CONTENT [[
@@ -17,15 +18,21 @@ file(CONFIGURE OUTPUT ${generated}/build_options.h CONTENT [[
 # Sets `result` to sources, named `pattern` with % replaced, that include `header` once for each instance.
 function(ashlar_instances result pattern header)
   set(sources)
-  foreach(equations ${ASHLAR_EQUATIONS})
+  foreach(row ${ASHLAR_EQUATIONS})
+        string(REPLACE : _ name_and_variant ${row})
+        string(REGEX MATCH "([^:]+):?(.*)" row ${row})
+        set(equations ${CMAKE_MATCH_1})
+        set(variant ${CMAKE_MATCH_2})
     foreach(dimension 3 2)
       foreach(precision ${ARGN})
-        set(id ${equations}_${dimension}d_${precision})
+        set(id ${name_and_variant}_${dimension}d_${precision})
         string(COMPARE EQUAL ${precision} single single)
         string(REPLACE % ${id} name ${pattern})
         file(CONFIGURE OUTPUT ${generated}/${name} CONTENT [[
 #define EQUATIONS @equations@
 #define EQUATIONS_HEADER "physics/@equations@.h"
+#define EQUATIONS_ID @name_and_variant@
+#define VARIANT @variant@
 #define DIMENSION @dimension@
 #define SINGLE_PRECISION @single@
 #define INSTANCE_ID @id@

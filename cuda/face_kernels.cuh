@@ -49,7 +49,7 @@ KERNEL(FLUX_BLOCKS) slip_walls(const GRID_CONSTANT device_mesh mesh, constants c
             store_state(mesh.left_fluxes, slot, mesh.face_nodes, node,
                         state_scale(n.area, wall_flux(c, point_of(c, inner), n.unit)));
 #else
-            store_state(mesh.traces, slot + mesh.buffer_shift, mesh.face_nodes, node, mirror_state(inner, n.unit));
+            store_entry(mesh, mesh.traces, slot, node, mirror_state(inner, n.unit));
 #endif
         }
 #endif
@@ -79,11 +79,4 @@ KERNEL(FLUX_BLOCKS) outer_states_to_conserved(const GRID_CONSTANT device_mesh me
             const struct state primitives = load_state(mesh.traces, entry, mesh.face_nodes, node);
             store_state(mesh.traces, entry, mesh.face_nodes, node, conserved_of(point_of_primitives(c, primitives)));
         }
-}
-
-KERNEL(COPY_BLOCKS) pack_traces(const GRID_CONSTANT device_mesh mesh, device_span<trace> sent, reals packed)
-{
-    for (const int i : GRID_STRIDE(y, static_cast<int>(sent.size)))
-        for (const int node : GRID_STRIDE(x, mesh.face_nodes))
-            store_state(packed, i, mesh.face_nodes, node, load_trace(mesh, sent[i], node));
 }

@@ -10,6 +10,10 @@
 #include <cooperative_groups.h>
 #endif
 
+extern "C" {
+#include "solver/potential.h"
+}
+
 #include <cfloat>
 #include <cmath>
 #include <cstring>
@@ -27,8 +31,9 @@ namespace
 #include "physics/runge_kutta.h"
 
 #include "cuda/adapt_kernels.cuh"
-#include "cuda/mortar_launcher.cuh"
+#include "cuda/gravity.cuh"
 #include "cuda/shock_launcher.cuh"
+#include "cuda/viscous_launcher.cuh"
 
 #include "cuda/element_kernel.cuh"
 #include "cuda/survey_kernel.cuh"
@@ -72,14 +77,29 @@ public:
         return stage.download(values, part_of(which == FIELD_STATE ? on_device.state : on_device.increment, elements));
     }
 
+    ashlar_status read_boundary_fluxes(range slots, double *values)
+    {
+        const size_t size = trace_size();
+        TRY(stage.download(values, on_device.left_fluxes.part(slots.first * size, slots.count * size)));
+        if (!settings.equations->viscous)
+            return ASHLAR_OK;
+        return stage.download(values, viscosity.rim_fluxes().part((slots.first + on_device.buffer_shift) * size, slots.count * size),
+                              [](double inviscid, double viscous) { return inviscid - viscous; });
+    }
+
     void pack_halo(const struct stage *now)
     {
         shocks.pack_halo(on_device, constants_of(&now->parameters));
-        if (sent_traces.size == 0)
-            return;
-        pack.launch_2d(host.face_nodes, host.faces.sent_count, LAUNCH_ORDINARY, on_device, sent_traces, halo.packed);
-        halo.start_sending();
-        device.synchronise();
+        halo.start_sending(on_device);
+        hand_over_halo();
+    }
+
+    void gradients(const struct stage *now)
+    {
+        halo.take_received();
+        shocks.take_halo();
+        viscosity.set_stresses(on_device, constants_of(&now->parameters), mortars);
+        hand_over_halo();
     }
 
     void interfaces(const struct stage *now) { launch_on_faces(faces, now, host.faces.interfaces); }
@@ -98,34 +118,48 @@ public:
             if (is_outflow)
                 outflow.launch_2d(host.face_nodes, slots.count, LAUNCH_ORDINARY, on_device,
                                   constants_of(&now->parameters), slots, has_state);
-            if (boundary.type == BOUNDARY_SLIP_WALL)
+            if (is_wall(boundary.type))
                 launch_on_faces(walls, now, slots);
-            if (boundary.type != BOUNDARY_SLIP_WALL || HAS_MIRROR_WALL)
+            if (!is_wall(boundary.type) || HAS_MIRROR_WALL)
                 launch_on_faces(faces, now, slots);
         }
     }
 
     void halo_interfaces(const struct stage *now)
     {
-        halo.take_received();
-        shocks.take_halo();
+        if (!settings.equations->viscous) {
+            halo.take_received();
+            shocks.take_halo();
+        }
         launch_on_faces(faces, now, host.faces.halo_interfaces);
     }
 
     void prolong(const struct stage *now)
     {
-        mortars.launch_prolong(on_device, constants_of(&now->parameters));
+        if (settings.potential.outputs)
+            gravity.prolong(on_device, constants_of(&now->parameters), mortars);
+        else
+            mortars.launch_prolong(on_device, constants_of(&now->parameters));
         shocks.limit_outer_states(on_device, constants_of(&now->parameters));
     }
 
-    void mortar_fluxes(const struct stage *now) { mortars.launch_flux(on_device, constants_of(&now->parameters)); }
+    void mortar_fluxes(const struct stage *now)
+    {
+        mortars.launch_flux(on_device, constants_of(&now->parameters));
+        if (settings.potential.outputs)
+            gravity.after_mortar_flux(on_device, mortars);
+    }
 
     void update(const struct stage *now)
     {
         const constants c = constants_of(&now->parameters);
-        if (source.uses & (USES_STATE | USES_TIME) || !formulas_evaluated)
+        if (source.uses & (USES_STATE | USES_TIME) || !formulas_evaluated || adds_rates())
             evaluate_in_elements(source, now);
         formulas_evaluated = true;
+        if (settings.potential.outputs)
+            gravity.add_rates(on_device, c, settings.source.outputs);
+        if (settings.equations->viscous)
+            viscosity.add_rates(on_device, c, mortars, settings.source.outputs || settings.potential.outputs);
         shocks.before_update(on_device, c);
         elements.launch_rows(host.nodes, host.elements, on_device, c, {now->number, weights_of(now)});
         if (now->advance != 0)
@@ -172,12 +206,13 @@ public:
     ashlar_status survey_state(const parameters *values, survey *result)
     {
         device.clear(survey_results);
-        surveyor.launch_rows(std::min<int>(host.nodes, SURVEY_WIDTH), host.elements, on_device, constants_of(values),
-                             survey_results);
+        for (int i = 0; i < (settings.equations->viscous ? 2 : 1); i++)
+            surveyors[i].launch_rows(std::min<int>(host.nodes, SURVEY_WIDTH), host.elements, on_device,
+                                     constants_of(values), survey_results);
         TRY(device.download(survey_copy, survey_results));
-        real rate = 0;
-        memcpy(&rate, &survey_copy[SURVEY_RATE], sizeof rate);
-        *result = {rate, survey_copy[SURVEY_FAILED] != 0};
+        real rates[2] = {};
+        memcpy(rates, survey_copy, sizeof rates);
+        *result = {rates[SURVEY_RATE], rates[SURVEY_DIFFUSION], survey_copy[SURVEY_FAILED] != 0};
         return ASHLAR_OK;
     }
 
@@ -192,6 +227,14 @@ private:
     size_t element_size() const { return static_cast<size_t>(VARIABLES) * host.nodes; }
     size_t trace_size() const { return static_cast<size_t>(VARIABLES) * host.face_nodes; }
     size_t element_shared_bytes() const { return host.nodes * sizeof(shared_point); }
+
+    bool adds_rates() const { return settings.potential.outputs || settings.equations->viscous; }
+
+    void hand_over_halo()
+    {
+        if (sent_traces.size > 0)
+            device.synchronise();
+    }
 
     reals part_of(reals values, range some) const
     {
@@ -228,15 +271,17 @@ private:
     void allocate_halo()
     {
         sent_traces = device.copy_of(host.faces.sent, host.faces.sent_count);
-        traces = halo.open(device, sent_traces.size, on_device.traces.part(0, host.faces.received_count * trace_size()),
-                           trace_size());
+        traces = halo.open(device, host, sent_traces, {on_device.state, on_device.traces});
+        if (settings.equations->viscous)
+            viscosity.bind(device, host, on_device, sent_traces, backend::stresses);
         values = shocks.bind(device, settings, on_device, sent_traces);
         halo_on_device = mpi_takes_device_memory();
     }
 
     void bind_kernels()
     {
-        pack.bind(device, pack_traces);
+        if (settings.potential.outputs)
+            gravity.bind(device, stage, settings.potential, host, on_device);
         faces.bind(device, face_fluxes);
         walls.bind(device, slip_walls);
         to_conserved.bind(device, outer_states_to_conserved);
@@ -247,13 +292,15 @@ private:
         transferrer.bind(device, transfer_families);
         bind_formula_kernel(device, formulas);
 
-        /* The mortars' limiter is a launch of its own, between the two that `fused` would join. */
+        /* These have launches of their own between the two that `fused` would join, or need the first alone. */
         const mortar_variant wanted = settings.cuda.mortar_kernels;
-        mortar_kernels = mortars.bind(
-            device, on_device, wanted == MORTARS_FUSED && settings.limits_mortars ? MORTARS_COOPERATIVE : wanted);
+        const bool parted = settings.limits_mortars || adds_rates();
+        mortar_kernels = mortars.bind(device, on_device, wanted == MORTARS_FUSED && parted ? MORTARS_COOPERATIVE : wanted, adds_rates());
         elements.bind(device, element_kernel_for(on_device, settings.volume_flux), element_shared_bytes(),
                       !on_device.cartesian && IS_CROWDED<false> ? CROWDED_THREADS : GPU_MAX_THREADS);
-        surveyor.bind(device, survey_elements, sizeof(real) * DIMENSION * SURVEY_WIDTH);
+        surveyors[SURVEY_RATE].bind(device, survey_elements<SURVEY_RATE>, sizeof(real) * DIMENSION * SURVEY_WIDTH);
+        if constexpr (HAS_VISCOSITY)
+            surveyors[SURVEY_DIFFUSION].bind(device, survey_elements<SURVEY_DIFFUSION>, sizeof(real) * DIMENSION * SURVEY_WIDTH);
     }
 
     void launch_on_faces(const face_kernel &which, const struct stage *now, range slots) const
@@ -286,12 +333,11 @@ private:
     std::unique_ptr<formula_task<real>[]> boundary_tasks;
     bool formulas_evaluated = false; /* those that depend on the position alone are evaluated once */
     device_span<trace> sent_traces;
-    halo_buffers<real> halo;
+    trace_halo halo;
     reals indicators, remapped;
     device_span<real_bits> survey_results;
     real_bits *survey_copy = nullptr;
 
-    kernel<device_mesh, device_span<trace>, reals> pack;
     face_kernel faces, walls, to_conserved;
     kernel<device_mesh, constants, range, bool> outflow;
     kernel<device_mesh, constants, reals> to_primitives;
@@ -299,10 +345,12 @@ private:
     kernel<device_mesh, remap_task> keeper;
     kernel<device_mesh, constants, remap_task> transferrer;
     shock_launcher shocks;
+    gravity_launcher gravity;
+    viscous_launcher viscosity;
     kernel<formula_task<real>> formulas;
     mortar_launcher mortars;
     kernel<device_mesh, constants, device_stage> elements;
-    kernel<device_mesh, constants, device_span<real_bits>> surveyor;
+    kernel<device_mesh, constants, device_span<real_bits>> surveyors[2];
 };
 
 /* A member function as an entry of the C table. */
@@ -318,6 +366,8 @@ backend_methods make_methods()
     table.destroy = [](backend *self) { delete static_cast<gpu_instance *>(self); };
     table.write = method<&gpu_instance::write>;
     table.read = method<&gpu_instance::read>;
+    table.read_boundary_fluxes = method<&gpu_instance::read_boundary_fluxes>;
+    table.passes[PASS_GRADIENTS] = method<&gpu_instance::gradients>;
     table.passes[PASS_PACK_HALO] = method<&gpu_instance::pack_halo>;
     table.passes[PASS_INTERFACES] = method<&gpu_instance::interfaces>;
     table.passes[PASS_BOUNDARIES] = method<&gpu_instance::boundaries>;

@@ -12,13 +12,18 @@ constexpr int COPY_BLOCKS = 4;
 
 using reals = device_span<real>;
 
+/* Something with a state's worth of numbers at each node, and its trace buffer. */
+struct layer {
+    reals nodal, traces;
+};
+
 struct device_mesh {
     int points, nodes, face_nodes;
     int elements;
     bool cartesian;
 
     reals state, increment;
-    reals source; /* empty if there is none */
+    reals source; /* the rates from formulas, gravity and viscosity; empty if there are none */
     device_span<uint8_t> failures;
 
     /* [element][DIMENSION + 1]: the areas and 1/J if Cartesian. Otherwise [element][DIMENSION^2 + 1][node]: Ja, 1/J. */
@@ -30,8 +35,9 @@ struct device_mesh {
     reals normals; /* [slot][DIMENSION + 1][1 or face node] */
     reals traces;
     reals left_fluxes, right_fluxes; /* the same memory, for conservative equations */
-    int buffer_shift;
+    int first_buffered, buffer_shift;
     int mortars, first_small, small_stride, first_large;
+    bool large_is_buffered; /* a kernel has left what mortars interpolate in the large slots' own entries */
 
     reals weak, split, to_half, from_half;
     real lift; /* 1/w at a face */
@@ -65,20 +71,49 @@ DEVICE void store_state(reals to, int item, int nodes, int node, struct state u)
         to[value_index(item, nodes, v, node)] = u.at[v];
 }
 
-DEVICE real trace_value(const device_mesh &mesh, trace from, int variable, int node)
+/* The mesh, for kernels that are to take a layer for the solution. */
+inline device_mesh view_of(device_mesh mesh, layer data)
+{
+    mesh.state = data.nodal;
+    mesh.traces = data.traces;
+    return mesh;
+}
+
+/* A slot's entry in something that is shaped like the trace buffer. */
+DEVICE struct state load_entry(const device_mesh &mesh, reals buffer, int slot, int node)
+{
+    return load_state(buffer, slot + mesh.buffer_shift, mesh.face_nodes, node);
+}
+
+DEVICE void store_entry(const device_mesh &mesh, reals buffer, int slot, int node, struct state u)
+{
+    store_state(buffer, slot + mesh.buffer_shift, mesh.face_nodes, node, u);
+}
+
+DEVICE int small_slot(const device_mesh &mesh, int mortar, int child)
+{
+    return mesh.first_small + child * mesh.small_stride + mortar;
+}
+
+DEVICE real trace_value(const device_mesh &mesh, layer data, trace from, int variable, int node)
 {
     const int own = mesh.trace_nodes[trace_table(from.face, from.orientation, mesh.face_nodes) + node];
     const bool buffered = from.face == BUFFERED;
-    const reals values = buffered ? mesh.traces : mesh.state;
+    const reals values = buffered ? data.traces : data.nodal;
     return values[value_index(from.index, buffered ? mesh.face_nodes : mesh.nodes, variable, own)];
+}
+
+DEVICE struct state load_trace(const device_mesh &mesh, layer data, trace from, int node)
+{
+    struct state u;
+    for (int v = 0; v < VARIABLES; v++)
+        u.at[v] = trace_value(mesh, data, from, v, node);
+    return u;
 }
 
 DEVICE struct state load_trace(const device_mesh &mesh, trace from, int node)
 {
-    struct state u;
-    for (int v = 0; v < VARIABLES; v++)
-        u.at[v] = trace_value(mesh, from, v, node);
-    return u;
+    return load_trace(mesh, {mesh.state, mesh.traces}, from, node);
 }
 
 DEVICE struct vector metric_at(const device_mesh &mesh, int nodes, int element, int direction, int node)
@@ -100,6 +135,39 @@ DEVICE real inverse_jacobian(const device_mesh &mesh, bool cartesian, int nodes,
     const size_t next = static_cast<size_t>(element) + 1;
     return mesh
         .shapes[cartesian ? next * (DIMENSION + 1) - 1 : (next * (DIMENSION * DIMENSION + 1) - 1) * nodes + node];
+}
+
+/* Ja, on either kind of mesh. */
+DEVICE struct vector any_metric(const device_mesh &mesh, int element, int direction, int node)
+{
+    if (!mesh.cartesian)
+        return metric_at(mesh, mesh.nodes, element, direction, node);
+    struct vector metric = zero_vector();
+    UNROLL
+    for (int m = 0; m < DIMENSION; m++)
+        metric.at[m] = m == direction ? cell_area(mesh, element, direction) : R(0);
+    return metric;
+}
+
+/* Calls visit(direction, the entry of a 1D operator, the other node) for every node on the lines through a node. */
+template <class Visit>
+DEVICE void each_line_node(const device_mesh &mesh, int node, Visit visit)
+{
+    KEEP_ROLLED
+    for (int direction = 0, stride = 1; direction < DIMENSION; direction++, stride *= mesh.points) {
+        const int i = node / stride % mesh.points;
+        KEEP_ROLLED
+        for (int j = 0; j < mesh.points; j++)
+            visit(direction, i * mesh.points + j, node + (j - i) * stride);
+    }
+}
+
+/* Sets a node's source to a term over J, or adds that to it. */
+DEVICE void add_rate(const device_mesh &mesh, int element, int node, bool adding, struct state term)
+{
+    store_state(mesh.source, element, mesh.nodes, node,
+                state_add(adding ? load_state(mesh.source, element, mesh.nodes, node) : zero_state(),
+                          inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, node), term));
 }
 
 /* Threads that race here write the same value. */

@@ -33,12 +33,14 @@ class mortar_launcher
 {
 public:
     /* Returns the variant that will run. */
-    mortar_variant bind(gpu_device &device, const device_mesh &mesh, mortar_variant wanted)
+    mortar_variant bind(gpu_device &device, const device_mesh &mesh, mortar_variant wanted, bool projects_buffers)
     {
         variant = wanted != MORTARS_BLOCK && !device.launches_cooperatively ? MORTARS_SPLIT : wanted;
         const size_t half_values = half_values_per_mortar(mesh.face_nodes);
-        if (variant != MORTARS_BLOCK)
+        if (variant != MORTARS_BLOCK || projects_buffers)
             halves = device.allocate<real>(half_values * mesh.mortars);
+        if (projects_buffers)
+            projection.bind(device);
 
         if (variant == MORTARS_COOPERATIVE) {
             prolong.bind(device, prolong2mortars);
@@ -80,10 +82,20 @@ public:
             split_flux.launch(mesh, c, halves);
     }
 
+    /* From the small faces' entries of something that is shaped like the trace buffer to the large face's. */
+    void project_in_buffer(device_mesh mesh, reals buffer) const
+    {
+        mesh.right_fluxes = buffer;
+        mesh.first_small += mesh.buffer_shift;
+        mesh.first_large += mesh.buffer_shift;
+        projection.launch(mesh, {}, halves);
+    }
+
 private:
     mortar_variant variant = MORTARS_SPLIT;
     reals halves;
     mortar_kernel prolong, flux;
     split_kernels<prolong_phases> split_prolong;
     split_kernels<flux_phases> split_flux;
+    split_kernels<project_phases> projection;
 };

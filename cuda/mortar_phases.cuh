@@ -12,8 +12,6 @@ struct mortar_work {
     reals halves; /* [mortar - first_mortar][half][variable][node] */
     int first_mortar;
 
-    DEVICE int small_slot(int mortar, int child) const { return mesh.first_small + child * mesh.small_stride + mortar; }
-
     DEVICE real &half_value(int mortar, int half, int variable, int node) const
     {
         return halves[value_index(2 * (mortar - first_mortar) + half, mesh.face_nodes, variable, node)];
@@ -21,12 +19,12 @@ struct mortar_work {
 
     DEVICE real &outer_state(int mortar, int child, int variable, int node) const
     {
-        return mesh.traces[value_index(small_slot(mortar, child) + mesh.buffer_shift, mesh.face_nodes, variable, node)];
+        return mesh.traces[value_index(small_slot(mesh, mortar, child) + mesh.buffer_shift, mesh.face_nodes, variable, node)];
     }
 
     DEVICE real small_flux(int mortar, int child, int variable, int node) const
     {
-        return mesh.right_fluxes[value_index(small_slot(mortar, child), mesh.face_nodes, variable, node)];
+        return mesh.right_fluxes[value_index(small_slot(mesh, mortar, child), mesh.face_nodes, variable, node)];
     }
 
     /* A half's operator, applied along a direction of the face, at one node. value(node) gives its input. */
@@ -50,11 +48,12 @@ struct interpolate_first {
     static DEVICE void run(const mortar_work &work, int node, int variable, int mortar)
     {
         const device_mesh &mesh = work.mesh;
-        const trace large = mesh.faces[mesh.first_large + mortar].left;
+        const int slot = mesh.first_large + mortar;
+        const trace large = mesh.large_is_buffered ? trace{slot + mesh.buffer_shift, BUFFERED, 0} : mesh.faces[slot].left;
         for (int half = 0; half < 2; half++)
             (DIMENSION == 2 ? work.outer_state(mortar, half, variable, node)
                             : work.half_value(mortar, half, variable, node)) =
-                work.apply(mesh.to_half, half, 0, node, [&](int at) { return trace_value(mesh, large, variable, at); });
+                work.apply(mesh.to_half, half, 0, node, [&](int at) { return trace_value(mesh, {mesh.state, mesh.traces}, large, variable, at); });
     }
 };
 
@@ -75,7 +74,7 @@ struct small_face_fluxes {
 
     static DEVICE void run(const mortar_work &work, int node, int child, int mortar)
     {
-        compute_face_node(work.mesh, work.c, work.small_slot(mortar, child), node);
+        compute_face_node(work.mesh, work.c, small_slot(work.mesh, mortar, child), node);
     }
 };
 
@@ -118,7 +117,9 @@ struct phase_list {
 #if DIMENSION == 2
 using prolong_phases = phase_list<interpolate_first>;
 using flux_phases = phase_list<small_face_fluxes, project_first>;
+using project_phases = phase_list<project_first>;
 #else
 using prolong_phases = phase_list<interpolate_first, interpolate_second>;
 using flux_phases = phase_list<small_face_fluxes, project_second, project_first>;
+using project_phases = phase_list<project_second, project_first>;
 #endif

@@ -41,7 +41,7 @@ KERNEL(1) limit_elements(const GRID_CONSTANT device_mesh mesh, constants c)
     for (const int element : rows_in_step(mesh.elements)) {
         bool below = false;
         for (const int node : along_row(element < mesh.elements ? mesh.nodes : 0))
-            below |= is_below(mesh.limits, point_of(c, load_state(mesh.state, element, mesh.nodes, node)));
+            below |= is_below(c, mesh.limits, load_state(mesh.state, element, mesh.nodes, node));
         if (any_in_row(shared_row<real>(CONDITION_WIDTH), below)) {
             real *first = mesh.state.run(value_index(element, mesh.nodes, 0, 0), VARIABLES * mesh.nodes);
             limit(c, mesh.limits, true, mean_of_element(mesh, element), {first, 1, mesh.nodes, 0, 1, mesh.nodes});
@@ -57,8 +57,7 @@ KERNEL(1) limit_mortars(const GRID_CONSTANT device_mesh mesh, constants c)
         bool below = false;
         for (const int i : along_row(mortar < mesh.mortars ? CHILDREN * nodes : 0))
             below |=
-                is_below(only_zero(mesh.limits),
-                         point_of(c, load_state(mesh.traces, entry + i / nodes * mesh.small_stride, nodes, i % nodes)));
+                is_below(c, only_zero(mesh.limits), load_state(mesh.traces, entry + i / nodes * mesh.small_stride, nodes, i % nodes));
         if (!any_in_row(shared_row<real>(CONDITION_WIDTH), below))
             continue;
         const trace large = mesh.faces[mesh.first_large + mortar].left;

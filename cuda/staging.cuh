@@ -49,11 +49,18 @@ public:
     template <class T>
     ashlar_status download(double *to, device_span<T> from) const
     {
+        return download(to, from, [](double, double value) { return value; });
+    }
+
+    /* Each entry becomes merge(what it was, the device's value). */
+    template <class T, class Merge>
+    ashlar_status download(double *to, device_span<T> from, Merge merge) const
+    {
         for (size_t first = 0; first < from.size; first += BUFFER_VALUES) {
             const size_t count = std::min<size_t>(BUFFER_VALUES, from.size - first);
             T *rounded = reinterpret_cast<T *>(buffer);
             TRY(device->download(rounded, from.part(first, count)));
-            std::copy_n(rounded, count, &to[first]);
+            std::transform(&to[first], &to[first + count], rounded, &to[first], merge);
         }
         return device->status();
     }

@@ -11,8 +11,9 @@ enum { SURVEY_WIDTH = 16 };
 /* Numbers that are not negative order like their bits, so an integer maximum serves, in any order. */
 using real_bits = std::conditional_t<SINGLE_PRECISION, unsigned, unsigned long long>;
 
-enum { SURVEY_RATE, SURVEY_FAILED, SURVEY_RESULTS };
+enum { SURVEY_RATE, SURVEY_DIFFUSION, SURVEY_FAILED, SURVEY_RESULTS };
 
+template <int RESULT>
 DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, reals shared)
 {
     real fastest[DIMENSION] = {};
@@ -22,22 +23,24 @@ DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, real
             note_failure(mesh, element, FAILED_IN_SURVEY);
         UNROLL
         for (int k = 0; k < DIMENSION; k++) {
-            const real signal = mesh.cartesian ? cell_area(mesh, element, k) * fastest_signal(c, q, unit_normal(k))
-                                               : metric_signal(c, q, metric_at(mesh, mesh.nodes, element, k, node));
-            fastest[k] =
-                real_max(fastest[k], signal * inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, node));
+            const real factor = inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, node);
+            const real rate = RESULT == SURVEY_DIFFUSION ? metric_diffusion(q, any_metric(mesh, element, k, node), factor)
+                              : mesh.cartesian ? cell_area(mesh, element, k) * fastest_signal(c, q, unit_normal(k)) * factor
+                                               : metric_signal(c, q, metric_at(mesh, mesh.nodes, element, k, node)) * factor;
+            fastest[k] = real_max(fastest[k], rate);
         }
     }
     for (int k = 0; k < DIMENSION; k++)
         shared[k * SURVEY_WIDTH + threadIdx.x] = fastest[k];
 }
 
+template <int RESULT>
 KERNEL(FLUX_BLOCKS) survey_elements(const GRID_CONSTANT device_mesh mesh, constants c, device_span<real_bits> results)
 {
     const reals shared = shared_row<real>(DIMENSION * SURVEY_WIDTH);
     for (const int element : rows_in_step(mesh.elements)) {
         if (element < mesh.elements)
-            survey_nodes(mesh, c, element, shared);
+            survey_nodes<RESULT>(mesh, c, element, shared);
         __syncthreads();
         if (element < mesh.elements && threadIdx.x == 0) {
             real rate = R(0);
@@ -49,7 +52,7 @@ KERNEL(FLUX_BLOCKS) survey_elements(const GRID_CONSTANT device_mesh mesh, consta
             }
             real_bits bits = 0;
             memcpy(&bits, &rate, sizeof bits);
-            atomicMax(&results[SURVEY_RATE], bits);
+            atomicMax(&results[RESULT], bits);
             if (mesh.failures[element])
                 atomicMax(&results[SURVEY_FAILED], real_bits{1});
         }

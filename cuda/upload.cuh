@@ -37,11 +37,12 @@ inline void upload_faces(gpu_device &device, const staging &stage, const mesh &h
     to.faces = device.copy_of(faces.list, faces.slot_count);
     to.links = device.copy_of(faces.links, static_cast<size_t>(host.elements) * FACES);
     to.trace_nodes = device.copy_of(host.trace_nodes, TRACE_TABLES * host.face_nodes);
-    to.normals = stage.create<real>(faces.large.first, (DIMENSION + 1) * mesh_normals_per_face(&host),
+    to.normals = stage.create<real>(faces.slot_count, (DIMENSION + 1) * mesh_normals_per_face(&host),
                                     [&](int32_t slot, double *values) { mesh_face_normals(&host, slot, values); });
     to.traces = device.allocate<real>(faces.trace_count * trace_size);
     to.left_fluxes = device.allocate<real>(faces.slot_count * trace_size);
     to.right_fluxes = FLUX_SIDES > 1 ? device.allocate<real>(faces.slot_count * trace_size) : to.left_fluxes;
+    to.first_buffered = faces.first_buffered;
     to.buffer_shift = faces.buffer_shift;
     to.mortars = faces.large.count;
     to.first_small = faces.small[0].first;
@@ -84,7 +85,7 @@ inline device_mesh upload_mesh(gpu_device &device, const staging &stage, const c
     const size_t values = static_cast<size_t>(host.elements) * VARIABLES * host.nodes;
     to.state = device.allocate<real>(values);
     to.increment = device.allocate<real>(values);
-    to.source = device.allocate<real>(settings.source.outputs ? values : 0);
+    to.source = device.allocate<real>(has_rates(&settings) ? values : 0);
     to.failures = device.allocate<uint8_t>(host.elements);
     device.clear(to.failures);
     to.shapes = upload_shapes(stage, host);

@@ -31,7 +31,7 @@ endfunction()
 
 # The quick suites also run under the sanitizers.
 foreach(suite reference reference_emulated convergence gpu_kernels ranks scheme bench interruption shocks adapt_ranks
-              mesh_as_box)
+              mesh_as_box viscous gases gravity)
   add_suite(${suite} ${suite}/* long)
 endforeach()
 foreach(suite basis formula fluxes launch_shape executor orientation input command restart output adapt leaks

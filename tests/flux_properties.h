@@ -36,7 +36,11 @@ static real random_real(uint64_t *seed, double least, double most)
 /* Jumps range from tiny to large, and flows from rest to supersonic. */
 static struct problem random_problem(uint64_t *seed)
 {
-    struct parameters parameters = {random_between(seed, 1.1, 1.9), random_between(seed, 0, 2), {0}};
+    struct parameters parameters = {.lmars_speed = 1.5, .cleaning_speed = random_between(seed, 0, 2)};
+    for (int k = 0; k < GASES; k++) {
+        parameters.gamma[k] = random_between(seed, 1.1, 1.9);
+        parameters.gas_constant[k] = random_between(seed, 0.3, 3);
+    }
     struct vector normal = zero_vector();
     for (int k = 0; k < DIMENSION; k++) {
         parameters.velocity[k] = random_between(seed, -1, 1);
@@ -48,7 +52,7 @@ static struct problem random_problem(uint64_t *seed)
     for (int v = 0; v < VARIABLES; v++) {
         left.at[v] = random_real(seed, -2, 2);
 #if IS_GAS
-        if (v == DENSITY || v == PRESSURE)
+        if (v < GASES || v == PRESSURE)
             left.at[v] = random_real(seed, 0.5, 2);
 #endif
         right.at[v] = left.at[v] * random_real(seed, 1 - jump, 1 + jump);
@@ -109,7 +113,7 @@ static struct vector rotated(struct vector a, int plane, double angle)
 /* A vector's first component has a name that ends in x. */
 static struct state rotated_state(struct state u, int plane, double angle)
 {
-    static const char *const names[] = {PRIMITIVE_NAMES};
+    static const char *const names[] = {CONSERVED_NAMES};
     for (int v = 0; IS_GAS && v + COMPONENTS <= VARIABLES; v++)
         if (strcmp(names[v] + 1, "x") == 0)
             u = with_vector(u, v, rotated(vector_in(u, v), plane, angle));
@@ -143,7 +147,23 @@ FLUX_TEST(symmetry) { check_every_flux(is_symmetric); }
 FLUX_TEST(rotation) { check_every_flux(rotates_with_the_frame); }
 FLUX_TEST(axes) { check_every_flux(axis_is_a_shortcut); }
 
-#if IS_GAS
+#if GASES > 1
+/* Tadmor's condition. The entropy potential of a mixture is its gas constant per volume times the flow. */
+FLUX_TEST(entropy_conservation)
+{
+    uint64_t seed = 9;
+    for (int trial = 0; trial < TRIALS; trial++) {
+        const struct problem p = random_problem(&seed);
+        const struct point left = point_of(p.c, p.left);
+        const struct point right = point_of(p.c, p.right);
+        const struct state jump = state_jump(diagnose(p.c, left).entropy_variables, diagnose(p.c, right).entropy_variables);
+        real production = left.gas_constant * dot(left.velocity, p.normal) - right.gas_constant * dot(right.velocity, p.normal);
+        for (int v = 0; v < VARIABLES; v++)
+            production += jump.at[v] * flux_of(FLUX_chandrashekar, p).at[v];
+        cr_assert_leq(fabs((double)production[0]), 100 * TOLERANCE, "trial %d", trial);
+    }
+}
+#elif IS_GAS
 FLUX_TEST(log_mean_over_24_decades)
 {
     uint64_t seed = 7;

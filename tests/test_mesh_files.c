@@ -69,6 +69,7 @@ Test(mesh_files, each_order_and_format_gives_the_shape)
         {"cubit.inp", 2, 1e-12},
         {"hohqmesh_2d.inp", 1 + 1.0 / 6, 1e-12},
         {"hohqmesh_3d.inp", 1 + 1.5 / 6, 1e-12},
+        {"hohqmesh_3d_gap.inp", 2, 1e-12},
     };
     for (int i = 0; i < COUNT_OF(files); i++)
         expect_mesh(format_text(MESHES "%s", files[i].name), "", files[i].volume, files[i].tolerance);

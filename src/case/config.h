@@ -8,7 +8,6 @@
 enum { MAX_LEVEL_2D = 29, MAX_LEVEL_3D = 18 };
 
 enum mesh_type { MESH_BOX, MESH_SHELL, MESH_FILE };
-enum boundary_type { BOUNDARY_STATE, BOUNDARY_SLIP_WALL, BOUNDARY_OUTFLOW };
 enum integrator_type { INTEGRATOR_CK45, INTEGRATOR_SSPRK33, INTEGRATOR_SSPRK43 };
 enum indicator_type { INDICATOR_MAX, INDICATOR_LOEHNER, INDICATOR_SHOCK };
 enum first_adaptation { START_REFINE, START_REFINE_COARSEN, START_NONE };
@@ -26,7 +25,8 @@ struct boundary_config {
     const char **on;  /* NULL for [boundary] */
     struct formula where;
     enum boundary_type type;
-    struct formula state; /* for an outflow with a pressure, a state with that pressure */
+    struct formula state; /* for an outflow or a no-slip wall, a state with the values that it prescribes */
+    bool isothermal;
     const char *origin;
 };
 
@@ -136,7 +136,8 @@ struct config {
 
     const struct equations *equations;
     struct parameters parameters;
-    double glm_scale, gas_constant;
+    double glm_scale;
+    struct formula potential;
     struct mesh_config mesh;
     int degree, volume_flux, surface_flux;
     struct formula initial, exact, source;
@@ -160,6 +161,12 @@ static inline int deepest_level(int dimension) { return dimension == 2 ? MAX_LEV
 static inline bool needs_element_values(const struct config *config)
 {
     return config->needs_roughness || config->limits_mortars;
+}
+
+/* Whether anything but the inviscid fluxes changes the state. */
+static inline bool has_rates(const struct config *config)
+{
+    return config->source.outputs || config->potential.outputs || config->equations->viscous;
 }
 
 static inline bool is_curved(const struct mesh_config *mesh) { return mesh->type != MESH_BOX || mesh->map.outputs > 0; }

@@ -11,7 +11,7 @@ const struct section_kind section_kinds[] = {
     {"mesh", false, NO_FREE_KEYS, "The domain and its trees."},
     {"refine", true, NO_FREE_KEYS, "Regions that are refined before the run, in file order."},
     {"scheme", false, NO_FREE_KEYS, "The discretisation in space."},
-    {"initial", false, PRIMITIVE_VARIABLES, "The initial state. Density and pressure are required; the rest are 0."},
+    {"initial", false, PRIMITIVE_VARIABLES, "The initial state. Densities and pressure are required; the rest are 0."},
     {"exact", false, PRIMITIVE_VARIABLES, "What errors are measured against. The rest comes from [initial]."},
     {"source", false, CONSERVED_VARIABLES, "Terms added to the time derivatives. They may use the solution."},
     {"boundary", true, PRIMITIVE_VARIABLES, "A face takes the first named section that fits it, else [boundary]."},
@@ -29,9 +29,12 @@ const struct section_kind section_kinds[] = {
 };
 
 const struct key keys[] = {
-    {"equations", "type", NULL, "advection, euler or mhd."},
-    {"equations", "gamma", "1.4", "The ratio of specific heats, above 1."},
-    {"equations", "gas_constant", "1", "Gases only: the temperature is p/(rho gas_constant)."},
+    {"equations", "type", NULL, "advection, euler, navier_stokes, multi_gas or mhd."},
+    {"equations", "gamma", "1.4", "The ratio of specific heats, above 1. For multi_gas, a list of 2 to 4."},
+    {"equations", "gas_constant", "1", "Gases only: the temperature is p/(rho gas_constant). For multi_gas, a list."},
+    {"equations", "viscosity", NULL, "navier_stokes only: the dynamic viscosity, a constant."},
+    {"equations", "prandtl", "0.72", "navier_stokes only: the Prandtl number."},
+    {"equations", "potential", "none", "euler, navier_stokes and multi_gas: gravity is minus its gradient."},
     {"equations", "velocity", NULL, "Advection only: one component per dimension."},
     {"equations", "glm_scale", "0.5", "MHD only: the cleaning speed as a share of what the step allows."},
 
@@ -57,9 +60,11 @@ const struct key keys[] = {
     {"scheme", "degree", "3", "The polynomial degree, 1 to 9."},
     {"scheme", "volume_flux", "(ranocha; hindenlang_gassner for MHD; weak for advection)", "weak or a two-point flux."},
     {"scheme", "surface_flux", "llf", "A Riemann solver or a two-point flux."},
+    {"scheme", "lmars_speed", NULL, "The lmars flux only: a typical sound speed."},
 
     {"boundary", "type", NULL,
-     "state (what it lacks comes from [initial]), slip_wall, or outflow (with p if subsonic)."},
+     "state (what it lacks comes from [initial]), slip_wall, outflow (with p if subsonic) or no_slip_wall."},
+    {"boundary", "temperature", "(adiabatic)", "no_slip_wall only. Such a wall also takes vx, vy and vz."},
     {"boundary", "on", "(the section's name)", "Named sections: a list of the mesh's boundaries."},
     {"boundary", "where", "(everywhere)", "Named sections: a formula that must be true at the face's centre."},
 

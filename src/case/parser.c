@@ -63,7 +63,7 @@ static const struct symbol *find_symbol(const struct scope *scope, const char *n
     return NULL;
 }
 
-bool scope_has(const struct scope *scope, const char *name) { return find_symbol(scope, name) != NULL; }
+static bool scope_has(const struct scope *scope, const char *name) { return find_symbol(scope, name) != NULL; }
 
 ashlar_status scope_define(struct scope *scope, const char *origin, const char *name, int term)
 {
@@ -293,4 +293,9 @@ ashlar_status parse_formula(const struct scope *scope, const char *origin, const
     if (scope->graph->overflowed)
         return BAD_INPUT(origin, "the case's formulas have more than %d different terms; shorten them", MAX_TERMS);
     return ASHLAR_OK;
+}
+
+ashlar_status scope_offer(struct scope *scope, const char *name, int term)
+{
+    return scope_has(scope, name) ? ASHLAR_OK : scope_define(scope, NULL, name, term);
 }

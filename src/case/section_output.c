@@ -68,37 +68,29 @@ static ashlar_status read_image(struct reader reader, const struct config *confi
     return read_slice(reader, config->mesh.dimension, image);
 }
 
-/* A case's own definition of such a name takes precedence. */
-static ashlar_status offer(struct scope *scope, const char *name, int term)
-{
-    return scope_has(scope, name) ? ASHLAR_OK : scope_define(scope, NULL, name, term);
-}
-
 static ashlar_status add_image_names(struct scope *scope, const struct config *config)
 {
     const char *const *primitives = config->equations->primitive_names;
     struct expressions *graph = scope->graph;
-    TRY(offer(scope, "level", expression_input(graph, INPUT_LEVEL)));
-    TRY(offer(scope, "alpha",
+    TRY(scope_offer(scope, "level", expression_input(graph, INPUT_LEVEL)));
+    TRY(scope_offer(scope, "alpha",
               config->shocks.enabled ? expression_input(graph, INPUT_ALPHA) : expression_constant(graph, 0)));
     if (words_find(primitives, "bx") >= 0)
-        TRY(offer(scope, "div_b", expression_input(graph, INPUT_DIV_B)));
+        TRY(scope_offer(scope, "div_b", expression_input(graph, INPUT_DIV_B)));
     if (!config->equations->diagnose)
         return ASHLAR_OK;
 
     static const char *const vorticities[] = {"vorticity_x", "vorticity_y", "vorticity_z"};
     for (int k = 0; k < 3; k++)
-        TRY(offer(scope, vorticities[k], expression_input(graph, INPUT_VORTICITY + k)));
+        TRY(scope_offer(scope, vorticities[k], expression_input(graph, INPUT_VORTICITY + k)));
+    const struct mixture_terms gas = mixture_terms(graph, config);
+    const int pressure = expression_input(graph, INPUT_PRIMITIVES + words_find(primitives, "p"));
+    TRY(scope_offer(scope, "temperature", expression_apply(graph, OP_DIVIDE, pressure, gas.gas_constant, -1)));
     int term = 0;
-    TRY(parse_formula(scope, NULL, "p/rho", USES_STATE, &term));
-    TRY(offer(scope, "temperature",
-              expression_apply(graph, OP_DIVIDE, term, expression_constant(graph, config->gas_constant), -1)));
-    TRY(parse_formula(scope, NULL,
-                      words_find(primitives, "vz") >= 0 ? "sqrt((vx^2 + vy^2 + vz^2)*rho/(gamma*p))"
-                                                        : "sqrt((vx^2 + vy^2)*rho/(gamma*p))",
+    TRY(parse_formula(scope, NULL, words_find(primitives, "vz") >= 0 ? "(vx^2 + vy^2 + vz^2)/p" : "(vx^2 + vy^2)/p",
                       USES_STATE, &term));
-    TRY(offer(scope, "mach", term));
-    return ASHLAR_OK;
+    term = expression_apply(graph, OP_MULTIPLY, term, expression_apply(graph, OP_DIVIDE, gas.density, gas.gamma, -1), -1);
+    return scope_offer(scope, "mach", expression_apply(graph, OP_SQRT, term, -1, -1));
 }
 
 ashlar_status read_output(const struct ini *ini, struct scope *scope, struct config *config)

@@ -20,24 +20,45 @@ static ashlar_status read_state(struct reader reader, const struct equations *eq
     return compile_draft(reader, draft, formula);
 }
 
-/* As a gas at rest, so that it goes the way of any other boundary state. */
-static ashlar_status read_outflow_pressure(struct reader reader, const struct equations *equations,
-                                           struct formula *formula)
+/* A boundary that prescribes only some values gets a whole state with them, so that it goes the way of any other.
+ * `keys` has the key for each primitive variable, or "". */
+static ashlar_status read_partial_state(struct reader reader, const struct equations *equations,
+                                        const char *const *keys, double pressure_factor, struct formula *formula)
 {
+    struct expressions *graph = reader.scope->graph;
     struct formula_draft draft = all_zero(reader.scope, equations);
-    const char *names[MAX_VARIABLES];
-    for (int v = 0; v < equations->variables; v++) {
-        names[v] = strcmp(equations->primitive_names[v], "p") == 0 ? "p" : "";
+    for (int v = 0; v < equations->variables; v++)
         if (equations_need_positive(equations, v))
-            draft.terms[v] = expression_constant(reader.scope->graph, 1);
-    }
-    TRY(read_draft(reader, names, USES_POSITION | USES_TIME, &draft));
+            draft.terms[v] = expression_constant(graph, 1);
+    TRY(read_draft(reader, keys, USES_POSITION | USES_TIME, &draft));
+    int *pressure = &draft.terms[words_find(equations->primitive_names, "p")];
+    *pressure = expression_apply(graph, OP_MULTIPLY, *pressure, expression_constant(graph, pressure_factor), -1);
     return compile_draft(reader, &draft, formula);
 }
 
-static ashlar_status read_boundary(struct reader reader, const struct equations *equations, struct formula_draft state,
+static ashlar_status read_boundary_values(struct reader reader, const struct config *config, struct formula_draft state,
+                                          struct boundary_config *boundary)
+{
+    const struct equations *equations = config->equations;
+    const bool sticks = boundary->type == BOUNDARY_NO_SLIP_WALL;
+    if (boundary->type == BOUNDARY_STATE)
+        return read_state(reader, equations, &state, &boundary->state);
+    if (!sticks && !(boundary->type == BOUNDARY_OUTFLOW && has_key(reader, "p")))
+        return ASHLAR_OK;
+
+    const char *keys[MAX_VARIABLES] = {0};
+    for (int v = 0; v < equations->variables; v++) {
+        const char *name = equations->primitive_names[v];
+        keys[v] = strcmp(name, "p") == 0 ? (sticks ? "temperature" : name) : sticks && name[0] == 'v' ? name : "";
+    }
+    boundary->isothermal = sticks && has_key(reader, "temperature");
+    return read_partial_state(reader, equations, keys, sticks ? config->parameters.gas_constant[0] : 1, &boundary->state);
+}
+
+static ashlar_status read_boundary(struct reader reader, const struct config *config, struct formula_draft state,
                                    struct boundary_config *boundary)
 {
+    const struct equations *equations = config->equations;
     boundary->name = reader.section->label;
     boundary->origin = origin_of(reader, "on");
     if (boundary->name[0]) {
@@ -48,14 +69,15 @@ static ashlar_status read_boundary(struct reader reader, const struct equations 
         TRY(read_formula(reader, "where", USES_POSITION, &boundary->where));
     }
     int type = 0;
-    TRY(read_word(reader, "type", WORDS("state", "slip_wall", "outflow"), &type));
+    TRY(read_word(reader, "type", WORDS("state", "slip_wall", "outflow", "no_slip_wall"), &type));
     boundary->type = type;
     if (boundary->type == BOUNDARY_SLIP_WALL && !equations->has_walls)
         return BAD_INPUT(origin_of(reader, "type"), "the %s equations have no walls; use 'type = state'",
                          equations->name);
-    if (boundary->type == BOUNDARY_OUTFLOW && has_key(reader, "p"))
-        return read_outflow_pressure(reader, equations, &boundary->state);
-    return boundary->type == BOUNDARY_STATE ? read_state(reader, equations, &state, &boundary->state) : ASHLAR_OK;
+    if (boundary->type == BOUNDARY_NO_SLIP_WALL && !equations->viscous)
+        return BAD_INPUT(origin_of(reader, "type"),
+                         "the %s equations have no viscosity; use navier_stokes, or 'type = slip_wall'", equations->name);
+    return read_boundary_values(reader, config, state, boundary);
 }
 
 static ashlar_status read_boundaries(const struct ini *ini, const struct scope *scope, struct formula_draft initial,
@@ -67,7 +89,7 @@ static ashlar_status read_boundaries(const struct ini *ini, const struct scope *
         for (int i = 0; i < ini->count; i++) {
             const struct ini_section *section = &ini->sections[i];
             if (strcmp(section->kind, "boundary") == 0 && (section->label[0] != '\0') == named)
-                TRY(read_boundary(reader_for(ini, scope, section->name), config->equations, initial,
+                TRY(read_boundary(reader_for(ini, scope, section->name), config, initial,
                                   &mesh->boundaries[mesh->boundary_count++]));
         }
     return ASHLAR_OK;

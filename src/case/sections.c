@@ -10,48 +10,6 @@
 const char *const integrator_names[] = {"ck45", "ssprk33", "ssprk43", NULL};
 const char *const mortar_variant_names[] = {"cooperative", "split", "fused", "block", NULL};
 
-static ashlar_status make_scope(const struct ini *ini, const struct equations *equations, double gamma,
-                                struct scope *scope)
-{
-    TRY(scope_init(scope, ini->pool));
-    TRY(scope_define(scope, NULL, "gamma", expression_constant(scope->graph, gamma)));
-    for (int v = 0; v < equations->variables; v++)
-        TRY(scope_define(scope, NULL, equations->primitive_names[v],
-                         expression_input(scope->graph, INPUT_PRIMITIVES + v)));
-
-    struct ini_section *section = ini_section(ini, "define");
-    for (int i = 0; section && i < section->count; i++) {
-        struct ini_entry *entry = &section->entries[i];
-        int term = 0;
-        entry->used = true;
-        TRY(parse_formula(scope, entry->origin, entry->value, USES_POSITION | USES_TIME | USES_STATE, &term));
-        TRY(scope_define(scope, entry->origin, entry->key, term));
-    }
-    return ASHLAR_OK;
-}
-
-/* Definitions may use gamma, and gamma may use definitions. So they are read twice, first with a gamma of NaN. */
-static ashlar_status read_equations(const struct ini *ini, struct scope *scope, struct config *config)
-{
-    const struct reader reader = reader_for(ini, scope, "equations");
-    int type = 0;
-    TRY(read_word(reader, "type", equations_names, &type));
-    const struct equations *equations = config->equations = equations_get(type, config->mesh.dimension);
-    TRY(keys_check(ini, equations));
-
-    TRY(make_scope(ini, equations, NAN, scope));
-    TRY(read_number(reader, "gamma", ABOVE(1), &config->parameters.gamma));
-    TRY(make_scope(ini, equations, config->parameters.gamma, scope));
-
-    if (words_find(equations->parameter_names, "velocity") >= 0)
-        TRY(read_numbers(reader, "velocity", equations->dimension, ANY_NUMBER, config->parameters.velocity));
-    if (equations->diagnose)
-        TRY(read_number(reader, "gas_constant", ABOVE(0), &config->gas_constant));
-    if (words_find(equations->parameter_names, "glm_scale") >= 0)
-        TRY(read_number(reader, "glm_scale", AT_LEAST(0), &config->glm_scale));
-    return ASHLAR_OK;
-}
-
 static ashlar_status read_flux(struct reader reader, const char *key, const struct equations *equations,
                                const char *const *fluxes, const char *name, int *flux)
 {
@@ -77,6 +35,14 @@ static ashlar_status read_scheme(struct reader reader, struct config *config)
     TRY(read_flux(reader, "volume_flux", equations, forms, equations->default_volume_flux, &form));
     config->volume_flux = form == 0 ? WEAK_FORM : form - 1;
     return read_flux(reader, "surface_flux", equations, equations->surface_fluxes, NULL, &config->surface_flux);
+}
+
+static ashlar_status read_lmars_speed(struct reader reader, struct config *config)
+{
+    const int lmars = words_find(config->equations->surface_fluxes, "lmars");
+    if (config->surface_flux != lmars && config->shocks.flux != lmars)
+        return ASHLAR_OK;
+    return read_number(reader, "lmars_speed", ABOVE(0), &config->parameters.lmars_speed);
 }
 
 static ashlar_status read_time(struct reader reader, int extra_levels, struct time_config *time)
@@ -132,10 +98,10 @@ static ashlar_status refuse_unused(const struct ini *ini)
 
 ashlar_status config_begin(struct ini *ini, struct config *config)
 {
-    int type = 0;
+    const char *name = NULL;
     config->path = ini->path;
     TRY(keys_check(ini, NULL));
-    TRY(read_word(reader_for(ini, NULL, "equations"), "type", equations_names, &type));
+    TRY(read_equations_name(reader_for(ini, NULL, "equations"), &name));
     return read_mesh_kind(reader_for(ini, NULL, "mesh"), &config->mesh);
 }
 
@@ -148,6 +114,7 @@ ashlar_status config_finish(struct ini *ini, struct config *config)
     TRY(read_states(ini, &scope, config));
     TRY(read_time(reader_for(ini, &scope, "time"), config->options.extra_levels, &config->time));
     TRY(read_shock_sections(ini, &scope, config));
+    TRY(read_lmars_speed(reader_for(ini, &scope, "scheme"), config));
     TRY(read_analysis(reader_for(ini, &scope, "analysis"), config));
     TRY(read_cuda(reader_for(ini, &scope, "cuda"), &config->cuda));
     TRY(read_output(ini, &scope, config));

@@ -9,6 +9,17 @@
 ashlar_status config_begin(struct ini *ini, struct config *config);
 ashlar_status config_finish(struct ini *ini, struct config *config);
 
+ashlar_status read_equations_name(struct reader reader, const char **name);
+
+/* [equations] and [define]. It starts the scope. */
+ashlar_status read_equations(const struct ini *ini, struct scope *scope, struct config *config);
+
+/* Terms for a gas or a mixture of them. The gas constant is per volume. */
+struct mixture_terms {
+    int density, gas_constant, gamma;
+};
+struct mixture_terms mixture_terms(struct expressions *graph, const struct config *config);
+
 /* The mesh's type, and its dimension or what is needed to read its file. */
 ashlar_status read_mesh_kind(struct reader reader, struct mesh_config *mesh);
 

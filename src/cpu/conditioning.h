@@ -49,7 +49,7 @@ static mask inspect_batch(struct cpu *cpu, const struct constants *constants, in
     for (int node = 0; node < nodes; node++) {
         values[node] = shock_variable(c, state[node]);
         if (cpu->config->limiter.enabled)
-            below |= is_below(floors, point_of(c, state[node]));
+            below |= is_below(c, floors, state[node]);
     }
     return below;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "cpu/gravity.h"
 #include "cpu/subcells.h"
 #include "cpu/volume.h"
 
@@ -86,7 +87,7 @@ static void compute_interfaces(struct cpu *cpu, const struct constants *c, struc
 {
     const double start = cpu->base.timed ? clock_seconds() : 0;
     for (int32_t i = batches.first; i < batches.first + batches.count; i++)
-        compute_faces(cpu, c, (struct range){cpu->schedule.interface_batches[i] * LANES, LANES});
+        compute_inner_faces(cpu, c, (struct range){cpu->schedule.interface_batches[i] * LANES, LANES});
     if (cpu->base.timed)
         cpu->base.interface_seconds += clock_seconds() - start;
 }
@@ -104,6 +105,10 @@ static void run_steps(struct cpu *cpu, const struct stage *stage, struct range s
         note_failures(cpu, batch, volume(cpu, &c, batch, factors.area), stage->number);
         if (cpu->config->shocks.enabled)
             blend_subcells(cpu, &c, batch, factors.area);
+        if (cpu->potential)
+            add_gravity(cpu, batch, factors.area);
+        if (cpu->viscous)
+            add_viscous_volume(cpu, batch, factors.area);
         add_surface(cpu, batch);
         update(cpu, stage, batch, &factors.inverse_jacobian);
         if (cpu->values && stage->advance != 0)

@@ -1,10 +1,10 @@
-/* Fluxes on interfaces and boundaries, and the halo's way in and out. Each lane is a different face. */
+/* Fluxes on interfaces and boundaries. Each lane is a different face. */
 #pragma once
 
 #include "cpu/conditioning.h"
 #include "cpu/formulas.h"
-
-static inline int normal_step(const struct cpu *cpu) { return cpu->cells ? 0 : 1; }
+#include "cpu/halo.h"
+#include "cpu/viscous_fluxes.h"
 
 /* The fluxes between cpu->left and cpu->right. */
 POINTWISE void fluxes_of_batch(int flux, const struct cpu *cpu, struct constants c, const struct face_normal *normal,
@@ -14,7 +14,7 @@ POINTWISE void fluxes_of_batch(int flux, const struct cpu *cpu, struct constants
     const int step = normal_step(cpu);
     for (int node = 0; node < count; node++, normal += step) {
         const struct face_flux result =
-            face_flux(flux, c, cpu->left[node], cpu->right[node], normal_of(vector_of(normal->unit)), normal->area);
+            face_flux(flux, c, cpu->left[node], cpu->right[node], unit_of(normal), normal->area);
         to_left[node] = result.left;
         if (FLUX_SIDES > 1)
             to_right[node] = result.right;
@@ -43,47 +43,42 @@ static void compute_faces(struct cpu *cpu, const struct constants *c, struct ran
 {
     for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES) {
         prefetch_now(normals_of(cpu, slot), mesh_normals_per_face(cpu->mesh) * sizeof(struct face_normal));
-        gather_traces(cpu, slot, false, cpu->left);
-        gather_traces(cpu, slot, true, cpu->right);
+        gather_traces(cpu, solution_of(cpu), slot, false, cpu->left);
+        gather_traces(cpu, solution_of(cpu), slot, true, cpu->right);
         set_fluxes(cpu, c, slot);
     }
+}
+
+/* Those with an element or a mortar on both sides. */
+static void compute_inner_faces(struct cpu *cpu, const struct constants *c, struct range slots)
+{
+    compute_faces(cpu, c, slots);
+    for (int32_t slot = slots.first; cpu->viscous && slot < slots.first + slots.count; slot += LANES)
+        add_viscous_face_fluxes(cpu, slot);
 }
 
 static void pack_halo_pass(struct backend *backend, const struct stage *stage)
 {
     struct cpu *cpu = cpu_of(backend);
     const struct faces *faces = &cpu->mesh->faces;
-    scalar *to = backend->traces.sent;
     refresh_values(cpu, &stage->parameters);
-    for (int32_t i = 0; i < faces->sent_count; i++) {
-        if (cpu->values)
-            ((struct element_values *)backend->values.sent)[i] = cpu->values[faces->sent[i].index];
-        const scalar *from = trace_start(cpu, faces->sent[i]);
-        const int32_t *nodes = node_table(cpu, faces->sent[i].face, 0);
-        for (int v = 0; v < VARIABLES; v++)
-            for (int node = 0; node < cpu->face_nodes; node++)
-                *to++ = from[nodes[node] * NODE_STRIDE + v * LANES];
-    }
+    for (int32_t i = 0; cpu->values && i < faces->sent_count; i++)
+        ((struct element_values *)backend->values.sent)[i] = cpu->values[faces->sent[i].index];
+    pack_halo(cpu, solution_of(cpu), backend->traces);
 }
 
 static void halo_interfaces_pass(struct backend *backend, const struct stage *stage)
 {
     struct cpu *cpu = cpu_of(backend);
-    const scalar *from = backend->traces.received;
-    for (int32_t i = 0; i < cpu->mesh->faces.received_count; i++) {
-        struct state *to = face_batch(cpu, cpu->traces, i);
-        for (int v = 0; v < VARIABLES; v++)
-            for (int node = 0; node < cpu->face_nodes; node++)
-                to[node].at[v][i % LANES] = *from++;
-    }
+    if (!cpu->viscous)
+        take_halo(cpu, solution_of(cpu), backend->traces);
+    for (int i = 0; cpu->viscous && i < STRESS_LAYERS; i++)
+        take_halo(cpu, cpu->stresses[i], backend->stresses[i]);
     const struct constants c = constants_of(&stage->parameters);
-    compute_faces(cpu, &c, cpu->mesh->faces.halo_interfaces);
+    compute_inner_faces(cpu, &c, cpu->mesh->faces.halo_interfaces);
 }
 
-static inline struct state *outer_states(const struct cpu *cpu, int32_t slot)
-{
-    return face_batch(cpu, cpu->traces, slot + cpu->mesh->faces.buffer_shift);
-}
+static inline struct state *outer_states(const struct cpu *cpu, int32_t slot) { return entry_of(cpu, cpu->traces, slot); }
 
 static void evaluate_boundary_states(struct cpu *cpu, const struct constants *c, int section, double time)
 {
@@ -105,10 +100,10 @@ static void compute_walls(struct cpu *cpu, const struct constants *c, struct ran
 {
 #if HAS_WALL_FLUX || HAS_MIRROR_WALL
     for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES) {
-        gather_traces(cpu, slot, false, cpu->left);
+        gather_traces(cpu, solution_of(cpu), slot, false, cpu->left);
         const struct face_normal *normal = normals_of(cpu, slot);
         for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
-            const struct normal unit = normal_of(vector_of(normal->unit));
+            const struct normal unit = unit_of(normal);
 #if HAS_WALL_FLUX
             fluxes_of(cpu, slot, false)[node] =
                 state_scale(normal->area, wall_flux(*c, point_of(*c, cpu->left[node]), unit));
@@ -125,11 +120,11 @@ static void compute_walls(struct cpu *cpu, const struct constants *c, struct ran
 static void compute_outflows(struct cpu *cpu, const struct constants *c, struct range slots, bool has_pressure)
 {
     for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES) {
-        gather_traces(cpu, slot, false, cpu->left);
+        gather_traces(cpu, solution_of(cpu), slot, false, cpu->left);
         const struct face_normal *normal = normals_of(cpu, slot);
         for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu))
             cpu->right[node] = outflow_state(*c, cpu->left[node], has_pressure, outer_states(cpu, slot)[node],
-                                             normal_of(vector_of(normal->unit)));
+                                             unit_of(normal));
         set_fluxes(cpu, c, slot);
     }
 }
@@ -143,7 +138,7 @@ static void boundaries_pass(struct backend *backend, const struct stage *stage)
         const struct range slots = cpu->mesh->faces.boundaries[section];
         if (boundary->state.outputs && (boundary->state.uses & USES_TIME || !cpu->boundaries_evaluated))
             evaluate_boundary_states(cpu, &c, section, stage->time);
-        if (boundary->type == BOUNDARY_SLIP_WALL)
+        if (is_wall(boundary->type))
             compute_walls(cpu, &c, slots);
         else if (boundary->type == BOUNDARY_OUTFLOW)
             compute_outflows(cpu, &c, slots, boundary->state.outputs > 0);

@@ -19,10 +19,10 @@ static inline const int32_t *node_table(const struct cpu *cpu, int face, int ori
     return &cpu->mesh->trace_nodes[trace_table(face, orientation, cpu->face_nodes)];
 }
 
-static inline const scalar *trace_start(const struct cpu *cpu, struct trace trace)
+static inline const scalar *trace_start(const struct cpu *cpu, struct layer layer, struct trace trace)
 {
-    return lane_start(trace.face == BUFFERED ? face_batch(cpu, cpu->traces, trace.index)
-                                             : element_batch(cpu, cpu->state, (int32_t)((uint32_t)trace.index / LANES)),
+    return lane_start(trace.face == BUFFERED ? face_batch(cpu, layer.traces, trace.index)
+                                             : element_batch(cpu, layer.nodal, (int32_t)((uint32_t)trace.index / LANES)),
                       trace.index);
 }
 
@@ -40,15 +40,20 @@ POINTWISE struct state gather_node(const struct lane_sources *sources, int node)
 }
 
 /* The left or the right traces of the batch that starts at `slot`. */
-static void gather_traces(const struct cpu *cpu, int32_t slot, bool right, struct state *restrict result)
+POINTWISE void find_traces(const struct cpu *cpu, struct layer layer, int32_t slot, bool right, struct lane_sources *sources)
 {
-    struct lane_sources sources;
     for (int lane = 0; lane < LANES; lane++) {
         const struct face *face = &cpu->mesh->faces.list[slot + lane];
         const struct trace trace = right ? face->right : face->left;
-        sources.start[lane] = trace_start(cpu, trace);
-        sources.nodes[lane] = node_table(cpu, trace.face, trace.orientation);
+        sources->start[lane] = trace_start(cpu, layer, trace);
+        sources->nodes[lane] = node_table(cpu, trace.face, trace.orientation);
     }
+}
+
+static void gather_traces(const struct cpu *cpu, struct layer layer, int32_t slot, bool right, struct state *restrict result)
+{
+    struct lane_sources sources;
+    find_traces(cpu, layer, slot, right, &sources);
     for (int node = 0; node < cpu->face_nodes; node++)
         result[node] = gather_node(&sources, node);
 }

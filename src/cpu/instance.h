@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "cpu/adaptation.h"
+#include "cpu/gradient_pass.h"
 #include "cpu/mortar_passes.h"
 #include "cpu/survey_pass.h"
 
@@ -27,6 +28,8 @@ static const struct backend_methods methods = {
     .destroy = destroy,
     .write = write_state,
     .read = read_field,
+    .read_boundary_fluxes = read_boundary_fluxes,
+    .passes[PASS_GRADIENTS] = gradients_pass,
     .passes[PASS_PACK_HALO] = pack_halo_pass,
     .passes[PASS_INTERFACES] = interfaces_pass,
     .passes[PASS_BOUNDARIES] = boundaries_pass,

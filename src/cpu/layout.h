@@ -41,6 +41,11 @@ struct node_pair {
     scalar to_a, to_b;
 };
 
+/* Something with a state's worth of numbers at each node, and its trace buffer. */
+struct layer {
+    struct state *nodal, *traces;
+};
+
 struct cpu {
     struct backend base;
     struct pool pool;
@@ -75,6 +80,17 @@ struct cpu {
     int32_t grouped_modes[MAX_NODES];
     int mode_group_ends[MODE_GROUPS];
 
+    /* With gravity. */
+    real *potential;           /* [batch][node] */
+    uint8_t *potential_varies; /* [batch]: a bit for each direction */
+    real *heights;             /* [batch of mortars][large face, then each small one][face node] */
+    struct state *balance;     /* shaped like the trace buffer */
+
+    /* With viscosity. */
+    bool viscous;
+    struct layer stresses[STRESS_LAYERS];
+    struct state *lifts[DIMENSION]; /* shaped like the trace buffer */
+
     double *remapped; /* [element][variable][node] */
 
     /* Work space for one batch. */
@@ -85,6 +101,8 @@ struct cpu {
     bool smooth; /* the points are all near each other, and have no logarithms */
     struct state *residual;
     struct coupling *couplings;
+    struct vector *weights;
+    struct state *diffused, *gradients; /* the second is [axis][node] */
     struct prefetch prefetch;
     struct state left[MAX_FACE_NODES], right[MAX_FACE_NODES];
     struct formula_block formula_block;
@@ -104,6 +122,14 @@ static inline struct state *face_batch(const struct cpu *cpu, struct state *data
 {
     return &data[(size_t)((uint32_t)slot / LANES) * cpu->face_nodes];
 }
+
+/* A slot's batch in something that is shaped like the trace buffer. */
+static inline struct state *entry_of(const struct cpu *cpu, struct state *buffer, int32_t slot)
+{
+    return face_batch(cpu, buffer, slot + cpu->mesh->faces.buffer_shift);
+}
+
+static inline struct layer solution_of(const struct cpu *cpu) { return (struct layer){cpu->state, cpu->traces}; }
 
 static inline struct state *fluxes_of(const struct cpu *cpu, int32_t slot, bool right)
 {
@@ -134,6 +160,10 @@ POINTWISE struct vector vector_of(struct metric metric)
         result.at[k] = metric.at[k];
     return result;
 }
+
+static inline int normal_step(const struct cpu *cpu) { return cpu->cells ? 0 : 1; }
+
+POINTWISE struct normal unit_of(const struct face_normal *normal) { return normal_of(vector_of(normal->unit)); }
 
 /* A Cartesian batch's Ja, one component per direction, and 1/J. */
 struct cell_factors {

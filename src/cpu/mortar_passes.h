@@ -1,25 +1,8 @@
-/* Interpolation to the small faces of mortars, and projection back. Each lane is a different mortar. */
+/* The two passes over the mortars. Each lane is a different mortar. */
 #pragma once
 
 #include "cpu/face_passes.h"
-
-/* Applies a 1D operator along one direction of a face. It sets `result`, or adds to it. */
-POINTWISE void apply_on_face(const struct cpu *cpu, const scalar *matrix, int direction, scalar factor, bool adding,
-                             const struct state *restrict values, struct state *restrict result)
-{
-    const int points = cpu->points;
-    const int along_step = direction == 0 ? 1 : points;
-    const int across_step = direction == 0 ? points : 1;
-    for (int line = 0; line < (DIMENSION == 2 ? 1 : points); line++)
-        for (int i = 0; i < points; i++) {
-            struct state *target = &result[line * across_step + i * along_step];
-            struct state sum = adding ? *target : zero_state();
-            for (int j = 0; j < points; j++)
-                sum =
-                    state_add(sum, splat(factor * matrix[i * points + j]), values[line * across_step + j * along_step]);
-            *target = sum;
-        }
-}
+#include "cpu/gravity.h"
 
 /* Beside a strong shock, interpolation can give a density or a pressure that is not positive. */
 static void limit_outer_states(const struct cpu *cpu, struct constants c, int32_t mortar)
@@ -44,46 +27,35 @@ static void limit_outer_states(const struct cpu *cpu, struct constants c, int32_
 static void prolong2mortars_pass(struct backend *backend, const struct stage *stage)
 {
     struct cpu *cpu = cpu_of(backend);
-    const struct faces *faces = &cpu->mesh->faces;
-    const struct operators *operators = &cpu->operators;
-    for (int32_t mortar = 0; mortar < faces->large.count; mortar += LANES) {
-        gather_traces(cpu, faces->large.first + mortar, false, cpu->left);
-        for (int first = 0; first < 2; first++) {
-            struct state *half = DIMENSION == 2 ? outer_states(cpu, faces->small[first].first + mortar) : cpu->right;
-            apply_on_face(cpu, operators->to_half[first], 0, 1, false, cpu->left, half);
-            for (int second = 0; DIMENSION == 3 && second < 2; second++)
-                apply_on_face(cpu, operators->to_half[second], 1, 1, false, half,
-                              outer_states(cpu, faces->small[first + 2 * second].first + mortar));
-        }
+    const struct constants c = constants_of(&stage->parameters);
+    for (int32_t mortar = 0; mortar < cpu->mesh->faces.large.count; mortar += LANES) {
+        gather_traces(cpu, solution_of(cpu), large_slot(cpu, mortar), false, cpu->left);
+        if (cpu->potential)
+            interpolate_in_balance(cpu, &c, mortar);
+        else
+            interpolate_to_small(cpu, mortar, cpu->traces);
         if (cpu->config->limits_mortars)
-            limit_outer_states(cpu, constants_of(&stage->parameters), mortar);
-    }
-}
-
-/* A large face's Ja is CHILDREN times a small one's. */
-static void project_to_large(struct cpu *cpu, int32_t mortar)
-{
-    const struct faces *faces = &cpu->mesh->faces;
-    const struct operators *operators = &cpu->operators;
-    for (int first = 0; first < 2; first++) {
-        for (int second = 0; DIMENSION == 3 && second < 2; second++)
-            apply_on_face(cpu, operators->from_half[second], 1, 1, second > 0,
-                          fluxes_of(cpu, faces->small[first + 2 * second].first + mortar, true), cpu->left);
-        const struct state *half =
-            DIMENSION == 2 ? fluxes_of(cpu, faces->small[first].first + mortar, true) : cpu->left;
-        apply_on_face(cpu, operators->from_half[first], 0, CHILDREN, first > 0, half,
-                      fluxes_of(cpu, faces->large.first + mortar, true));
+            limit_outer_states(cpu, c, mortar);
+        for (int i = 0; cpu->viscous && i < STRESS_LAYERS; i++) {
+            gather_traces(cpu, cpu->stresses[i], large_slot(cpu, mortar), false, cpu->left);
+            interpolate_to_small(cpu, mortar, cpu->stresses[i].traces);
+        }
     }
 }
 
 static void mortar_flux_pass(struct backend *backend, const struct stage *stage)
 {
     struct cpu *cpu = cpu_of(backend);
-    const struct faces *faces = &cpu->mesh->faces;
     const struct constants c = constants_of(&stage->parameters);
-    for (int32_t mortar = 0; mortar < faces->large.count; mortar += LANES) {
-        for (int child = 0; child < CHILDREN; child++)
-            compute_faces(cpu, &c, (struct range){faces->small[child].first + mortar, LANES});
-        project_to_large(cpu, mortar);
+    for (int32_t mortar = 0; mortar < cpu->mesh->faces.large.count; mortar += LANES) {
+        struct state *small[CHILDREN];
+        for (int child = 0; child < CHILDREN; child++) {
+            compute_inner_faces(cpu, &c, (struct range){small_slot(cpu, mortar, child), LANES});
+            small[child] = fluxes_of(cpu, small_slot(cpu, mortar, child), true);
+        }
+        struct state *large = fluxes_of(cpu, large_slot(cpu, mortar), true);
+        project_to_large(cpu, small, large);
+        for (int node = 0; cpu->potential && node < cpu->face_nodes; node++)
+            large[node] = state_jump(entry_of(cpu, cpu->balance, large_slot(cpu, mortar))[node], large[node]);
     }
 }

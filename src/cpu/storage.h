@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cpu/layout.h"
+#include "solver/potential.h"
 
 #include <string.h>
 
@@ -84,7 +85,7 @@ static ashlar_status pack_elements(struct cpu *cpu)
 static ashlar_status pack_normals(struct cpu *cpu)
 {
     const int count = mesh_normals_per_face(cpu->mesh);
-    const int32_t slots = cpu->mesh->faces.large.first;
+    const int32_t slots = cpu->mesh->faces.slot_count;
     TRY(ALLOCATE(&cpu->pool, cpu->normals, (size_t)(slots / LANES) * count));
     for (int32_t slot = 0; slot < slots; slot++) {
         double normals[(DIMENSION + 1) * MAX_FACE_NODES];
@@ -139,15 +140,62 @@ static ashlar_status prepare_for_shocks(struct cpu *cpu)
     return ASHLAR_OK;
 }
 
+static ashlar_status allocate_buffer(struct cpu *cpu, struct state **buffer)
+{
+    return ALLOCATE(&cpu->pool, *buffer, (size_t)(cpu->mesh->faces.trace_count / LANES) * cpu->face_nodes);
+}
+
+static ashlar_status prepare_for_viscosity(struct cpu *cpu)
+{
+    cpu->viscous = true;
+    for (int i = 0; i < STRESS_LAYERS; i++) {
+        TRY(ALLOCATE(&cpu->pool, cpu->stresses[i].nodal, (size_t)cpu->batches * cpu->nodes));
+        TRY(allocate_buffer(cpu, &cpu->stresses[i].traces));
+        TRY(allocate_channel(cpu, cpu->base.traces.bytes, &cpu->base.stresses[i]));
+    }
+    for (int j = 0; j < DIMENSION; j++)
+        TRY(allocate_buffer(cpu, &cpu->lifts[j]));
+    TRY(ALLOCATE(&cpu->pool, cpu->diffused, cpu->nodes));
+    return ALLOCATE(&cpu->pool, cpu->gradients, DIMENSION * cpu->nodes);
+}
+
+static void pack_lane(int count, const double *values, int32_t item, real *packed)
+{
+    for (int i = 0; i < count; i++)
+        packed[(size_t)(item / LANES) * count + i][item % LANES] = (scalar)values[i];
+}
+
+static ashlar_status prepare_for_gravity(struct cpu *cpu)
+{
+    const int32_t mortars = round_up(cpu->mesh->faces.large.count, LANES);
+    const int heights = (1 + CHILDREN) * cpu->face_nodes;
+    TRY(ALLOCATE(&cpu->pool, cpu->potential, (size_t)cpu->batches * cpu->nodes));
+    TRY(ALLOCATE(&cpu->pool, cpu->potential_varies, cpu->batches));
+    TRY(ALLOCATE(&cpu->pool, cpu->heights, (size_t)(mortars / LANES) * heights));
+    TRY(ALLOCATE(&cpu->pool, cpu->weights, cpu->nodes));
+    double values[MAX_NODES];
+    for (int32_t i = 0; i < cpu->batches * LANES; i++) {
+        potential_in_element(&cpu->config->potential, cpu->mesh, element_in(cpu, i / LANES, i % LANES), values);
+        pack_lane(cpu->nodes, values, i, cpu->potential);
+        for (int k = 0; k < DIMENSION; k++)
+            for (const struct node_pair *pair = cpu->pairs[k]; pair < cpu->pairs[k] + cpu->pair_count; pair++)
+                cpu->potential_varies[i / LANES] |= (values[pair->a] != values[pair->b]) << k;
+    }
+    for (int32_t mortar = 0; mortar < mortars; mortar++) {
+        potential_on_mortar(&cpu->config->potential, cpu->mesh, mortar, values);
+        pack_lane(heights, values, mortar, cpu->heights);
+    }
+    return allocate_buffer(cpu, &cpu->balance);
+}
+
 static ashlar_status allocate_storage(struct cpu *cpu)
 {
-    const struct faces *faces = &cpu->mesh->faces;
     struct pool *pool = &cpu->pool;
     round_operators(&cpu->mesh->basis, &cpu->operators);
     TRY(ALLOCATE(pool, cpu->state, (size_t)cpu->batches * cpu->nodes));
     TRY(ALLOCATE(pool, cpu->increment, (size_t)cpu->batches * cpu->nodes));
     TRY(ALLOCATE(pool, cpu->failures, cpu->mesh->elements));
-    TRY(ALLOCATE(pool, cpu->traces, (size_t)(faces->trace_count / LANES) * cpu->face_nodes));
+    TRY(allocate_buffer(cpu, &cpu->traces));
     TRY(schedule_create(pool, cpu->mesh, LANES, &cpu->schedule));
     TRY(ALLOCATE(pool, cpu->fluxes, (size_t)cpu->schedule.place_count * FLUX_SIDES * cpu->face_nodes));
     TRY(ALLOCATE(pool, cpu->node_points, cpu->nodes));
@@ -159,6 +207,10 @@ static ashlar_status allocate_storage(struct cpu *cpu)
     TRY(allocate_channel(cpu, VARIABLES * cpu->face_nodes * (int)sizeof(scalar), &cpu->base.traces));
     if (needs_element_values(cpu->config))
         TRY(prepare_for_shocks(cpu));
+    if (cpu->config->equations->viscous)
+        TRY(prepare_for_viscosity(cpu));
+    if (cpu->config->potential.outputs)
+        TRY(prepare_for_gravity(cpu));
     TRY(pack_elements(cpu));
     TRY(pack_normals(cpu));
     return pack_boundary_positions(cpu);
@@ -190,6 +242,16 @@ static ashlar_status read_field(struct backend *backend, enum field field, struc
             for (int node = 0; node < cpu->nodes; node++)
                 *values++ = from[node].at[v][element % LANES];
     }
+    return ASHLAR_OK;
+}
+
+static ashlar_status read_boundary_fluxes(struct backend *backend, struct range slots, double *values)
+{
+    const struct cpu *cpu = cpu_of(backend);
+    for (int32_t slot = slots.first; slot < slots.first + slots.count; slot++)
+        for (int v = 0; v < VARIABLES; v++)
+            for (int node = 0; node < cpu->face_nodes; node++)
+                *values++ = fluxes_of(cpu, slot, false)[node].at[v][slot % LANES];
     return ASHLAR_OK;
 }
 

@@ -13,6 +13,12 @@ struct sweep {
     struct state *residual;
 };
 
+POINTWISE struct sweep sweep_of(const struct cpu *cpu, int32_t batch, int direction, int axis, real area)
+{
+    return (struct sweep){direction, axis, area, axis == ANY_DIRECTION ? metrics_of(cpu, batch, direction) : NULL,
+                          cpu->node_points, cpu->residual};
+}
+
 POINTWISE struct normal normal_at(struct sweep sweep, int node)
 {
     return sweep.axis == ANY_DIRECTION ? normal_of(vector_of(sweep.metrics[node])) : unit_normal(sweep.axis);
@@ -65,6 +71,19 @@ POINTWISE void add_flux_differences(int flux, struct cpu *cpu, struct constants 
     }
 }
 
+/* Adds the weak derivative of the fluxes on a line of nodes, for the variables from `first` on. */
+POINTWISE void add_weak_line(int points, int first, const struct cpu *cpu, const struct state *fluxes, struct state *sums, int stride)
+{
+    for (int i = 0; i < points; i++) {
+        struct state sum = sums[i * stride];
+        for (int j = 0; j < points; j++)
+            sum = state_add(sum, splat(cpu->operators.weak[i * points + j]), fluxes[j]);
+        UNROLL
+        for (int v = first; v < VARIABLES; v++)
+            sums[i * stride].at[v] = sum.at[v];
+    }
+}
+
 /* Its loops are short, so degree 3 gains from a constant `points`. */
 POINTWISE void add_weak_form(int points, struct cpu *cpu, struct constants c, struct sweep sweep)
 {
@@ -77,12 +96,7 @@ POINTWISE void add_weak_form(int points, struct cpu *cpu, struct constants c, st
             const struct state flux = physical_flux(c, sweep.at[node], normal_at(sweep, node));
             fluxes[j] = sweep.axis == ANY_DIRECTION ? flux : state_scale(sweep.area, flux);
         }
-        for (int i = 0, node = starts[line]; i < points; i++, node += stride) {
-            struct state sum = sweep.residual[node];
-            for (int j = 0; j < points; j++)
-                sum = state_add(sum, splat(cpu->operators.weak[i * points + j]), fluxes[j]);
-            sweep.residual[node] = sum;
-        }
+        add_weak_line(points, 0, cpu, fluxes, &sweep.residual[starts[line]], stride);
     }
 }
 
@@ -102,9 +116,7 @@ POINTWISE void add_couplings(struct cpu *cpu, struct sweep sweep)
 POINTWISE void add_direction(int flux, int axis, struct cpu *cpu, struct constants c, int32_t batch, int direction,
                              real area)
 {
-    const struct sweep sweep = {
-        direction,        axis,         area, axis == ANY_DIRECTION ? metrics_of(cpu, batch, direction) : NULL,
-        cpu->node_points, cpu->residual};
+    const struct sweep sweep = sweep_of(cpu, batch, direction, axis, area);
     if (flux != WEAK_FORM)
         add_flux_differences(flux, cpu, c, sweep);
     else if (cpu->points == 4)
@@ -141,7 +153,7 @@ static mask set_points(struct cpu *cpu, const struct constants *constants, int32
 /* Adds to cpu->residual. */
 POINTWISE mask add_volume(int flux, struct cpu *cpu, struct constants c, int32_t batch, const real *areas)
 {
-    const mask physical = set_points(cpu, &c, batch, uses_logarithms(flux));
+    const mask physical = set_points(cpu, &c, batch, uses_logarithms(flux) || cpu->potential);
     if (cpu->cells) {
         add_direction(flux, 0, cpu, c, batch, 0, areas[0]);
         add_direction(flux, 1, cpu, c, batch, 1, areas[1]);

@@ -3,6 +3,7 @@
 
 #include "base/ranks.h"
 #include "io/folder.h"
+#include "io/forces.h"
 #include "io/probes.h"
 #include "solver/analysis.h"
 #include "solver/simulation.h"
@@ -61,7 +62,7 @@ ashlar_status ashlar_describe(ashlar_simulation *simulation, char **json)
     SET("halo_bytes",
         json_real(reduce_over_ranks(simulation->comm, MPI_MAX,
                                     (double)mesh->faces.sent_count *
-                                        (simulation->backend->traces.bytes + simulation->backend->values.bytes))));
+                                        (simulation->backend->traces.bytes + simulation->backend->values.bytes + STRESS_LAYERS * simulation->backend->stresses[0].bytes))));
     SET("time", json_real(simulation->time));
     SET("steps", json_integer(simulation->steps));
     SET("restart",
@@ -124,14 +125,18 @@ static ashlar_status measure(ashlar_simulation *simulation, unsigned parts, json
     add_analysis(object, simulation, &found);
     if (parts & ANALYSE_CHECKSUM)
         SET("checksum", json_hash(found.checksum));
+    SET("forces", json_object());
+    TRY(forces_measure(simulation, json_object_get(object, "forces")));
     SET("probes", json_object());
     return probes_measure(simulation, json_object_get(object, "probes"));
 }
 
 static void add_column(json_t *row, const char *first, const char *second, const char *third, json_t *value)
 {
-    char name[256];
+    char name[512];
     snprintf(name, sizeof name, "%s.%s%s%s", first, second, *third ? "." : "", third);
+    for (char *comma = strchr(name, ','); comma; comma = strchr(comma, ','))
+        *comma = '_';
     json_object_set(row, name, value);
 }
 
@@ -162,6 +167,10 @@ ashlar_status summary_history_row(ashlar_simulation *simulation, json_t *object)
     json_object_foreach (json_object_get(measured, "probes"), key, probe)
         json_object_foreach (probe, variable, value)
             add_column(object, "probe", key, variable, value);
+    json_t *force = NULL;
+    json_object_foreach (json_object_get(measured, "forces"), key, force)
+        json_array_foreach (force, v, value)
+            add_column(object, "force", key, (const char[]){(char)('x' + v), '\0'}, value);
     json_decref(measured);
     return status;
 }

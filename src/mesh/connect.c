@@ -44,13 +44,14 @@ static void reserve_all(struct builder *builder, const int32_t *counts)
     struct faces *faces = builder->faces;
     faces->interfaces = reserve(builder, counts[INTERFACES]);
     faces->halo_interfaces = reserve(builder, counts[HALO_INTERFACES]);
+    faces->first_buffered = builder->next_slot;
     faces->buffer_shift = round_up(faces->received_count, SLOT_ALIGNMENT) - builder->next_slot;
     for (int i = 0; i < builder->mesh->config->boundary_count; i++)
         faces->boundaries[i] = reserve(builder, counts[FIRST_BOUNDARY + i]);
     for (int child = 0; child < 1 << (builder->mesh->dimension - 1); child++)
         faces->small[child] = reserve(builder, counts[MORTARS]);
-    faces->trace_count = builder->next_slot + faces->buffer_shift;
     faces->large = reserve(builder, counts[MORTARS]);
+    faces->trace_count = builder->next_slot + faces->buffer_shift;
     faces->slot_count = builder->next_slot;
 }
 

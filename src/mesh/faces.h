@@ -13,7 +13,7 @@ enum { SLOT_ALIGNMENT = 16, BUFFERED = MAX_FACES, MAX_CHILDREN = 4 };
 enum { TRACE_TABLES = (BUFFERED + 1) * ORIENTATIONS };
 
 /* A face of one of this rank's elements or, if `face` is BUFFERED, an entry of the backend's trace buffer. That buffer
- * holds the received halo, then one entry for each boundary face and small mortar face: its outer state. */
+ * holds the received halo, then one entry for each slot that is no interface: a boundary or small face keeps its outer state there. */
 struct trace {
     int32_t index;
     uint8_t face;
@@ -37,6 +37,15 @@ struct link {
 POINTWISE int trace_table(int face, int orientation, int face_nodes)
 {
     return (face * ORIENTATIONS + orientation) * face_nodes;
+}
+
+/* What an element sees across an interface, in the order of its own face's nodes. A left trace is never turned. */
+POINTWISE struct trace trace_across(struct face face, struct link link)
+{
+    if (!link.is_right)
+        return face.right;
+    face.left.orientation = link.orientation;
+    return face.left;
 }
 
 struct range {
@@ -64,7 +73,8 @@ struct faces {
     int32_t owned_mortars; /* those whose large element is on this rank */
 
     int32_t trace_count;  /* entries of the trace buffer */
-    int32_t buffer_shift; /* from a boundary or small slot to its entry in the trace buffer */
+    int32_t first_buffered; /* the first slot that has an entry there */
+    int32_t buffer_shift; /* from such a slot to its entry */
     int32_t sent_count, received_count;
     struct trace *sent;
     int neighbor_count;

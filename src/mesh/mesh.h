@@ -43,6 +43,8 @@ ashlar_status mesh_lay_out(struct mesh *mesh); /* shares the forest out evenly f
 
 void mesh_destroy(struct mesh *mesh);
 
+#define MESH_TOO_LARGE_HINT "use fewer cells or levels, a lower degree, or more machines"
+
 /* Collective. Refuses a mesh of this many elements on all ranks together if it would not fit. */
 ashlar_status mesh_check_size(const struct mesh *mesh, const char *origin, double elements);
 

@@ -24,7 +24,10 @@ struct normal {
 /* struct parameters, in the working precision. */
 struct constants {
     scalar gamma, gamma_minus_one, inverse_gamma_minus_one;
-    scalar cleaning_speed;
+    scalar gas_constant[MAX_GASES], heat_capacity[MAX_GASES]; /* per mass, at constant volume */
+    scalar least_gamma_minus_one;
+    scalar viscosity, conductivity; /* the second goes with the gradient of p/rho */
+    scalar cleaning_speed, lmars_speed;
     scalar velocity[3];
 };
 
@@ -37,13 +40,24 @@ struct diagnostics {
 static inline struct constants constants_of(const struct parameters *parameters)
 {
     const double *velocity = parameters->velocity;
-    return (struct constants){
-        .gamma = (scalar)parameters->gamma,
-        .gamma_minus_one = (scalar)(parameters->gamma - 1),
-        .inverse_gamma_minus_one = (scalar)(1 / (parameters->gamma - 1)),
+    const double gamma = parameters->gamma[0];
+    struct constants c = {
+        .gamma = (scalar)gamma,
+        .gamma_minus_one = (scalar)(gamma - 1),
+        .inverse_gamma_minus_one = (scalar)(1 / (gamma - 1)),
+        .least_gamma_minus_one = (scalar)(gamma - 1),
+        .viscosity = (scalar)parameters->viscosity,
+        .conductivity = (scalar)(parameters->viscosity > 0 ? parameters->viscosity * gamma / ((gamma - 1) * parameters->prandtl) : 0),
         .cleaning_speed = (scalar)parameters->cleaning_speed,
+        .lmars_speed = (scalar)parameters->lmars_speed,
         .velocity = {(scalar)velocity[0], (scalar)velocity[1], (scalar)velocity[2]},
     };
+    for (int k = 0; k < MAX_GASES && parameters->gamma[k] > 1; k++) {
+        c.gas_constant[k] = (scalar)parameters->gas_constant[k];
+        c.heat_capacity[k] = (scalar)(parameters->gas_constant[k] / (parameters->gamma[k] - 1));
+        c.least_gamma_minus_one = (scalar)fmin(c.least_gamma_minus_one, parameters->gamma[k] - 1);
+    }
+    return c;
 }
 
 POINTWISE struct vector add(struct vector a, struct vector b)
@@ -158,6 +172,8 @@ POINTWISE struct state state_add(struct state sum, real factor, struct state u)
 }
 
 POINTWISE struct state state_jump(struct state left, struct state right) { return state_add(right, R(-1), left); }
+
+POINTWISE struct state state_mean(struct state a, struct state b) { return state_scale(R(0.5), state_add(a, R(1), b)); }
 
 POINTWISE struct state state_choose(mask condition, struct state a, struct state b)
 {

@@ -1,25 +1,41 @@
 #include "physics/equations.h"
 
+#include "base/numbers.h"
+#include "base/words.h"
 #include "equations_list.h"
 
-#include <stddef.h>
 #include <string.h>
 
-#define DECLARE(name) extern const struct equations equations_##name##_2d_double, equations_##name##_3d_double;
+/* An instance has its inviscid form, perhaps a viscous one, and a row without a name. */
+#define DECLARE(name) extern const struct equations equations_##name##_2d_double[], equations_##name##_3d_double[];
 EQUATIONS_LIST(DECLARE)
 
-#define NAME(name) #name,
-const char *const equations_names[] = {EQUATIONS_LIST(NAME) NULL};
+#define ROW(name) {equations_##name##_2d_double, equations_##name##_3d_double},
+static const struct equations *const table[][2] = {EQUATIONS_LIST(ROW)};
+_Static_assert(2 * COUNT_OF(table) < MOST_EQUATIONS, "the list of names must have room");
 
-const struct equations *equations_get(int type, int dimension)
+void equations_list_names(const char **names)
 {
-#define ROW(name) {&equations_##name##_2d_double, &equations_##name##_3d_double},
-    static const struct equations *const table[][2] = {EQUATIONS_LIST(ROW)};
-    return table[type][dimension - 2];
+    int count = 0;
+    names[0] = NULL;
+    for (int row = 0; row < COUNT_OF(table); row++)
+        for (const struct equations *form = table[row][0]; form->name; form++)
+            if (words_find(names, form->name) < 0) {
+                names[count++] = form->name;
+                names[count] = NULL;
+            }
+}
+
+const struct equations *equations_find(const char *name, int dimension, int gases)
+{
+    for (int row = 0; row < COUNT_OF(table); row++)
+        for (const struct equations *form = table[row][dimension - 2]; form->name; form++)
+            if (strcmp(form->name, name) == 0 && (form->gases <= 1 || form->gases == gases))
+                return form;
+    return NULL;
 }
 
 bool equations_need_positive(const struct equations *equations, int primitive)
 {
-    const char *name = equations->primitive_names[primitive];
-    return strcmp(name, "rho") == 0 || strcmp(name, "p") == 0;
+    return primitive < equations->gases || strcmp(equations->primitive_names[primitive], "p") == 0;
 }

@@ -23,10 +23,13 @@ struct family_transfer {
 };
 
 struct equations {
-    const char *name;
+    const char *name;     /* as in a case file */
+    const char *instance; /* of the backends, like multi_gas_3 */
     int dimension;
     int variables;
-    bool nonconservative, has_walls;
+    int gases;    /* whose densities are the first primitive variables */
+    int momentum, components; /* its place among the conserved ones, and its length */
+    bool nonconservative, has_walls, has_gravity, viscous;
 
     /* These lists end with NULL. A flux's number is its place in its list. */
     const char *const *primitive_names;
@@ -47,10 +50,13 @@ struct equations {
     struct gas_values (*diagnose)(const struct parameters *parameters, int count, const double *conserved, int node);
 };
 
-extern const char *const equations_names[];
+enum { MOST_EQUATIONS = 32 };
 
-/* `type` is a place in equations_names. */
-const struct equations *equations_get(int type, int dimension);
+/* Fills a list of at most MOST_EQUATIONS names. */
+void equations_list_names(const char **names);
 
-/* Densities and the pressure must be given, and be positive. */
+/* `gases` chooses among variants of one name, and counts only if there are any. NULL if none fits. */
+const struct equations *equations_find(const char *name, int dimension, int gases);
+
+/* Densities and the pressure must be given. They must be positive, but one of several gases may be absent. */
 bool equations_need_positive(const struct equations *equations, int primitive);

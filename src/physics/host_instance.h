@@ -69,22 +69,30 @@ static struct gas_values diagnose_node(const struct parameters *parameters, int 
 
 #define FLUX_NAME(name, needs_logarithms) #name,
 
-const struct equations JOIN(equations_, INSTANCE_ID) = {
-    .name = QUOTE(EQUATIONS),
-    .dimension = DIMENSION,
-    .variables = VARIABLES,
-    .nonconservative = HAS_NONCONSERVATIVE_TERMS,
-    .has_walls = HAS_WALL_FLUX + HAS_MIRROR_WALL > 0,
-    .primitive_names = (const char *const[]){PRIMITIVE_NAMES, NULL},
-    .conserved_names = (const char *const[]){CONSERVED_NAMES, NULL},
-    .parameter_names = (const char *const[]){PARAMETER_NAMES, NULL},
-    .volume_fluxes = (const char *const[]){VOLUME_FLUXES(FLUX_NAME) NULL},
-    .surface_fluxes = (const char *const[]){SURFACE_FLUXES(FLUX_NAME) NULL},
-    .default_volume_flux = DEFAULT_VOLUME_FLUX,
-    .to_conserved = to_conserved,
-    .to_primitive = to_primitive,
-    .transfer = transfer_family,
 #if IS_GAS
-    .diagnose = diagnose_node,
+#define GAS_MEMBERS .gases = GASES, .momentum = MOMENTUM, .components = COMPONENTS, .diagnose = diagnose_node
+#else
+#define GAS_MEMBERS .gases = 0
 #endif
+
+static const char *const primitive_names[] = {PRIMITIVE_NAMES, NULL};
+static const char *const conserved_names[] = {CONSERVED_NAMES, NULL};
+static const char *const parameter_names[] = {PARAMETER_NAMES, NULL};
+static const char *const volume_fluxes[] = {VOLUME_FLUXES(FLUX_NAME) NULL};
+static const char *const surface_fluxes[] = {SURFACE_FLUXES(FLUX_NAME) NULL};
+
+#define FORM(form_name, is_viscous) \
+    { .name = form_name, .instance = QUOTE(EQUATIONS_ID), .dimension = DIMENSION, .variables = VARIABLES, \
+      .nonconservative = HAS_NONCONSERVATIVE_TERMS, .has_walls = HAS_WALL_FLUX + HAS_MIRROR_WALL > 0, \
+      .has_gravity = HAS_GRAVITY, .viscous = is_viscous, .primitive_names = primitive_names, \
+      .conserved_names = conserved_names, .parameter_names = parameter_names, .volume_fluxes = volume_fluxes, \
+      .surface_fluxes = surface_fluxes, .default_volume_flux = DEFAULT_VOLUME_FLUX, .to_conserved = to_conserved, \
+      .to_primitive = to_primitive, .transfer = transfer_family, GAS_MEMBERS }
+
+const struct equations JOIN(equations_, INSTANCE_ID)[] = {
+    FORM(QUOTE(EQUATIONS), false),
+#if HAS_VISCOSITY
+    FORM(VISCOUS_FORM, true),
+#endif
+    {0},
 };

@@ -1,5 +1,5 @@
 /* One set of equations in one dimension and precision. Before including this, a translation unit defines EQUATIONS,
- * EQUATIONS_HEADER, DIMENSION, INSTANCE_ID (like euler_3d_double) and what physics/real.h asks for.
+ * EQUATIONS_HEADER, DIMENSION, VARIANT (as of multi_gas:3), INSTANCE_ID (like euler_3d_double) and what physics/real.h asks for.
  * docs/architecture.md lists what such a header provides; the optional parts get their defaults here. */
 #pragma once
 
@@ -7,6 +7,7 @@
 
 #ifndef IS_GAS
 #define IS_GAS 0
+#define GASES 0
 struct log_means {
     real none;
 };
@@ -19,6 +20,14 @@ POINTWISE struct log_means log_means_of(struct constants c, struct point left, s
 #endif
 #ifndef HAS_WALL_FLUX
 #define HAS_WALL_FLUX 0
+#endif
+#ifndef HAS_GRAVITY
+#define HAS_GRAVITY 0
+#endif
+#ifdef VISCOUS_FORM
+#define HAS_VISCOSITY 1
+#else
+#define HAS_VISCOSITY 0
 #endif
 #ifndef HAS_MIRROR_WALL
 #define HAS_MIRROR_WALL 0
@@ -111,6 +120,16 @@ POINTWISE real metric_signal(struct constants c, struct point q, struct vector m
     return length * fastest_signal(c, q, normal_of(scale(R(1) / length, metric)));
 }
 
+/* What a node adds to the rate of diffusion along a metric vector, per unit of viscosity. */
+POINTWISE real metric_diffusion(struct point q, struct vector metric, real inverse_jacobian)
+{
+#if HAS_VISCOSITY
+    return squared_length(scale(inverse_jacobian, metric)) * (R(1) / q.density);
+#else
+    return R(0);
+#endif
+}
+
 /* What the shock indicator looks at: density times pressure. */
 POINTWISE real shock_variable(struct constants c, struct state u)
 {
@@ -146,3 +165,9 @@ struct element_values {
 
 #include "physics/indicators.h"
 #include "physics/positivity.h"
+#if HAS_GRAVITY
+#include "physics/gravity.h"
+#endif
+#if HAS_VISCOSITY
+#include "physics/viscous.h"
+#endif

@@ -28,7 +28,7 @@ struct point {
     real log_density, log_beta; /* set by with_logarithms */
 };
 
-#include "physics/gas.h"
+#include "physics/ideal_gas.h"
 
 POINTWISE struct state with_field(struct state gas, struct vector field, real psi)
 {

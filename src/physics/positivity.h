@@ -37,24 +37,49 @@ POINTWISE void set_node_state(struct node_set set, int part, int node, struct st
 #if IS_GAS
 
 /* A pressure within the round-off of the energy is as good as none. */
-POINTWISE mask is_below(struct floors floors, struct point q)
+POINTWISE mask is_below(struct constants c, struct floors floors, struct state u)
 {
-    return (q.density < splat(floors.density)) | (q.density <= R(0)) | (q.pressure < splat(floors.pressure)) |
-           (q.pressure <= floors.round_off * q.energy);
+    const struct point q = point_of(c, u);
+    mask below = (q.density < splat(floors.density)) | (q.density <= R(0)) | (q.pressure < splat(floors.pressure)) |
+                 (q.pressure <= floors.round_off * q.energy);
+    for (int k = 0; GASES > 1 && k < GASES; k++)
+        below |= u.at[DENSITY + k] < -floors.round_off * q.density;
+    return below;
+}
+
+/* Only this gas's density is pulled toward its mean. Far from where the gas is, it is noise about zero, and pulling all
+ * variables would flatten the flow there. */
+POINTWISE void lift_gas(int variable, mask active, real at_mean, struct node_set set)
+{
+    real least = R(0);
+    set.first += variable * set.variable_stride;
+    for (int part = 0; part < set.parts; part++)
+        for (int node = 0; node < set.nodes; node++)
+            least = real_min(least, set.first[part * set.part_stride + node * set.node_stride]);
+    const real kept = choose(at_mean > R(0), at_mean / (at_mean - least), R(0));
+    active &= least < R(0);
+    for (int part = 0; part < set.parts && any_lane(active); part++)
+        for (int node = 0; node < set.nodes; node++) {
+            real *value = &set.first[part * set.part_stride + node * set.node_stride];
+            *value = choose(active, at_mean + kept * (*value - at_mean), *value);
+        }
 }
 
 POINTWISE void lift(struct constants c, struct floors floors, bool pressure, mask active, struct state mean_state,
                     struct node_set set)
 {
     real least = R(SCALAR_MAX);
+    real least_true = least;
     real scale_of_errors = R(0);
     for (int part = 0; part < set.parts; part++)
         for (int node = 0; node < set.nodes; node++) {
             const struct point q = point_of(c, node_state(set, part, node));
-            least = real_min(least, pressure ? q.pressure : q.density);
+            least = real_min(least, pressure ? concave_pressure(c, q) : q.density);
+            least_true = real_min(least_true, pressure ? q.pressure : q.density);
             scale_of_errors = real_max(scale_of_errors, pressure ? q.energy : q.density);
         }
-    const real at_mean = pressure ? point_of(c, mean_state).pressure : mean_state.at[DENSITY];
+    const struct point mean_point = point_of(c, mean_state);
+    const real at_mean = pressure ? concave_pressure(c, mean_point) : mean_point.density;
     const scalar given = pressure ? floors.pressure : floors.density;
     const real floor =
         real_max(given > 0 ? splat(given) : R(1e-6) * at_mean, R(2) * floors.round_off * scale_of_errors);
@@ -62,7 +87,7 @@ POINTWISE void lift(struct constants c, struct floors floors, bool pressure, mas
     /* The pressure is concave in the state, so this share of the way from the mean keeps every node at the floor or
      * above it. */
     const real kept = choose(at_mean > floor, (at_mean - floor) / (at_mean - least), R(0));
-    active &= least < floor;
+    active &= least_true < floor;
     for (int part = 0; part < set.parts && any_lane(active); part++)
         for (int node = 0; node < set.nodes; node++) {
             const struct state u = node_state(set, part, node);
@@ -71,14 +96,23 @@ POINTWISE void lift(struct constants c, struct floors floors, bool pressure, mas
         }
 }
 
-#else
 
-POINTWISE mask is_below(struct floors floors, struct point q) { return in_all_lanes(false); }
-POINTWISE void lift(struct constants c, struct floors floors, bool pressure, mask active, struct state mean_state,
-                    struct node_set set)
+/* Changes the active lanes only. */
+POINTWISE void limit(struct constants c, struct floors floors, mask active, struct state mean_state,
+                     struct node_set set)
+{
+    UNROLL
+    for (int k = 0; k < (GASES > 1 ? GASES : 0); k++)
+        lift_gas(DENSITY + k, active, mean_state.at[DENSITY + k], set);
+    for (int pressure = 0; pressure < 2; pressure++)
+        lift(c, floors, pressure, active, mean_state, set);
+}
+#else
+POINTWISE mask is_below(struct constants c, struct floors floors, struct state u) { return in_all_lanes(false); }
+POINTWISE void limit(struct constants c, struct floors floors, mask active, struct state mean_state,
+                     struct node_set set)
 {
 }
-
 #endif
 
 POINTWISE mask any_below(struct constants c, struct floors floors, struct node_set set)
@@ -86,16 +120,8 @@ POINTWISE mask any_below(struct constants c, struct floors floors, struct node_s
     mask below = in_all_lanes(false);
     for (int part = 0; part < set.parts; part++)
         for (int node = 0; node < set.nodes; node++)
-            below |= is_below(floors, point_of(c, node_state(set, part, node)));
+            below |= is_below(c, floors, node_state(set, part, node));
     return below;
-}
-
-/* Changes the active lanes only. */
-POINTWISE void limit(struct constants c, struct floors floors, mask active, struct state mean_state,
-                     struct node_set set)
-{
-    for (int pressure = 0; pressure < 2; pressure++)
-        lift(c, floors, pressure, active, mean_state, set);
 }
 
 static inline struct floors floors_of(const struct limiter *limiter)

@@ -9,8 +9,9 @@
 enum pass {
     PASS_PACK_HALO, /* fills the channels, which MPI may use when this returns */
     PASS_BOUNDARIES,
+    PASS_GRADIENTS, /* with viscosity: takes what they received, and fills the channels of the stresses */
     PASS_INTERFACES,
-    PASS_HALO_INTERFACES, /* takes what they received */
+    PASS_HALO_INTERFACES, /* takes what the last channels received */
     PASS_PROLONG2MORTARS,
     PASS_MORTAR_FLUX,
     PASS_ELEMENTS, /* the volume and surface terms, the source and the update */
@@ -44,6 +45,7 @@ enum field { FIELD_STATE, FIELD_INCREMENT };
 
 struct survey {
     double signal_rate; /* sigma: the largest sum over directions of the signal speed in reference space */
+    double diffusion_rate; /* the same for |Ja|^2/(rho J^2), with viscosity */
     bool unphysical;    /* some element is, or was in a stage */
 };
 
@@ -51,6 +53,7 @@ struct backend {
     const struct backend_methods *methods;
     struct channel traces;              /* [trace][variable][face node], in the working precision */
     struct channel values;              /* of the traces' elements, for shock capturing and the mortars' limiter */
+    struct channel stresses[STRESS_LAYERS]; /* like `traces`, with viscosity */
     bool halo_on_device;                /* the channels are device memory, for a CUDA-aware MPI */
     enum mortar_variant mortar_kernels; /* what a GPU really runs */
 
@@ -66,6 +69,9 @@ struct backend_methods {
     /* values[element][variable][node] */
     ashlar_status (*write)(struct backend *backend, struct range elements, const double *values);
     ashlar_status (*read)(struct backend *backend, enum field field, struct range elements, double *values);
+
+    /* values[slot][variable][face node]: what left through these faces in the latest stage, viscous terms included */
+    ashlar_status (*read_boundary_fluxes)(struct backend *backend, struct range slots, double *values);
 
     void (*passes[PASS_COUNT])(struct backend *backend, const struct stage *stage);
 

@@ -5,6 +5,13 @@
 
 #include <math.h>
 
+static ashlar_status refuse_value(const char *origin, const char *what, const char *name, double value,
+                                  const char *rule, struct formula_points points, int node)
+{
+    return BAD_INPUT(origin, "the %s '%s' is %g at %s; it must be %s everywhere", what, name, isnan(value) ? NAN : value,
+                     place_text(points.dimension, points.coordinates, points.count, node).text, rule);
+}
+
 /* Evaluates primitive variables or, if the points come with a state, a source. */
 static ashlar_status evaluate_checked(const struct equations *equations, const char *what,
                                       const struct formula *formula, struct formula_points points, double *values)
@@ -12,16 +19,22 @@ static ashlar_status evaluate_checked(const struct equations *equations, const c
     const bool is_source = points.fields != NULL;
     formula_evaluate(formula, points, values);
     for (int v = 0; v < equations->variables; v++) {
-        const bool positive = !is_source && equations_need_positive(equations, v);
+        const bool bounded = !is_source && equations_need_positive(equations, v);
+        const bool may_vanish = v < equations->gases && equations->gases > 1;
         for (int node = 0; node < points.count; node++) {
             const double value = values[v * points.count + node];
-            if (!isfinite(value) || (positive && value <= 0))
-                return BAD_INPUT(formula->origins[v], "the %s '%s' is %g at %s; it must be %s everywhere", what,
-                                 (is_source ? equations->conserved_names : equations->primitive_names)[v],
-                                 isnan(value) ? NAN : value,
-                                 place_text(points.dimension, points.coordinates, points.count, node).text,
-                                 positive ? "positive" : "finite");
+            if (!isfinite(value) || (bounded && (may_vanish ? value < 0 : value <= 0)))
+                return refuse_value(formula->origins[v], what,
+                                    (is_source ? equations->conserved_names : equations->primitive_names)[v], value,
+                                    !bounded ? "finite" : may_vanish ? "0 or more" : "positive", points, node);
         }
+    }
+    for (int node = 0; !is_source && equations->gases > 1 && node < points.count; node++) {
+        double density = 0;
+        for (int k = 0; k < equations->gases; k++)
+            density += values[k * points.count + node];
+        if (density == 0)
+            return refuse_value(formula->origins[0], what, "rho1 + rho2 + ...", 0, "positive", points, node);
     }
     return ASHLAR_OK;
 }
@@ -60,10 +73,24 @@ static ashlar_status check_source(const struct element_view *element, void *cont
     return evaluate_checked(config->equations, "source of", &config->source, points, values);
 }
 
+static ashlar_status check_potential(const ashlar_simulation *simulation, struct leaf leaf)
+{
+    const struct formula *potential = &simulation->config.potential;
+    const struct formula_points points = nodes_of(simulation, leaf);
+    double values[MAX_NODES];
+    formula_evaluate(potential, points, values);
+    for (int node = 0; node < points.count; node++)
+        if (!isfinite(values[node]))
+            return refuse_value(potential->origins[0], "formula", "potential", values[node], "finite", points, node);
+    return ASHLAR_OK;
+}
+
 ashlar_status simulation_check_formulas(ashlar_simulation *simulation)
 {
     const struct config *config = &simulation->config;
     const struct mesh *mesh = &simulation->mesh;
+    for (int32_t element = 0; config->potential.outputs && element < mesh->elements; element++)
+        TRY(check_potential(simulation, mesh->leaves.list[element]));
     for (int i = 0; i < config->mesh.boundary_count; i++) {
         const struct formula *state = &config->mesh.boundaries[i].state;
         const struct range slots = mesh->faces.boundaries[i];
@@ -72,7 +99,7 @@ ashlar_status simulation_check_formulas(ashlar_simulation *simulation)
             double values[MAX_VARIABLES * MAX_FACE_NODES];
             mesh_face_coordinates(mesh, slot, coordinates);
             const struct formula_points points = {mesh->dimension, mesh->face_nodes, coordinates, simulation->time};
-            TRY(evaluate_checked(config->equations, "boundary state's", state, points, values));
+            TRY(evaluate_checked(config->equations, config->mesh.boundaries[i].isothermal ? "wall's velocity or temperature, as" : "boundary state's", state, points, values));
         }
     }
     return config->source.outputs ? walk_elements(simulation, READ_STATE, check_source, simulation) : ASHLAR_OK;

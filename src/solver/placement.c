@@ -24,7 +24,11 @@ static double backend_bytes_per_element(const struct config *config, bool on_dev
     numbers += (1 + config->equations->nonconservative) * variables * slot_nodes * (on_device ? 1 : 0.5);
     if (curved)
         numbers += (dimension * dimension + 1) * nodes + (dimension + 1) * slot_nodes;
-    if (on_device && config->source.outputs)
+    if (config->equations->viscous)
+        numbers += STRESS_LAYERS * variables * nodes + (STRESS_LAYERS + dimension) * variables * (SLOT_MARGIN - 1) * slot_nodes;
+    if (config->potential.outputs)
+        numbers += nodes;
+    if (on_device && has_rates(config))
         numbers += variables * nodes;
     if (on_device && config->shocks.enabled)
         numbers += variables * nodes;
@@ -67,7 +71,7 @@ ashlar_status placement_choose(MPI_Comm comm, const struct config *config, struc
     placement->budget.device_bytes_per_element = on_device ? bytes : 0;
 
     for (const struct backend_instance *row = placement->kind->instances; row->create; row++)
-        if (strcmp(row->equations, config->equations->name) == 0 && row->dimension == config->mesh.dimension &&
+        if (strcmp(row->equations, config->equations->instance) == 0 && row->dimension == config->mesh.dimension &&
             row->single_precision == config->options.single_precision)
             placement->create = row->create;
     return ASHLAR_OK;

@@ -1,7 +1,7 @@
 #include "solver/profile.h"
 
 const char *const activity_names[ACTIVITY_COUNT] = {"volume",      "interface", "boundary", "prolong2mortars",
-                                                    "mortar_flux", "halo",      "step_size"};
+                                                    "mortar_flux", "halo",      "step_size", "gradients"};
 
 void profile_start(struct profile *profile, struct backend *backend)
 {

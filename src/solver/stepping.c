@@ -27,6 +27,13 @@ void simulation_run_stage(ashlar_simulation *simulation, const struct stage *sta
     halo_start(&simulation->halo, &simulation->mesh, simulation->backend->values);
     profile_stamp(&simulation->profile, simulation->backend, ACTIVITY_HALO);
     run_pass(simulation, PASS_BOUNDARIES, ACTIVITY_BOUNDARIES, stage);
+    if (simulation->config.equations->viscous) {
+        halo_finish(&simulation->halo);
+        profile_stamp(&simulation->profile, simulation->backend, ACTIVITY_HALO);
+        run_pass(simulation, PASS_GRADIENTS, ACTIVITY_GRADIENTS, stage);
+        for (int i = 0; i < STRESS_LAYERS; i++)
+            halo_start(&simulation->halo, &simulation->mesh, simulation->backend->stresses[i]);
+    }
     run_pass(simulation, PASS_INTERFACES, ACTIVITY_INTERFACES, stage);
     halo_finish(&simulation->halo);
     run_pass(simulation, PASS_HALO_INTERFACES, ACTIVITY_HALO, stage);
@@ -50,6 +57,16 @@ static bool time_is_short(const ashlar_simulation *simulation)
     return clock_seconds() + needed + EXIT_SECONDS >= simulation->deadline;
 }
 
+static double stable_step(const struct config *config, double signal_rate, double diffusion_rate)
+{
+    const struct parameters *parameters = &config->parameters;
+    const double step = config->time.cfl * 2 / ((config->degree + 1) * signal_rate);
+    if (parameters->viscosity == 0)
+        return step;
+    const double diffusivity = fmax(4.0 / 3, parameters->gamma[0] / parameters->prandtl) * parameters->viscosity;
+    return fmin(step, config->time.cfl * 10 / (pow(config->degree + 1, 4) * diffusivity * diffusion_rate));
+}
+
 ashlar_status simulation_plan_step(ashlar_simulation *simulation)
 {
     const struct config *config = &simulation->config;
@@ -58,9 +75,10 @@ ashlar_status simulation_plan_step(ashlar_simulation *simulation)
         simulation->backend->methods->survey(simulation->backend, &simulation->parameters, &survey);
 
     /* One message per step carries all that the ranks must agree on. */
-    enum { RATE, UNPHYSICAL, FAILED, STOP, CHECKPOINT };
+    enum { RATE, DIFFUSION, UNPHYSICAL, FAILED, STOP, CHECKPOINT };
     double largest[] = {
         [RATE] = survey.signal_rate,
+        [DIFFUSION] = survey.diffusion_rate,
         [UNPHYSICAL] = survey.unphysical || !isfinite(survey.signal_rate),
         [FAILED] = status != ASHLAR_OK,
         [STOP] = simulation->stop_requested || time_is_short(simulation),
@@ -77,7 +95,7 @@ ashlar_status simulation_plan_step(ashlar_simulation *simulation)
 
     const double rate = largest[RATE];
     simulation->step_size =
-        config->time.fixed_step > 0 ? config->time.fixed_step : config->time.cfl * 2 / ((config->degree + 1) * rate);
+        config->time.fixed_step > 0 ? config->time.fixed_step : stable_step(config, rate, largest[DIFFUSION]);
     simulation->parameters.cleaning_speed = config->glm_scale * rate / simulation->mesh.unit_speed_rate;
     return ASHLAR_OK;
 }

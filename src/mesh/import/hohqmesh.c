@@ -1,6 +1,7 @@
 /* The curved sides and the names that HOHQMesh adds to an Abaqus file, on lines that start with two stars. */
 #include "mesh/import/readers.h"
 
+#include "base/hash.h"
 #include "base/numbers.h"
 #include "mesh/orientation.h"
 
@@ -16,54 +17,85 @@ static ashlar_status start_line(struct scanner *scanner)
     return ASHLAR_OK;
 }
 
-/* The corners stay the nodes that they are, which the neighbours share. */
-static ashlar_status read_side(struct scanner *scanner, struct raw_mesh *raw, struct raw_cell *cell, int face)
+/* HOHQMesh gives each element its own curved sides, and may call a side flat whose edge is curved next door. So the nodes
+ * are collected first, and then handed to every element that has them, which leaves no gap. */
+struct curves {
+    int order;
+    struct key_map nodes; /* by node_key */
+    bool *on_curve;       /* [corner node] */
+};
+
+/* A node's weights on the corners tell it apart, and are the same in every element that has it. */
+static int64_t node_key(int dimension, int order, const int32_t *corners, int node)
 {
-    const int points = cell->order + 1;
+    uint64_t key = 0;
+    for (int c = 0; c < 1 << dimension; c++) {
+        uint64_t weight = 1;
+        for (int k = 0, rest = node; k < dimension; k++, rest /= order + 1)
+            weight *= (uint64_t)(c >> k & 1 ? rest % (order + 1) : order - rest % (order + 1));
+        key += weight ? hash_word(hash_word(0, (uint64_t)corners[c]), weight) : 0;
+    }
+    return (int64_t)key;
+}
+
+static ashlar_status read_side(struct scanner *scanner, struct raw_mesh *raw, struct curves *curves,
+                               const struct raw_cell *cell, int face)
+{
+    const int points = curves->order + 1;
+    for (int c = 0; c < 1 << (raw->dimension - 1); c++)
+        curves->on_curve[cell->nodes[node_on_face(2, face, c)]] = true;
     for (int node = 0; node < integer_power(points, raw->dimension - 1); node++) {
         double position[3];
         TRY(start_line(scanner));
         for (int k = 0; k < 3; k++)
             TRY(scan_real(scanner, &position[k]));
-        int32_t *place = &cell->nodes[node_on_face(points, face, node)];
-        if (*place != NO_NODE)
+        const int64_t key = node_key(raw->dimension, curves->order, cell->nodes, node_on_face(points, face, node));
+        if (key_map_find(&curves->nodes, key) >= 0)
             continue;
         const ashlar_status status = raw_append_node(raw, position);
         if (status != ASHLAR_OK)
             return status == ASHLAR_BAD_INPUT ? SCAN_ERROR(scanner, "%s", ashlar_error_message()) : status;
-        *place = raw->node_count - 1;
+        TRY(key_map_put(&curves->nodes, raw->pool, key, raw->node_count - 1));
     }
     return ASHLAR_OK;
 }
 
-static ashlar_status read_shape(struct scanner *scanner, struct raw_mesh *raw, int order, struct raw_cell *cell)
+static ashlar_status read_shape(struct scanner *scanner, struct raw_mesh *raw, struct curves *curves, const struct raw_cell *cell)
 {
     static const int faces[2][6] = {{2, 1, 3, 0}, {2, 3, 4, 1, 5, 0}};
     const int dimension = raw->dimension;
-    const struct raw_cell straight = *cell;
     TRY(start_line(scanner));
     for (int c = 0; c < 1 << dimension; c++) {
         int64_t number = 0;
         TRY(scan_integer(scanner, "a node's number", &number));
-        if (straight.order != 1 || key_map_find(&raw->node_places, number) != straight.nodes[corner_around(c)])
+        if (cell->order != 1 || key_map_find(&raw->node_places, number) != cell->nodes[corner_around(c)])
             return SCAN_ERROR(scanner, "these are not the corners of element %lld; make the mesh again",
                               (long long)cell->label.number);
     }
     int64_t curved[MAX_FACES] = {0};
-    bool any = false;
     TRY(start_line(scanner));
-    for (int side = 0; side < 2 * dimension; side++) {
+    for (int side = 0; side < 2 * dimension; side++)
         TRY(scan_integer(scanner, "0 or 1 for each side", &curved[side]));
-        any |= curved[side] != 0;
-    }
-    if (!any)
-        return ASHLAR_OK;
-    TRY(raw_size_cell(raw, dimension, order, cell));
-    for (int c = 0; c < 1 << dimension; c++)
-        cell->nodes[node_at_corner(order, c)] = straight.nodes[c];
     for (int side = 0; side < 2 * dimension; side++)
         if (curved[side])
-            TRY(read_side(scanner, raw, cell, faces[dimension - 2][side]));
+            TRY(read_side(scanner, raw, curves, cell, faces[dimension - 2][side]));
+    return ASHLAR_OK;
+}
+
+/* The corners stay the nodes that they are. */
+static ashlar_status bend(struct raw_mesh *raw, const struct curves *curves, struct raw_cell *cell)
+{
+    const int32_t *corners = cell->nodes;
+    int on_curves = 0;
+    for (int c = 0; c < 1 << raw->dimension; c++)
+        on_curves += curves->on_curve[corners[c]];
+    if (on_curves < 2)
+        return ASHLAR_OK;
+    TRY(raw_size_cell(raw, raw->dimension, curves->order, cell));
+    for (int node = 0; node < integer_power(curves->order + 1, raw->dimension); node++)
+        cell->nodes[node] = key_map_find(&curves->nodes, node_key(raw->dimension, curves->order, corners, node));
+    for (int c = 0; c < 1 << raw->dimension; c++)
+        cell->nodes[node_at_corner(curves->order, c)] = corners[c];
     return ASHLAR_OK;
 }
 
@@ -97,9 +129,13 @@ ashlar_status hohqmesh_read(struct scanner *scanner, struct raw_mesh *raw)
                           (long long)order, MAX_FILE_ORDER);
     raw->chebyshev = true;
     const struct raw_layer *layer = &raw->layers[raw->dimension];
+    struct curves curves = {.order = (int)order};
+    TRY(ALLOCATE(raw->pool, curves.on_curve, raw->node_count));
     for (int32_t i = 0; i < layer->cell_count; i++)
-        TRY(read_shape(scanner, raw, (int)order, &layer->cells[i]));
-    for (int32_t i = 0; i < layer->cell_count; i++)
+        TRY(read_shape(scanner, raw, &curves, &layer->cells[i]));
+    for (int32_t i = 0; i < layer->cell_count; i++) {
         TRY(read_names(scanner, raw, &layer->cells[i]));
+        TRY(bend(raw, &curves, &layer->cells[i]));
+    }
     return ASHLAR_OK;
 }

@@ -51,7 +51,8 @@ static void find_faces(const struct assembly *assembly, struct set_search *searc
     for (int32_t i = 0; i < set->count; i++)
         search->marks[set->nodes[i]] = member;
     search->count = 0;
-    for (const int32_t *node = set->nodes; node < set->nodes + set->count; node++) {
+    for (int32_t i = 0; i < set->count; i++) {
+        const int32_t *node = &set->nodes[i];
         if (search->marks[*node] == visited)
             continue;
         search->marks[*node] = visited;

@@ -1,0 +1,104 @@
+/* Fluxes of a gas without a field, of whatever it is made. The equations' header includes this after gas.h, conserved_of
+ * and densities_of, which gives a state that is zero but for the densities. */
+#pragma once
+
+#define HAS_WALL_FLUX 1
+#define HAS_GRAVITY 1
+
+POINTWISE real wave_speed(struct constants c, struct point q, struct normal n)
+{
+    return real_sqrt(squared_sound_speed(c, q));
+}
+
+/* What a flow speed carries with it, and a pressure's force. */
+POINTWISE struct state convected(struct point q, real speed, real pressure, struct normal n)
+{
+    return with_mechanics(state_scale(speed, densities_of(q)), add_along(scale(q.density * speed, q.velocity), pressure, n),
+                          (q.energy + q.pressure) * speed);
+}
+
+POINTWISE struct state physical_flux(struct constants c, struct point q, struct normal n)
+{
+    return convected(q, along(q.velocity, n), q.pressure, n);
+}
+
+#include "physics/generic_fluxes.h"
+
+/* Chen, Andronova, Van Leer, Penner, Boyd, Jablonowski and Lin (2013): for low Mach numbers, as in the atmosphere. */
+POINTWISE struct state flux_lmars(struct constants c, struct point left, struct point right, struct normal n)
+{
+    const real impedance = c.lmars_speed * mean(left.density, right.density);
+    const real speed = mean_flow(left, right, n) - R(0.5) * (right.pressure - left.pressure) / impedance;
+    const real pressure = mean(left.pressure, right.pressure) -
+                          R(0.5) * impedance * along(subtract(right.velocity, left.velocity), n);
+    return state_choose(speed >= R(0), convected(left, speed, pressure, n), convected(right, speed, pressure, n));
+}
+
+struct signal_speeds {
+    real slowest, fastest;
+};
+
+/* Bounds from the Roe average and from each side, whose sound speed counts with a weight. */
+POINTWISE struct signal_speeds einfeldt_speeds(struct constants c, struct point left, struct point right,
+                                               struct normal n, real weight)
+{
+    const struct roe_average roe = roe_average(left, right, left.pressure, right.pressure);
+    const real flow = along(roe.velocity, n);
+    const real sound = real_sqrt((mean(gamma_of(c, left), gamma_of(c, right)) - R(1)) * roe.static_enthalpy);
+    return (struct signal_speeds){
+        .slowest = real_min(flow - sound, along(left.velocity, n) - weight * wave_speed(c, left, n)),
+        .fastest = real_max(flow + sound, along(right.velocity, n) + weight * wave_speed(c, right, n)),
+    };
+}
+
+/* Einfeldt, Munz, Roe and Sjogreen (1991): keeps density and pressure positive. */
+POINTWISE struct state flux_hlle(struct constants c, struct point left, struct point right, struct normal n)
+{
+    const real gamma = real_max(gamma_of(c, left), gamma_of(c, right));
+    const real weight = real_sqrt(R(0.5) * (gamma - R(1)) / gamma);
+    const struct signal_speeds speeds = einfeldt_speeds(c, left, right, n, weight);
+    return two_wave_flux(c, left, right, n, real_min(speeds.slowest, R(0)), real_max(speeds.fastest, R(0)));
+}
+
+/* The flux between one side's acoustic wave and the contact. */
+POINTWISE struct state star_flux(struct constants c, struct point q, struct normal n, real wave, real contact)
+{
+    const real flow = along(q.velocity, n);
+    const real swept_mass = q.density * (wave - flow);
+    const real energy = q.energy * (R(1) / q.density) + (contact - flow) * (contact + q.pressure / swept_mass);
+    const struct state per_mass = with_mechanics(state_scale(R(1) / q.density, densities_of(q)), add_along(q.velocity, contact - flow, n), energy);
+    const struct state star = state_scale(swept_mass / (wave - contact), per_mass);
+    return state_add(physical_flux(c, q, n), wave, state_jump(conserved_of(q), star));
+}
+
+/* Toro, Spruce and Speares (1994): resolves contacts. */
+POINTWISE struct state flux_hllc(struct constants c, struct point left, struct point right, struct normal n)
+{
+    const struct signal_speeds speeds = einfeldt_speeds(c, left, right, n, R(1));
+    const real flow_left = along(left.velocity, n);
+    const real flow_right = along(right.velocity, n);
+    const real mass_left = left.density * (speeds.slowest - flow_left);
+    const real mass_right = right.density * (speeds.fastest - flow_right);
+    const real contact =
+        (right.pressure - left.pressure + mass_left * flow_left - mass_right * flow_right) / (mass_left - mass_right);
+
+    const struct state subsonic = state_choose(contact >= R(0), star_flux(c, left, n, speeds.slowest, contact),
+                                               star_flux(c, right, n, speeds.fastest, contact));
+    return state_choose(speeds.slowest >= R(0), physical_flux(c, left, n),
+                        state_choose(speeds.fastest <= R(0), physical_flux(c, right, n), subsonic));
+}
+
+/* The pressure of the exact Riemann problem between a state and its mirror image: a rarefaction if the gas leaves
+ * the wall, and a shock if it runs into it. The normal has unit length and points out of the gas. */
+POINTWISE struct state wall_flux(struct constants c, struct point q, struct normal n)
+{
+    const real flow = along(q.velocity, n);
+    const real gamma = gamma_of(c, q);
+    const real expansion = real_max(R(1) + R(0.5) * (gamma - R(1)) * flow / wave_speed(c, q, n), R(0));
+    const real rarefied = q.pressure * real_pow(expansion, R(2) * gamma / (gamma - R(1)));
+
+    const real shock_part = R(0.25) * (gamma + R(1)) * flow;
+    const real shocked =
+        q.pressure + q.density * flow * (shock_part + real_sqrt(square(shock_part) + squared_sound_speed(c, q)));
+    return with_mechanics(zero_state(), add_along(zero_vector(), choose(flow <= R(0), rarefied, shocked), n), R(0));
+}

@@ -1,0 +1,107 @@
+/* The viscous terms of the Navier-Stokes equations, for the method of Bassi and Rebay (1997).
+ *
+ * Halos and mortars move states, so everything here is kept in states. The diffused values, which are the velocity and
+ * p/rho, stand in the places of the momentum and the energy. */
+#pragma once
+
+enum { STRESSES = DIMENSION * (DIMENSION + 1) / 2 };
+
+/* The symmetric stress tensor, and then the flux of energy. */
+struct viscous_flux {
+    struct state layers[STRESS_LAYERS];
+};
+
+/* Of the diffused values, along each axis. */
+struct gradient {
+    struct state along[DIMENSION];
+};
+
+struct viscous_boundary {
+    enum boundary_type type;
+    bool isothermal;
+};
+
+POINTWISE struct state diffused_of(struct constants c, struct state u)
+{
+    const struct point q = point_of(c, u);
+    return with_mechanics(zero_state(), q.velocity, q.pressure * (R(1) / q.density));
+}
+
+/* The place of the density is not in use, and is left alone. */
+POINTWISE void add_to_diffused(struct state *sum, real weight, struct state values)
+{
+    UNROLL
+    for (int v = MOMENTUM; v < VARIABLES; v++)
+        sum->at[v] += weight * values.at[v];
+}
+
+POINTWISE int stress_place(int i, int j) { return i == j ? i : DIMENSION - 1 + i + j; }
+
+#define ENTRY(flux, place) (flux).layers[(place) / VARIABLES].at[(place) % VARIABLES]
+
+POINTWISE struct viscous_flux viscous_flux_of(struct constants c, struct state values, struct gradient gradient)
+{
+    struct viscous_flux flux = {{zero_state(), zero_state()}};
+    real expansion = R(0);
+    UNROLL
+    for (int i = 0; i < DIMENSION; i++)
+        expansion += R(2.0 / 3) * gradient.along[i].at[MOMENTUM + i];
+    UNROLL
+    for (int i = 0; i < DIMENSION; i++) {
+        real energy = c.conductivity * gradient.along[i].at[ENERGY];
+        UNROLL
+        for (int j = 0; j < DIMENSION; j++) {
+            const real strain = gradient.along[i].at[MOMENTUM + j] + gradient.along[j].at[MOMENTUM + i];
+            ENTRY(flux, stress_place(i, j)) = c.viscosity * (i == j ? strain - expansion : strain);
+            energy += ENTRY(flux, stress_place(i, j)) * values.at[MOMENTUM + j];
+        }
+        ENTRY(flux, STRESSES + i) = energy;
+    }
+    return flux;
+}
+
+POINTWISE struct state viscous_flux_along(struct viscous_flux flux, struct normal n)
+{
+    struct vector traction;
+    struct vector energy;
+    UNROLL
+    for (int i = 0; i < DIMENSION; i++) {
+        struct vector row;
+        UNROLL
+        for (int j = 0; j < DIMENSION; j++)
+            row.at[j] = ENTRY(flux, stress_place(i, j));
+        traction.at[i] = along(row, n);
+        energy.at[i] = ENTRY(flux, STRESSES + i);
+    }
+    return with_mechanics(zero_state(), traction, along(energy, n));
+}
+
+/* The diffused values on a boundary. `given` is the conserved state of the case's formulas, where it has one. No flow
+ * crosses a wall, whatever its velocity. */
+POINTWISE struct state boundary_values(struct constants c, struct viscous_boundary boundary, struct state inner,
+                                       struct state given, struct normal unit)
+{
+    if (boundary.type == BOUNDARY_OUTFLOW)
+        return inner;
+    const struct state outer = boundary.type == BOUNDARY_SLIP_WALL ? inner : diffused_of(c, given);
+    if (boundary.type == BOUNDARY_STATE)
+        return outer;
+    const struct vector velocity = vector_in(outer, MOMENTUM);
+    return with_mechanics(outer, add_along(velocity, -along(velocity, unit), unit),
+                          boundary.isothermal ? outer.at[ENERGY] : inner.at[ENERGY]);
+}
+
+/* The viscous flux through a boundary, from the inner one along the unit normal. A wall prescribes, of each value and
+ * its flux, just one, which keeps the scheme stable. */
+POINTWISE struct state boundary_viscous_flux(struct constants c, struct viscous_boundary boundary, struct state flux,
+                                             struct state inner, struct state given, struct normal unit)
+{
+    const struct vector traction = vector_in(flux, MOMENTUM);
+    if (boundary.type == BOUNDARY_SLIP_WALL)
+        return with_mechanics(flux, add_along(zero_vector(), along(traction, unit), unit), R(0));
+    if (boundary.type != BOUNDARY_NO_SLIP_WALL)
+        return flux;
+    const real work = dot(traction, vector_in(boundary_values(c, boundary, inner, given, unit), MOMENTUM));
+    const real heat = flux.at[ENERGY] - dot(traction, vector_in(inner, MOMENTUM));
+    return with_mechanics(flux, traction, boundary.isothermal ? work + heat : work);
+}

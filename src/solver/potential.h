@@ -1,0 +1,10 @@
+/* The gravitational potential as the backends keep it: as differences, which single precision can hold. */
+#pragma once
+
+#include "mesh/mesh.h"
+
+/* At an element's nodes, less its value at the first. */
+void potential_in_element(const struct formula *potential, const struct mesh *mesh, int32_t element, double *values);
+
+/* Fills heights[large face, then each small one][face node], less the mean over the large face. */
+void potential_on_mortar(const struct formula *potential, const struct mesh *mesh, int32_t mortar, double *heights);

@@ -1,0 +1,90 @@
+/* The Navier-Stokes equations, and their walls. */
+#include "tests/support/everywhere.h"
+
+#include <math.h>
+
+PROGRAM_SUITE(viscous);
+
+#define COUETTE EXAMPLE("couette_2d")
+
+static double last_order(const char *options, size_t variable)
+{
+    const struct outcome outcome = shell(CPU " converge " COUETTE " --backend cpu --levels 3 --json c.json %s", options);
+    cr_assert_eq(outcome.status, 0, "%s", outcome.errors);
+    const json_t *orders = json_object_get(read_json("c.json"), "l2_orders");
+    return json_number_value(json_array_get(json_array_get(orders, 1), variable));
+}
+
+Test(viscous, couette_flow_converges)
+{
+    const char *curved = "--set mesh.cells=2,2 --set 'mesh.map_y=y + 0.1*sin(2*pi*x)*y*(1 - y)' --set 'refine.where=x < 0.5' "
+                         "--set time.end=0.2";
+    for (size_t v = 0; v < 4; v += 3) {
+        cr_expect_geq(last_order("", v), 3.7);
+        cr_expect_geq(last_order("--set scheme.degree=2", v), 2.7);
+        cr_expect_geq(last_order(curved, v), 3.5);
+    }
+}
+
+/* From rest. In the steady state the shear stress is the viscosity, and the insulated wall is hotter by Pr U^2/(2 cp). */
+Test(viscous, walls_drag_and_heat_the_gas)
+{
+    const json_t *summary = run_cpu(1, COUETTE " --set initial.vx=0 --set initial.rho=1 --set time.end=150 "
+                                               "--set equations.gas_constant=2 --set boundary.ymin.temperature=0.5 "
+                                               "--set probe.top.at=0.5,1 --output out");
+    const json_t *forces = json_object_get(summary, "forces");
+    const json_t *top = json_object_get(json_object_get(summary, "probes"), "top");
+    cr_expect_float_eq(entry(forces, "ymin", 0), 0.05, 1e-5);
+    cr_expect_float_eq(entry(forces, "ymax", 0), -0.05, 1e-5);
+    cr_expect_float_eq(entry(forces, "ymax", 1), number(top, "p"), 1e-4);
+    cr_expect_float_eq(number(top, "p") / number(top, "rho"), 1 + 0.72 / 3.5 / 2, 1e-4);
+    cr_expect_float_eq(entry(summary, "totals", 0), 1, 1e-11);
+    cr_expect_not_null(strstr(read_file("out/history.csv"), "force.ymin.x,force.ymin.y,force.ymin.z,force.ymax.x"));
+}
+
+#define STIRRED                                                                                                \
+    "[equations]\ntype = navier_stokes\nviscosity = 0.01\n" SIX_STEPS                                          \
+    "[initial]\nrho = 1 + 0.1*sin(2*pi*x)\nvx = 0.3*y\nvy = 0.1*sin(2*pi*(x + z))\np = 1 + 0.1*y\n"
+#define WALLS "[boundary.floor]\non = ymin\ntype = no_slip_wall\ntemperature = 1.1\n[boundary]\ntype = no_slip_wall\nvx = 0.3 + t\n"
+
+Test(viscous, one_result_everywhere)
+{
+    write_file("2d.ini", STIRRED BENT_BOX_2D WALLS "[source]\nmx = 0.1\n");
+    write_file("3d.ini", STIRRED BENT_BOX_3D WALLS);
+    write_file("open.ini", STIRRED "[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\nlevel = 2\n[refine]\nwhere = x < 0.3\n"
+                                   "[boundary.xmin]\ntype = state\n[boundary.xmax]\ntype = outflow\np = 1\n"
+                                   "[boundary]\ntype = slip_wall\n[shock_capturing]\n[positivity]\n");
+    expect_one_result("2d.ini --set equations.potential=y" ADAPTING);
+    expect_one_result("open.ini");
+    const json_t *forces = json_object_get(expect_one_result("3d.ini"), "forces");
+    cr_expect_eq(json_object_size(forces), 3);
+    cr_expect_eq(entry(forces, "floor", 0), entry(forces, "ymin", 0));
+}
+
+Test(viscous, insulated_walls_keep_the_energy)
+{
+    write_file("case.ini", STIRRED BENT_BOX_3D "[boundary.ymin]\ntype = no_slip_wall\n[boundary]\ntype = slip_wall\n");
+    const json_t *summary = run_cpu(1, "case.ini");
+    for (size_t v = 0; v < 5; v += 4)
+        cr_expect_float_eq(entry(summary, "totals", v), entry(summary, "totals_start", v), 1e-13);
+}
+
+Test(viscous, the_step_limit_holds_at_every_degree)
+{
+    write_file("case.ini", STIRRED BENT_BOX_2D WALLS);
+    for (int degree = 1; degree <= 9; degree++)
+        for (int thickness = 0; thickness < 3; thickness++) {
+            const json_t *summary =
+                run_cpu(1, "case.ini --set scheme.degree=%d --set equations.viscosity=%g --set time.max_steps=200 "
+                           "--set time.cfl=%g", degree, 0.1 * pow(10, thickness) / (degree * degree), fmin(1, 4.5 / degree));
+            cr_expect_leq(number(summary, "speed_max"), 1 + number(summary, "time"), "degree %d", degree);
+        }
+}
+
+Test(viscous, keys_that_do_not_fit_are_refused)
+{
+    expect_failure(shell(CPU " check " COUETTE " --set equations.type=euler"), 2, "have no viscosity");
+    expect_failure(shell(CPU " check " COUETTE " --set equations.viscosity=-1"), 2, "must be at least 0");
+    expect_failure(shell(CPU " check " COUETTE " --set boundary.ymin.temperature=x-1"), 2, "must be positive");
+    expect_failure(shell(CPU " check " COUETTE " --set boundary.ymin.rho=1"), 2, "'rho' has no effect");
+}
