@@ -77,7 +77,8 @@ static ashlar_status run_problem(struct bench *bench, const struct setting probl
             EACH (suite->variants, variant) {
                 setting.block_size = *block_size;
                 setting.variant = *variant;
-                if (suite->on_gpu && (bench->has_mortars || variant == suite->variants.values || suite->arguments->operand))
+                if (suite->on_gpu &&
+                    (bench->has_mortars || variant == suite->variants.values || suite->arguments->operand))
                     TRY(run_setting(bench, setting, true));
             }
     }
@@ -88,7 +89,8 @@ static ashlar_status run_problem(struct bench *bench, const struct setting probl
 static ashlar_status run_if_it_fits(struct bench *bench, struct setting problem)
 {
     const ashlar_status status = run_problem(bench, problem);
-    if (status != ASHLAR_BAD_INPUT || bench->suite.sizes.count > 0 || !strstr(ashlar_error_message(), MESH_TOO_LARGE_HINT))
+    if (status != ASHLAR_BAD_INPUT || bench->suite.sizes.count > 0 ||
+        !strstr(ashlar_error_message(), MESH_TOO_LARGE_HINT))
         return status;
     say("\nLeft out: %s\n", ashlar_error_message());
     return ASHLAR_OK;

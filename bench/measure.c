@@ -12,8 +12,8 @@ enum { WARM_UPS = 3, LEAST_SAMPLES = 5, MOST_SAMPLES = 2000, HISTOGRAM_BINS = 10
 
 enum kernel { VOLUME, INTERFACE, PROLONG2MORTARS, MORTAR_FLUX, MORTARS, GRADIENTS, STAGE, COPY, KERNELS };
 
-static const char *const kernel_names[KERNELS] = {"volume", "interface", "prolong2mortars", "mortar_flux", "mortars", "gradients",
-                                                  "stage",  "copy"};
+static const char *const kernel_names[KERNELS] = {"volume",  "interface", "prolong2mortars", "mortar_flux",
+                                                  "mortars", "gradients", "stage",           "copy"};
 
 struct projector {
     const ashlar_simulation *simulation;
@@ -110,7 +110,8 @@ static void count_bytes(const ashlar_simulation *simulation, double bytes[KERNEL
     const double stresses = equations->viscous ? STRESS_LAYERS * state : 0;
     const double potential = simulation->config.potential.outputs ? state / equations->variables : 0;
     bytes[GRADIENTS] = equations->viscous ? state + metrics + stresses : 0;
-    bytes[VOLUME] = 4 * state + metrics + stresses + potential + trace * (sides * interfaces + (children + 1) * mortars);
+    bytes[VOLUME] =
+        4 * state + metrics + stresses + potential + trace * (sides * interfaces + (children + 1) * mortars);
     bytes[INTERFACE] = interfaces * ((2 + sides) * trace + normals);
     bytes[PROLONG2MORTARS] = mortars * (1 + children) * trace;
     bytes[MORTAR_FLUX] = mortars * (children * (3 * trace + normals) + trace);

@@ -19,8 +19,8 @@
     "0.1*cos(pi*x)\n"
 
 /* At rest and isothermal, with walls above and below. */
-#define ATMOSPHERE                                                                                          \
-    "[mesh]\ntype = box\nmin = 0, 0, 0\nmax = 1, 1, 1\nperiodic = x, y\n[boundary]\ntype = slip_wall\n"       \
+#define ATMOSPHERE                                                                                      \
+    "[mesh]\ntype = box\nmin = 0, 0, 0\nmax = 1, 1, 1\nperiodic = x, y\n[boundary]\ntype = slip_wall\n" \
     "[time]\nend = 1e9\ncfl = 0.5\n[equations]\npotential = z\n[initial]\np = exp(-z)\n"
 
 /* The sizes are the defaults on every machine, and then one for a GPU. 48 gives the box 13 million nodes, and 8 and 64
@@ -30,11 +30,16 @@ static const struct {
     int sizes[3];
 } cases[] = {
     {"euler", MORTAR_BOX "[equations]\ntype = euler\n", {4, 16, 48}},
-    {"mhd", MORTAR_BOX "bx = 0.5 + 0.2*sin(pi*y)\nby = 0.3*cos(pi*z)\nbz = 0.2*sin(pi*x)\n[equations]\ntype = mhd\ngamma = 5/3\n", {4, 16, 48}},
+    {"mhd",
+     MORTAR_BOX
+     "bx = 0.5 + 0.2*sin(pi*y)\nby = 0.3*cos(pi*z)\nbz = 0.2*sin(pi*x)\n[equations]\ntype = mhd\ngamma = 5/3\n",
+     {4, 16, 48}},
     {"navier_stokes", MORTAR_BOX "[equations]\ntype = navier_stokes\nviscosity = 1e-4\n", {4, 16, 48}},
     {"atmosphere", ATMOSPHERE "rho = exp(-z)\n[equations]\ntype = euler\n", {8, 64}},
-    {"atmosphere_3_gases", ATMOSPHERE "rho1 = 0.5*exp(-z)\nrho2 = 0.25*exp(-z)\nrho3 = 0.25*exp(-z)\n[equations]\ntype = multi_gas\n"
-     "gamma = 1.4, 5/3, 1.3\ngas_constant = 1, 1.5, 0.5\n", {8, 64}},
+    {"atmosphere_3_gases",
+     ATMOSPHERE "rho1 = 0.5*exp(-z)\nrho2 = 0.25*exp(-z)\nrho3 = 0.25*exp(-z)\n[equations]\ntype = multi_gas\n"
+                "gamma = 1.4, 5/3, 1.3\ngas_constant = 1, 1.5, 0.5\n",
+     {8, 64}},
 };
 
 /* Each item is one of `words` or, without words, a number from 1 to `most`. */
@@ -85,7 +90,7 @@ ashlar_status suite_read(const struct arguments *arguments, struct suite *suite)
 {
     *suite = (struct suite){
         .arguments = arguments,
-                .degrees = {1, {0}},
+        .degrees = {1, {0}},
         .precisions = {2, {0, 1}},
         .variants = {4, {MORTARS_SPLIT, MORTARS_COOPERATIVE, MORTARS_FUSED, MORTARS_BLOCK}},
         .block_sizes = {1, {0}},

@@ -74,7 +74,8 @@ struct element_work {
         } else {
             const struct point own = shared[node].point;
             each_partner(node, line, [&](real weight, const struct point &other, struct normal n) {
-                sum = state_add(sum, weight, two_point_flux(FLUX, c, own, other, n));
+                sum = state_add(sum, weight,
+                                volume_flux_given_means(FLUX, c, own, other, means_for_flux(FLUX, c, own, other), n));
             });
         }
         return sum;

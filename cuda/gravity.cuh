@@ -17,7 +17,8 @@ DEVICE struct point point_with_logarithms(const device_mesh &mesh, constants c, 
 }
 
 /* A row's shared memory holds its element's densities and their logarithms. */
-KERNEL(FLUX_BLOCKS) gravity_rates(const GRID_CONSTANT device_mesh mesh, constants c, device_gravity gravity, bool adding)
+KERNEL(FLUX_BLOCKS)
+gravity_rates(const GRID_CONSTANT device_mesh mesh, constants c, device_gravity gravity, bool adding)
 {
     const reals shared = shared_row<real>(2 * mesh.nodes);
     for (const int element : rows_in_step(mesh.elements)) {
@@ -37,7 +38,8 @@ KERNEL(FLUX_BLOCKS) gravity_rates(const GRID_CONSTANT device_mesh mesh, constant
                 struct point other = {};
                 other.density = shared[at];
                 other.log_density = shared[nodes + at];
-                const real share = mesh.split[entry] * gravity_between(own, other, potential[at] - potential[node], false);
+                const real share =
+                    mesh.split[entry] * gravity_between(own, other, potential[at] - potential[node], false);
                 weight = add(weight, scale(share, vector_mean(any_metric(mesh, element, direction, node),
                                                               any_metric(mesh, element, direction, at))));
             });
@@ -76,7 +78,8 @@ KERNEL(FLUX_BLOCKS) restore_atmospheres(const GRID_CONSTANT device_mesh mesh, de
                 const atmosphere fitted = gravity.atmospheres[mortar];
                 const real stratified = stratification(fitted, height_at(mesh, gravity, mortar, 1 + child, node));
                 const face_normal n = normal_at(mesh, slot, node);
-                store_entry(mesh, mesh.traces, slot, node, state_scale(stratified, load_entry(mesh, mesh.traces, slot, node)));
+                store_entry(mesh, mesh.traces, slot, node,
+                            state_scale(stratified, load_entry(mesh, mesh.traces, slot, node)));
                 store_entry(mesh, gravity.balance, slot, node, atmosphere_flux(fitted, stratified, n.unit, n.area));
             }
 }
@@ -88,9 +91,10 @@ KERNEL(FLUX_BLOCKS) balance_large_faces(const GRID_CONSTANT device_mesh mesh, de
             const int slot = mesh.first_large + mortar;
             const atmosphere fitted = gravity.atmospheres[mortar];
             const face_normal n = normal_at(mesh, slot, node);
-            const struct state excess = state_add(
-                load_entry(mesh, gravity.balance, slot, node), R(1),
-                atmosphere_flux(fitted, stratification(fitted, height_at(mesh, gravity, mortar, 0, node)), n.unit, n.area));
+            const struct state excess =
+                state_add(load_entry(mesh, gravity.balance, slot, node), R(1),
+                          atmosphere_flux(fitted, stratification(fitted, height_at(mesh, gravity, mortar, 0, node)),
+                                          n.unit, n.area));
             store_state(mesh.right_fluxes, slot, mesh.face_nodes, node,
                         state_jump(excess, load_state(mesh.right_fluxes, slot, mesh.face_nodes, node)));
         }
@@ -99,14 +103,15 @@ KERNEL(FLUX_BLOCKS) balance_large_faces(const GRID_CONSTANT device_mesh mesh, de
 class gravity_launcher
 {
 public:
-    void bind(gpu_device &device, const staging &stage, const formula &potential, const mesh &host, const device_mesh &mesh)
+    void bind(gpu_device &device, const staging &stage, const formula &potential, const mesh &host,
+              const device_mesh &mesh)
     {
         gravity.potential = stage.create<real>(host.elements, host.nodes, [&](int32_t element, double *to) {
             potential_in_element(&potential, &host, element, to);
         });
-        gravity.heights = stage.create<real>(mesh.mortars, (1 + CHILDREN) * host.face_nodes, [&](int32_t mortar, double *to) {
-            potential_on_mortar(&potential, &host, mortar, to);
-        });
+        gravity.heights =
+            stage.create<real>(mesh.mortars, (1 + CHILDREN) * host.face_nodes,
+                               [&](int32_t mortar, double *to) { potential_on_mortar(&potential, &host, mortar, to); });
         gravity.balance = device.allocate<real>(mesh.traces.size);
         gravity.atmospheres = device.allocate<atmosphere>(mesh.mortars);
         rates.bind(device, gravity_rates, 2 * mesh.nodes * sizeof(real));

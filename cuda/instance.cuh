@@ -83,8 +83,9 @@ public:
         TRY(stage.download(values, on_device.left_fluxes.part(slots.first * size, slots.count * size)));
         if (!settings.equations->viscous)
             return ASHLAR_OK;
-        return stage.download(values, viscosity.rim_fluxes().part((slots.first + on_device.buffer_shift) * size, slots.count * size),
-                              [](double inviscid, double viscous) { return inviscid - viscous; });
+        return stage.download(
+            values, viscosity.rim_fluxes().part((slots.first + on_device.buffer_shift) * size, slots.count * size),
+            [](double inviscid, double viscous) { return inviscid - viscous; });
     }
 
     void pack_halo(const struct stage *now)
@@ -295,12 +296,14 @@ private:
         /* These have launches of their own between the two that `fused` would join, or need the first alone. */
         const mortar_variant wanted = settings.cuda.mortar_kernels;
         const bool parted = settings.limits_mortars || adds_rates();
-        mortar_kernels = mortars.bind(device, on_device, wanted == MORTARS_FUSED && parted ? MORTARS_COOPERATIVE : wanted, adds_rates());
+        mortar_kernels = mortars.bind(device, on_device,
+                                      wanted == MORTARS_FUSED && parted ? MORTARS_COOPERATIVE : wanted, adds_rates());
         elements.bind(device, element_kernel_for(on_device, settings.volume_flux), element_shared_bytes(),
                       !on_device.cartesian && IS_CROWDED<false> ? CROWDED_THREADS : GPU_MAX_THREADS);
         surveyors[SURVEY_RATE].bind(device, survey_elements<SURVEY_RATE>, sizeof(real) * DIMENSION * SURVEY_WIDTH);
         if constexpr (HAS_VISCOSITY)
-            surveyors[SURVEY_DIFFUSION].bind(device, survey_elements<SURVEY_DIFFUSION>, sizeof(real) * DIMENSION * SURVEY_WIDTH);
+            surveyors[SURVEY_DIFFUSION].bind(device, survey_elements<SURVEY_DIFFUSION>,
+                                             sizeof(real) * DIMENSION * SURVEY_WIDTH);
     }
 
     void launch_on_faces(const face_kernel &which, const struct stage *now, range slots) const

@@ -19,7 +19,8 @@ struct mortar_work {
 
     DEVICE real &outer_state(int mortar, int child, int variable, int node) const
     {
-        return mesh.traces[value_index(small_slot(mesh, mortar, child) + mesh.buffer_shift, mesh.face_nodes, variable, node)];
+        return mesh
+            .traces[value_index(small_slot(mesh, mortar, child) + mesh.buffer_shift, mesh.face_nodes, variable, node)];
     }
 
     DEVICE real small_flux(int mortar, int child, int variable, int node) const
@@ -49,11 +50,14 @@ struct interpolate_first {
     {
         const device_mesh &mesh = work.mesh;
         const int slot = mesh.first_large + mortar;
-        const trace large = mesh.large_is_buffered ? trace{slot + mesh.buffer_shift, BUFFERED, 0} : mesh.faces[slot].left;
+        const trace large =
+            mesh.large_is_buffered ? trace{slot + mesh.buffer_shift, BUFFERED, 0} : mesh.faces[slot].left;
         for (int half = 0; half < 2; half++)
             (DIMENSION == 2 ? work.outer_state(mortar, half, variable, node)
                             : work.half_value(mortar, half, variable, node)) =
-                work.apply(mesh.to_half, half, 0, node, [&](int at) { return trace_value(mesh, {mesh.state, mesh.traces}, large, variable, at); });
+                work.apply(mesh.to_half, half, 0, node, [&](int at) {
+                    return trace_value(mesh, {mesh.state, mesh.traces}, large, variable, at);
+                });
     }
 };
 

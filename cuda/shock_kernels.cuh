@@ -56,8 +56,8 @@ KERNEL(1) limit_mortars(const GRID_CONSTANT device_mesh mesh, constants c)
         const int entry = mesh.first_small + mesh.buffer_shift + mortar;
         bool below = false;
         for (const int i : along_row(mortar < mesh.mortars ? CHILDREN * nodes : 0))
-            below |=
-                is_below(c, only_zero(mesh.limits), load_state(mesh.traces, entry + i / nodes * mesh.small_stride, nodes, i % nodes));
+            below |= is_below(c, only_zero(mesh.limits),
+                              load_state(mesh.traces, entry + i / nodes * mesh.small_stride, nodes, i % nodes));
         if (!any_in_row(shared_row<real>(CONDITION_WIDTH), below))
             continue;
         const trace large = mesh.faces[mesh.first_large + mortar].left;

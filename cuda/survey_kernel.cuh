@@ -24,9 +24,10 @@ DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, real
         UNROLL
         for (int k = 0; k < DIMENSION; k++) {
             const real factor = inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, node);
-            const real rate = RESULT == SURVEY_DIFFUSION ? metric_diffusion(q, any_metric(mesh, element, k, node), factor)
-                              : mesh.cartesian ? cell_area(mesh, element, k) * fastest_signal(c, q, unit_normal(k)) * factor
-                                               : metric_signal(c, q, metric_at(mesh, mesh.nodes, element, k, node)) * factor;
+            const real rate =
+                RESULT == SURVEY_DIFFUSION ? metric_diffusion(q, any_metric(mesh, element, k, node), factor)
+                : mesh.cartesian           ? cell_area(mesh, element, k) * fastest_signal(c, q, unit_normal(k)) * factor
+                                 : metric_signal(c, q, metric_at(mesh, mesh.nodes, element, k, node)) * factor;
             fastest[k] = real_max(fastest[k], rate);
         }
     }
@@ -35,7 +36,8 @@ DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, real
 }
 
 template <int RESULT>
-KERNEL(FLUX_BLOCKS) survey_elements(const GRID_CONSTANT device_mesh mesh, constants c, device_span<real_bits> results)
+KERNEL(FLUX_BLOCKS)
+survey_elements(const GRID_CONSTANT device_mesh mesh, constants c, device_span<real_bits> results)
 {
     const reals shared = shared_row<real>(DIMENSION * SURVEY_WIDTH);
     for (const int element : rows_in_step(mesh.elements)) {

@@ -26,7 +26,8 @@ public:
     /* MPI may have the buffers after the next synchronise(). */
     void start_sending(const device_mesh &mesh) const
     {
-        pack.launch_2d(mesh.face_nodes, static_cast<int64_t>(sent.size), LAUNCH_ORDINARY, view_of(mesh, data), sent, buffers.packed);
+        pack.launch_2d(mesh.face_nodes, static_cast<int64_t>(sent.size), LAUNCH_ORDINARY, view_of(mesh, data), sent,
+                       buffers.packed);
         buffers.start_sending();
     }
 

@@ -1,7 +1,7 @@
 /* The viscous terms, which reach the element kernel through its source.
  *
- * An element reads its conforming neighbours itself. For the other faces, which are few, lifts[j] holds the face's values
- * times component j of its normal. Once the gradients are known, lifts[0] holds those faces' viscous fluxes. */
+ * An element reads its conforming neighbours itself. For the other faces, which are few, lifts[j] holds the face's
+ * values times component j of its normal. Once the gradients are known, lifts[0] holds those faces' viscous fluxes. */
 #pragma once
 
 #include "cuda/face_kernels.cuh"
@@ -35,7 +35,9 @@ DEVICE viscous_flux stress_trace(const device_mesh &mesh, const device_viscosity
 }
 
 /* The stresses' buffer is free until they are interpolated themselves. */
-KERNEL(FLUX_BLOCKS) diffuse_large_faces(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONSTANT device_viscosity viscosity, rim_task task)
+KERNEL(FLUX_BLOCKS)
+diffuse_large_faces(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONSTANT device_viscosity viscosity,
+                    rim_task task)
 {
     for (const int i : GRID_STRIDE(y, task.slots.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes))
@@ -50,7 +52,9 @@ DEVICE bool is_unused(const device_mesh &mesh, int slot)
     return sides.left.face == BUFFERED && sides.left.index == sides.right.index;
 }
 
-KERNEL(FLUX_BLOCKS) lift_rim(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONSTANT device_viscosity viscosity, rim_task task)
+KERNEL(FLUX_BLOCKS)
+lift_rim(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONSTANT device_viscosity viscosity,
+         rim_task task)
 {
     for (const int i : GRID_STRIDE(y, task.slots.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
@@ -68,7 +72,9 @@ KERNEL(FLUX_BLOCKS) lift_rim(const GRID_CONSTANT device_mesh mesh, constants c, 
         }
 }
 
-KERNEL(FLUX_BLOCKS) viscous_rim_fluxes(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONSTANT device_viscosity viscosity, rim_task task)
+KERNEL(FLUX_BLOCKS)
+viscous_rim_fluxes(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONSTANT device_viscosity viscosity,
+                   rim_task task)
 {
     for (const int i : GRID_STRIDE(y, task.slots.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
@@ -117,11 +123,14 @@ DEVICE void set_stresses(const device_mesh &mesh, constants c, const device_visc
             add_to_diffused(&sum.along[j], weights.at[j], values);
     };
     each_line_node(mesh, node, [&](int direction, int entry, int at) {
-        add_values(scale(mesh.weak[entry], any_metric(mesh, element, direction, at)), load_state(diffused, 0, mesh.nodes, at));
+        add_values(scale(mesh.weak[entry], any_metric(mesh, element, direction, at)),
+                   load_state(diffused, 0, mesh.nodes, at));
     });
     each_face_at(
         mesh, element, node,
-        [&](struct vector normal, trace across, int at) { add_values(normal, state_mean(own, diffused_trace(mesh, c, across, at))); },
+        [&](struct vector normal, trace across, int at) {
+            add_values(normal, state_mean(own, diffused_trace(mesh, c, across, at)));
+        },
         [&](real lift, int slot, int at) {
             UNROLL
             for (int j = 0; j < DIMENSION; j++)
@@ -137,7 +146,8 @@ DEVICE void set_stresses(const device_mesh &mesh, constants c, const device_visc
 }
 
 /* A row's shared memory holds its element's diffused values. */
-KERNEL(FLUX_BLOCKS) stresses(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONSTANT device_viscosity viscosity)
+KERNEL(FLUX_BLOCKS)
+stresses(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONSTANT device_viscosity viscosity)
 {
     const reals diffused = shared_row<real>(VARIABLES * mesh.nodes);
     for (const int element : rows_in_step(mesh.elements)) {
@@ -151,7 +161,8 @@ KERNEL(FLUX_BLOCKS) stresses(const GRID_CONSTANT device_mesh mesh, constants c, 
     }
 }
 
-KERNEL(FLUX_BLOCKS) viscous_rates(const GRID_CONSTANT device_mesh mesh, const GRID_CONSTANT device_viscosity viscosity, bool adding)
+KERNEL(FLUX_BLOCKS)
+viscous_rates(const GRID_CONSTANT device_mesh mesh, const GRID_CONSTANT device_viscosity viscosity, bool adding)
 {
     for (const int element : GRID_STRIDE(y, mesh.elements))
         for (const int node : GRID_STRIDE(x, mesh.nodes)) {
@@ -168,9 +179,12 @@ KERNEL(FLUX_BLOCKS) viscous_rates(const GRID_CONSTANT device_mesh mesh, const GR
                 mesh, element, node,
                 [&](struct vector normal, trace across, int at) {
                     add_to_diffused(&sum, R(0.5), flux_at(node, normal));
-                    add_to_diffused(&sum, R(0.5), viscous_flux_along(stress_trace(mesh, viscosity, across, at), normal_of(normal)));
+                    add_to_diffused(&sum, R(0.5),
+                                    viscous_flux_along(stress_trace(mesh, viscosity, across, at), normal_of(normal)));
                 },
-                [&](real lift, int slot, int at) { add_to_diffused(&sum, lift, load_entry(mesh, viscosity.lifts[0], slot, at)); });
+                [&](real lift, int slot, int at) {
+                    add_to_diffused(&sum, lift, load_entry(mesh, viscosity.lifts[0], slot, at));
+                });
             add_rate(mesh, element, node, adding, sum);
         }
 }

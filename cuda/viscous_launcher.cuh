@@ -10,7 +10,8 @@
 class viscous_launcher
 {
 public:
-    void bind(gpu_device &device, const mesh &host_mesh, const device_mesh &mesh, device_span<trace> sent, channel *channels)
+    void bind(gpu_device &device, const mesh &host_mesh, const device_mesh &mesh, device_span<trace> sent,
+              channel *channels)
     {
         host = &host_mesh;
         for (int i = 0; i < STRESS_LAYERS; i++) {

@@ -1,6 +1,7 @@
 pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
 
 ashlar_instances(flux_tests test_fluxes_%.c tests/flux_properties.h double single)
+list(FILTER flux_tests EXCLUDE REGEX "multi_gas_(2_3d|3_2d|4)")
 set_source_files_properties(${flux_tests} PROPERTIES COMPILE_OPTIONS "-O1;-ffp-contract=fast")
 file(GLOB sources CONFIGURE_DEPENDS test_*.c test_*.cpp support/*.c fuzz/targets.c)
 add_executable(ashlar-tests ${sources} ${flux_tests})

@@ -156,8 +156,10 @@ FLUX_TEST(entropy_conservation)
         const struct problem p = random_problem(&seed);
         const struct point left = point_of(p.c, p.left);
         const struct point right = point_of(p.c, p.right);
-        const struct state jump = state_jump(diagnose(p.c, left).entropy_variables, diagnose(p.c, right).entropy_variables);
-        real production = left.gas_constant * dot(left.velocity, p.normal) - right.gas_constant * dot(right.velocity, p.normal);
+        const struct state jump =
+            state_jump(diagnose(p.c, left).entropy_variables, diagnose(p.c, right).entropy_variables);
+        real production =
+            left.gas_constant * dot(left.velocity, p.normal) - right.gas_constant * dot(right.velocity, p.normal);
         for (int v = 0; v < VARIABLES; v++)
             production += jump.at[v] * flux_of(FLUX_chandrashekar, p).at[v];
         cr_assert_leq(fabs((double)production[0]), 100 * TOLERANCE, "trial %d", trial);

@@ -19,7 +19,8 @@ static int rows_with(const char *key, const char *value)
 Test(bench, rows_are_whole_and_compare_with_saved_ones)
 {
     cr_assert_eq(shell(CPU SMALL " --cases euler,mhd --backend cpu && mv b.json saved.json").status, 0);
-    const struct outcome outcome = shell("%s " CPU SMALL " --cases euler,mhd --backend cpu --compare saved.json", launcher(2));
+    const struct outcome outcome =
+        shell("%s " CPU SMALL " --cases euler,mhd --backend cpu --compare saved.json", launcher(2));
     cr_assert(outcome.status == 0 && strstr(outcome.output, "x saved"), "%s", outcome.errors);
     for (const char *const *kernel = WORDS("volume", "interface", "prolong2mortars", "mortar_flux", "stage", "copy");
          *kernel; kernel++)
@@ -63,8 +64,8 @@ Test(bench, a_case_file_and_wrong_options)
 
 Test(bench, viscous_flow_and_atmospheres)
 {
-    const struct outcome outcome =
-        shell(EMULATED SMALL " --cases navier_stokes,atmosphere,atmosphere_3_gases --precision double --variants block");
+    const struct outcome outcome = shell(
+        EMULATED SMALL " --cases navier_stokes,atmosphere,atmosphere_3_gases --precision double --variants block");
     cr_assert_eq(outcome.status, 0, "%s", outcome.errors);
     cr_expect(rows_with("kernel", "gradients") == 2 && rows_with("kernel", "stage") == 6);
 }

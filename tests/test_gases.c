@@ -12,12 +12,14 @@ PROGRAM_SUITE(gases);
 Test(gases, equal_gases_are_one)
 {
     write_file("one.ini", BENT_BOX_2D SIX_STEPS FLOW "rho = 1 + 0.1*sin(2*pi*x)\n[equations]\ntype = euler\n");
-    write_file("four.ini", BENT_BOX_2D SIX_STEPS FLOW "rho1 = 0.1*rho\nrho2 = 0.2*rho\nrho3 = 0.7*rho\nrho4 = 0\n"
-                           "[define]\nrho = 1 + 0.1*sin(2*pi*x)\n[equations]\ntype = multi_gas\ngamma = 1.4, 1.4, 1.4, 1.1\n");
+    write_file("four.ini", BENT_BOX_2D SIX_STEPS FLOW
+               "rho1 = 0.1*rho\nrho2 = 0.2*rho\nrho3 = 0.7*rho\nrho4 = 0\n"
+               "[define]\nrho = 1 + 0.1*sin(2*pi*x)\n[equations]\ntype = multi_gas\ngamma = 1.4, 1.4, 1.4, 1.1\n");
     const char *const *volume = WORDS("weak", "central", "ranocha", "chandrashekar", "ranocha", "ranocha");
     const char *const *surface = WORDS("llf", "llf_naive", "hll", "hlle", "hllc", "lmars --set scheme.lmars_speed=1.2");
     for (int i = 0; volume[i]; i++) {
-        const char *scheme = format_text("--set scheme.volume_flux=%s --set scheme.surface_flux=%s", volume[i], surface[i]);
+        const char *scheme =
+            format_text("--set scheme.volume_flux=%s --set scheme.surface_flux=%s", volume[i], surface[i]);
         const json_t *one = run_cpu(1, "one.ini %s", scheme);
         const json_t *four = run_cpu(1, "four.ini %s", scheme);
         for (size_t v = 0; v < 3; v++)
@@ -39,11 +41,12 @@ Test(gases, one_result_everywhere)
 }
 
 /* Air at Mach 1.22 runs through a bubble of pure helium. */
-#define HELIUM                                                                                                        \
-    "[equations]\ntype = multi_gas\ngamma = 1.4, 1.648\ngas_constant = 0.287, 1.578\n[define]\nshocked = x < -0.4\n"  \
-    "bubble = x^2 + y^2 < 0.09\n[mesh]\ntype = box\nmin = -1, -0.5\nmax = 1, 0.5\ncells = 16, 8\nperiodic = x\n"      \
-    "[initial]\nrho1 = if(shocked, 1.376, !bubble)\nrho2 = 0.182*bubble\nvx = 0.394*shocked\np = if(shocked, 1.57, 1)\n" \
-    "[boundary]\ntype = slip_wall\n[shock_capturing]\n[positivity]\n[time]\nend = 0.6\nintegrator = ssprk43\n"        \
+#define HELIUM                                                                                                       \
+    "[equations]\ntype = multi_gas\ngamma = 1.4, 1.648\ngas_constant = 0.287, 1.578\n[define]\nshocked = x < -0.4\n" \
+    "bubble = x^2 + y^2 < 0.09\n[mesh]\ntype = box\nmin = -1, -0.5\nmax = 1, 0.5\ncells = 16, 8\nperiodic = x\n"     \
+    "[initial]\nrho1 = if(shocked, 1.376, !bubble)\nrho2 = 0.182*bubble\nvx = 0.394*shocked\np = if(shocked, 1.57, " \
+    "1)\n"                                                                                                           \
+    "[boundary]\ntype = slip_wall\n[shock_capturing]\n[positivity]\n[time]\nend = 0.6\nintegrator = ssprk43\n"       \
     "[adapt]\nindicator = loehner\nvariable = rho\nmax_level = 1\nmax_threshold = 0.05\n"
 
 Test(gases, an_absent_gas_stays_at_zero_or_above)
@@ -56,7 +59,8 @@ Test(gases, an_absent_gas_stays_at_zero_or_above)
     /* A source is checked at every node. */
     const char *check = CPU " check case.ini --restart out --set 'source.mx=sqrt(min(rho1, rho2) + 1e-13)'";
     cr_expect_eq(shell("%s", check).status, 0);
-    cr_expect_eq(shell(CPU " run case.ini --output out --overwrite --set positivity.enabled=no --set time.end=0.01").status, 0);
+    cr_expect_eq(
+        shell(CPU " run case.ini --output out --overwrite --set positivity.enabled=no --set time.end=0.01").status, 0);
     cr_expect_eq(shell("%s", check).status, 2);
 }
 
@@ -70,5 +74,6 @@ Test(gases, keys_that_do_not_fit_are_refused)
     expect_failure(shell(CPU " check case.ini --set initial.rho3=1"), 2, "unknown key 'rho3'");
     expect_failure(shell(CPU " check case.ini --set shock_capturing.flux=lmars"), 2, "needs the key 'lmars_speed'");
     run_cpu(1, "case.ini --set time.max_steps=1 --output out");
-    expect_failure(shell(CPU " check case.ini --restart out --set equations.gas_constant=1,2"), 2, "equations.gas_constant is");
+    expect_failure(shell(CPU " check case.ini --restart out --set equations.gas_constant=1,2"), 2,
+                   "equations.gas_constant is");
 }

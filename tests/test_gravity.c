@@ -7,8 +7,8 @@ PROGRAM_SUITE(gravity);
 
 #define AIR "[boundary]\ntype = slip_wall\n[define]\nphi = 2*y\nair = exp(-phi)\n[equations]\npotential = phi\n"
 #define ONE_GAS AIR "type = euler\n[initial]\nrho = air\np = air\n"
-#define THREE_GASES                                                             \
-    AIR "type = multi_gas\ngamma = 1.4, 5/3, 1.3\ngas_constant = 1, 3, 0.5\n"   \
+#define THREE_GASES                                                           \
+    AIR "type = multi_gas\ngamma = 1.4, 5/3, 1.3\ngas_constant = 1, 3, 0.5\n" \
         "[initial]\nrho1 = 0.7*air\nrho2 = 0.3*air\nrho3 = 0\np = air\n"
 
 static void expect_rest(const json_t *summary)
@@ -19,7 +19,8 @@ static void expect_rest(const json_t *summary)
 
 Test(gravity, an_isothermal_atmosphere_stays_at_rest)
 {
-    const char *const cases[] = {BENT_BOX_2D ONE_GAS, BENT_BOX_3D ONE_GAS, BENT_BOX_2D THREE_GASES, BENT_BOX_3D THREE_GASES};
+    const char *const cases[] = {BENT_BOX_2D ONE_GAS, BENT_BOX_3D ONE_GAS, BENT_BOX_2D THREE_GASES,
+                                 BENT_BOX_3D THREE_GASES};
     for (int i = 0; i < 4; i++) {
         write_file("case.ini", format_text("%s[time]\nend = 1e9\nmax_steps = 1000\n", cases[i]));
         expect_rest(run_cpu(1 + i % 2, "case.ini"));
@@ -31,7 +32,8 @@ Test(gravity, an_isothermal_atmosphere_stays_at_rest)
 
 Test(gravity, so_does_one_around_a_planet)
 {
-    write_file("case.ini", "[mesh]\ntype = shell\nradii = 1, 2\ncells = 2, 1\n[refine]\nwhere = x + y > 1\n" ONE_GAS SIX_STEPS);
+    write_file("case.ini",
+               "[mesh]\ntype = shell\nradii = 1, 2\ncells = 2, 1\n[refine]\nwhere = x + y > 1\n" ONE_GAS SIX_STEPS);
     const json_t *summary = run_cpu(1, "case.ini --set 'define.phi=-3/sqrt(x^2 + y^2 + z^2)' --set time.max_steps=100");
     expect_rest(summary);
 }
@@ -39,8 +41,10 @@ Test(gravity, so_does_one_around_a_planet)
 /* The potential need not be periodic. */
 Test(gravity, a_uniform_gas_falls_freely)
 {
-    write_file("case.ini", "[equations]\ntype = euler\npotential = 2*x + y\n[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\n"
-                           "level = 2\nperiodic = x, y\n[initial]\nrho = 3\np = 1\n[exact]\nvx = -2*t\nvy = -t\n[time]\nend = 0.5\n");
+    write_file(
+        "case.ini",
+        "[equations]\ntype = euler\npotential = 2*x + y\n[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\n"
+        "level = 2\nperiodic = x, y\n[initial]\nrho = 3\np = 1\n[exact]\nvx = -2*t\nvy = -t\n[time]\nend = 0.5\n");
     const json_t *summary = run_cpu(1, "case.ini");
     for (size_t v = 0; v < 4; v++)
         cr_expect_leq(entry(summary, "linf", v), 1e-12);

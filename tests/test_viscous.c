@@ -9,7 +9,8 @@ PROGRAM_SUITE(viscous);
 
 static double last_order(const char *options, size_t variable)
 {
-    const struct outcome outcome = shell(CPU " converge " COUETTE " --backend cpu --levels 3 --json c.json %s", options);
+    const struct outcome outcome =
+        shell(CPU " converge " COUETTE " --backend cpu --levels 3 --json c.json %s", options);
     cr_assert_eq(outcome.status, 0, "%s", outcome.errors);
     const json_t *orders = json_object_get(read_json("c.json"), "l2_orders");
     return json_number_value(json_array_get(json_array_get(orders, 1), variable));
@@ -17,8 +18,9 @@ static double last_order(const char *options, size_t variable)
 
 Test(viscous, couette_flow_converges)
 {
-    const char *curved = "--set mesh.cells=2,2 --set 'mesh.map_y=y + 0.1*sin(2*pi*x)*y*(1 - y)' --set 'refine.where=x < 0.5' "
-                         "--set time.end=0.2";
+    const char *curved =
+        "--set mesh.cells=2,2 --set 'mesh.map_y=y + 0.1*sin(2*pi*x)*y*(1 - y)' --set 'refine.where=x < 0.5' "
+        "--set time.end=0.2";
     for (size_t v = 0; v < 4; v += 3) {
         cr_expect_geq(last_order("", v), 3.7);
         cr_expect_geq(last_order("--set scheme.degree=2", v), 2.7);
@@ -26,7 +28,8 @@ Test(viscous, couette_flow_converges)
     }
 }
 
-/* From rest. In the steady state the shear stress is the viscosity, and the insulated wall is hotter by Pr U^2/(2 cp). */
+/* From rest. In the steady state the shear stress is the viscosity, and the insulated wall is hotter by Pr U^2/(2 cp).
+ */
 Test(viscous, walls_drag_and_heat_the_gas)
 {
     const json_t *summary = run_cpu(1, COUETTE " --set initial.vx=0 --set initial.rho=1 --set time.end=150 "
@@ -42,10 +45,12 @@ Test(viscous, walls_drag_and_heat_the_gas)
     cr_expect_not_null(strstr(read_file("out/history.csv"), "force.ymin.x,force.ymin.y,force.ymin.z,force.ymax.x"));
 }
 
-#define STIRRED                                                                                                \
-    "[equations]\ntype = navier_stokes\nviscosity = 0.01\n" SIX_STEPS                                          \
+#define STIRRED                                                       \
+    "[equations]\ntype = navier_stokes\nviscosity = 0.01\n" SIX_STEPS \
     "[initial]\nrho = 1 + 0.1*sin(2*pi*x)\nvx = 0.3*y\nvy = 0.1*sin(2*pi*(x + z))\np = 1 + 0.1*y\n"
-#define WALLS "[boundary.floor]\non = ymin\ntype = no_slip_wall\ntemperature = 1.1\n[boundary]\ntype = no_slip_wall\nvx = 0.3 + t\n"
+#define WALLS                                                                                                         \
+    "[boundary.floor]\non = ymin\ntype = no_slip_wall\ntemperature = 1.1\n[boundary]\ntype = no_slip_wall\nvx = 0.3 " \
+    "+ t\n"
 
 Test(viscous, one_result_everywhere)
 {
@@ -75,8 +80,10 @@ Test(viscous, the_step_limit_holds_at_every_degree)
     for (int degree = 1; degree <= 9; degree++)
         for (int thickness = 0; thickness < 3; thickness++) {
             const json_t *summary =
-                run_cpu(1, "case.ini --set scheme.degree=%d --set equations.viscosity=%g --set time.max_steps=200 "
-                           "--set time.cfl=%g", degree, 0.1 * pow(10, thickness) / (degree * degree), fmin(1, 4.5 / degree));
+                run_cpu(1,
+                        "case.ini --set scheme.degree=%d --set equations.viscosity=%g --set time.max_steps=200 "
+                        "--set time.cfl=%g",
+                        degree, 0.1 * pow(10, thickness) / (degree * degree), fmin(1, 4.5 / degree));
             cr_expect_leq(number(summary, "speed_max"), 1 + number(summary, "time"), "degree %d", degree);
         }
 }

@@ -3,8 +3,8 @@
 
 #if defined(__CUDACC__) || defined(__HIPCC__)
 #define POINTWISE static __host__ __device__ __forceinline__
-#elif defined(__SANITIZE_ADDRESS__)
-#define POINTWISE static inline /* forced inlining makes an instrumented build several times slower */
+#elif defined(__SANITIZE_ADDRESS__) || defined(__cplusplus)
+#define POINTWISE static inline /* forced inlining makes the sanitizers' and the executor's builds much slower */
 #else
 #define POINTWISE static inline __attribute__((always_inline))
 #endif
@@ -12,7 +12,7 @@
 /* Unrolls a short loop early, while the compiler can still put the arrays that it indexes in registers. */
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define UNROLL _Pragma("unroll")
-#elif defined(__OPTIMIZE__) && !defined(__CUDACC__) && !defined(__SANITIZE_ADDRESS__)
+#elif defined(__OPTIMIZE__) && !defined(__cplusplus) && !defined(__SANITIZE_ADDRESS__)
 #define UNROLL _Pragma("GCC unroll 16")
 #else
 #define UNROLL

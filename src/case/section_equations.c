@@ -73,7 +73,8 @@ struct mixture_terms mixture_terms(struct expressions *graph, const struct confi
     for (int k = 0; k < gases; k++)
         heat_capacities[k] = parameters->gas_constant[k] / (parameters->gamma[k] - 1);
     const int gas_constant = weighted_density(graph, gases, parameters->gas_constant);
-    const int ratio = expression_apply(graph, OP_DIVIDE, gas_constant, weighted_density(graph, gases, heat_capacities), -1);
+    const int ratio =
+        expression_apply(graph, OP_DIVIDE, gas_constant, weighted_density(graph, gases, heat_capacities), -1);
     return (struct mixture_terms){
         .density = weighted_density(graph, gases, (const double[MAX_GASES]){1, 1, 1, 1}),
         .gas_constant = gas_constant,
@@ -96,8 +97,9 @@ static ashlar_status read_gases(struct reader reader, struct config *config)
     const char *potential = "none";
     if (equations->has_gravity)
         TRY(read_text(reader, "potential", &potential));
-    return words_find(WORDS("none"), potential) == 0 ? ASHLAR_OK
-                                                     : read_formula(reader, "potential", USES_POSITION, &config->potential);
+    return words_find(WORDS("none"), potential) == 0
+               ? ASHLAR_OK
+               : read_formula(reader, "potential", USES_POSITION, &config->potential);
 }
 
 /* Definitions may use gamma, and gamma may use definitions. So they are read twice, first with a gamma of NaN. */

@@ -74,7 +74,7 @@ static ashlar_status add_image_names(struct scope *scope, const struct config *c
     struct expressions *graph = scope->graph;
     TRY(scope_offer(scope, "level", expression_input(graph, INPUT_LEVEL)));
     TRY(scope_offer(scope, "alpha",
-              config->shocks.enabled ? expression_input(graph, INPUT_ALPHA) : expression_constant(graph, 0)));
+                    config->shocks.enabled ? expression_input(graph, INPUT_ALPHA) : expression_constant(graph, 0)));
     if (words_find(primitives, "bx") >= 0)
         TRY(scope_offer(scope, "div_b", expression_input(graph, INPUT_DIV_B)));
     if (!config->equations->diagnose)
@@ -89,7 +89,8 @@ static ashlar_status add_image_names(struct scope *scope, const struct config *c
     int term = 0;
     TRY(parse_formula(scope, NULL, words_find(primitives, "vz") >= 0 ? "(vx^2 + vy^2 + vz^2)/p" : "(vx^2 + vy^2)/p",
                       USES_STATE, &term));
-    term = expression_apply(graph, OP_MULTIPLY, term, expression_apply(graph, OP_DIVIDE, gas.density, gas.gamma, -1), -1);
+    term =
+        expression_apply(graph, OP_MULTIPLY, term, expression_apply(graph, OP_DIVIDE, gas.density, gas.gamma, -1), -1);
     return scope_offer(scope, "mach", expression_apply(graph, OP_SQRT, term, -1, -1));
 }
 

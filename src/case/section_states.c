@@ -52,7 +52,8 @@ static ashlar_status read_boundary_values(struct reader reader, const struct con
         keys[v] = strcmp(name, "p") == 0 ? (sticks ? "temperature" : name) : sticks && name[0] == 'v' ? name : "";
     }
     boundary->isothermal = sticks && has_key(reader, "temperature");
-    return read_partial_state(reader, equations, keys, sticks ? config->parameters.gas_constant[0] : 1, &boundary->state);
+    return read_partial_state(reader, equations, keys, sticks ? config->parameters.gas_constant[0] : 1,
+                              &boundary->state);
 }
 
 static ashlar_status read_boundary(struct reader reader, const struct config *config, struct formula_draft state,
@@ -76,7 +77,8 @@ static ashlar_status read_boundary(struct reader reader, const struct config *co
                          equations->name);
     if (boundary->type == BOUNDARY_NO_SLIP_WALL && !equations->viscous)
         return BAD_INPUT(origin_of(reader, "type"),
-                         "the %s equations have no viscosity; use navier_stokes, or 'type = slip_wall'", equations->name);
+                         "the %s equations have no viscosity; use navier_stokes, or 'type = slip_wall'",
+                         equations->name);
     return read_boundary_values(reader, config, state, boundary);
 }
 

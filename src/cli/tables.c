@@ -102,7 +102,8 @@ void print_summary(const json_t *summary)
     json_t *force = NULL;
     json_t *forces = json_object_get(summary, "forces");
     json_object_foreach (forces, wall, force)
-        say("  force on %s: %.6g, %.6g, %.6g\n", wall, entry_at(forces, wall, 0), entry_at(forces, wall, 1), entry_at(forces, wall, 2));
+        say("  force on %s: %.6g, %.6g, %.6g\n", wall, entry_at(forces, wall, 0), entry_at(forces, wall, 1),
+            entry_at(forces, wall, 2));
     print_timing(summary);
 
     size_t i = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "cpu/gradient_pass.h"
 #include "cpu/gravity.h"
 #include "cpu/subcells.h"
 #include "cpu/volume.h"
@@ -70,45 +71,68 @@ static void update(struct cpu *cpu, const struct stage *stage, int32_t batch, co
 /* During a step's volume term: its increment, the next step's metrics, and a state that interfaces will soon read. */
 static void plan_prefetch(struct cpu *cpu, int32_t step)
 {
-    enum { LOOK_AHEAD = 16 };
     const struct schedule_step *steps = cpu->schedule.steps;
     struct prefetch *plan = &cpu->prefetch;
     const size_t batch_bytes = cpu->nodes * sizeof(struct state);
     const int pairs = DIMENSION * cpu->pair_count;
-    prefetch_plan(plan, 0, element_batch(cpu, cpu->increment, steps[step].batch), batch_bytes, pairs);
+    plan->count = 0;
+    prefetch_plan(plan, element_batch(cpu, cpu->increment, steps[step].batch), batch_bytes, pairs);
     if (step + LOOK_AHEAD < cpu->batches)
-        prefetch_plan(plan, 1, element_batch(cpu, cpu->state, steps[step + LOOK_AHEAD].batch), batch_bytes, pairs);
+        prefetch_plan(plan, element_batch(cpu, cpu->state, steps[step + LOOK_AHEAD].batch), batch_bytes, pairs);
     if (cpu->metrics && step + 1 < cpu->batches)
-        prefetch_plan(plan, 2, metrics_of(cpu, steps[step + 1].batch, 0),
+        prefetch_plan(plan, metrics_of(cpu, steps[step + 1].batch, 0),
                       sizeof(struct metric) * DIMENSION * cpu->nodes, pairs);
+}
+
+static struct range interface_slots(const struct cpu *cpu, int32_t i)
+{
+    return (struct range){cpu->schedule.interface_batches[i] * LANES, LANES};
+}
+
+/* Adds the time since `start` to a sum, and returns the time now. */
+static double lap(const struct cpu *cpu, double start, double *sum)
+{
+    const double now = cpu->base.timed ? clock_seconds() : 0;
+    *sum += now - start;
+    return now;
 }
 
 static void compute_interfaces(struct cpu *cpu, const struct constants *c, struct range batches)
 {
-    const double start = cpu->base.timed ? clock_seconds() : 0;
+    double start = cpu->base.timed ? clock_seconds() : 0;
+    if (cpu->viscous) {
+        for (int32_t i = batches.first; i < batches.first + batches.count; i++)
+            need_stresses_at(cpu, c, interface_slots(cpu, i));
+        start = lap(cpu, start, &cpu->base.gradient_seconds);
+    }
     for (int32_t i = batches.first; i < batches.first + batches.count; i++)
-        compute_inner_faces(cpu, c, (struct range){cpu->schedule.interface_batches[i] * LANES, LANES});
-    if (cpu->base.timed)
-        cpu->base.interface_seconds += clock_seconds() - start;
+        compute_inner_faces(cpu, c, interface_slots(cpu, i));
+    lap(cpu, start, &cpu->base.interface_seconds);
 }
 
 static void run_steps(struct cpu *cpu, const struct stage *stage, struct range steps)
 {
     const struct constants c = constants_of(&stage->parameters);
     volume_function *const volume = volume_for(cpu->config->volume_flux);
+    const bool logarithms = uses_logarithms(cpu->config->volume_flux) || cpu->potential;
     load_time(cpu, stage->time);
     for (int32_t step = steps.first; step < steps.first + steps.count; step++) {
         const int32_t batch = cpu->schedule.steps[step].batch;
         const struct cell_factors factors = cell_factors_of(cpu, batch);
         compute_interfaces(cpu, &c, cpu->schedule.steps[step].interfaces);
         plan_prefetch(cpu, step);
-        note_failures(cpu, batch, volume(cpu, &c, batch, factors.area), stage->number);
+        note_failures(cpu, batch, set_points(cpu, &c, batch, logarithms), stage->number);
+        volume(cpu, &c, batch, factors.area);
+        if (HAS_NONCONSERVATIVE_TERMS)
+            add_nonconservative(cpu, batch, factors.area);
         if (cpu->config->shocks.enabled)
             blend_subcells(cpu, &c, batch, factors.area);
         if (cpu->potential)
             add_gravity(cpu, batch, factors.area);
-        if (cpu->viscous)
+        if (cpu->viscous) {
             add_viscous_volume(cpu, batch, factors.area);
+            release_stresses(cpu, batch);
+        }
         add_surface(cpu, batch);
         update(cpu, stage, batch, &factors.inverse_jacobian);
         if (cpu->values && stage->advance != 0)

@@ -6,27 +6,27 @@
 #include "cpu/halo.h"
 #include "cpu/viscous_fluxes.h"
 
-/* The fluxes between cpu->left and cpu->right. */
-POINTWISE void fluxes_of_batch(int flux, const struct cpu *cpu, struct constants c, const struct face_normal *normal,
-                               struct state *to_left, struct state *to_right)
-{
-    const int count = cpu->face_nodes;
-    const int step = normal_step(cpu);
-    for (int node = 0; node < count; node++, normal += step) {
-        const struct face_flux result =
-            face_flux(flux, c, cpu->left[node], cpu->right[node], unit_of(normal), normal->area);
-        to_left[node] = result.left;
-        if (FLUX_SIDES > 1)
-            to_right[node] = result.right;
-    }
-}
-
-/* Each surface flux is compiled once, so a face gets the same bits whichever pass and rank computes it. */
-#define DEFINE_SURFACE_FLUX(name, needs_logarithms)                                                                   \
-    static void surface_flux_##name(const struct cpu *cpu, const struct constants *c,                                 \
-                                    const struct face_normal *normals, struct state *to_left, struct state *to_right) \
-    {                                                                                                                 \
-        fluxes_of_batch(FLUX_##name, cpu, *c, normals, to_left, to_right);                                            \
+/* The fluxes between cpu->left and cpu->right. Each surface flux is compiled once, so a face gets the same bits
+ * whichever pass and rank computes it. This is face_flux without its switch, which would double the time of the build.
+ */
+#define DEFINE_SURFACE_FLUX(name, needs_logarithms)                                                                  \
+    static void surface_flux_##name(const struct cpu *cpu, const struct constants *constants,                        \
+                                    const struct face_normal *normal, struct state *to_left, struct state *to_right) \
+    {                                                                                                                \
+        const struct constants c = *constants;                                                                       \
+        const int count = cpu->face_nodes;                                                                           \
+        const int step = normal_step(cpu);                                                                           \
+        for (int node = 0; node < count; node++, normal += step) {                                                   \
+            const struct point left = point_for_flux(FLUX_##name, c, cpu->left[node]);                               \
+            const struct point right = point_for_flux(FLUX_##name, c, cpu->right[node]);                             \
+            __attribute__((unused)) const struct log_means ln = means_for_flux(FLUX_##name, c, left, right);         \
+            const struct normal n = unit_of(normal);                                                                 \
+            const struct face_flux result =                                                                          \
+                for_both_sides(flux_##name(ARGUMENTS_##needs_logarithms), left, right, n, normal->area);             \
+            to_left[node] = result.left;                                                                             \
+            if (FLUX_SIDES > 1)                                                                                      \
+                to_right[node] = result.right;                                                                       \
+        }                                                                                                            \
     }
 SURFACE_FLUXES(DEFINE_SURFACE_FLUX)
 
@@ -52,9 +52,11 @@ static void compute_faces(struct cpu *cpu, const struct constants *c, struct ran
 /* Those with an element or a mortar on both sides. */
 static void compute_inner_faces(struct cpu *cpu, const struct constants *c, struct range slots)
 {
-    compute_faces(cpu, c, slots);
-    for (int32_t slot = slots.first; cpu->viscous && slot < slots.first + slots.count; slot += LANES)
-        add_viscous_face_fluxes(cpu, slot);
+    for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES) {
+        compute_faces(cpu, c, (struct range){slot, LANES});
+        if (cpu->viscous)
+            add_viscous_face_fluxes(cpu, slot);
+    }
 }
 
 static void pack_halo_pass(struct backend *backend, const struct stage *stage)
@@ -78,7 +80,10 @@ static void halo_interfaces_pass(struct backend *backend, const struct stage *st
     compute_inner_faces(cpu, &c, cpu->mesh->faces.halo_interfaces);
 }
 
-static inline struct state *outer_states(const struct cpu *cpu, int32_t slot) { return entry_of(cpu, cpu->traces, slot); }
+static inline struct state *outer_states(const struct cpu *cpu, int32_t slot)
+{
+    return entry_of(cpu, cpu->traces, slot);
+}
 
 static void evaluate_boundary_states(struct cpu *cpu, const struct constants *c, int section, double time)
 {
@@ -123,8 +128,8 @@ static void compute_outflows(struct cpu *cpu, const struct constants *c, struct 
         gather_traces(cpu, solution_of(cpu), slot, false, cpu->left);
         const struct face_normal *normal = normals_of(cpu, slot);
         for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu))
-            cpu->right[node] = outflow_state(*c, cpu->left[node], has_pressure, outer_states(cpu, slot)[node],
-                                             unit_of(normal));
+            cpu->right[node] =
+                outflow_state(*c, cpu->left[node], has_pressure, outer_states(cpu, slot)[node], unit_of(normal));
         set_fluxes(cpu, c, slot);
     }
 }

@@ -21,17 +21,18 @@ static inline const int32_t *node_table(const struct cpu *cpu, int face, int ori
 
 static inline const scalar *trace_start(const struct cpu *cpu, struct layer layer, struct trace trace)
 {
-    return lane_start(trace.face == BUFFERED ? face_batch(cpu, layer.traces, trace.index)
-                                             : element_batch(cpu, layer.nodal, (int32_t)((uint32_t)trace.index / LANES)),
+    return lane_start(trace.face == BUFFERED
+                          ? face_batch(cpu, layer.traces, trace.index)
+                          : layer_batch(cpu, layer, (int32_t)((uint32_t)trace.index / LANES)),
                       trace.index);
 }
 
-POINTWISE struct state gather_node(const struct lane_sources *sources, int node)
+POINTWISE struct state gather_node_beyond(const struct lane_sources *sources, int node, ptrdiff_t offset)
 {
     const scalar *from[LANES];
     UNROLL
     for (int lane = 0; lane < LANES; lane++)
-        from[lane] = sources->start[lane] + (ptrdiff_t)sources->nodes[lane][node] * NODE_STRIDE;
+        from[lane] = sources->start[lane] + offset + (ptrdiff_t)sources->nodes[lane][node] * NODE_STRIDE;
     struct state u;
     UNROLL
     for (int v = 0; v < VARIABLES; v++)
@@ -39,8 +40,36 @@ POINTWISE struct state gather_node(const struct lane_sources *sources, int node)
     return u;
 }
 
+POINTWISE struct state gather_node(const struct lane_sources *sources, int node) { return gather_node_beyond(sources, node, 0); }
+
+/* Whether the lanes' data lie side by side, as a whole batch. Plain loads then do. */
+POINTWISE bool are_in_step(const struct lane_sources *sources)
+{
+    bool in_step = (uintptr_t)sources->start[0] % VECTOR_BYTES == 0;
+    for (int lane = 1; lane < LANES; lane++)
+        in_step &= sources->start[lane] == sources->start[0] + lane && sources->nodes[lane] == sources->nodes[0];
+    return in_step;
+}
+
+POINTWISE const struct state *node_in_step(const struct lane_sources *sources, int node)
+{
+    return (const struct state *)sources->start[0] + sources->nodes[0][node];
+}
+
+static void gather_face(const struct cpu *cpu, const struct lane_sources *sources, struct state *restrict result)
+{
+    const int count = cpu->face_nodes;
+    if (are_in_step(sources))
+        for (int node = 0; node < count; node++)
+            result[node] = *node_in_step(sources, node);
+    else
+        for (int node = 0; node < count; node++)
+            result[node] = gather_node(sources, node);
+}
+
 /* The left or the right traces of the batch that starts at `slot`. */
-POINTWISE void find_traces(const struct cpu *cpu, struct layer layer, int32_t slot, bool right, struct lane_sources *sources)
+POINTWISE void find_traces(const struct cpu *cpu, struct layer layer, int32_t slot, bool right,
+                           struct lane_sources *sources)
 {
     for (int lane = 0; lane < LANES; lane++) {
         const struct face *face = &cpu->mesh->faces.list[slot + lane];
@@ -50,10 +79,10 @@ POINTWISE void find_traces(const struct cpu *cpu, struct layer layer, int32_t sl
     }
 }
 
-static void gather_traces(const struct cpu *cpu, struct layer layer, int32_t slot, bool right, struct state *restrict result)
+static void gather_traces(const struct cpu *cpu, struct layer layer, int32_t slot, bool right,
+                          struct state *restrict result)
 {
     struct lane_sources sources;
     find_traces(cpu, layer, slot, right, &sources);
-    for (int node = 0; node < cpu->face_nodes; node++)
-        result[node] = gather_node(&sources, node);
+    gather_face(cpu, &sources, result);
 }

@@ -1,7 +1,11 @@
 /* The first half of the viscous terms: the gradients of the diffused values, and the stresses that follow from them.
  *
  * An element reads its conforming neighbours itself. For the other faces, which are few, cpu->lifts[j] holds the face's
- * values times component j of its normal. */
+ * values times component j of its normal.
+ *
+ * The pass itself does only the elements at those faces and at the halo. The others follow when an interface first needs
+ * them, which is before any neighbour is updated. They take the place of stresses that are spent, and so stay in the
+ * cache. */
 #pragma once
 
 #include "cpu/halo.h"
@@ -52,7 +56,10 @@ static void lift_mortar(struct cpu *cpu, const struct constants *c, int32_t mort
         project_in_buffer(cpu, mortar, cpu->lifts[j]);
 }
 
-static inline struct state *gradients_along(const struct cpu *cpu, int axis) { return &cpu->gradients[axis * cpu->nodes]; }
+static inline struct state *gradients_along(const struct cpu *cpu, int axis)
+{
+    return &cpu->gradients[axis * cpu->nodes];
+}
 
 POINTWISE void add_gradient_lines(int points, struct cpu *cpu, struct sweep sweep, int component)
 {
@@ -61,20 +68,27 @@ POINTWISE void add_gradient_lines(int points, struct cpu *cpu, struct sweep swee
     for (int line = 0; line < integer_power(points, DIMENSION - 1); line++) {
         struct state fluxes[MAX_POINTS];
         for (int j = 0, node = starts[line]; j < points; j++, node += stride)
-            fluxes[j] = state_scale(sweep.metrics ? sweep.metrics[node].at[component] : sweep.area, cpu->diffused[node]);
-        add_weak_line(points, MOMENTUM, cpu, fluxes, &gradients_along(cpu, component)[starts[line]], stride);
+            fluxes[j] = state_scale(sweep.axis == ANY_DIRECTION ? sweep.metrics[node].at[component] : sweep.area,
+                                    cpu->diffused[node]);
+        const bool adding = sweep.axis == ANY_DIRECTION && sweep.direction > 0;
+        add_weak_line(points, MOMENTUM, adding, cpu, fluxes, &gradients_along(cpu, component)[starts[line]], stride);
     }
 }
 
-POINTWISE void add_gradient_volume(int points, struct cpu *cpu, int32_t batch, const real *areas)
+POINTWISE void add_gradient_sweep(int points, struct cpu *cpu, struct sweep sweep)
 {
-    UNROLL
-    for (int axis = 0; axis < DIMENSION; axis++)
-        if (cpu->cells)
-            add_gradient_lines(points, cpu, sweep_of(cpu, batch, axis, axis, areas[axis]), axis);
-    for (int direction = 0; !cpu->cells && direction < DIMENSION; direction++)
-        for (int component = 0; component < DIMENSION; component++)
-            add_gradient_lines(points, cpu, sweep_of(cpu, batch, direction, ANY_DIRECTION, R(1)), component);
+    if (sweep.axis != ANY_DIRECTION)
+        add_gradient_lines(points, cpu, sweep, sweep.axis);
+    for (int component = 0; sweep.axis == ANY_DIRECTION && component < DIMENSION; component++)
+        add_gradient_lines(points, cpu, sweep, component);
+}
+
+static void add_gradient_volume(struct cpu *cpu, int32_t batch, const real *areas)
+{
+    if (cpu->points == 4)
+        EACH_SWEEP(add_gradient_sweep(4, cpu, sweep));
+    else
+        EACH_SWEEP(add_gradient_sweep(cpu->points, cpu, sweep));
 }
 
 /* A lane whose face does not conform reads its own element, and counts it with the weight 0. */
@@ -95,16 +109,19 @@ static void add_conforming_face(struct cpu *cpu, struct constants c, int32_t bat
     }
     const int32_t *nodes = node_table(cpu, face, 0);
     const int count = cpu->face_nodes;
-    struct state *other = cpu->left;
-    for (int node = 0; node < count; node++)
-        other[node] = gather_node(&sources, node);
+    const struct metric *metrics = cpu->cells ? NULL : metrics_of(cpu, batch, face / 2);
+    const struct state *diffused = cpu->diffused;
+    struct state *gradients = gradients_along(cpu, metrics ? 0 : face / 2);
+    const int apart = cpu->nodes;
+    const bool in_step = are_in_step(&sources);
     for (int node = 0; node < count; node++) {
         const int own = nodes[node];
-        const struct state sum = state_add(cpu->diffused[own], R(1), diffused_of(c, other[node]));
-        if (cpu->cells)
-            add_to_diffused(&gradients_along(cpu, face / 2)[own], weight * area, sum);
-        for (int j = 0; !cpu->cells && j < DIMENSION; j++)
-            add_to_diffused(&gradients_along(cpu, j)[own], weight * metrics_of(cpu, batch, face / 2)[own].at[j], sum);
+        const struct state other = in_step ? *node_in_step(&sources, node) : gather_node(&sources, node);
+        const struct state sum = state_add(diffused[own], R(1), diffused_of(c, other));
+        if (!metrics)
+            add_to_diffused(&gradients[own], weight * area, sum);
+        for (int j = 0; metrics && j < DIMENSION; j++)
+            add_to_diffused(&gradients[j * apart + own], weight * metrics[own].at[j], sum);
     }
 }
 
@@ -134,21 +151,18 @@ static void add_lifted_face(struct cpu *cpu, int32_t batch, int face)
     }
 }
 
-/* Also clears the gradients for the next batch. */
 static void store_stresses(struct cpu *cpu, struct constants c, int32_t batch, real cell_inverse_jacobian)
 {
-    struct state *first = element_batch(cpu, cpu->stresses[0].nodal, batch);
-    struct state *second = element_batch(cpu, cpu->stresses[1].nodal, batch);
+    struct state *first = layer_batch(cpu, cpu->stresses[0], batch);
+    struct state *second = layer_batch(cpu, cpu->stresses[1], batch);
     struct state *gradients = cpu->gradients;
     const int nodes = cpu->nodes;
     for (int node = 0; node < nodes; node++) {
         const real factor = cpu->cells ? cell_inverse_jacobian : cpu->inverse_jacobian[(size_t)batch * nodes + node];
         struct gradient gradient;
         UNROLL
-        for (int j = 0; j < DIMENSION; j++) {
+        for (int j = 0; j < DIMENSION; j++)
             gradient.along[j] = state_scale(factor, gradients[j * nodes + node]);
-            gradients[j * nodes + node] = zero_state();
-        }
         const struct viscous_flux flux = viscous_flux_of(c, cpu->diffused[node], gradient);
         first[node] = flux.layers[0];
         second[node] = flux.layers[1];
@@ -162,15 +176,38 @@ static void set_stresses(struct cpu *cpu, const struct constants *constants, int
     const struct state *state = element_batch(cpu, cpu->state, batch);
     for (int node = 0; node < cpu->nodes; node++)
         cpu->diffused[node] = diffused_of(c, state[node]);
-    if (cpu->points == 4)
-        add_gradient_volume(4, cpu, batch, factors.area);
-    else
-        add_gradient_volume(cpu->points, cpu, batch, factors.area);
+    add_gradient_volume(cpu, batch, factors.area);
     for (int face = 0; face < FACES; face++) {
         add_conforming_face(cpu, c, batch, face, factors.area[face / 2]);
         add_lifted_face(cpu, batch, face);
     }
     store_stresses(cpu, c, batch, factors.inverse_jacobian);
+}
+
+static void need_stresses(struct cpu *cpu, const struct constants *c, int32_t element)
+{
+    const int32_t batch = element / LANES;
+    if (cpu->stress_places[batch] >= 0)
+        return;
+    cpu->stress_places[batch] = cpu->free_places[--cpu->free_count];
+    set_stresses(cpu, c, batch);
+}
+
+static void release_stresses(struct cpu *cpu, int32_t batch)
+{
+    cpu->free_places[cpu->free_count++] = cpu->stress_places[batch];
+    cpu->stress_places[batch] = -1;
+}
+
+static void need_stresses_at(struct cpu *cpu, const struct constants *c, struct range slots)
+{
+    for (int32_t slot = slots.first; slot < slots.first + slots.count; slot++) {
+        const struct face face = cpu->mesh->faces.list[slot];
+        if (face.left.face != BUFFERED)
+            need_stresses(cpu, c, face.left.index);
+        if (face.right.face != BUFFERED)
+            need_stresses(cpu, c, face.right.index);
+    }
 }
 
 static void on_boundaries(struct cpu *cpu, const struct constants *c, bool lifting)
@@ -195,12 +232,14 @@ static void gradients_pass(struct backend *backend, const struct stage *stage)
     on_boundaries(cpu, &c, true);
     for (int32_t mortar = 0; mortar < cpu->mesh->faces.large.count; mortar += LANES)
         lift_mortar(cpu, &c, mortar);
-    for (int32_t batch = 0; batch < cpu->batches; batch++)
-        set_stresses(cpu, &c, batch);
+    const int32_t first = cpu->mesh->faces.halo_interfaces.first;
+    need_stresses_at(cpu, &c, (struct range){first, cpu->mesh->faces.slot_count - first});
     for (int i = 0; i < STRESS_LAYERS; i++)
         pack_halo(cpu, cpu->stresses[i], backend->stresses[i]);
     on_boundaries(cpu, &c, false);
 }
 #else
+static void need_stresses_at(struct cpu *cpu, const struct constants *c, struct range slots) {}
+static void release_stresses(struct cpu *cpu, int32_t batch) {}
 static void gradients_pass(struct backend *backend, const struct stage *stage) {}
 #endif

@@ -5,9 +5,12 @@
 #include "cpu/volume.h"
 
 #if HAS_GRAVITY
-POINTWISE void add_gravity_along(int axis, bool near, struct cpu *cpu, int32_t batch, int direction, real area)
+/* Along most axes of a box the potential is constant, and every term is zero. */
+POINTWISE void add_weights(bool near, struct cpu *cpu, int32_t batch, struct sweep sweep)
 {
-    const struct sweep sweep = sweep_of(cpu, batch, direction, axis, area);
+    const int direction = sweep.direction;
+    if (!(cpu->potential_varies[batch] >> direction & 1))
+        return;
     const real *potential = &cpu->potential[(size_t)batch * cpu->nodes];
     struct vector *weights = cpu->weights;
     const struct node_pair *end = cpu->pairs[direction] + cpu->pair_count;
@@ -21,29 +24,13 @@ POINTWISE void add_gravity_along(int axis, bool near, struct cpu *cpu, int32_t b
     }
 }
 
-/* Along most axes of a box the potential is constant, and every term is zero. */
-static bool potential_varies(const struct cpu *cpu, int32_t batch, int direction)
-{
-    return cpu->potential_varies[batch] >> direction & 1;
-}
-
-POINTWISE void add_gravity_sweeps(bool near, struct cpu *cpu, int32_t batch, const real *areas)
-{
-    UNROLL
-    for (int axis = 0; axis < DIMENSION; axis++)
-        if (cpu->cells && potential_varies(cpu, batch, axis))
-            add_gravity_along(axis, near, cpu, batch, axis, areas[axis]);
-    for (int direction = 0; !cpu->cells && direction < DIMENSION; direction++)
-        add_gravity_along(ANY_DIRECTION, near, cpu, batch, direction, R(1));
-}
-
 /* Adds to cpu->residual, after the volume term has set cpu->node_points. */
 static void add_gravity(struct cpu *cpu, int32_t batch, const real *areas)
 {
     if (cpu->smooth)
-        add_gravity_sweeps(true, cpu, batch, areas);
+        EACH_SWEEP(add_weights(true, cpu, batch, sweep));
     else
-        add_gravity_sweeps(false, cpu, batch, areas);
+        EACH_SWEEP(add_weights(false, cpu, batch, sweep));
     for (int node = 0; node < cpu->nodes; node++) {
         cpu->residual[node] = with_gravity(cpu->residual[node], cpu->node_points[node], cpu->weights[node]);
         cpu->weights[node] = zero_vector();

@@ -5,7 +5,6 @@
 
 #include "base/clock.h"
 #include "cpu/adaptation.h"
-#include "cpu/gradient_pass.h"
 #include "cpu/mortar_passes.h"
 #include "cpu/survey_pass.h"
 

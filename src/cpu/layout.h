@@ -44,6 +44,7 @@ struct node_pair {
 /* Something with a state's worth of numbers at each node, and its trace buffer. */
 struct layer {
     struct state *nodal, *traces;
+    const int32_t *places; /* of the batches in `nodal`; NULL if they are in order */
 };
 
 struct cpu {
@@ -89,6 +90,8 @@ struct cpu {
     /* With viscosity. */
     bool viscous;
     struct layer stresses[STRESS_LAYERS];
+    int32_t *stress_places; /* [batch], or -1 */
+    int32_t *free_places, free_count;
     struct state *lifts[DIMENSION]; /* shaped like the trace buffer */
 
     double *remapped; /* [element][variable][node] */
@@ -140,6 +143,11 @@ static inline struct state *fluxes_of(const struct cpu *cpu, int32_t slot, bool 
 static inline struct state *element_batch(const struct cpu *cpu, struct state *data, int32_t batch)
 {
     return &data[(size_t)batch * cpu->nodes];
+}
+
+static inline struct state *layer_batch(const struct cpu *cpu, struct layer layer, int32_t batch)
+{
+    return element_batch(cpu, layer.nodal, layer.places ? layer.places[batch] : batch);
 }
 
 static inline const struct metric *metrics_of(const struct cpu *cpu, int32_t batch, int direction)

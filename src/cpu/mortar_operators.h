@@ -26,7 +26,10 @@ static inline int32_t small_slot(const struct cpu *cpu, int32_t mortar, int chil
     return cpu->mesh->faces.small[child].first + mortar;
 }
 
-static inline int32_t large_slot(const struct cpu *cpu, int32_t mortar) { return cpu->mesh->faces.large.first + mortar; }
+static inline int32_t large_slot(const struct cpu *cpu, int32_t mortar)
+{
+    return cpu->mesh->faces.large.first + mortar;
+}
 
 /* From cpu->left to the small faces' entries of a buffer. */
 static void interpolate_to_small(struct cpu *cpu, int32_t mortar, struct state *buffer)

@@ -148,9 +148,18 @@ static ashlar_status allocate_buffer(struct cpu *cpu, struct state **buffer)
 static ashlar_status prepare_for_viscosity(struct cpu *cpu)
 {
     cpu->viscous = true;
+    const size_t nodal = (size_t)cpu->batches * cpu->nodes;
+    const size_t layer = nodal + (size_t)(cpu->mesh->faces.trace_count / LANES) * cpu->face_nodes;
+    TRY(ALLOCATE(&cpu->pool, cpu->stress_places, cpu->batches));
+    TRY(ALLOCATE(&cpu->pool, cpu->free_places, cpu->batches));
+    for (; cpu->free_count < cpu->batches; cpu->free_count++) {
+        cpu->stress_places[cpu->free_count] = -1;
+        cpu->free_places[cpu->free_count] = cpu->batches - 1 - cpu->free_count;
+    }
+    struct state *layers = NULL;
+    TRY(ALLOCATE(&cpu->pool, layers, STRESS_LAYERS * layer));
     for (int i = 0; i < STRESS_LAYERS; i++) {
-        TRY(ALLOCATE(&cpu->pool, cpu->stresses[i].nodal, (size_t)cpu->batches * cpu->nodes));
-        TRY(allocate_buffer(cpu, &cpu->stresses[i].traces));
+        cpu->stresses[i] = (struct layer){&layers[i * layer], &layers[i * layer + nodal], cpu->stress_places};
         TRY(allocate_channel(cpu, cpu->base.traces.bytes, &cpu->base.stresses[i]));
     }
     for (int j = 0; j < DIMENSION; j++)

@@ -35,8 +35,11 @@ static real diffusion_rate_of(const struct cpu *cpu, struct constants c, int32_t
         const struct point q = point_of(c, state[node]);
         UNROLL
         for (int k = 0; k < DIMENSION; k++)
-            fastest[k] = real_max(fastest[k], cpu->cells ? metric_diffusion(q, add_along(zero_vector(), factors.area[k], unit_normal(k)), factors.inverse_jacobian)
-                : metric_diffusion(q, vector_of(metrics_of(cpu, batch, k)[node]), cpu->inverse_jacobian[(size_t)batch * cpu->nodes + node]));
+            fastest[k] = real_max(
+                fastest[k], cpu->cells ? metric_diffusion(q, add_along(zero_vector(), factors.area[k], unit_normal(k)),
+                                                          factors.inverse_jacobian)
+                                       : metric_diffusion(q, vector_of(metrics_of(cpu, batch, k)[node]),
+                                                          cpu->inverse_jacobian[(size_t)batch * cpu->nodes + node]));
     }
     real rate = R(0);
     for (int k = 0; k < DIMENSION; k++)

@@ -4,44 +4,57 @@
 #include "cpu/volume.h"
 
 #if HAS_VISCOSITY
-struct stress_sources {
-    struct lane_sources layers[STRESS_LAYERS];
-};
-
-static void find_stresses(const struct cpu *cpu, int32_t slot, bool right, struct stress_sources *sources)
+/* The layers lie a fixed distance apart, so one set of addresses serves both. */
+POINTWISE struct viscous_flux gather_stresses(const struct cpu *cpu, const struct lane_sources *sources, bool in_step, int node)
 {
-    for (int i = 0; i < STRESS_LAYERS; i++)
-        find_traces(cpu, cpu->stresses[i], slot, right, &sources->layers[i]);
+    const ptrdiff_t apart = cpu->stresses[1].nodal - cpu->stresses[0].nodal;
+    if (in_step)
+        return (struct viscous_flux){{*node_in_step(sources, node), node_in_step(sources, node)[apart]}};
+    return (struct viscous_flux){{gather_node(sources, node), gather_node_beyond(sources, node, apart * NODE_STRIDE)}};
 }
 
-POINTWISE struct viscous_flux gather_stresses(const struct stress_sources *sources, int node)
-{
-    return (struct viscous_flux){{gather_node(&sources->layers[0], node), gather_node(&sources->layers[1], node)}};
-}
-
-static void add_viscous_face_fluxes(const struct cpu *cpu, int32_t slot)
+POINTWISE void add_half_of_flux(int axis, const struct cpu *cpu, int32_t slot, const struct lane_sources *sources)
 {
     struct state *fluxes = fluxes_of(cpu, slot, false);
+    const struct face_normal *normal = normals_of(cpu, slot);
+    const int count = cpu->face_nodes;
+    const int step = normal_step(cpu);
+    const bool in_step = are_in_step(sources);
+    for (int node = 0; node < count; node++, normal += step)
+        add_to_diffused(&fluxes[node], R(-0.5) * normal->area * (axis == ANY_DIRECTION ? R(1) : normal->unit.at[axis]),
+                        viscous_flux_along(gather_stresses(cpu, sources, in_step, node),
+                                           axis == ANY_DIRECTION ? unit_of(normal) : unit_normal(axis)));
+}
+
+/* Where all lanes face along one axis, as most do in a box, over half of the stresses need not be read. Their products
+ * with zero would change no bit. */
+static void add_viscous_face_fluxes(const struct cpu *cpu, int32_t slot)
+{
+    const real *unit = normals_of(cpu, slot)->unit.at;
     for (int right = 0; right < 2; right++) {
-        struct stress_sources sources;
-        find_stresses(cpu, slot, right, &sources);
-        const struct face_normal *normal = normals_of(cpu, slot);
-        for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu))
-            fluxes[node] = state_add(fluxes[node], R(-0.5) * normal->area,
-                                     viscous_flux_along(gather_stresses(&sources, node), unit_of(normal)));
+        struct lane_sources sources;
+        find_traces(cpu, cpu->stresses[0], slot, right, &sources);
+        if (cpu->cells && all_lanes(unit[0] != R(0)))
+            add_half_of_flux(0, cpu, slot, &sources);
+        else if (cpu->cells && all_lanes(unit[1] != R(0)))
+            add_half_of_flux(1, cpu, slot, &sources);
+        else if (cpu->cells && all_lanes(unit[DIMENSION - 1] != R(0)))
+            add_half_of_flux(DIMENSION - 1, cpu, slot, &sources);
+        else
+            add_half_of_flux(ANY_DIRECTION, cpu, slot, &sources);
     }
 }
 
 static void add_viscous_boundary_fluxes(struct cpu *cpu, struct constants c, struct viscous_boundary boundary,
                                         int32_t slot)
 {
-    struct stress_sources sources;
-    find_stresses(cpu, slot, false, &sources);
+    struct lane_sources sources;
+    find_traces(cpu, cpu->stresses[0], slot, false, &sources);
     gather_traces(cpu, solution_of(cpu), slot, false, cpu->left);
     struct state *fluxes = fluxes_of(cpu, slot, false);
     const struct face_normal *normal = normals_of(cpu, slot);
     for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
-        const struct state inner = viscous_flux_along(gather_stresses(&sources, node), unit_of(normal));
+        const struct state inner = viscous_flux_along(gather_stresses(cpu, &sources, false, node), unit_of(normal));
         fluxes[node] = state_add(fluxes[node], -normal->area,
                                  boundary_viscous_flux(c, boundary, inner, diffused_of(c, cpu->left[node]),
                                                        entry_of(cpu, cpu->traces, slot)[node], unit_of(normal)));
@@ -50,36 +63,27 @@ static void add_viscous_boundary_fluxes(struct cpu *cpu, struct constants c, str
 
 POINTWISE void subtract_divergence(int points, struct cpu *cpu, int32_t batch, struct sweep sweep)
 {
-    const struct state *first = element_batch(cpu, cpu->stresses[0].nodal, batch);
-    const struct state *second = element_batch(cpu, cpu->stresses[1].nodal, batch);
+    const struct state *first = layer_batch(cpu, cpu->stresses[0], batch);
+    const struct state *second = layer_batch(cpu, cpu->stresses[1], batch);
     const int stride = integer_power(points, sweep.direction);
     const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
     for (int line = 0; line < integer_power(points, DIMENSION - 1); line++) {
         struct state fluxes[MAX_POINTS];
         for (int j = 0, node = starts[line]; j < points; j++, node += stride)
-            fluxes[j] = state_scale(weight_for(sweep, -1), viscous_flux_along((struct viscous_flux){{first[node], second[node]}},
-                                                                            normal_at(sweep, node)));
-        add_weak_line(points, MOMENTUM, cpu, fluxes, &sweep.residual[starts[line]], stride);
+            fluxes[j] = state_scale(
+                weight_for(sweep, -1),
+                viscous_flux_along((struct viscous_flux){{first[node], second[node]}}, normal_at(sweep, node)));
+        add_weak_line(points, MOMENTUM, true, cpu, fluxes, &sweep.residual[starts[line]], stride);
     }
-}
-
-POINTWISE void subtract_divergences(int points, struct cpu *cpu, int32_t batch, const real *areas)
-{
-    UNROLL
-    for (int axis = 0; axis < DIMENSION; axis++)
-        if (cpu->cells)
-            subtract_divergence(points, cpu, batch, sweep_of(cpu, batch, axis, axis, areas[axis]));
-    for (int direction = 0; !cpu->cells && direction < DIMENSION; direction++)
-        subtract_divergence(points, cpu, batch, sweep_of(cpu, batch, direction, ANY_DIRECTION, R(1)));
 }
 
 /* Adds to cpu->residual. */
 static void add_viscous_volume(struct cpu *cpu, int32_t batch, const real *areas)
 {
     if (cpu->points == 4)
-        subtract_divergences(4, cpu, batch, areas);
+        EACH_SWEEP(subtract_divergence(4, cpu, batch, sweep));
     else
-        subtract_divergences(cpu->points, cpu, batch, areas);
+        EACH_SWEEP(subtract_divergence(cpu->points, cpu, batch, sweep));
 }
 #else
 static void add_viscous_face_fluxes(const struct cpu *cpu, int32_t slot) {}

@@ -15,9 +15,32 @@ struct sweep {
 
 POINTWISE struct sweep sweep_of(const struct cpu *cpu, int32_t batch, int direction, int axis, real area)
 {
-    return (struct sweep){direction, axis, area, axis == ANY_DIRECTION ? metrics_of(cpu, batch, direction) : NULL,
-                          cpu->node_points, cpu->residual};
+    return (struct sweep){
+        direction,        axis,         area, axis == ANY_DIRECTION ? metrics_of(cpu, batch, direction) : NULL,
+        cpu->node_points, cpu->residual};
 }
+
+#define ALONG_AXIS(axis, statement)                                               \
+    do {                                                                          \
+        const struct sweep sweep = sweep_of(cpu, batch, axis, axis, areas[axis]); \
+        statement;                                                                \
+    } while (0)
+
+/* Runs a statement with a `sweep` for each direction of `batch`. On a Cartesian mesh each axis gets code of its own. */
+#define EACH_SWEEP(statement)                                                                    \
+    do {                                                                                         \
+        if (cpu->cells) {                                                                        \
+            ALONG_AXIS(0, statement);                                                            \
+            ALONG_AXIS(1, statement);                                                            \
+            if (DIMENSION == 3)                                                                  \
+                ALONG_AXIS(DIMENSION - 1, statement);                                            \
+        } else {                                                                                 \
+            for (int direction = 0; direction < DIMENSION; direction++) {                        \
+                const struct sweep sweep = sweep_of(cpu, batch, direction, ANY_DIRECTION, R(1)); \
+                statement;                                                                       \
+            }                                                                                    \
+        }                                                                                        \
+    } while (0)
 
 POINTWISE struct normal normal_at(struct sweep sweep, int node)
 {
@@ -62,20 +85,21 @@ POINTWISE void add_flux_differences(int flux, struct cpu *cpu, struct constants 
             set_log_means(cpu, &c, pairs, count, means);
         for (int i = 0; i < count; i++) {
             const struct node_pair pair = pairs[i];
-            const struct state shared = flux_given_means(flux, c, sweep.at[pair.a], sweep.at[pair.b],
-                                                         uses_logarithms(flux) ? means[i] : (struct log_means){R(0)},
-                                                         normal_between(sweep, pair.a, pair.b));
+            const struct state shared = volume_flux_given_means(
+                flux, c, sweep.at[pair.a], sweep.at[pair.b],
+                uses_logarithms(flux) ? means[i] : (struct log_means){R(0)}, normal_between(sweep, pair.a, pair.b));
             sweep.residual[pair.a] = state_add(sweep.residual[pair.a], weight_for(sweep, pair.to_a), shared);
             sweep.residual[pair.b] = state_add(sweep.residual[pair.b], weight_for(sweep, pair.to_b), shared);
         }
     }
 }
 
-/* Adds the weak derivative of the fluxes on a line of nodes, for the variables from `first` on. */
-POINTWISE void add_weak_line(int points, int first, const struct cpu *cpu, const struct state *fluxes, struct state *sums, int stride)
+/* Sets or adds the weak derivative of the fluxes on a line of nodes, for the variables from `first` on. */
+POINTWISE void add_weak_line(int points, int first, bool adding, const struct cpu *cpu, const struct state *fluxes,
+                             struct state *sums, int stride)
 {
     for (int i = 0; i < points; i++) {
-        struct state sum = sums[i * stride];
+        struct state sum = adding ? sums[i * stride] : zero_state();
         for (int j = 0; j < points; j++)
             sum = state_add(sum, splat(cpu->operators.weak[i * points + j]), fluxes[j]);
         UNROLL
@@ -96,7 +120,7 @@ POINTWISE void add_weak_form(int points, struct cpu *cpu, struct constants c, st
             const struct state flux = physical_flux(c, sweep.at[node], normal_at(sweep, node));
             fluxes[j] = sweep.axis == ANY_DIRECTION ? flux : state_scale(sweep.area, flux);
         }
-        add_weak_line(points, 0, cpu, fluxes, &sweep.residual[starts[line]], stride);
+        add_weak_line(points, 0, true, cpu, fluxes, &sweep.residual[starts[line]], stride);
     }
 }
 
@@ -111,20 +135,6 @@ POINTWISE void add_couplings(struct cpu *cpu, struct sweep sweep)
         couplings[a] = add_coupling(couplings[a], weight_for(sweep, pair->to_a), sweep.at[a], sweep.at[b], n);
         couplings[b] = add_coupling(couplings[b], weight_for(sweep, pair->to_b), sweep.at[b], sweep.at[a], n);
     }
-}
-
-POINTWISE void add_direction(int flux, int axis, struct cpu *cpu, struct constants c, int32_t batch, int direction,
-                             real area)
-{
-    const struct sweep sweep = sweep_of(cpu, batch, direction, axis, area);
-    if (flux != WEAK_FORM)
-        add_flux_differences(flux, cpu, c, sweep);
-    else if (cpu->points == 4)
-        add_weak_form(4, cpu, c, sweep);
-    else
-        add_weak_form(cpu->points, cpu, c, sweep);
-    if (HAS_NONCONSERVATIVE_TERMS)
-        add_couplings(cpu, sweep);
 }
 
 /* Sets cpu->node_points, and returns which lanes are physical at every node. */
@@ -150,42 +160,38 @@ static mask set_points(struct cpu *cpu, const struct constants *constants, int32
     return physical;
 }
 
-/* Adds to cpu->residual. */
-POINTWISE mask add_volume(int flux, struct cpu *cpu, struct constants c, int32_t batch, const real *areas)
+static void add_nonconservative(struct cpu *cpu, int32_t batch, const real *areas)
 {
-    const mask physical = set_points(cpu, &c, batch, uses_logarithms(flux) || cpu->potential);
-    if (cpu->cells) {
-        add_direction(flux, 0, cpu, c, batch, 0, areas[0]);
-        add_direction(flux, 1, cpu, c, batch, 1, areas[1]);
-#if DIMENSION == 3
-        add_direction(flux, 2, cpu, c, batch, 2, areas[2]);
-#endif
-    } else {
-        for (int direction = 0; direction < DIMENSION; direction++)
-            add_direction(flux, ANY_DIRECTION, cpu, c, batch, direction, R(1));
-    }
-    for (int node = 0; HAS_NONCONSERVATIVE_TERMS && node < cpu->nodes; node++) {
+    EACH_SWEEP(add_couplings(cpu, sweep));
+    for (int node = 0; node < cpu->nodes; node++) {
         cpu->residual[node] = with_coupling(cpu->residual[node], cpu->node_points[node], cpu->couplings[node]);
         cpu->couplings[node] = no_coupling();
     }
-    return physical;
 }
 
-typedef mask volume_function(struct cpu *cpu, const struct constants *c, int32_t batch, const real *areas);
+/* These add to cpu->residual, from cpu->node_points. */
+typedef void volume_function(struct cpu *cpu, const struct constants *constants, int32_t batch, const real *areas);
 
-enum { FLUX_weak = WEAK_FORM };
-#define VOLUME_FORMS(X) X(weak, false) VOLUME_FLUXES(X)
+static void volume_weak(struct cpu *cpu, const struct constants *constants, int32_t batch, const real *areas)
+{
+    const struct constants c = *constants;
+    if (cpu->points == 4)
+        EACH_SWEEP(add_weak_form(4, cpu, c, sweep));
+    else
+        EACH_SWEEP(add_weak_form(cpu->points, cpu, c, sweep));
+}
 
-#define DEFINE_VOLUME(name, needs_logarithms)                                                               \
-    static mask volume_##name(struct cpu *cpu, const struct constants *c, int32_t batch, const real *areas) \
-    {                                                                                                       \
-        return add_volume(FLUX_##name, cpu, *c, batch, areas);                                              \
+#define DEFINE_VOLUME(name, needs_logarithms)                                                                       \
+    static void volume_##name(struct cpu *cpu, const struct constants *constants, int32_t batch, const real *areas) \
+    {                                                                                                               \
+        const struct constants c = *constants;                                                                      \
+        EACH_SWEEP(add_flux_differences(FLUX_##name, cpu, c, sweep));                                               \
     }
-VOLUME_FORMS(DEFINE_VOLUME)
+VOLUME_FLUXES(DEFINE_VOLUME)
 
 static volume_function *volume_for(int flux)
 {
 #define VOLUME_ENTRY(name, needs_logarithms) volume_##name,
-    static volume_function *const functions[] = {VOLUME_FORMS(VOLUME_ENTRY)};
+    static volume_function *const functions[] = {volume_weak, VOLUME_FLUXES(VOLUME_ENTRY)};
     return functions[flux - WEAK_FORM];
 }

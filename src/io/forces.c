@@ -31,7 +31,8 @@ static void add_face(const struct mesh *mesh, int section, int32_t slot, const d
                      const struct ledger *ledger)
 {
     const struct trace owner = mesh->faces.owners[slot];
-    const struct boundary_aliases aliases = tree_boundary(&mesh->trees, mesh->leaves.list[owner.index].tree, owner.face);
+    const struct boundary_aliases aliases =
+        tree_boundary(&mesh->trees, mesh->leaves.list[owner.index].tree, owner.face);
     for (int i = -1; i < aliases.count; i++) {
         const int place = i < 0 ? section : key_map_find(&ledger->places, key_of_name(aliases.names[i]));
         for (int k = 0; k < SUMS && (i < 0 || place >= ledger->sections); k++)

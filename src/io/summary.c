@@ -62,7 +62,8 @@ ashlar_status ashlar_describe(ashlar_simulation *simulation, char **json)
     SET("halo_bytes",
         json_real(reduce_over_ranks(simulation->comm, MPI_MAX,
                                     (double)mesh->faces.sent_count *
-                                        (simulation->backend->traces.bytes + simulation->backend->values.bytes + STRESS_LAYERS * simulation->backend->stresses[0].bytes))));
+                                        (simulation->backend->traces.bytes + simulation->backend->values.bytes +
+                                         STRESS_LAYERS * simulation->backend->stresses[0].bytes))));
     SET("time", json_real(simulation->time));
     SET("steps", json_integer(simulation->steps));
     SET("restart",

@@ -13,7 +13,8 @@ enum { SLOT_ALIGNMENT = 16, BUFFERED = MAX_FACES, MAX_CHILDREN = 4 };
 enum { TRACE_TABLES = (BUFFERED + 1) * ORIENTATIONS };
 
 /* A face of one of this rank's elements or, if `face` is BUFFERED, an entry of the backend's trace buffer. That buffer
- * holds the received halo, then one entry for each slot that is no interface: a boundary or small face keeps its outer state there. */
+ * holds the received halo, then one entry for each slot that is no interface: a boundary or small face keeps its outer
+ * state there. */
 struct trace {
     int32_t index;
     uint8_t face;
@@ -72,9 +73,9 @@ struct faces {
     struct range small[MAX_CHILDREN], large;
     int32_t owned_mortars; /* those whose large element is on this rank */
 
-    int32_t trace_count;  /* entries of the trace buffer */
+    int32_t trace_count;    /* entries of the trace buffer */
     int32_t first_buffered; /* the first slot that has an entry there */
-    int32_t buffer_shift; /* from such a slot to its entry */
+    int32_t buffer_shift;   /* from such a slot to its entry */
     int32_t sent_count, received_count;
     struct trace *sent;
     int neighbor_count;

@@ -22,10 +22,10 @@ static ashlar_status check_fit(const struct mesh *mesh, const char *origin, doub
     const double device = share * budget->device_bytes_per_element;
     if (host > budget->free_bytes || device > budget->free_device_bytes) {
         const bool on_host = host > budget->free_bytes;
-        return BAD_INPUT(origin,
-                         "a mesh of %.10g elements needs %.3g GB of %s per rank, but %.3g GB are free; " MESH_TOO_LARGE_HINT,
-                         elements, 1e-9 * (on_host ? host : device), on_host ? "memory" : "GPU memory",
-                         1e-9 * (on_host ? budget->free_bytes : budget->free_device_bytes));
+        return BAD_INPUT(
+            origin, "a mesh of %.10g elements needs %.3g GB of %s per rank, but %.3g GB are free; " MESH_TOO_LARGE_HINT,
+            elements, 1e-9 * (on_host ? host : device), on_host ? "memory" : "GPU memory",
+            1e-9 * (on_host ? budget->free_bytes : budget->free_device_bytes));
     }
     if (trees > MOST_TREES)
         return BAD_INPUT(origin, "%.3g cells are too many; use fewer, and a higher 'level'", trees);

@@ -47,7 +47,9 @@ static inline struct constants constants_of(const struct parameters *parameters)
         .inverse_gamma_minus_one = (scalar)(1 / (gamma - 1)),
         .least_gamma_minus_one = (scalar)(gamma - 1),
         .viscosity = (scalar)parameters->viscosity,
-        .conductivity = (scalar)(parameters->viscosity > 0 ? parameters->viscosity * gamma / ((gamma - 1) * parameters->prandtl) : 0),
+        .conductivity =
+            (scalar)(parameters->viscosity > 0 ? parameters->viscosity * gamma / ((gamma - 1) * parameters->prandtl)
+                                               : 0),
         .cleaning_speed = (scalar)parameters->cleaning_speed,
         .lmars_speed = (scalar)parameters->lmars_speed,
         .velocity = {(scalar)velocity[0], (scalar)velocity[1], (scalar)velocity[2]},

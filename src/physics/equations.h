@@ -27,7 +27,7 @@ struct equations {
     const char *instance; /* of the backends, like multi_gas_3 */
     int dimension;
     int variables;
-    int gases;    /* whose densities are the first primitive variables */
+    int gases;                /* whose densities are the first primitive variables */
     int momentum, components; /* its place among the conserved ones, and its length */
     bool nonconservative, has_walls, has_gravity, viscous;
 

@@ -1,7 +1,7 @@
 /* What all gases share. Their header includes this after it has defined
  *   struct point, with the members density, velocity, pressure and energy (total, per volume)
- *   GASES, and the places DENSITY (the first of that many), MOMENTUM, ENERGY and, among the primitive variables, PRESSURE
- *   gamma_of, the ratio of specific heats at a point */
+ *   GASES, and the places DENSITY (the first of that many), MOMENTUM, ENERGY and, among the primitive variables,
+ * PRESSURE gamma_of, the ratio of specific heats at a point */
 #pragma once
 
 #include "physics/log_mean.h"
@@ -36,8 +36,8 @@ POINTWISE real pressure_work(struct point left, struct point right, struct norma
     return mean(left.pressure * along(right.velocity, n), right.pressure * along(left.velocity, n));
 }
 
-/* Ranocha (2018): conserves entropy, and preserves kinetic energy and pressure equilibrium. `carried` holds the fluxes of
- * the densities, `mass` their sum, and `thermal_energy` is a mean per mass. */
+/* Ranocha (2018): conserves entropy, and preserves kinetic energy and pressure equilibrium. `carried` holds the fluxes
+ * of the densities, `mass` their sum, and `thermal_energy` is a mean per mass. */
 POINTWISE struct state ranocha_flux(struct point left, struct point right, struct normal n, struct state carried,
                                     real mass, real thermal_energy)
 {

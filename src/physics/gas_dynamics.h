@@ -1,5 +1,5 @@
-/* Fluxes of a gas without a field, of whatever it is made. The equations' header includes this after gas.h, conserved_of
- * and densities_of, which gives a state that is zero but for the densities. */
+/* Fluxes of a gas without a field, of whatever it is made. The equations' header includes this after gas.h,
+ * conserved_of and densities_of, which gives a state that is zero but for the densities. */
 #pragma once
 
 #define HAS_WALL_FLUX 1
@@ -13,7 +13,8 @@ POINTWISE real wave_speed(struct constants c, struct point q, struct normal n)
 /* What a flow speed carries with it, and a pressure's force. */
 POINTWISE struct state convected(struct point q, real speed, real pressure, struct normal n)
 {
-    return with_mechanics(state_scale(speed, densities_of(q)), add_along(scale(q.density * speed, q.velocity), pressure, n),
+    return with_mechanics(state_scale(speed, densities_of(q)),
+                          add_along(scale(q.density * speed, q.velocity), pressure, n),
                           (q.energy + q.pressure) * speed);
 }
 
@@ -29,8 +30,8 @@ POINTWISE struct state flux_lmars(struct constants c, struct point left, struct 
 {
     const real impedance = c.lmars_speed * mean(left.density, right.density);
     const real speed = mean_flow(left, right, n) - R(0.5) * (right.pressure - left.pressure) / impedance;
-    const real pressure = mean(left.pressure, right.pressure) -
-                          R(0.5) * impedance * along(subtract(right.velocity, left.velocity), n);
+    const real pressure =
+        mean(left.pressure, right.pressure) - R(0.5) * impedance * along(subtract(right.velocity, left.velocity), n);
     return state_choose(speed >= R(0), convected(left, speed, pressure, n), convected(right, speed, pressure, n));
 }
 
@@ -66,7 +67,8 @@ POINTWISE struct state star_flux(struct constants c, struct point q, struct norm
     const real flow = along(q.velocity, n);
     const real swept_mass = q.density * (wave - flow);
     const real energy = q.energy * (R(1) / q.density) + (contact - flow) * (contact + q.pressure / swept_mass);
-    const struct state per_mass = with_mechanics(state_scale(R(1) / q.density, densities_of(q)), add_along(q.velocity, contact - flow, n), energy);
+    const struct state per_mass = with_mechanics(state_scale(R(1) / q.density, densities_of(q)),
+                                                 add_along(q.velocity, contact - flow, n), energy);
     const struct state star = state_scale(swept_mass / (wave - contact), per_mass);
     return state_add(physical_flux(c, q, n), wave, state_jump(conserved_of(q), star));
 }

@@ -11,7 +11,8 @@ POINTWISE real gravity_between(struct point own, struct point other, real potent
 /* Adds the sum of those shares, and its work, to a volume term. */
 POINTWISE struct state with_gravity(struct state volume, struct point q, struct vector weight)
 {
-    return with_mechanics(volume, add(vector_in(volume, MOMENTUM), weight), volume.at[ENERGY] + dot(q.velocity, weight));
+    return with_mechanics(volume, add(vector_in(volume, MOMENTUM), weight),
+                          volume.at[ENERGY] + dot(q.velocity, weight));
 }
 
 /* An exponential is no polynomial, so a mortar interpolates only the departure from the atmosphere that fits its large

@@ -1,6 +1,6 @@
 /* One set of equations in one dimension and precision. Before including this, a translation unit defines EQUATIONS,
- * EQUATIONS_HEADER, DIMENSION, VARIANT (as of multi_gas:3), INSTANCE_ID (like euler_3d_double) and what physics/real.h asks for.
- * docs/architecture.md lists what such a header provides; the optional parts get their defaults here. */
+ * EQUATIONS_HEADER, DIMENSION, VARIANT (as of multi_gas:3), INSTANCE_ID (like euler_3d_double) and what physics/real.h
+ * asks for. docs/architecture.md lists what such a header provides; the optional parts get their defaults here. */
 #pragma once
 
 #include EQUATIONS_HEADER
@@ -74,14 +74,32 @@ POINTWISE struct point point_for_flux(int flux, struct constants c, struct state
     return uses_logarithms(flux) ? with_logarithms(point_of(c, u)) : point_of(c, u);
 }
 
-POINTWISE struct state flux_given_means(int flux, struct constants c, struct point left, struct point right,
-                                        struct log_means ln, struct normal n)
-{
 #define ARGUMENTS_true c, left, right, ln, n
 #define ARGUMENTS_false c, left, right, n
 #define FLUX_CASE(name, needs_logarithms) \
     case FLUX_##name:                     \
         return flux_##name(ARGUMENTS_##needs_logarithms);
+
+/* The compiler inlines every case before it drops any, so the volume terms get a switch without the Riemann solvers. */
+POINTWISE struct state volume_flux_given_means(int flux, struct constants c, struct point left, struct point right,
+                                               struct log_means ln, struct normal n)
+{
+    switch (flux) {
+        VOLUME_FLUXES(FLUX_CASE)
+    default:
+        return zero_state();
+    }
+}
+
+POINTWISE struct log_means means_for_flux(int flux, struct constants c, struct point left, struct point right)
+{
+    return uses_logarithms(flux) ? log_means_of(c, left, right, false) : (struct log_means){R(0)};
+}
+
+POINTWISE struct state two_point_flux(int flux, struct constants c, struct point left, struct point right,
+                                      struct normal n)
+{
+    __attribute__((unused)) const struct log_means ln = means_for_flux(flux, c, left, right);
     switch (flux) {
         SURFACE_FLUXES(FLUX_CASE)
     default:
@@ -89,28 +107,24 @@ POINTWISE struct state flux_given_means(int flux, struct constants c, struct poi
     }
 }
 
-POINTWISE struct state two_point_flux(int flux, struct constants c, struct point left, struct point right,
-                                      struct normal n)
-{
-    struct log_means ln = {R(0)};
-    if (uses_logarithms(flux))
-        ln = log_means_of(c, left, right, false);
-    return flux_given_means(flux, c, left, right, ln, n);
-}
-
 /* What both sides of a face get, along the left one's outward normal. */
 struct face_flux {
     struct state left, right;
 };
+
+POINTWISE struct face_flux for_both_sides(struct state shared, struct point left, struct point right,
+                                          struct normal unit, real area)
+{
+    return (struct face_flux){state_scale(area, with_nonconservative(shared, left, right, unit)),
+                              state_scale(area, with_nonconservative(shared, right, left, unit))};
+}
 
 POINTWISE struct face_flux face_flux(int flux, struct constants c, struct state left, struct state right,
                                      struct normal unit, real area)
 {
     const struct point a = point_for_flux(flux, c, left);
     const struct point b = point_for_flux(flux, c, right);
-    const struct state shared = two_point_flux(flux, c, a, b, unit);
-    return (struct face_flux){state_scale(area, with_nonconservative(shared, a, b, unit)),
-                              state_scale(area, with_nonconservative(shared, b, a, unit))};
+    return for_both_sides(two_point_flux(flux, c, a, b, unit), a, b, unit, area);
 }
 
 /* The signal speed along a metric vector, times that vector's length. */

@@ -24,15 +24,17 @@
 /* The densities come last among the conserved variables, and first among the primitive ones. */
 enum { MOMENTUM = 0, ENERGY = COMPONENTS, DENSITY = ENERGY + 1, VELOCITY = GASES, PRESSURE = GASES + COMPONENTS };
 
-#define EACH_GAS(k) UNROLL for (int k = 0; k < GASES; k++)
+#define EACH_GAS(k) \
+    UNROLL          \
+    for (int k = 0; k < GASES; k++)
 
 struct point {
     real densities[GASES], density;
     struct vector velocity;
     real pressure, energy;
-    real gas_constant, heat_capacity; /* per volume */
-    real beta, coldness;              /* density / pressure, and 1 / temperature */
-    real log_densities[GASES], log_density, log_beta, log_coldness; /* set by with_logarithms */
+    real gas_constant, heat_capacity;                               /* per volume */
+    real beta; /* density / pressure */
+    real log_densities[GASES], log_density, log_beta; /* set by with_logarithms */
 };
 
 POINTWISE real gamma_of(struct constants c, struct point q) { return R(1) + q.gas_constant / q.heat_capacity; }
@@ -42,7 +44,8 @@ POINTWISE real gamma_of(struct constants c, struct point q) { return R(1) + q.ga
 POINTWISE struct point mixture_of(struct constants c, struct state u, int first)
 {
     struct point q = {{R(0)}};
-    EACH_GAS (k) {
+    EACH_GAS(k)
+    {
         q.densities[k] = u.at[first + k];
         q.density += q.densities[k];
         q.gas_constant += c.gas_constant[k] * q.densities[k];
@@ -54,10 +57,12 @@ POINTWISE struct point mixture_of(struct constants c, struct state u, int first)
 POINTWISE struct point at_pressure(struct point q, real pressure)
 {
     q.pressure = pressure;
-    q.beta = q.density * (R(1) / pressure);
-    q.coldness = q.gas_constant * (R(1) / pressure);
+    q.beta = q.density / pressure;
     return q;
 }
+
+/* 1 / temperature */
+POINTWISE real coldness_of(struct point q) { return q.gas_constant / q.pressure; }
 
 POINTWISE struct point point_of(struct constants c, struct state u)
 {
@@ -71,15 +76,15 @@ POINTWISE struct point point_of_primitives(struct constants c, struct state w)
 {
     struct point q = at_pressure(mixture_of(c, w, 0), w.at[PRESSURE]);
     q.velocity = vector_in(w, VELOCITY);
-    q.energy = q.heat_capacity / q.coldness + kinetic_energy(q);
+    q.energy = q.heat_capacity / coldness_of(q) + kinetic_energy(q);
     return q;
 }
 
 POINTWISE struct state densities_of(struct point q)
 {
     struct state u = zero_state();
-    EACH_GAS (k)
-        u.at[DENSITY + k] = q.densities[k];
+    EACH_GAS(k)
+    u.at[DENSITY + k] = q.densities[k];
     return u;
 }
 
@@ -91,8 +96,8 @@ POINTWISE struct state conserved_of(struct point q)
 POINTWISE struct state primitives_of(struct point q)
 {
     struct state w = with_vector(zero_state(), VELOCITY, q.velocity);
-    EACH_GAS (k)
-        w.at[k] = q.densities[k];
+    EACH_GAS(k)
+    w.at[k] = q.densities[k];
     w.at[PRESSURE] = q.pressure;
     return w;
 }
@@ -108,38 +113,38 @@ POINTWISE real concave_pressure(struct constants c, struct point q)
 /* Where a gas is absent its logarithm means nothing, and no mean reads it. */
 POINTWISE struct point with_logarithms(struct point q)
 {
-    EACH_GAS (k)
-        q.log_densities[k] = real_log(q.densities[k]);
+    EACH_GAS(k)
+    q.log_densities[k] = real_log(q.densities[k]);
     q.log_density = real_log(q.density);
     q.log_beta = real_log(q.beta);
-    q.log_coldness = real_log(q.coldness);
     return q;
 }
 
 POINTWISE mask is_near(struct point q, struct point reference)
 {
-    mask near = is_near_for_series(q.beta, reference.beta) & is_near_for_series(q.coldness, reference.coldness);
-    EACH_GAS (k)
-        near &= is_near_for_series(q.densities[k], reference.densities[k]);
+    mask near = is_near_for_series(q.beta, reference.beta);
+    EACH_GAS(k)
+    near &= is_near_for_series(q.densities[k], reference.densities[k]);
     return near;
 }
 
-/* The two fluxes need different means of the temperature, so each takes its own. */
+/* Ranocha's flux is the default, so its mean is here, with those that the CPU computes in a loop of their own. */
 struct log_means {
-    real density, densities[GASES];
+    real thermal_energy, densities[GASES];
 };
 
 /* The logarithmic mean falls to zero with either side, so it would let no gas into where there is none. */
 POINTWISE struct log_means log_means_of(struct constants c, struct point left, struct point right, bool near)
 {
-    struct log_means ln = {R(0)};
-    EACH_GAS (k) {
+    struct log_means ln = {(left.heat_capacity + right.heat_capacity) / (left.gas_constant + right.gas_constant) *
+                           inverse_log_mean(left.beta, right.beta, left.log_beta, right.log_beta, near)};
+    EACH_GAS(k)
+    {
         const real a = left.densities[k];
         const real b = right.densities[k];
         ln.densities[k] = log_mean(a, b, left.log_densities[k], right.log_densities[k], near);
         if (!near)
             ln.densities[k] = choose(real_min(a, b) <= R(0.01) * real_max(a, b), mean(a, b), ln.densities[k]);
-        ln.density = k ? ln.density + ln.densities[k] : ln.densities[k];
     }
     return ln;
 }
@@ -147,8 +152,8 @@ POINTWISE struct log_means log_means_of(struct constants c, struct point left, s
 POINTWISE struct point mean_mixture(struct constants c, struct log_means ln)
 {
     struct state u = zero_state();
-    EACH_GAS (k)
-        u.at[k] = ln.densities[k];
+    EACH_GAS(k)
+    u.at[k] = ln.densities[k];
     return mixture_of(c, u, 0);
 }
 
@@ -157,9 +162,7 @@ POINTWISE struct state flux_ranocha(struct constants c, struct point left, struc
 {
     const struct point mixture = mean_mixture(c, ln);
     const real flow = mean_flow(left, right, n);
-    const real thermal_energy = (left.heat_capacity + right.heat_capacity) / (left.gas_constant + right.gas_constant) *
-                                inverse_log_mean(left.beta, right.beta, left.log_beta, right.log_beta, false);
-    return ranocha_flux(left, right, n, state_scale(flow, densities_of(mixture)), flow * ln.density, thermal_energy);
+    return ranocha_flux(left, right, n, state_scale(flow, densities_of(mixture)), flow * mixture.density, ln.thermal_energy);
 }
 
 POINTWISE struct state flux_chandrashekar(struct constants c, struct point left, struct point right,
@@ -167,24 +170,30 @@ POINTWISE struct state flux_chandrashekar(struct constants c, struct point left,
 {
     const struct point mixture = mean_mixture(c, ln);
     const real flow = mean_flow(left, right, n);
-    const real thermal_energy = mixture.heat_capacity / ln.density *
-                                inverse_log_mean(left.coldness, right.coldness, left.log_coldness, right.log_coldness, false);
-    return chandrashekar_flux(left, right, n, state_scale(flow, densities_of(mixture)), flow * ln.density,
-                              thermal_energy, (left.gas_constant + right.gas_constant) / (left.coldness + right.coldness));
+    const real a = coldness_of(left);
+    const real b = coldness_of(right);
+    const real log_ratio = any_lane(are_close(b - a, a + b, false) == in_all_lanes(false)) ? real_log(b / a) : R(0);
+    const real thermal_energy = mixture.heat_capacity / mixture.density * inverse_log_mean(a, b, R(0), log_ratio, false);
+    return chandrashekar_flux(left, right, n, state_scale(flow, densities_of(mixture)), flow * mixture.density,
+                              thermal_energy,
+                              (left.gas_constant + right.gas_constant) / (a + b));
 }
 
 /* The entropy is S = -sum of rho_k s_k, with s_k = cv_k log T - R_k log rho_k. */
 POINTWISE struct diagnostics diagnose(struct constants c, struct point q)
 {
+    const real coldness = coldness_of(q);
     const real squared_speed = squared_length(q.velocity);
-    struct diagnostics result = {q.density, q.pressure, real_sqrt(squared_speed), kinetic_energy(q), R(0),
-                                 with_mechanics(zero_state(), scale(q.coldness, q.velocity), -q.coldness)};
-    EACH_GAS (k) {
-        const real s = -c.heat_capacity[k] * real_log(q.coldness) -
+    struct diagnostics result = {
+        q.density,         q.pressure, real_sqrt(squared_speed),
+        kinetic_energy(q), R(0),       with_mechanics(zero_state(), scale(coldness, q.velocity), -coldness)};
+    EACH_GAS(k)
+    {
+        const real s = -c.heat_capacity[k] * real_log(coldness) -
                        c.gas_constant[k] * real_log(real_max(q.densities[k], R(1e-30) * q.density));
         result.entropy -= q.densities[k] * s;
         result.entropy_variables.at[DENSITY + k] =
-            c.heat_capacity[k] + c.gas_constant[k] - s - R(0.5) * q.coldness * squared_speed;
+            c.heat_capacity[k] + c.gas_constant[k] - s - R(0.5) * coldness * squared_speed;
     }
     return result;
 }

@@ -9,7 +9,10 @@ enum { STRESS_LAYERS = 2 };
 
 enum boundary_type { BOUNDARY_STATE, BOUNDARY_SLIP_WALL, BOUNDARY_OUTFLOW, BOUNDARY_NO_SLIP_WALL };
 
-static inline bool is_wall(enum boundary_type type) { return type == BOUNDARY_SLIP_WALL || type == BOUNDARY_NO_SLIP_WALL; }
+static inline bool is_wall(enum boundary_type type)
+{
+    return type == BOUNDARY_SLIP_WALL || type == BOUNDARY_NO_SLIP_WALL;
+}
 
 /* The numbers in the equations. */
 struct parameters {

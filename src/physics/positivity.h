@@ -96,7 +96,6 @@ POINTWISE void lift(struct constants c, struct floors floors, bool pressure, mas
         }
 }
 
-
 /* Changes the active lanes only. */
 POINTWISE void limit(struct constants c, struct floors floors, mask active, struct state mean_state,
                      struct node_set set)

@@ -44,23 +44,23 @@ struct channel {
 enum field { FIELD_STATE, FIELD_INCREMENT };
 
 struct survey {
-    double signal_rate; /* sigma: the largest sum over directions of the signal speed in reference space */
+    double signal_rate;    /* sigma: the largest sum over directions of the signal speed in reference space */
     double diffusion_rate; /* the same for |Ja|^2/(rho J^2), with viscosity */
-    bool unphysical;    /* some element is, or was in a stage */
+    bool unphysical;       /* some element is, or was in a stage */
 };
 
 struct backend {
     const struct backend_methods *methods;
-    struct channel traces;              /* [trace][variable][face node], in the working precision */
-    struct channel values;              /* of the traces' elements, for shock capturing and the mortars' limiter */
+    struct channel traces;                  /* [trace][variable][face node], in the working precision */
+    struct channel values;                  /* of the traces' elements, for shock capturing and the mortars' limiter */
     struct channel stresses[STRESS_LAYERS]; /* like `traces`, with viscosity */
-    bool halo_on_device;                /* the channels are device memory, for a CUDA-aware MPI */
-    enum mortar_variant mortar_kernels; /* what a GPU really runs */
+    bool halo_on_device;                    /* the channels are device memory, for a CUDA-aware MPI */
+    enum mortar_variant mortar_kernels;     /* what a GPU really runs */
 
     /* A backend may share its interfaces and elements out between their two passes as it likes. While `timed` is set,
-     * it then adds up what the interfaces take. */
+     * it then adds up what the interfaces take there, and any gradients. */
     bool interleaves, timed;
-    double interface_seconds;
+    double interface_seconds, gradient_seconds;
 };
 
 struct backend_methods {

@@ -8,7 +8,8 @@
 static ashlar_status refuse_value(const char *origin, const char *what, const char *name, double value,
                                   const char *rule, struct formula_points points, int node)
 {
-    return BAD_INPUT(origin, "the %s '%s' is %g at %s; it must be %s everywhere", what, name, isnan(value) ? NAN : value,
+    return BAD_INPUT(origin, "the %s '%s' is %g at %s; it must be %s everywhere", what, name,
+                     isnan(value) ? NAN : value,
                      place_text(points.dimension, points.coordinates, points.count, node).text, rule);
 }
 
@@ -26,7 +27,10 @@ static ashlar_status evaluate_checked(const struct equations *equations, const c
             if (!isfinite(value) || (bounded && (may_vanish ? value < 0 : value <= 0)))
                 return refuse_value(formula->origins[v], what,
                                     (is_source ? equations->conserved_names : equations->primitive_names)[v], value,
-                                    !bounded ? "finite" : may_vanish ? "0 or more" : "positive", points, node);
+                                    !bounded     ? "finite"
+                                    : may_vanish ? "0 or more"
+                                                 : "positive",
+                                    points, node);
         }
     }
     for (int node = 0; !is_source && equations->gases > 1 && node < points.count; node++) {
@@ -99,7 +103,10 @@ ashlar_status simulation_check_formulas(ashlar_simulation *simulation)
             double values[MAX_VARIABLES * MAX_FACE_NODES];
             mesh_face_coordinates(mesh, slot, coordinates);
             const struct formula_points points = {mesh->dimension, mesh->face_nodes, coordinates, simulation->time};
-            TRY(evaluate_checked(config->equations, config->mesh.boundaries[i].isothermal ? "wall's velocity or temperature, as" : "boundary state's", state, points, values));
+            TRY(evaluate_checked(config->equations,
+                                 config->mesh.boundaries[i].isothermal ? "wall's velocity or temperature, as"
+                                                                       : "boundary state's",
+                                 state, points, values));
         }
     }
     return config->source.outputs ? walk_elements(simulation, READ_STATE, check_source, simulation) : ASHLAR_OK;

@@ -25,7 +25,8 @@ static double backend_bytes_per_element(const struct config *config, bool on_dev
     if (curved)
         numbers += (dimension * dimension + 1) * nodes + (dimension + 1) * slot_nodes;
     if (config->equations->viscous)
-        numbers += STRESS_LAYERS * variables * nodes + (STRESS_LAYERS + dimension) * variables * (SLOT_MARGIN - 1) * slot_nodes;
+        numbers += STRESS_LAYERS * variables * nodes +
+                   (STRESS_LAYERS + dimension) * variables * (SLOT_MARGIN - 1) * slot_nodes;
     if (config->potential.outputs)
         numbers += nodes;
     if (on_device && has_rates(config))

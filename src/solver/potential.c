@@ -14,8 +14,10 @@ void potential_on_mortar(const struct formula *potential, const struct mesh *mes
     const int faces = 1 + (1 << (mesh->dimension - 1));
     for (int face = 0; face < faces; face++) {
         double coordinates[3 * MAX_FACE_NODES];
-        mesh_face_coordinates(mesh, (face ? mesh->faces.small[face - 1] : mesh->faces.large).first + mortar, coordinates);
-        formula_evaluate(potential, (struct formula_points){mesh->dimension, nodes, coordinates}, &heights[face * nodes]);
+        mesh_face_coordinates(mesh, (face ? mesh->faces.small[face - 1] : mesh->faces.large).first + mortar,
+                              coordinates);
+        formula_evaluate(potential, (struct formula_points){mesh->dimension, nodes, coordinates},
+                         &heights[face * nodes]);
     }
     double mean = 0;
     for (int node = 0; node < nodes; node++)

@@ -1,12 +1,12 @@
 #include "solver/profile.h"
 
-const char *const activity_names[ACTIVITY_COUNT] = {"volume",      "interface", "boundary", "prolong2mortars",
+const char *const activity_names[ACTIVITY_COUNT] = {"volume",      "interface", "boundary",  "prolong2mortars",
                                                     "mortar_flux", "halo",      "step_size", "gradients"};
 
 void profile_start(struct profile *profile, struct backend *backend)
 {
     backend->timed = true;
-    backend->interface_seconds = 0;
+    backend->interface_seconds = backend->gradient_seconds = 0;
     backend->methods->stamp(backend, 0);
     profile->stamp_count = 1;
 }
@@ -27,6 +27,7 @@ void profile_finish(struct profile *profile, struct backend *backend)
     backend->timed = false;
     for (int i = 1; i < profile->stamp_count; i++)
         profile->sampled[profile->stamped[i]] += backend->methods->seconds_between(backend, i - 1, i);
-    profile->sampled[ACTIVITY_ELEMENTS] -= backend->interface_seconds;
+    profile->sampled[ACTIVITY_ELEMENTS] -= backend->interface_seconds + backend->gradient_seconds;
+    profile->sampled[ACTIVITY_GRADIENTS] += backend->gradient_seconds;
     profile->sampled[ACTIVITY_INTERFACES] += backend->interface_seconds;
 }

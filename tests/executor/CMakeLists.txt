@@ -14,7 +14,7 @@ target_link_libraries(executor PUBLIC ashlar_settings PRIVATE Boost::context)
 
 set_source_files_properties(${ASHLAR_GPU_SOURCES} PROPERTIES LANGUAGE CXX)
 add_library(emulated_gpu OBJECT ${ASHLAR_GPU_SOURCES})
-target_compile_options(emulated_gpu PRIVATE $<$<NOT:$<BOOL:${ASHLAR_SANITIZE}>>:-O2>)
+target_compile_options(emulated_gpu PRIVATE $<$<NOT:$<BOOL:${ASHLAR_SANITIZE}>>:-O1 -finline-functions>)
 target_link_libraries(emulated_gpu PUBLIC executor)
 
 add_library(emulated STATIC)

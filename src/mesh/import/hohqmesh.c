@@ -17,8 +17,8 @@ static ashlar_status start_line(struct scanner *scanner)
     return ASHLAR_OK;
 }
 
-/* HOHQMesh gives each element its own curved sides, and may call a side flat whose edge is curved next door. So the nodes
- * are collected first, and then handed to every element that has them, which leaves no gap. */
+/* HOHQMesh gives each element its own curved sides, and may call a side flat whose edge is curved next door. So the
+ * nodes are collected first, and then handed to every element that has them, which leaves no gap. */
 struct curves {
     int order;
     struct key_map nodes; /* by node_key */
@@ -60,7 +60,8 @@ static ashlar_status read_side(struct scanner *scanner, struct raw_mesh *raw, st
     return ASHLAR_OK;
 }
 
-static ashlar_status read_shape(struct scanner *scanner, struct raw_mesh *raw, struct curves *curves, const struct raw_cell *cell)
+static ashlar_status read_shape(struct scanner *scanner, struct raw_mesh *raw, struct curves *curves,
+                                const struct raw_cell *cell)
 {
     static const int faces[2][6] = {{2, 1, 3, 0}, {2, 3, 4, 1, 5, 0}};
     const int dimension = raw->dimension;
