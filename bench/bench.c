@@ -4,6 +4,7 @@
 #include "bench/suite.h"
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/json_file.h"
 
 struct bench {
     struct suite suite;

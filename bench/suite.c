@@ -3,7 +3,6 @@
 #include "base/numbers.h"
 #include "base/words.h"
 #include "basis/basis.h"
-#include "case/case.h"
 #include "cli/commands.h"
 #include "solver/backend.h"
 
@@ -148,7 +147,7 @@ ashlar_status suite_case(const struct suite *suite, struct setting setting, ashl
 {
     const struct arguments *arguments = suite->arguments;
     TRY(arguments->operand ? ashlar_case_read(MPI_COMM_WORLD, arguments->operand, input)
-                           : case_from_text(cases[setting.built_in].name, cases[setting.built_in].text, input));
+                           : ashlar_case_from_text(cases[setting.built_in].name, cases[setting.built_in].text, input));
     for (int i = 0; i < arguments->override_count; i++)
         TRY(ashlar_case_set(*input, arguments->overrides[i]));
 

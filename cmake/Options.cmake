@@ -4,6 +4,7 @@ set(ASHLAR_GPU auto CACHE STRING "The GPU backend: auto (CUDA if nvcc is found),
 set(ASHLAR_PROCESSOR native CACHE STRING "What CPU to compile for: native, portable, or a name for -march")
 set(ASHLAR_GPU_MAX_THREADS 256 CACHE STRING "Launch bound: the most threads in a block")
 set(ASHLAR_GPU_MIN_BLOCKS 0 CACHE STRING "Launch bound: blocks that must fit on an SM; 0 chooses for each kernel")
+option(ASHLAR_INSTALL "Add the rules for installing" ${PROJECT_IS_TOP_LEVEL})
 option(ASHLAR_TESTS "Build the tests" OFF)
 option(ASHLAR_WERROR "Treat warnings as errors" OFF)
 option(ASHLAR_FUZZ "Build the libFuzzer targets; it needs clang" OFF)
@@ -19,6 +20,8 @@ set(CMAKE_C_STANDARD 17)
 set(CMAKE_C_EXTENSIONS OFF)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CUDA_STANDARD 20)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
 # Everything in the project links this.
@@ -31,6 +34,9 @@ target_compile_definitions(ashlar_settings INTERFACE _GNU_SOURCE OMPI_SKIP_MPICX
 set(host_flags -Wall -Wextra -Wno-unused-parameter -Wno-missing-field-initializers -Wvla -fno-math-errno)
 if(CMAKE_C_COMPILER_ID MATCHES Clang)
   list(APPEND host_flags -Wno-bitwise-instead-of-logical) # masks are joined with & and |
+endif()
+if(NOT CMAKE_BUILD_TYPE)
+    list(APPEND host_flags -O2) # a parent project has chosen none
 endif()
 if(ASHLAR_WERROR)
   list(APPEND host_flags -Werror)

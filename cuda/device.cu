@@ -39,7 +39,6 @@ gpu_device::~gpu_device()
 
 ashlar_status gpu_device::open()
 {
-    int number = 0;
     GPU_CALL(*this, cudaGetDevice(&number));
     const auto attribute = [&](cudaDeviceAttr which) {
         int value = 0;

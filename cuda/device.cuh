@@ -26,6 +26,9 @@ public:
 
     ashlar_status open();
 
+    /* Another simulation, or the caller, may have chosen another device since. */
+    void make_current() { GPU_CALL(*this, cudaSetDevice(number)); }
+
     bool healthy() const { return error == cudaSuccess; }
     bool check(cudaError_t result, const char *call);
     ashlar_status status() const;
@@ -109,6 +112,7 @@ private:
 
     void *allocate_bytes(size_t bytes, bool pinned);
 
+    int number = 0;
     cudaError_t error = cudaSuccess;
     const char *failed_call = nullptr;
     cudaEvent_t stamps[MAX_STAMPS] = {};

@@ -219,6 +219,7 @@ public:
 
     ashlar_status read_failures(uint8_t *stages) { return device.download(stages, on_device.failures); }
     void copy_state() { device.start_copy(on_device.increment, on_device.state); }
+    void make_current() { device.make_current(); }
     void stamp(int index) { device.stamp(index); }
     double seconds_between(int earlier, int later) { return device.seconds_between(earlier, later); }
 
@@ -360,13 +361,18 @@ private:
 template <auto member, class... Arguments>
 auto method(backend *self, Arguments... arguments)
 {
-    return (static_cast<gpu_instance *>(self)->*member)(arguments...);
+    auto *instance = static_cast<gpu_instance *>(self);
+    instance->make_current();
+    return (instance->*member)(arguments...);
 }
 
 backend_methods make_methods()
 {
     backend_methods table = {};
-    table.destroy = [](backend *self) { delete static_cast<gpu_instance *>(self); };
+    table.destroy = [](backend *self) {
+        method<&gpu_instance::make_current>(self);
+        delete static_cast<gpu_instance *>(self);
+    };
     table.write = method<&gpu_instance::write>;
     table.read = method<&gpu_instance::read>;
     table.read_boundary_fluxes = method<&gpu_instance::read_boundary_fluxes>;

@@ -26,23 +26,29 @@ ashlar_status count_devices(int *count)
     return ASHLAR_OK;
 }
 
-ashlar_status select_device(int number, device_info *info)
+ashlar_status describe_device(int number, device_info *info)
 {
     gpu_device device;
     cudaDeviceProp properties = {};
-    size_t free_bytes = 0;
-    size_t total_bytes = 0;
-    GPU_CALL(device, cudaSetDevice(number));
     GPU_CALL(device, cudaGetDeviceProperties(&properties, number));
-    GPU_CALL(device, cudaMemGetInfo(&free_bytes, &total_bytes));
     snprintf(info->name, sizeof info->name, "%s", properties.name);
-    info->free_bytes = static_cast<double>(free_bytes);
-    info->total_bytes = static_cast<double>(total_bytes);
+    info->total_bytes = static_cast<double>(properties.totalGlobalMem);
     return device.status();
 }
 
+ashlar_status select_device(int number, device_info *info)
+{
+    gpu_device device;
+    size_t free_bytes = 0;
+    size_t total_bytes = 0;
+    GPU_CALL(device, cudaSetDevice(number));
+    GPU_CALL(device, cudaMemGetInfo(&free_bytes, &total_bytes));
+    info->free_bytes = static_cast<double>(free_bytes);
+    TRY(device.status());
+    return describe_device(number, info);
+}
 } // namespace
 
-const backend_kind gpu_backend = {GPU_BACKEND_NAME, instances, count_devices, select_device};
+const backend_kind gpu_backend = {GPU_BACKEND_NAME, instances, count_devices, select_device, describe_device};
 
 #endif

@@ -12,17 +12,21 @@ DEVICE const element_values &values_at(const device_mesh &mesh, int index)
     return index >= 0 ? mesh.values[index] : mesh.halo_values[~index];
 }
 
+DEVICE node_set nodes_of_element(const device_mesh &mesh, int element)
+{
+    return {mesh.state.run(value_index(element, mesh.nodes, 0, 0), VARIABLES * mesh.nodes),
+            1,
+            mesh.nodes,
+            0,
+            1,
+            mesh.nodes};
+}
+
 DEVICE struct state mean_of_element(const device_mesh &mesh, int element)
 {
-    struct state sum = zero_state();
-    real volume = R(0);
-    for (int node = 0; node < mesh.nodes; node++) {
-        const real weight = mesh.node_weights[node] /
-                            (mesh.cartesian ? R(1) : inverse_jacobian(mesh, false, mesh.nodes, element, node));
-        sum = state_add(sum, weight, load_state(mesh.state, element, mesh.nodes, node));
-        volume += weight;
-    }
-    return state_scale(R(1) / volume, sum);
+    const size_t end = (static_cast<size_t>(element) + 1) * (DIMENSION * DIMENSION + 1) * mesh.nodes;
+    return mean_of_elements(nodes_of_element(mesh, element), mesh.node_weights.run(0, mesh.nodes),
+                            mesh.cartesian ? nullptr : mesh.shapes.run(end - mesh.nodes, mesh.nodes), true);
 }
 
 /* Tells the row's first thread whether any of them says yes. It has a barrier on either side. */
@@ -42,10 +46,8 @@ KERNEL(1) limit_elements(const GRID_CONSTANT device_mesh mesh, constants c)
         bool below = false;
         for (const int node : along_row(element < mesh.elements ? mesh.nodes : 0))
             below |= is_below(c, mesh.limits, load_state(mesh.state, element, mesh.nodes, node));
-        if (any_in_row(shared_row<real>(CONDITION_WIDTH), below)) {
-            real *first = mesh.state.run(value_index(element, mesh.nodes, 0, 0), VARIABLES * mesh.nodes);
-            limit(c, mesh.limits, true, mean_of_element(mesh, element), {first, 1, mesh.nodes, 0, 1, mesh.nodes});
-        }
+        if (any_in_row(shared_row<real>(CONDITION_WIDTH), below))
+            limit(c, mesh.limits, true, mean_of_element(mesh, element), nodes_of_element(mesh, element));
     }
 }
 
@@ -77,9 +79,7 @@ DEVICE void store_values(const device_mesh &mesh, int element, reals modes)
     for (int group = 0; group < MODE_GROUPS; group++)
         for (int i = group ? mesh.mode_group_ends[group - 1] : 0; i < mesh.mode_group_ends[group]; i++)
             energies[group] += square(modes[mesh.grouped_modes[i]]);
-    bool has_large_face = false;
-    for (int face = 0; face < FACES; face++)
-        has_large_face |= mesh.links[element * FACES + face].slot >= mesh.first_large;
+    const bool has_large_face = any_large_face(mesh.links.run(element * FACES, FACES), FACES, mesh.first_large);
 
     /* Only mortars read the mean, so most elements go without. */
     const struct state mean_state = has_large_face ? mean_of_element(mesh, element) : zero_state();

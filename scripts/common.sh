@@ -6,12 +6,12 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(build-essential cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libp4est-dev libjansson-dev
     libhdf5-openmpi-dev libpng-dev)
 # shellcheck disable=SC2034 # for the scripts that source this
-test_packages=(libcriterion-dev libboost-context-dev python3-vtk9)
+test_packages=(libcriterion-dev libboost-context-dev python3-vtk9 locales)
 
 # Whether the system has what a Debian package provides, from that package or from anywhere else.
 provided() {
     case $1 in
-    cmake | pkg-config | clang-format | clang-tidy | shellcheck) command -v "$1" ;;
+    cmake | pkg-config | clang-format | clang-tidy | shellcheck | clang | git | file) command -v "$1" ;;
     build-essential) command -v cc && command -v c++ ;;
     ninja-build) command -v ninja ;;
     libopenmpi-dev) mpicc -E -include mpi.h -x c /dev/null ;;

@@ -11,5 +11,5 @@ add_library(ashlar_core OBJECT ${cpu_instances} ${host_instances} ${sources} ../
 target_link_libraries(ashlar_core PUBLIC ashlar_settings)
 
 file(GLOB sources CONFIGURE_DEPENDS cli/*.c ../bench/*.c)
-add_library(ashlar_cli OBJECT ${sources})
+add_library(ashlar_cli OBJECT ${sources} ${generated}/shipped.c)
 target_link_libraries(ashlar_cli PUBLIC ashlar_settings)

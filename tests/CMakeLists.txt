@@ -32,16 +32,24 @@ endfunction()
 
 # The quick suites also run under the sanitizers.
 foreach(suite reference reference_emulated convergence gpu_kernels ranks scheme bench interruption shocks adapt_ranks
-              mesh_as_box viscous gases gravity)
+              mesh_as_box viscous gases gravity manual)
   add_suite(${suite} ${suite}/* long)
 endforeach()
 foreach(suite basis formula fluxes launch_shape executor orientation input command restart output adapt leaks
-              mesh_files corpus)
+              mesh_files corpus library)
   add_suite(${suite} ${suite}/* quick)
 endforeach()
 foreach(test hexahedra quadrilaterals balance_crosses_the_corners_of_trees)
   add_suite(orientation_${test}_3_ranks orientation/${test} quick ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
 endforeach()
+
+foreach(test a_function_gives_what_formulas_give each_half_of_the_ranks_has_a_simulation)
+    add_suite(library_${test}_3_ranks library/${test} long ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
+endforeach()
+
+add_executable(sound_wave ../examples/library/sound_wave.c)
+target_link_libraries(sound_wave PRIVATE ashlar::ashlar ashlar_settings)
+add_dependencies(ashlar-tests sound_wave)
 
 if(gpu STREQUAL cuda)
   target_compile_definitions(ashlar-tests PRIVATE NVCC="${CMAKE_CUDA_COMPILER}")

@@ -58,6 +58,15 @@ Test(command, unwritable_results_fail_before_the_first_step)
     }
 }
 
+Test(command, a_bad_json_path_costs_no_results)
+{
+    const char *run = REFERENCE("advection_3d") STEPS(1) " --output out";
+    cr_expect_eq(shell(CPU " check %s --restart auto", run).status, 0);
+    cr_assert_eq(shell(CPU " run %s --json out/mine.json", run).status, 0);
+    expect_failure(shell(CPU " run %s --overwrite --json absent/s.json", run), 1, "absent/s.json");
+    cr_expect(file_exists("out/checkpoint_1.h5") && file_exists("out/mine.json"));
+}
+
 Test(command, check_takes_no_step)
 {
     const struct outcome outcome = shell(CPU " check " REFERENCE("advection_shell_3d"));

@@ -4,7 +4,6 @@
 
 #include "base/numbers.h"
 #include "base/words.h"
-#include "case/keys.h"
 
 PROGRAM_SUITE(input);
 
@@ -151,16 +150,4 @@ Test(input, overrides)
     cr_expect_float_eq(
         entry(run_cpu(1, "case.ini --set define.g=5/4 --set equations.gamma=g --set initial.vx=0"), "totals", 3), 16,
         1e-12);
-}
-
-Test(input, the_manual_lists_every_key)
-{
-    const char *manual = read_file(SOURCE_DIR "/docs/case-file.md");
-    for (const struct key *key = keys; key->name; key++) {
-        const char *preset = key->preset ? key->preset : "required";
-        const int rule = preset[0] == '(';
-        const char *row =
-            format_text("| `%s` | %.*s | %s |", key->name, (int)strlen(preset) - 2 * rule, preset + rule, key->meaning);
-        cr_expect(strstr(manual, row), "docs/case-file.md lacks the row %s", row);
-    }
 }

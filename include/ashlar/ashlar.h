@@ -1,4 +1,4 @@
-/* Ashlar's C interface. The caller initialises MPI.
+/* Ashlar's C interface. The caller initialises MPI. Simulations are independent, and a process may hold several.
  *
  * A function that takes a communicator or a simulation and returns a status is collective: every rank calls it, and
  * every rank gets the same status and message. The library never prints, exits or aborts. */
@@ -7,10 +7,14 @@
 
 #include <mpi.h>
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
+#endif
+#ifdef __GNUC__
+#pragma GCC visibility push(default)
 #endif
 
 /* The values are also the command's exit statuses. */
@@ -34,10 +38,20 @@ const char *ashlar_error_message(void);
 ashlar_status ashlar_build_info(char **json);
 
 ashlar_status ashlar_case_read(MPI_Comm comm, const char *path, ashlar_case **result);
+/* `name` stands for the file in messages and for relative paths. To build a case key by key, start from "". Every rank
+ * must make the same case. */
+ashlar_status ashlar_case_from_text(const char *name, const char *text, ashlar_case **result);
 void ashlar_case_destroy(ashlar_case *input);
 
 /* Overrides or adds a key, given as "section.key=value". */
 ashlar_status ashlar_case_set(ashlar_case *input, const char *assignment);
+
+/* Fills the primitive variables at a point, which start as 0. In 2D z is 0. */
+typedef void ashlar_state_function(const double position[3], double time, double *primitives, void *context);
+
+/* Takes the initial state from a function in place of [initial]; NULL undoes that. Unless the case has an [exact],
+ * errors are measured against the function too, so the context must last as long as the simulation. */
+void ashlar_case_set_initial(ashlar_case *input, ashlar_state_function *function, void *context);
 
 /* Says how to run the case:
  *   "backend"      auto (default), cpu or cuda
@@ -76,6 +90,37 @@ ashlar_status ashlar_describe(ashlar_simulation *simulation, char **json);
  * output folder, if there is one. */
 ashlar_status ashlar_summarize(ashlar_simulation *simulation, char **json);
 
+/* One number of the summary, by its column's name in the history: "entropy", "l2.rho", "force.wall.x" and so on. */
+ashlar_status ashlar_measure(ashlar_simulation *simulation, const char *name, double *value);
+
+/* Writes a checkpoint to this file or, for NULL, into the output folder. The option "restart" continues from it. */
+ashlar_status ashlar_checkpoint(ashlar_simulation *simulation, const char *path);
+
+typedef enum ashlar_variables { ASHLAR_PRIMITIVE, ASHLAR_CONSERVED } ashlar_variables;
+
+int ashlar_dimension(const ashlar_simulation *simulation);
+int ashlar_variable_count(const ashlar_simulation *simulation);
+/* NULL for a number that is out of range. */
+const char *ashlar_variable_name(const ashlar_simulation *simulation, ashlar_variables kind, int variable);
+
+/* This rank's nodes, element by element. Within an element the first direction runs fastest. With [adapt], a step may
+ * change them. The functions below refuse a count of `nodes` that is not the current one. */
+size_t ashlar_local_nodes(const ashlar_simulation *simulation);
+size_t ashlar_nodes_per_element(const ashlar_simulation *simulation);
+
+/* coordinates[node][3], with z = 0 in 2D. */
+ashlar_status ashlar_get_coordinates(ashlar_simulation *simulation, size_t nodes, double *coordinates);
+/* The sum of weights[node] times a nodal value, over all ranks, is its integral. */
+ashlar_status ashlar_get_weights(ashlar_simulation *simulation, size_t nodes, double *weights);
+
+/* values[node][variable]. A state that is not physical is refused, and changes nothing. */
+ashlar_status ashlar_get_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes, double *values);
+ashlar_status ashlar_set_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes,
+                               const double *values);
+
+#ifdef __GNUC__
+#pragma GCC visibility pop
+#endif
 #ifdef __cplusplus
 }
 #endif

@@ -21,6 +21,17 @@ void error_record(const char *origin, const char *format, ...)
     snprintf(message, sizeof message, "%.1000s%s%s", origin ? origin : "", origin ? ": " : "", cause);
 }
 
+ashlar_status check_communicator(MPI_Comm comm)
+{
+    int started = 0;
+    int ended = 0;
+    MPI_Initialized(&started);
+    MPI_Finalized(&ended);
+    if (!started || ended)
+        return BAD_INPUT(NULL, "Ashlar needs MPI; call it between MPI_Init and MPI_Finalize");
+    return comm == MPI_COMM_NULL ? BAD_INPUT(NULL, "the communicator is MPI_COMM_NULL") : ASHLAR_OK;
+}
+
 ashlar_status error_of_first_rank(MPI_Comm comm, ashlar_status status)
 {
     const int nobody = rank_count(comm);

@@ -18,6 +18,9 @@ PRINTF_LIKE(2) void error_record(const char *origin, const char *format, ...);
             return tried;                   \
     } while (0)
 
+/* MPI would abort where this fails. */
+ashlar_status check_communicator(MPI_Comm comm);
+
 ashlar_status error_of_first_rank(MPI_Comm comm, ashlar_status status);
 
 /* Collective. Gives every rank the status and the message of the first rank that failed. */

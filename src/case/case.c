@@ -13,11 +13,13 @@ static ashlar_status fill_case(ashlar_case *input, const char *name, const char 
     return text_decode(&input->pool, name, text, strlen(text), &input->text);
 }
 
-ashlar_status case_from_text(const char *name, const char *text, ashlar_case **result)
+ashlar_status ashlar_case_from_text(const char *name, const char *text, ashlar_case **result)
 {
     struct pool pool = {0};
     ashlar_case *input = NULL;
     *result = NULL;
+    if (!name || !text)
+        return BAD_INPUT(__func__, "the name and the text must not be NULL");
     TRY(ALLOCATE(&pool, input, 1));
     input->pool = pool;
     const ashlar_status status = fill_case(input, name, text);
@@ -33,9 +35,10 @@ ashlar_status ashlar_case_read(MPI_Comm comm, const char *path, ashlar_case **re
     struct pool scratch = {0};
     char *text = NULL;
     *result = NULL;
+    TRY(check_communicator(comm));
     ashlar_status status = text_file_read(&scratch, comm, path, &text);
     if (status == ASHLAR_OK)
-        status = agree(comm, case_from_text(path, text, result));
+        status = agree(comm, ashlar_case_from_text(path, text, result));
     pool_free(&scratch);
     return status;
 }
@@ -52,6 +55,12 @@ ashlar_status ashlar_case_set(ashlar_case *input, const char *assignment)
     TRY(text_decode(&input->pool, "--set", assignment, strlen(assignment), &input->overrides[input->override_count]));
     input->override_count++;
     return ASHLAR_OK;
+}
+
+void ashlar_case_set_initial(ashlar_case *input, ashlar_state_function *function, void *context)
+{
+    input->options.initial = function;
+    input->options.initial_context = context;
 }
 
 static ashlar_status set_path(ashlar_case *input, const char *name, const char *value, const char **path)

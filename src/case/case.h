@@ -12,8 +12,5 @@ struct ashlar_case {
     struct run_options options;
 };
 
-/* `name` stands for the file in messages. */
-ashlar_status case_from_text(const char *name, const char *text, ashlar_case **result);
-
 /* Applies the overrides, and goes as far as config_begin. The results refer to the pool alone, and not to the case. */
 ashlar_status case_open(const ashlar_case *input, struct pool *pool, struct ini *ini, struct config *config);

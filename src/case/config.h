@@ -4,6 +4,8 @@
 #include "case/formula.h"
 #include "physics/equations.h"
 
+#include <ashlar/ashlar.h>
+
 /* The deepest levels that every supported p4est version has. */
 enum { MAX_LEVEL_2D = 29, MAX_LEVEL_3D = 18 };
 
@@ -127,6 +129,8 @@ struct run_options {
     bool errors;
     bool fixed_mesh; /* for a convergence study */
     int extra_levels;
+    ashlar_state_function *initial; /* or NULL */
+    void *initial_context;
 };
 
 struct config {
@@ -140,7 +144,7 @@ struct config {
     struct formula potential;
     struct mesh_config mesh;
     int degree, volume_flux, surface_flux;
-    struct formula initial, exact, source;
+    struct formula initial, exact, source; /* the first two have no outputs where options.initial stands for them */
     struct time_config time;
     struct shock_config shocks;
     struct limiter limiter;

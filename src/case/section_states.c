@@ -17,6 +17,10 @@ static ashlar_status read_state(struct reader reader, const struct equations *eq
                                 struct formula *formula)
 {
     TRY(read_draft(reader, equations->primitive_names, USES_POSITION | USES_TIME, draft));
+    for (int v = 0; v < equations->variables; v++)
+        if (equations_need_positive(equations, v) && !draft->origins[v])
+            return BAD_INPUT(origin_of(reader, ""), "[%s] needs the key '%s'",
+                             reader.section ? reader.section->name : reader.kind, equations->primitive_names[v]);
     return compile_draft(reader, draft, formula);
 }
 
@@ -101,14 +105,14 @@ ashlar_status read_states(const struct ini *ini, const struct scope *scope, stru
 {
     const struct equations *equations = config->equations;
     struct reader reader = reader_for(ini, scope, "initial");
-    for (int v = 0; v < equations->variables; v++)
-        if (equations_need_positive(equations, v) && !has_key(reader, equations->primitive_names[v]))
-            return BAD_INPUT(origin_of(reader, ""), "[initial] needs the key '%s'", equations->primitive_names[v]);
     struct formula_draft initial = all_zero(scope, equations);
-    TRY(read_state(reader, equations, &initial, &config->initial));
+    TRY(config->options.initial ? read_draft(reader, equations->primitive_names, USES_POSITION | USES_TIME, &initial)
+                                : read_state(reader, equations, &initial, &config->initial));
 
     struct formula_draft exact = initial;
-    TRY(read_state(reader_for(ini, scope, "exact"), equations, &exact, &config->exact));
+    reader = reader_for(ini, scope, "exact");
+    if (reader.section || !config->options.initial)
+        TRY(read_state(reader, equations, &exact, &config->exact));
 
     reader = reader_for(ini, scope, "source");
     if (reader.section && reader.section->count > 0) {

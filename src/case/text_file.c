@@ -61,7 +61,8 @@ ashlar_status text_decode(struct pool *pool, const char *path, const char *bytes
     else
         memcpy(*text, bytes, size);
     if (strlen(*text) != length)
-        return BAD_INPUT(path, "this is not a text file (it holds a zero byte); save the case as UTF-8");
+        return BAD_INPUT(path, "this is not a text file (it holds a zero byte); save the case as UTF-8, or as UTF-16 "
+                               "with a byte-order mark");
     simplify(*text);
     return ASHLAR_OK;
 }

@@ -18,6 +18,8 @@ static const struct {
     [CHECK] = {"check", "CASE", "Builds the mesh and the initial state and prints their sizes. Takes no step."},
     [CONVERGE] = {"converge", "CASE", "Runs on finer and finer meshes and prints the errors and their orders."},
     [BENCH] = {"bench", "[CASE]", "Times each kernel and the whole stage, on a case or on a built-in suite."},
+    [EXAMPLES] = {"examples", "[NAME]", "Lists the shipped cases, or copies one into this folder or that of --output."},
+    [KEYS] = {"keys", "[SECTION]", "Prints the keys of a case file, with their defaults and meanings."},
     [INFO] = {"info", "", "Prints the build options and the GPUs found."},
     [HELP] = {"help", "", "Prints this, as does --help."},
     [VERSION] = {"version", "", "Prints the version, as does --version."},
@@ -31,8 +33,10 @@ static const struct {
     [OPTION_SET] = {"--set", "SECTION.KEY=VALUE", SOLVING_COMMANDS, "Overrides or adds a key. Repeatable."},
     [OPTION_BACKEND] = {"--backend", "auto|cpu|cuda", SOLVING_COMMANDS, "auto (default) takes a GPU if there is one."},
     [OPTION_PRECISION] = {"--precision", "double|single", SOLVING_COMMANDS, "Default double."},
-    [OPTION_OUTPUT] = {"--output", "DIR|none", CASE_COMMANDS, "Default out/<case name>. Only 'run' writes there."},
-    [OPTION_OVERWRITE] = {"--overwrite", "", CASE_COMMANDS, "Replaces another run's results in that folder."},
+    [OPTION_OUTPUT] = {"--output", "DIR|none", CASE_COMMANDS | FOR(EXAMPLES),
+                       "Default out/<case name>. 'check' and 'converge' write nothing there."},
+    [OPTION_OVERWRITE] = {"--overwrite", "", CASE_COMMANDS | FOR(EXAMPLES),
+                          "Replaces another run's results in that folder."},
     [OPTION_RESTART] = {"--restart", "FILE|DIR|auto", FOR(RUN) | FOR(CHECK),
                         "Continues from a checkpoint. auto looks in the output folder."},
     [OPTION_WALL_TIME] = {"--wall-time", "[D-]HH:MM:SS|S", FOR(RUN), "Stops with a checkpoint before this time is up."},
@@ -52,7 +56,7 @@ const char *option_name(enum option option) { return options[option].name; }
 
 void print_help(void)
 {
-    say("Ashlar solves the Euler and MHD equations with a discontinuous Galerkin method.\n\n");
+    say("Ashlar solves the Euler, Navier-Stokes and MHD equations with a discontinuous Galerkin method.\n\n");
     say("usage: ashlar COMMAND [OPTIONS]\n\n");
     for (int i = 0; i < COUNT_OF(commands); i++)
         say("  %-9s %-10s %s\n", commands[i].name, commands[i].operand, commands[i].meaning);

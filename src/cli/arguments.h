@@ -3,7 +3,7 @@
 
 #include "base/pool.h"
 
-enum command { RUN, CHECK, CONVERGE, BENCH, INFO, HELP, VERSION };
+enum command { RUN, CHECK, CONVERGE, BENCH, EXAMPLES, KEYS, INFO, HELP, VERSION };
 
 enum option {
     OPTION_SET,

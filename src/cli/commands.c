@@ -2,17 +2,16 @@
 
 #include "base/ranks.h"
 #include "cli/console.h"
+#include "cli/json_file.h"
 #include "cli/progress.h"
 #include "cli/stopping.h"
 #include "cli/tables.h"
+#include "io/files.h"
 
-#include <errno.h>
-#include <libgen.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_LEVELS = 12 };
@@ -24,39 +23,6 @@ struct job {
     ashlar_simulation *simulation;
     json_t *setup, *summary;
 };
-
-static ashlar_status try_json_file(const char *path)
-{
-    struct stat found;
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", path);
-    const bool exists = stat(path, &found) == 0;
-    if (exists && S_ISDIR(found.st_mode))
-        return FAIL(ASHLAR_SYSTEM_ERROR, "%s: --json needs a file, and this is a folder", path);
-    if (access(exists ? path : dirname(folder), W_OK) != 0)
-        return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot write it: %s", path, strerror(errno));
-    return ASHLAR_OK;
-}
-
-ashlar_status check_json_file(const struct arguments *arguments)
-{
-    const char *path = arguments->values[OPTION_JSON];
-    return agree(MPI_COMM_WORLD, path && rank_of(MPI_COMM_WORLD) == 0 ? try_json_file(path) : ASHLAR_OK);
-}
-
-static ashlar_status dump_json(const char *path, const json_t *value)
-{
-    FILE *file = fopen(path, "w");
-    bool written = file && json_dumpf(value, file, JSON_STYLE) == 0 && fputc('\n', file) != EOF;
-    written &= file && fclose(file) == 0;
-    return written ? ASHLAR_OK : FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot write it: %s", path, strerror(errno));
-}
-
-ashlar_status write_json_file(const struct arguments *arguments, const json_t *value)
-{
-    const char *path = arguments->values[OPTION_JSON];
-    return agree(MPI_COMM_WORLD, path && rank_of(MPI_COMM_WORLD) == 0 ? dump_json(path, value) : ASHLAR_OK);
-}
 
 /* Parses and frees the text that a call with this status gave. */
 static ashlar_status take_json(ashlar_status status, char **text, json_t **value)
@@ -111,7 +77,16 @@ static ashlar_status take_steps(struct job *job)
     return status;
 }
 
-/* `check` only reads from the folder, to restart. */
+static bool holds_checkpoints(const char *folder)
+{
+    struct listing found = {0};
+    const bool holds = list_folder(folder, CHECKPOINT_PATTERN, &found) == ASHLAR_OK && found.count > 0;
+    listing_free(&found);
+    return holds;
+}
+
+/* `check` only reads from the folder, to restart. The file of --json may be in a folder that is yet to be made, but if
+ * the folder is there, a bad name must show before its results are replaced. */
 static ashlar_status choose_folder(const struct arguments *arguments, ashlar_case *input)
 {
     const char *slash = strrchr(arguments->operand, '/');
@@ -124,9 +99,13 @@ static ashlar_status choose_folder(const struct arguments *arguments, ashlar_cas
 
     if (arguments->values[OPTION_WALL_TIME] && strcmp(folder, "none") == 0)
         return BAD_INPUT("ashlar", "--wall-time stops with a checkpoint, and '--output none' leaves no place for one");
+    const bool there = count_over_ranks(MPI_COMM_WORLD, access(folder, F_OK) == 0) > 0;
+    if (there)
+        TRY(check_json_file(arguments));
+    if (restart && arguments->command == CHECK && strcmp(restart, "auto") == 0)
+        restart = count_over_ranks(MPI_COMM_WORLD, holds_checkpoints(folder)) > 0 ? folder : NULL;
     if (restart)
-        TRY(ashlar_case_option(input, "restart",
-                               arguments->command == CHECK && strcmp(restart, "auto") == 0 ? folder : restart));
+        TRY(ashlar_case_option(input, "restart", restart));
     TRY(ashlar_case_option(input, "output", arguments->command == RUN ? folder : "none"));
     return ashlar_case_option(input, "overwrite", arguments->values[OPTION_OVERWRITE] ? "yes" : "no");
 }

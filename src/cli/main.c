@@ -13,6 +13,10 @@ static ashlar_status dispatch(const struct arguments *arguments)
         return command_converge(arguments);
     case BENCH:
         return command_bench(arguments);
+    case EXAMPLES:
+        return command_examples(arguments);
+    case KEYS:
+        return command_keys(arguments);
     case INFO:
         return command_info(arguments);
     case VERSION:

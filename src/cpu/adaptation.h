@@ -1,8 +1,8 @@
 /* The CPU backend's part in adapting the mesh: indicators, and the state on the new elements. */
 #pragma once
 
+#include "cpu/copying.h"
 #include "cpu/element_pass.h"
-#include "cpu/storage.h"
 
 static real indicator_of_batch(struct cpu *cpu, const struct constants *c, int32_t batch)
 {

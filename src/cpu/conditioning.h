@@ -12,17 +12,8 @@ static inline struct node_set nodes_of_batch(const struct cpu *cpu, int32_t batc
 
 static struct state mean_of_batch(const struct cpu *cpu, int32_t batch)
 {
-    const struct state *state = element_batch(cpu, cpu->state, batch);
-    struct state sum = zero_state();
-    real volume = R(0);
-    for (int node = 0; node < cpu->nodes; node++) {
-        real weight = R(cpu->mesh->node_weights[node]);
-        if (!cpu->cells)
-            weight /= cpu->inverse_jacobian[(size_t)batch * cpu->nodes + node];
-        sum = state_add(sum, weight, state[node]);
-        volume += weight;
-    }
-    return state_scale(R(1) / volume, sum);
+    return mean_of_elements(nodes_of_batch(cpu, batch), cpu->operators.node_weights,
+                            cpu->cells ? NULL : &cpu->inverse_jacobian[(size_t)batch * cpu->nodes], true);
 }
 
 POINTWISE real roughness_of_batch(int points, const struct cpu *cpu, real *values)
@@ -57,10 +48,9 @@ static mask inspect_batch(struct cpu *cpu, const struct constants *constants, in
 static bool has_large_face(const struct cpu *cpu, int32_t batch)
 {
     const struct faces *faces = &cpu->mesh->faces;
-    bool found = false;
-    for (int32_t i = batch * LANES * FACES; i < (element_in(cpu, batch, LANES - 1) + 1) * FACES; i++)
-        found |= faces->links[i].slot >= faces->large.first;
-    return found;
+    const int32_t first = batch * LANES * FACES;
+    return any_large_face(&faces->links[first], (element_in(cpu, batch, LANES - 1) + 1) * FACES - first,
+                          faces->large.first);
 }
 
 /* Only mortars read the mean, so most elements go without. */

@@ -80,8 +80,8 @@ static void plan_prefetch(struct cpu *cpu, int32_t step)
     if (step + LOOK_AHEAD < cpu->batches)
         prefetch_plan(plan, element_batch(cpu, cpu->state, steps[step + LOOK_AHEAD].batch), batch_bytes, pairs);
     if (cpu->metrics && step + 1 < cpu->batches)
-        prefetch_plan(plan, metrics_of(cpu, steps[step + 1].batch, 0),
-                      sizeof(struct metric) * DIMENSION * cpu->nodes, pairs);
+        prefetch_plan(plan, metrics_of(cpu, steps[step + 1].batch, 0), sizeof(struct metric) * DIMENSION * cpu->nodes,
+                      pairs);
 }
 
 static struct range interface_slots(const struct cpu *cpu, int32_t i)

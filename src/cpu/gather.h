@@ -21,9 +21,8 @@ static inline const int32_t *node_table(const struct cpu *cpu, int face, int ori
 
 static inline const scalar *trace_start(const struct cpu *cpu, struct layer layer, struct trace trace)
 {
-    return lane_start(trace.face == BUFFERED
-                          ? face_batch(cpu, layer.traces, trace.index)
-                          : layer_batch(cpu, layer, (int32_t)((uint32_t)trace.index / LANES)),
+    return lane_start(trace.face == BUFFERED ? face_batch(cpu, layer.traces, trace.index)
+                                             : layer_batch(cpu, layer, (int32_t)((uint32_t)trace.index / LANES)),
                       trace.index);
 }
 
@@ -40,7 +39,10 @@ POINTWISE struct state gather_node_beyond(const struct lane_sources *sources, in
     return u;
 }
 
-POINTWISE struct state gather_node(const struct lane_sources *sources, int node) { return gather_node_beyond(sources, node, 0); }
+POINTWISE struct state gather_node(const struct lane_sources *sources, int node)
+{
+    return gather_node_beyond(sources, node, 0);
+}
 
 /* Whether the lanes' data lie side by side, as a whole batch. Plain loads then do. */
 POINTWISE bool are_in_step(const struct lane_sources *sources)

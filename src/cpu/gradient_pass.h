@@ -3,9 +3,9 @@
  * An element reads its conforming neighbours itself. For the other faces, which are few, cpu->lifts[j] holds the face's
  * values times component j of its normal.
  *
- * The pass itself does only the elements at those faces and at the halo. The others follow when an interface first needs
- * them, which is before any neighbour is updated. They take the place of stresses that are spent, and so stay in the
- * cache. */
+ * The pass itself does only the elements at those faces and at the halo. The others follow when an interface first
+ * needs them, which is before any neighbour is updated. They take the place of stresses that are spent, and so stay in
+ * the cache. */
 #pragma once
 
 #include "cpu/halo.h"

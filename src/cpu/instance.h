@@ -6,6 +6,7 @@
 #include "base/clock.h"
 #include "cpu/adaptation.h"
 #include "cpu/mortar_passes.h"
+#include "cpu/storage.h"
 #include "cpu/survey_pass.h"
 
 static void destroy(struct backend *backend) { pool_free(&cpu_of(backend)->pool); }

@@ -31,6 +31,7 @@ struct position {
 };
 
 struct operators {
+    scalar node_weights[MAX_NODES];
     scalar weak[MAX_POINTS * MAX_POINTS], to_modes[MAX_POINTS * MAX_POINTS], to_subcells[MAX_POINTS * MAX_POINTS];
     scalar to_half[2][MAX_POINTS * MAX_POINTS], from_half[2][MAX_POINTS * MAX_POINTS];
 };

@@ -1,4 +1,4 @@
-/* Allocates the CPU backend, packs the geometry into lanes, and copies states in and out. */
+/* Allocates the CPU backend, and packs the geometry into lanes. */
 #pragma once
 
 #include "cpu/layout.h"
@@ -201,6 +201,8 @@ static ashlar_status allocate_storage(struct cpu *cpu)
 {
     struct pool *pool = &cpu->pool;
     round_operators(&cpu->mesh->basis, &cpu->operators);
+    for (int node = 0; node < cpu->nodes; node++)
+        cpu->operators.node_weights[node] = (scalar)cpu->mesh->node_weights[node];
     TRY(ALLOCATE(pool, cpu->state, (size_t)cpu->batches * cpu->nodes));
     TRY(ALLOCATE(pool, cpu->increment, (size_t)cpu->batches * cpu->nodes));
     TRY(ALLOCATE(pool, cpu->failures, cpu->mesh->elements));
@@ -223,50 +225,4 @@ static ashlar_status allocate_storage(struct cpu *cpu)
     TRY(pack_elements(cpu));
     TRY(pack_normals(cpu));
     return pack_boundary_positions(cpu);
-}
-
-static ashlar_status write_state(struct backend *backend, struct range elements, const double *values)
-{
-    struct cpu *cpu = cpu_of(backend);
-    cpu->values_current = false;
-    const int32_t end = elements.first + elements.count;
-    const int32_t padded_end = end == cpu->mesh->elements ? cpu->batches * LANES : end;
-    for (int32_t element = elements.first; element < padded_end; element++) {
-        const double *from = &values[(size_t)(smaller(element, end - 1) - elements.first) * VARIABLES * cpu->nodes];
-        struct state *to = element_batch(cpu, cpu->state, element / LANES);
-        for (int v = 0; v < VARIABLES; v++)
-            for (int node = 0; node < cpu->nodes; node++)
-                to[node].at[v][element % LANES] = (scalar)*from++;
-    }
-    return ASHLAR_OK;
-}
-
-static ashlar_status read_field(struct backend *backend, enum field field, struct range elements, double *values)
-{
-    struct cpu *cpu = cpu_of(backend);
-    for (int32_t element = elements.first; element < elements.first + elements.count; element++) {
-        const struct state *from =
-            element_batch(cpu, field == FIELD_STATE ? cpu->state : cpu->increment, element / LANES);
-        for (int v = 0; v < VARIABLES; v++)
-            for (int node = 0; node < cpu->nodes; node++)
-                *values++ = from[node].at[v][element % LANES];
-    }
-    return ASHLAR_OK;
-}
-
-static ashlar_status read_boundary_fluxes(struct backend *backend, struct range slots, double *values)
-{
-    const struct cpu *cpu = cpu_of(backend);
-    for (int32_t slot = slots.first; slot < slots.first + slots.count; slot++)
-        for (int v = 0; v < VARIABLES; v++)
-            for (int node = 0; node < cpu->face_nodes; node++)
-                *values++ = fluxes_of(cpu, slot, false)[node].at[v][slot % LANES];
-    return ASHLAR_OK;
-}
-
-static ashlar_status read_failures(struct backend *backend, uint8_t *stages)
-{
-    const struct cpu *cpu = cpu_of(backend);
-    memcpy(stages, cpu->failures, (size_t)cpu->mesh->elements);
-    return ASHLAR_OK;
 }

@@ -5,7 +5,8 @@
 
 #if HAS_VISCOSITY
 /* The layers lie a fixed distance apart, so one set of addresses serves both. */
-POINTWISE struct viscous_flux gather_stresses(const struct cpu *cpu, const struct lane_sources *sources, bool in_step, int node)
+POINTWISE struct viscous_flux gather_stresses(const struct cpu *cpu, const struct lane_sources *sources, bool in_step,
+                                              int node)
 {
     const ptrdiff_t apart = cpu->stresses[1].nodal - cpu->stresses[0].nodal;
     if (in_step)

@@ -14,7 +14,7 @@ static ashlar_status list_devices(json_t *devices)
     TRY(gpu_backend.count_devices(&count));
     for (int i = 0; i < count; i++) {
         struct device_info info;
-        TRY(gpu_backend.select_device(i, &info));
+        TRY(gpu_backend.describe_device(i, &info));
         json_array_append_new(devices,
                               json_pack("{sosf}", "name", json_text(info.name), "memory_bytes", info.total_bytes));
     }

@@ -7,8 +7,6 @@
 
 enum { CHECKPOINT_FORMAT = 1 };
 
-#define CHECKPOINT_PATTERN "checkpoint_[0-9]*.h5"
-
 /* A checkpoint that has been read through and found whole. */
 struct checkpoint {
     struct path path;
@@ -19,8 +17,7 @@ struct checkpoint {
     int64_t trees, elements;
 };
 
-/* Writes one into the output folder, and then drops those that are no longer kept. */
-ashlar_status checkpoint_write(ashlar_simulation *simulation);
+ashlar_status checkpoint_write(ashlar_simulation *simulation, const char *path);
 
 /* Finds what the option "restart" names. The caller releases the header. */
 ashlar_status checkpoint_find(ashlar_simulation *simulation, struct checkpoint *checkpoint);

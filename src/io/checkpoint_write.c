@@ -1,8 +1,5 @@
 #include "io/checkpoint.h"
 
-#include "base/ranks.h"
-#include "io/folder.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,7 +65,7 @@ static void write_header(struct h5_file *file, const struct writer *writer)
     free(header);
 }
 
-ashlar_status checkpoint_write(ashlar_simulation *simulation)
+ashlar_status checkpoint_write(ashlar_simulation *simulation, const char *path)
 {
     const struct config *config = &simulation->config;
     const struct mesh *mesh = &simulation->mesh;
@@ -80,19 +77,12 @@ ashlar_status checkpoint_write(ashlar_simulation *simulation)
                          (double)strlen(config->text);
 
     struct h5_file file;
-    const struct path path = folder_path(config, "checkpoint_%lld.h5", (long long)simulation->steps);
-    h5_create(&file, simulation->comm, path.text, bytes);
+    h5_create(&file, simulation->comm, path, bytes);
     h5_transfer_table(&file, TREE_COLUMNS, writer.trees, writer.tree_share, fill_trees, &writer);
     h5_transfer_table(&file, ELEMENT_COLUMNS, writer.elements,
                       (struct h5_share){mesh->leaves.first_local, mesh->elements, mesh->global_elements}, fill_elements,
                       &writer);
     MPI_Allreduce(MPI_IN_PLACE, writer.checksums, 2, MPI_UINT64_T, MPI_SUM, simulation->comm);
     write_header(&file, &writer);
-    TRY(h5_close(&file));
-
-    simulation->output.checkpoint = path;
-    return agree(simulation->comm,
-                 rank_of(simulation->comm) == 0
-                     ? remove_files(config->options.output, CHECKPOINT_PATTERN, config->output.keep_checkpoints)
-                     : ASHLAR_OK);
+    return h5_close(&file);
 }

@@ -17,6 +17,8 @@ struct path path_join(const char *folder, const char *name);
 /* Creates its parents too. */
 ashlar_status make_folder(const char *folder);
 
+#define CHECKPOINT_PATTERN "checkpoint_[0-9]*.h5"
+
 struct listing {
     int count;
     struct dirent **entries; /* in the order of their names, with numbers compared by value */

@@ -139,11 +139,28 @@ static ashlar_status write_checkpoint(ashlar_simulation *simulation)
     const double start = clock_seconds();
     if (output->checkpoint_step == simulation->steps)
         return ASHLAR_OK;
-    TRY(checkpoint_write(simulation));
+    const struct config *config = &simulation->config;
+    const struct path path = folder_path(config, "checkpoint_%lld.h5", (long long)simulation->steps);
+    TRY(checkpoint_write(simulation, path.text));
+    output->checkpoint = path;
+    TRY(agree(simulation->comm,
+              rank_of(simulation->comm) == 0
+                  ? remove_files(config->options.output, CHECKPOINT_PATTERN, config->output.keep_checkpoints)
+                  : ASHLAR_OK));
     output->checkpoint_step = simulation->steps;
     output->checkpoint_clock = clock_seconds();
     output->checkpoint_seconds = output->checkpoint_clock - start;
     return ASHLAR_OK;
+}
+
+ashlar_status ashlar_checkpoint(ashlar_simulation *simulation, const char *path)
+{
+    TRY(simulation_check_intact(simulation));
+    if (simulation->unphysical)
+        return FAIL(ASHLAR_UNPHYSICAL, "%s: an unphysical state is not saved as a checkpoint", simulation->config.path);
+    if (!path && !simulation->config.options.output)
+        return BAD_INPUT(__func__, "there is no output folder; give a path, or set the option 'output'");
+    return path ? checkpoint_write(simulation, path) : write_checkpoint(simulation);
 }
 
 static void count_time(struct output *output, double start)

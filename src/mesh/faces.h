@@ -7,6 +7,7 @@
 
 #include "mesh/orientation.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { SLOT_ALIGNMENT = 16, BUFFERED = MAX_FACES, MAX_CHILDREN = 4 };
@@ -47,6 +48,14 @@ POINTWISE struct trace trace_across(struct face face, struct link link)
         return face.right;
     face.left.orientation = link.orientation;
     return face.left;
+}
+
+POINTWISE bool any_large_face(const struct link *links, int count, int32_t first_large)
+{
+    bool found = false;
+    for (int i = 0; i < count; i++)
+        found |= links[i].slot >= first_large;
+    return found;
 }
 
 struct range {

@@ -46,15 +46,8 @@ POINTWISE void limit_members(struct constants c, const struct family *family, in
     const struct node_set set = {states, count, nodes, VARIABLES * nodes, 1, nodes};
     if (!family->limited || !any_below(c, family->floors, set))
         return;
-    struct state sum = zero_state();
-    real volume = R(0);
-    for (int part = 0; part < count; part++)
-        for (int node = 0; node < nodes; node++) {
-            const real weight = family->weights[node] * family_jacobian(family, first_member + part, node);
-            sum = state_add(sum, weight, node_state(set, part, node));
-            volume += weight;
-        }
-    limit(c, family->floors, true, state_scale(R(1) / volume, sum), set);
+    const real *jacobians = family->jacobians ? &family->jacobians[first_member * nodes] : NULL;
+    limit(c, family->floors, true, mean_of_elements(set, family->weights, jacobians, false), set);
 }
 
 POINTWISE void split_family(struct constants c, const struct family *family)

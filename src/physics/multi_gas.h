@@ -32,8 +32,8 @@ struct point {
     real densities[GASES], density;
     struct vector velocity;
     real pressure, energy;
-    real gas_constant, heat_capacity;                               /* per volume */
-    real beta; /* density / pressure */
+    real gas_constant, heat_capacity;                 /* per volume */
+    real beta;                                        /* density / pressure */
     real log_densities[GASES], log_density, log_beta; /* set by with_logarithms */
 };
 
@@ -162,7 +162,8 @@ POINTWISE struct state flux_ranocha(struct constants c, struct point left, struc
 {
     const struct point mixture = mean_mixture(c, ln);
     const real flow = mean_flow(left, right, n);
-    return ranocha_flux(left, right, n, state_scale(flow, densities_of(mixture)), flow * mixture.density, ln.thermal_energy);
+    return ranocha_flux(left, right, n, state_scale(flow, densities_of(mixture)), flow * mixture.density,
+                        ln.thermal_energy);
 }
 
 POINTWISE struct state flux_chandrashekar(struct constants c, struct point left, struct point right,
@@ -173,10 +174,10 @@ POINTWISE struct state flux_chandrashekar(struct constants c, struct point left,
     const real a = coldness_of(left);
     const real b = coldness_of(right);
     const real log_ratio = any_lane(are_close(b - a, a + b, false) == in_all_lanes(false)) ? real_log(b / a) : R(0);
-    const real thermal_energy = mixture.heat_capacity / mixture.density * inverse_log_mean(a, b, R(0), log_ratio, false);
+    const real thermal_energy =
+        mixture.heat_capacity / mixture.density * inverse_log_mean(a, b, R(0), log_ratio, false);
     return chandrashekar_flux(left, right, n, state_scale(flow, densities_of(mixture)), flow * mixture.density,
-                              thermal_energy,
-                              (left.gas_constant + right.gas_constant) / (a + b));
+                              thermal_energy, (left.gas_constant + right.gas_constant) / (a + b));
 }
 
 /* The entropy is S = -sum of rho_k s_k, with s_k = cv_k log T - R_k log rho_k. */

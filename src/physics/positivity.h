@@ -34,8 +34,22 @@ POINTWISE void set_node_state(struct node_set set, int part, int node, struct st
         to[v * set.variable_stride] = u.at[v];
 }
 
-#if IS_GAS
+/* The mean over elements. `jacobians` is [part][node], as J or as 1/J; or NULL, if J is the same throughout. */
+POINTWISE struct state mean_of_elements(struct node_set set, const scalar *weights, const real *jacobians, bool inverse)
+{
+    struct state sum = zero_state();
+    real volume = R(0);
+    for (int part = 0; part < set.parts; part++)
+        for (int node = 0; node < set.nodes; node++) {
+            const real factor = jacobians ? jacobians[part * set.nodes + node] : R(1);
+            const real weight = inverse ? weights[node] / factor : weights[node] * factor;
+            sum = state_add(sum, weight, node_state(set, part, node));
+            volume += weight;
+        }
+    return state_scale(R(1) / volume, sum);
+}
 
+#if IS_GAS
 /* A pressure within the round-off of the energy is as good as none. */
 POINTWISE mask is_below(struct constants c, struct floors floors, struct state u)
 {

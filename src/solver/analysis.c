@@ -81,9 +81,9 @@ static void add_errors(struct analyser *analyser, const struct shape *shape, con
     to_fine_grid(analyser, dimension, shape->coordinates, fine->coordinates);
     to_fine_grid(analyser, 1, shape->jacobian, fine->jacobian);
     to_fine_grid(analyser, analyser->equations->variables, state, fine->solution);
-    formula_evaluate(&config->exact,
-                     (struct formula_points){dimension, fine->nodes, fine->coordinates, analyser->simulation->time},
-                     fine->exact);
+    evaluate_state(config, &config->exact,
+                   (struct formula_points){dimension, fine->nodes, fine->coordinates, analyser->simulation->time},
+                   fine->exact);
     analyser->equations->to_conserved(&config->parameters, fine->nodes, fine->exact);
 
     for (int node = 0; node < fine->nodes; node++)

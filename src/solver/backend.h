@@ -128,9 +128,11 @@ struct backend_kind {
     const char *name;
     const struct backend_instance *instances; /* ends with an empty row */
 
-    /* GPUs only. count_devices fails, and says why, if there is none. select_device makes one current. */
+    /* GPUs only. count_devices fails, and says why, if there is none. select_device makes one current, and
+     * describe_device leaves out the free memory. */
     ashlar_status (*count_devices)(int *count);
     ashlar_status (*select_device)(int number, struct device_info *info);
+    ashlar_status (*describe_device)(int number, struct device_info *info);
 };
 
 /* A program links one of three GPU backends: the real one, the emulated one, or one that explains its absence. */

@@ -13,12 +13,31 @@ static ashlar_status refuse_value(const char *origin, const char *what, const ch
                      place_text(points.dimension, points.coordinates, points.count, node).text, rule);
 }
 
-/* Evaluates primitive variables or, if the points come with a state, a source. */
-static ashlar_status evaluate_checked(const struct equations *equations, const char *what,
-                                      const struct formula *formula, struct formula_points points, double *values)
+void evaluate_state(const struct config *config, const struct formula *formula, struct formula_points points,
+                    double *values)
 {
+    if (formula->outputs) {
+        formula_evaluate(formula, points, values);
+        return;
+    }
+    for (int node = 0; node < points.count; node++) {
+        double position[3] = {0};
+        double primitives[MAX_VARIABLES] = {0};
+        for (int m = 0; m < points.dimension; m++)
+            position[m] = points.coordinates[m * points.count + node];
+        config->options.initial(position, points.time, primitives, config->options.initial_context);
+        for (int v = 0; v < config->equations->variables; v++)
+            values[v * points.count + node] = primitives[v];
+    }
+}
+
+/* Evaluates primitive variables or, if the points come with a state, a source. */
+static ashlar_status evaluate_checked(const struct config *config, const char *what, const struct formula *formula,
+                                      struct formula_points points, double *values)
+{
+    const struct equations *equations = config->equations;
     const bool is_source = points.fields != NULL;
-    formula_evaluate(formula, points, values);
+    evaluate_state(config, formula, points, values);
     for (int v = 0; v < equations->variables; v++) {
         const bool bounded = !is_source && equations_need_positive(equations, v);
         const bool may_vanish = v < equations->gases && equations->gases > 1;
@@ -54,8 +73,8 @@ static ashlar_status sample_element(const struct element_view *element, void *co
 {
     const ashlar_simulation *simulation = context;
     const struct config *config = &simulation->config;
-    TRY(evaluate_checked(config->equations, "initial", &config->initial, nodes_of(simulation, element->leaf),
-                         element->state));
+    TRY(evaluate_checked(config, config->options.initial ? "initial function's" : "initial", &config->initial,
+                         nodes_of(simulation, element->leaf), element->state));
     config->equations->to_conserved(&config->parameters, simulation->mesh.nodes, element->state);
     return ASHLAR_OK;
 }
@@ -74,7 +93,7 @@ static ashlar_status check_source(const struct element_view *element, void *cont
     points.field_count = config->equations->variables;
     points.fields = element->state;
     double values[MAX_VARIABLES * MAX_NODES];
-    return evaluate_checked(config->equations, "source of", &config->source, points, values);
+    return evaluate_checked(config, "source of", &config->source, points, values);
 }
 
 static ashlar_status check_potential(const ashlar_simulation *simulation, struct leaf leaf)
@@ -103,7 +122,7 @@ ashlar_status simulation_check_formulas(ashlar_simulation *simulation)
             double values[MAX_VARIABLES * MAX_FACE_NODES];
             mesh_face_coordinates(mesh, slot, coordinates);
             const struct formula_points points = {mesh->dimension, mesh->face_nodes, coordinates, simulation->time};
-            TRY(evaluate_checked(config->equations,
+            TRY(evaluate_checked(config,
                                  config->mesh.boundaries[i].isothermal ? "wall's velocity or temperature, as"
                                                                        : "boundary state's",
                                  state, points, values));

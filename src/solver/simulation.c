@@ -44,6 +44,14 @@ static ashlar_status adapt_to_initial_state(ashlar_simulation *simulation)
     return ASHLAR_OK;
 }
 
+ashlar_status simulation_note_totals(ashlar_simulation *simulation)
+{
+    struct analysis start;
+    TRY(analyse(simulation, 0, &start));
+    memcpy(simulation->totals_start, start.totals, sizeof start.totals);
+    return ASHLAR_OK;
+}
+
 static ashlar_status set_state(ashlar_simulation *simulation, const struct checkpoint *restart)
 {
     TRY(restart->header ? checkpoint_restore_state(restart, simulation) : adapt_to_initial_state(simulation));
@@ -57,13 +65,7 @@ static ashlar_status set_state(ashlar_simulation *simulation, const struct check
                          "too small beside its other energies, or a value is too large for this precision");
     TRY(status);
     TRY(agree(simulation->comm, simulation_check_formulas(simulation)));
-    if (restart->header)
-        return ASHLAR_OK;
-
-    struct analysis start;
-    TRY(analyse(simulation, 0, &start));
-    memcpy(simulation->totals_start, start.totals, sizeof start.totals);
-    return ASHLAR_OK;
+    return restart->header ? ASHLAR_OK : simulation_note_totals(simulation);
 }
 
 static ashlar_status set_up(ashlar_simulation *simulation, const ashlar_case *input, trees_editor *edit,
@@ -92,6 +94,7 @@ ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_e
     struct pool pool = {0};
     ashlar_simulation *simulation = NULL;
     *result = NULL;
+    TRY(check_communicator(comm));
     ashlar_status status = agree(comm, ALLOCATE(&pool, simulation, 1));
     if (status != ASHLAR_OK) {
         pool_free(&pool);

@@ -36,6 +36,13 @@ typedef ashlar_status trees_editor(struct pool *pool, struct trees *trees);
 ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_editor *edit,
                                 ashlar_simulation **result);
 
+/* config->initial or config->exact, or the caller's function where that stands for them. */
+void evaluate_state(const struct config *config, const struct formula *formula, struct formula_points points,
+                    double *values);
+
+/* Collective. Takes the state's totals for those at the start. */
+ashlar_status simulation_note_totals(ashlar_simulation *simulation);
+
 /* Samples [initial] at the nodes. */
 ashlar_status simulation_set_initial_state(ashlar_simulation *simulation);
 

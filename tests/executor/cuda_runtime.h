@@ -64,6 +64,7 @@ enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
 
 struct cudaDeviceProp {
     char name[256];
+    size_t totalGlobalMem;
 };
 
 struct cudaFuncAttributes {

@@ -161,6 +161,8 @@ cudaError_t cudaSetDevice(int device)
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
 {
     snprintf(properties->name, sizeof properties->name, "host executor");
+    size_t free_bytes = 0;
+    cudaMemGetInfo(&free_bytes, &properties->totalGlobalMem);
     return cudaSetDevice(device);
 }
 

@@ -1,0 +1,198 @@
+/* The public interface, and nothing but it. Some of these also run under mpirun, where one failed cr_assert would hang
+ * the others. */
+#include "tests/support/program.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+
+static void start(void)
+{
+    MPI_Init(NULL, NULL);
+    enter_scratch_folder();
+}
+
+static void stop(void)
+{
+    leave_scratch_folder();
+    MPI_Finalize();
+}
+
+TestSuite(library, .init = start, .fini = stop);
+
+#define SUCCEEDS(call) cr_expect_eq(call, ASHLAR_OK, "%s", ashlar_error_message())
+#define REFUSED(call, cause) \
+    cr_expect((call) == ASHLAR_BAD_INPUT && strstr(ashlar_error_message(), cause), "%s", ashlar_error_message())
+
+#define BOX                                                                                               \
+    "[equations]\ntype = euler\n[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 2\nlevel = 2\nperiodic = x, y\n" \
+    "[time]\nend = 0.1\n[analysis]\nerrors = yes\n"
+#define FORMULAS "[initial]\nrho = 1 + (x - t)*(1 - x)\nvx = 0.5\np = 1 + y/8\n"
+#define ADAPT "[adapt]\nindicator = max\nvariable = rho\nmax_threshold = 1.24\nmax_level = 3\n"
+
+static void same_as_formulas(const double at[3], double time, double *primitives, void *speed)
+{
+    primitives[0] = 1 + (at[0] - time) * (1 - at[0]);
+    primitives[1] = *(const double *)speed;
+    primitives[3] = 1 + at[1] / 8;
+}
+
+static ashlar_case *case_of(const char *text)
+{
+    ashlar_case *input = NULL;
+    SUCCEEDS(ashlar_case_from_text("case", text, &input));
+    return input;
+}
+
+static ashlar_simulation *simulation_of(MPI_Comm comm, ashlar_case *input)
+{
+    ashlar_simulation *simulation = NULL;
+    cr_assert_eq(ashlar_create(comm, input, &simulation), ASHLAR_OK, "%s", ashlar_error_message());
+    ashlar_case_destroy(input);
+    return simulation;
+}
+
+/* Returns the error of the energy and the checksum. */
+static const char *finish(ashlar_simulation *simulation)
+{
+    while (!ashlar_finished(simulation))
+        cr_assert_eq(ashlar_step(simulation), ASHLAR_OK, "%s", ashlar_error_message());
+    char *json = NULL;
+    double error = 0;
+    SUCCEEDS(ashlar_summarize(simulation, &json));
+    SUCCEEDS(ashlar_measure(simulation, "linf.energy", &error));
+    json_t *summary = json_loads(json, 0, NULL);
+    cr_expect_eq(error, entry(summary, "linf", 3));
+    const char *result = format_text("%a %s", error, text(summary, "checksum"));
+    json_decref(summary);
+    free(json);
+    ashlar_destroy(simulation);
+    return result;
+}
+
+Test(library, a_function_gives_what_formulas_give)
+{
+    ashlar_case *input = case_of(BOX ADAPT);
+    ashlar_case_set_initial(input, same_as_formulas, &(double){0.5});
+    cr_expect_str_eq(finish(simulation_of(MPI_COMM_WORLD, input)),
+                     finish(simulation_of(MPI_COMM_WORLD, case_of(BOX ADAPT FORMULAS))));
+}
+
+Test(library, each_half_of_the_ranks_has_a_simulation)
+{
+    int rank = 0;
+    MPI_Comm half = MPI_COMM_NULL;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_split(MPI_COMM_WORLD, rank % 2, 0, &half);
+    ashlar_simulation *simulation = simulation_of(half, case_of(BOX FORMULAS));
+    MPI_Comm_free(&half);
+    cr_expect_str_eq(finish(simulation), finish(simulation_of(MPI_COMM_WORLD, case_of(BOX FORMULAS))));
+}
+
+Test(library, two_simulations_take_turns)
+{
+    ashlar_case *keys = case_of("");
+    const char *const assignments[] = {"equations.type=mhd",     "mesh.type=shell",   "mesh.radii=1,2",
+                                       "initial.rho=1",          "initial.p=1 + x/4", "time.end=9",
+                                       "boundary.type=slip_wall"};
+    for (int i = 0; i < 7; i++)
+        SUCCEEDS(ashlar_case_set(keys, assignments[i]));
+    ashlar_simulation *other = simulation_of(MPI_COMM_WORLD, keys);
+    ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, case_of(BOX ADAPT FORMULAS));
+    for (int step = 0; step < 3; step++) {
+        SUCCEEDS(ashlar_step(simulation));
+        SUCCEEDS(ashlar_step(other));
+    }
+    cr_expect(ashlar_dimension(other) == 3 && ashlar_variable_count(other) == 9);
+    ashlar_destroy(other);
+    cr_expect_str_eq(finish(simulation), finish(simulation_of(MPI_COMM_WORLD, case_of(BOX ADAPT FORMULAS))));
+}
+
+static void write_and_read(const char *backend)
+{
+    enum { NODES = 16 * 16 };
+    ashlar_case *inputs[] = {
+        case_of(BOX "[initial]\nrho = 5\np = 5\n[exact]\nrho = 1 + (x - t)*(1 - x)\nvx = 0.5\np = 1 + y/8\n"),
+        case_of(BOX FORMULAS)};
+    for (int i = 0; i < 2; i++)
+        SUCCEEDS(ashlar_case_option(inputs[i], "backend", backend));
+    ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, inputs[0]);
+    cr_assert(ashlar_local_nodes(simulation) == NODES && ashlar_nodes_per_element(simulation) == 16);
+    cr_expect_str_eq(ashlar_variable_name(simulation, ASHLAR_CONSERVED, 3), "energy");
+    double at[NODES][3];
+    double weights[NODES];
+    double state[NODES][4] = {{0}};
+    SUCCEEDS(ashlar_get_coordinates(simulation, NODES, at[0]));
+    SUCCEEDS(ashlar_get_weights(simulation, NODES, weights));
+    for (int node = 0; node < NODES; node++)
+        same_as_formulas(at[node], 0, state[node], &(double){0.5});
+    SUCCEEDS(ashlar_set_state(simulation, ASHLAR_PRIMITIVE, NODES, state[0]));
+
+    SUCCEEDS(ashlar_get_state(simulation, ASHLAR_CONSERVED, NODES, state[0]));
+    double momentum = 0;
+    for (int node = 0; node < NODES; node++)
+        momentum += weights[node] * state[node][1];
+    cr_expect_float_eq(momentum, 7.0 / 6, 1e-14);
+
+    REFUSED(ashlar_get_state(simulation, ASHLAR_CONSERVED, NODES - 1, state[0]), "this rank has 256");
+    state[0][0] = 9;
+    state[NODES - 1][3] = 0;
+    REFUSED(ashlar_set_state(simulation, ASHLAR_CONSERVED, NODES, state[0]), "at (1, 2)");
+    cr_expect_str_eq(finish(simulation), finish(simulation_of(MPI_COMM_WORLD, inputs[1])));
+}
+
+Test(library, the_state_is_written_and_read)
+{
+    write_and_read("cpu");
+    write_and_read("cuda");
+}
+
+Test(library, a_checkpoint_continues_the_run)
+{
+    ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, case_of(BOX FORMULAS));
+    SUCCEEDS(ashlar_step(simulation));
+    REFUSED(ashlar_checkpoint(simulation, NULL), "no output folder");
+    cr_expect_eq(ashlar_checkpoint(simulation, "absent/saved.h5"), ASHLAR_SYSTEM_ERROR);
+    SUCCEEDS(ashlar_checkpoint(simulation, "saved.h5"));
+    ashlar_case *input = case_of(BOX FORMULAS);
+    SUCCEEDS(ashlar_case_option(input, "restart", "saved.h5"));
+    ashlar_simulation *continued = simulation_of(MPI_COMM_WORLD, input);
+    cr_expect_eq(ashlar_steps(continued), 1);
+    double value = 0;
+    REFUSED(ashlar_measure(continued, "entropi", &value), "did you mean 'entropy'?");
+    cr_expect_str_eq(finish(continued), finish(simulation));
+}
+
+Test(library, mistakes_come_back_as_statuses)
+{
+    ashlar_simulation *simulation = NULL;
+    ashlar_case *input = case_of(BOX);
+    REFUSED(ashlar_create(MPI_COMM_WORLD, input, &simulation), "[initial] needs the key 'rho'");
+    REFUSED(ashlar_create(MPI_COMM_NULL, input, &simulation), "MPI_COMM_NULL");
+    ashlar_case_set_initial(input, same_as_formulas, &(double){NAN});
+    REFUSED(ashlar_create(MPI_COMM_WORLD, input, &simulation), "the initial function's 'vx' is nan");
+    SUCCEEDS(ashlar_case_set(input, "boundary.type=state"));
+    REFUSED(ashlar_create(MPI_COMM_WORLD, input, &simulation), "[boundary] needs the key 'rho'");
+    cr_expect_null(simulation);
+    ashlar_case_destroy(input);
+}
+
+Test(library, decimal_commas_in_the_callers_locale_change_nothing)
+{
+    cr_assert_eq(shell("localedef -i de_DE -f UTF-8 ./de").status, 0);
+    const char *rows[2];
+    for (int german = 0; german < 2; german++) {
+        setenv("LOCPATH", ".", 1);
+        cr_assert_not_null(setlocale(LC_ALL, german ? "de" : "C"));
+        cr_assert_eq(*localeconv()->decimal_point, german ? ',' : '.');
+        ashlar_case *input =
+            case_of("[equations]\ntype = euler\n[mesh]\ntype = file\nfile = " SOURCE_DIR "/meshes/blunt_body.msh\n"
+                    "[boundary]\ntype = slip_wall\n[initial]\nrho = 1.5\np = 1 + x/8.5\n[time]\nend = 0.05\n"
+                    "[analysis]\nerrors = yes\n");
+        SUCCEEDS(ashlar_case_option(input, "output", format_text("out%d", german)));
+        finish(simulation_of(MPI_COMM_WORLD, input));
+        rows[german] = read_file(format_text("out%d/history.csv", german));
+    }
+    setlocale(LC_ALL, "C");
+    cr_expect_str_eq(rows[0], rows[1]);
+}

@@ -1,0 +1,80 @@
+/* The manual against the program. */
+#include "tests/support/program.h"
+
+#include "case/keys.h"
+
+#include <glob.h>
+
+PROGRAM_SUITE(manual);
+
+Test(manual, the_case_file_page_and_the_command_list_every_key)
+{
+    const char *page = strstr(read_file(SOURCE_DIR "/docs/case-file.md"), "## Sections and keys");
+    int count = 0;
+    for (const struct section_kind *kind = section_kinds; kind->name; kind++) {
+        const char *printed = shell(CPU " keys %s", kind->name).output;
+        page =
+            strstr(page, format_text("### `[%s%s]`\n\n%s\n", kind->name, kind->labelled ? ".NAME" : "", kind->meaning));
+        cr_assert_not_null(page, "docs/case-file.md lacks the heading of [%s]", kind->name);
+        for (const struct key *key = keys; key->name; key++) {
+            if (strcmp(key->section, kind->name) != 0)
+                continue;
+            const char *preset = key->preset ? key->preset : "required";
+            const int rule = preset[0] == '(';
+            const char *row = format_text("| `%s` | %.*s | %s |", key->name, (int)strlen(preset) - 2 * rule,
+                                          preset + rule, key->meaning);
+            page = strstr(page, row);
+            cr_assert_not_null(page, "docs/case-file.md lacks the row %s", row);
+            cr_expect(strstr(printed, key->name) && strstr(printed, preset) && strstr(printed, key->meaning), "%s",
+                      row);
+            count++;
+        }
+    }
+    cr_expect_eq(occurrences(strstr(read_file(SOURCE_DIR "/docs/case-file.md"), "## Sections and keys"), "\n| `"),
+                 count);
+    expect_failure(shell(CPU " keys meshes"), 2, "did you mean 'mesh'?");
+}
+
+Test(manual, the_man_page_has_every_command_and_option)
+{
+    const struct outcome missing =
+        shell(CPU " --help | awk '/^  [a-z-]/ { print $1 }' | sed 's/-/\\\\-/g' | while read -r word; "
+                  "do grep -q -F -e \"$word\" " SOURCE_DIR "/docs/ashlar.1 && echo found || echo \"$word\" >&2; done");
+    cr_expect_str_empty(missing.errors);
+    cr_expect_geq(occurrences(missing.output, "found"), 26);
+}
+
+Test(manual, the_tutorial_runs)
+{
+    cr_assert_eq(
+        shell("sed -n '/^```sh$/,/^```$/p' " SOURCE_DIR "/docs/tutorial.md | grep -v '^```' > tutorial.sh").status, 0);
+    const struct outcome outcome = shell("PATH=" BINARY_DIR ":$PATH bash -e -o pipefail tutorial.sh");
+    cr_assert_eq(outcome.status, 0, "%s", outcome.errors);
+    cr_expect(file_exists("out/tube/line_axis_0001.csv") && file_exists("out/tube/image_rho_0001.png"));
+}
+
+Test(manual, every_example_is_listed_and_can_be_copied_out)
+{
+    const char *list = shell(CPU " examples").output;
+    glob_t found;
+    cr_assert_eq(glob(EXAMPLE("*"), 0, NULL, &found), 0);
+    for (size_t i = 0; i < found.gl_pathc; i++) {
+        const char *file = strrchr(found.gl_pathv[i], '/') + 1;
+        cr_expect_not_null(strstr(list, format_text("%.*s\n", (int)strlen(file) - 4, file)), "%s", file);
+        const struct outcome outcome =
+            shell(CPU " examples %s --output 'my cases' && " CPU " check 'my cases/%s'", file, file);
+        cr_expect_eq(outcome.status, 0, "%s", outcome.errors);
+    }
+    globfree(&found);
+    write_file("duct_3d.ini", "mine");
+    expect_failure(shell(CPU " examples duct_3d"), 2, "--overwrite");
+    cr_expect(strcmp(read_file("duct_3d.ini"), "mine") == 0 && !file_exists("duct.msh"));
+    expect_failure(shell(CPU " examples sedov"), 2, "did you mean 'sedov_3d'?");
+}
+
+Test(manual, the_library_example_runs)
+{
+    const struct outcome outcome = shell("%s " BINARY_DIR "/sound_wave", launcher(2));
+    cr_expect(outcome.status == 0 && strstr(outcome.output, "has 1.000 of its height"), "%s%s", outcome.output,
+              outcome.errors);
+}
