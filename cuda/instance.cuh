@@ -302,7 +302,7 @@ private:
         elements.bind(device, element_kernel_for(on_device, settings.volume_flux), element_shared_bytes(),
                       !on_device.cartesian && IS_CROWDED<false> ? CROWDED_THREADS : GPU_MAX_THREADS);
         surveyors[SURVEY_RATE].bind(device, survey_elements<SURVEY_RATE>, sizeof(real) * DIMENSION * SURVEY_WIDTH);
-        if constexpr (HAS_VISCOSITY)
+        if (HAS_VISCOSITY)
             surveyors[SURVEY_DIFFUSION].bind(device, survey_elements<SURVEY_DIFFUSION>,
                                              sizeof(real) * DIMENSION * SURVEY_WIDTH);
     }

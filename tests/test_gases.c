@@ -69,7 +69,9 @@ Test(gases, the_least_trace_of_a_gas_does_no_harm)
     write_file("case.ini", BENT_BOX_2D THREE);
     const json_t *none = run_cpu(1, "case.ini --set initial.rho3=0");
     cr_expect_leq(summary_distance(none, run_cpu(1, "case.ini --set 'initial.rho3=1e-323*(1 + 9*random(1))'")), 1e-15);
-    cr_expect_leq(summary_distance(none, run_cpu(1, "case.ini --set 'initial.rho3=2e-45*(1 + 9*random(1))' --precision single")), 1e-4);
+    cr_expect_leq(
+        summary_distance(none, run_cpu(1, "case.ini --set 'initial.rho3=2e-45*(1 + 9*random(1))' --precision single")),
+        1e-4);
 }
 
 Test(gases, keys_that_do_not_fit_are_refused)

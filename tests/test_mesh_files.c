@@ -118,6 +118,19 @@ Test(mesh_files, ordinary_variations_change_nothing)
     for (int i = 0; i < COUNT_OF(scripts); i++)
         expect_mesh(edited_squares(scripts[i]), "", 2, 1e-12);
     expect_boundaries(edited_squares("14s/2/3/; 16s/$/\\n3 1 2 7 1 1 4/"), "", "7, unnamed");
+    /* A scaled mesh, whose matrix is not; and a notch as sharp as a trailing edge, with unequal sides. */
+    expect_boundaries(
+        edited_squares("14s/2/4/; 16s/$/\\n3 1 2 7 1 1 4\\n4 1 2 7 2 3 6/; $s/$/\\n$Periodic\\n1\\n1 2 1\\n"
+                       "Affine 1 0 0 2000 0 1 0 0 0 0 1 0 0 0 0 1\\n2\\n3 1\\n6 4\\n$EndPeriodic/"),
+        "", "unnamed");
+    expect_mesh(edited_squares("5s/6/7/; 11s/$/\\n7 1.01 0.4 0/; 16s/6 5/6 7/"), "", 1.695, 1e-12);
+    cr_assert_eq(shell("sed 's/0.000000e+00,/,/g; s/^.NODE/* NODE/; s/^.END INSTANCE/&\\n*Node\\n10, 9, 9, 9/; "
+                       "s/^SS1_S6, S6/EB1,/; s/^.END PART/*ELEMENT, TYPE=SPRING1\\n7, 99\\n&/' " MESHES
+                       "cubit.inp > odd.inp")
+                     .status,
+                 0);
+    expect_mesh("odd.inp", "", 2, 1e-12);
+    expect_boundary_at("odd.inp", "inlet", "x < 1");
     /* Rounded coordinates of a periodic pair are made to agree. */
     expect_mesh(edited_squares("11s/2 1/2.000001 1.000001/; 14s/2/4/; 16s/$/\\n3 1 2 7 1 1 4\\n4 1 2 8 1 3 6/"),
                 "--set mesh.periodic=7:8", 2, 1e-5);
@@ -154,6 +167,11 @@ Test(mesh_files, faults_are_refused_with_their_place)
         {"5s/6/8/; 11s/$/\\n7 1 0.5 0\\n8 2 0.5 0/; 14s/2/3/; 16s/.*/2 3 2 1 1 2 3 8 7\\n3 3 2 1 1 7 8 6 5/",
          "it has a hanging node"},
         {"5s/6/8/; 11s/$/\\n7 1 0 0\\n8 1 1 0/; 16s/2 3 6 5/7 3 6 8/", "Merge the duplicate nodes"},
+        {"5s/6/8/; 11s/$/\\n7 1.05 0.5 0\\n8 2 0.5 0/; 14s/2/3/; 16s/.*/2 3 2 1 1 2 3 8 7\\n3 3 2 1 1 7 8 6 5/",
+         "it has a hanging node"},
+        {"5s/6/8/; 11s/$/\\n7 0.9 0.1 0\\n8 0.9 0.9 0/; 16s/2 3 6 5/7 3 6 8/", "it overlaps element"},
+        {"$s/$/\\n$Periodic\\n1\\n1 1 2\\nAffine 1 0 0 7 0 1 0 0 0 0 1 0 0 0 0 1\\n0\\n$EndPeriodic/",
+         "m.msh:20: no two boundary faces"},
         {"$s/$/\\n$Periodic\\n1\\n1 1 2\\n2\\n1 2\\n4 1\\n$EndPeriodic/", "m.msh:20: $Periodic declares a rotation"},
     };
     for (int i = 0; i < COUNT_OF(faults); i++)
@@ -170,6 +188,7 @@ Test(mesh_files, so_are_those_of_the_other_formats)
         {"sed 's/^ *70,/71,/' " MESHES "cubit.inp", "m:21: element 1: its node 70 is missing"},
         {"sed 's/^0., 0., 0.$/1., 0., 0./' " MESHES "cubit.inp", "this instance is moved"},
         {"sed 's/^91, 94/1, 99999999999/' " MESHES "cubit.inp", "m:27: the sets have more members"},
+        {"sed s/NSET=ALLNODES/SYSTEM=C/ " MESHES "cubit.inp", "m:6: this changes the coordinate system"},
         {"head -24 " MESHES "cubit.inp", "m:24: the file ends"},
         {"head -30 " MESHES "hohqmesh_3d.inp", "truncated"},
         {"head -c 3000 " MESHES "3d_3_22_bin.msh", "truncated"},

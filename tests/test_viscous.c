@@ -88,10 +88,19 @@ Test(viscous, the_step_limit_holds_at_every_degree)
         }
 }
 
+Test(viscous, a_disturbance_does_not_grow_between_outflows)
+{
+    write_file(
+        "case.ini",
+        "[equations]\ntype = navier_stokes\nviscosity = 0.05\n[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\nlevel = 1\n"
+        "[initial]\nrho = 1\np = 1\nvx = 1e-6*sin(7*x + 5*y)\n[boundary]\ntype = outflow\np = 1\n[time]\nend = 20\n");
+    cr_expect_leq(number(run_cpu(1, "case.ini"), "speed_max"), 1e-6);
+}
+
 Test(viscous, keys_that_do_not_fit_are_refused)
 {
     expect_failure(shell(CPU " check " COUETTE " --set equations.type=euler"), 2, "have no viscosity");
     expect_failure(shell(CPU " check " COUETTE " --set equations.viscosity=-1"), 2, "must be at least 0");
-    expect_failure(shell(CPU " check " COUETTE " --set boundary.ymin.temperature=x-1"), 2, "must be positive");
+    expect_failure(shell(CPU " check " COUETTE " --set boundary.ymin.temperature=x-1"), 2, "'temperature' is -1");
     expect_failure(shell(CPU " check " COUETTE " --set boundary.ymin.rho=1"), 2, "'rho' has no effect");
 }

@@ -40,6 +40,8 @@ static ashlar_status copy_example(struct pool *pool, const struct shipped_file *
 {
     static const char mesh_folder[] = "../meshes/";
     const char *folder = arguments->values[OPTION_OUTPUT] ? arguments->values[OPTION_OUTPUT] : ".";
+    if (strcmp(folder, "none") == 0)
+        return BAD_INPUT("ashlar", "'examples' needs a folder to copy into; leave --output out for this one");
     const char *mention = strstr(example->text, mesh_folder);
     const char *rest = mention ? mention + strlen(mesh_folder) : "";
     char *paths[2] = {0};

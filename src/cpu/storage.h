@@ -62,6 +62,28 @@ static void pack_curved_element(struct cpu *cpu, int32_t batch, int lane)
         pack_positions(nodes, shape->coordinates, lane, &cpu->positions[first]);
 }
 
+static void pack_normals(struct cpu *cpu, int32_t slot)
+{
+    const int count = mesh_normals_per_face(cpu->mesh);
+    double normals[(DIMENSION + 1) * MAX_FACE_NODES];
+    mesh_face_normals(cpu->mesh, slot, normals);
+    struct face_normal *packed = &cpu->normals[(size_t)(slot / LANES) * count];
+    for (int node = 0; node < count; node++) {
+        for (int m = 0; m < DIMENSION; m++)
+            packed[node].unit.at[m][slot % LANES] = (scalar)normals[m * count + node];
+        packed[node].area[slot % LANES] = (scalar)normals[DIMENSION * count + node];
+    }
+}
+
+/* A curved element's shape is dear, so the slots that take their normals from it are done while it is at hand. */
+static void pack_own_normals(struct cpu *cpu, int32_t element)
+{
+    const struct faces *faces = &cpu->mesh->faces;
+    for (const struct link *link = &faces->links[element * FACES]; link < &faces->links[(element + 1) * FACES]; link++)
+        if (faces->owners[link->slot].index == element)
+            pack_normals(cpu, link->slot);
+}
+
 static ashlar_status pack_elements(struct cpu *cpu)
 {
     const struct mesh *mesh = cpu->mesh;
@@ -77,26 +99,21 @@ static ashlar_status pack_elements(struct cpu *cpu)
     if ((cpu->config->source.uses | cpu->config->adapt.variable.uses) & USES_POSITION)
         TRY(ALLOCATE(&cpu->pool, cpu->positions, count));
     for (int32_t batch = 0; batch < cpu->batches; batch++)
-        for (int lane = 0; lane < LANES; lane++)
+        for (int lane = 0; lane < LANES; lane++) {
             pack_curved_element(cpu, batch, lane);
+            pack_own_normals(cpu, element_in(cpu, batch, lane));
+        }
     return ASHLAR_OK;
 }
 
-static ashlar_status pack_normals(struct cpu *cpu)
+static ashlar_status pack_geometry(struct cpu *cpu)
 {
-    const int count = mesh_normals_per_face(cpu->mesh);
     const int32_t slots = cpu->mesh->faces.slot_count;
-    TRY(ALLOCATE(&cpu->pool, cpu->normals, (size_t)(slots / LANES) * count));
-    for (int32_t slot = 0; slot < slots; slot++) {
-        double normals[(DIMENSION + 1) * MAX_FACE_NODES];
-        mesh_face_normals(cpu->mesh, slot, normals);
-        struct face_normal *packed = &cpu->normals[(size_t)(slot / LANES) * count];
-        for (int node = 0; node < count; node++) {
-            for (int m = 0; m < DIMENSION; m++)
-                packed[node].unit.at[m][slot % LANES] = (scalar)normals[m * count + node];
-            packed[node].area[slot % LANES] = (scalar)normals[DIMENSION * count + node];
-        }
-    }
+    TRY(ALLOCATE(&cpu->pool, cpu->normals, (size_t)(slots / LANES) * mesh_normals_per_face(cpu->mesh)));
+    TRY(pack_elements(cpu));
+    for (int32_t slot = 0; slot < slots; slot++)
+        if (normals_of(cpu, slot)->area[slot % LANES] == 0)
+            pack_normals(cpu, slot);
     return ASHLAR_OK;
 }
 
@@ -222,7 +239,6 @@ static ashlar_status allocate_storage(struct cpu *cpu)
         TRY(prepare_for_viscosity(cpu));
     if (cpu->config->potential.outputs)
         TRY(prepare_for_gravity(cpu));
-    TRY(pack_elements(cpu));
-    TRY(pack_normals(cpu));
+    TRY(pack_geometry(cpu));
     return pack_boundary_positions(cpu);
 }

@@ -15,8 +15,9 @@ ashlar_status mesh_check_boundary_names(const struct mesh *mesh)
                 return BAD_INPUT(section->origin, "the mesh has no boundary '%.80s', nor any other: it is periodic",
                                  *name);
             if (words_find(names, *name) < 0)
-                return BAD_INPUT(section->origin, "the mesh has no boundary '%.80s'; %s", *name,
-                                 words_suggest(names, *name).text);
+                return BAD_INPUT(section->origin, "the mesh has no boundary '%.80s'; %s%s", *name,
+                                 words_suggest(names, *name).text,
+                                 mesh->trees.labels ? ". A name on inner or periodic faces is no boundary" : "");
         }
     }
     return ASHLAR_OK;

@@ -16,6 +16,3 @@ struct bounding_box mesh_bounds(const struct mesh *mesh);
 /* Inverts the element's map. Returns how far outside the reference element the point lies: 0 or less if it is inside,
  * and infinity if it is far away. */
 double locate_in_element(const struct mesh *mesh, struct leaf leaf, const double position[3], double reference[3]);
-
-/* The weights of the element's nodes in a value at a reference point. */
-void nodal_weights(const struct mesh *mesh, const double reference[3], double *weights);

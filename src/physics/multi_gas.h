@@ -120,7 +120,8 @@ POINTWISE struct point with_logarithms(struct point q)
     return q;
 }
 
-/* Where a gas leaks ahead of its front, its density passes through the denormal numbers, which have no usable logarithm. */
+/* Where a gas leaks ahead of its front, its density passes through the denormal numbers, which have no usable
+ * logarithm. */
 #define NO_GAS (SINGLE_PRECISION ? 1e-35 : 1e-300)
 
 POINTWISE mask is_near(struct point q, struct point reference)
@@ -147,7 +148,8 @@ POINTWISE struct log_means log_means_of(struct constants c, struct point left, s
         const real b = right.densities[k];
         ln.densities[k] = log_mean(a, b, left.log_densities[k], right.log_densities[k], near);
         if (!near)
-            ln.densities[k] = choose(real_min(a, b) <= R(0.01) * real_max(a, b) + R(NO_GAS), mean(a, b), ln.densities[k]);
+            ln.densities[k] =
+                choose(real_min(a, b) <= R(0.01) * real_max(a, b) + R(NO_GAS), mean(a, b), ln.densities[k]);
     }
     return ln;
 }

@@ -91,8 +91,8 @@ POINTWISE struct state boundary_values(struct constants c, struct viscous_bounda
                           boundary.isothermal ? outer.at[ENERGY] : inner.at[ENERGY]);
 }
 
-/* The viscous flux through a boundary, from the inner one along the unit normal. A wall prescribes, of each value and
- * its flux, just one, which keeps the scheme stable. */
+/* The viscous flux through a boundary, from the inner one along the unit normal. Of each value and its flux a boundary
+ * prescribes just one, which keeps the scheme stable. */
 POINTWISE struct state boundary_viscous_flux(struct constants c, struct viscous_boundary boundary, struct state flux,
                                              struct state inner, struct state given, struct normal unit)
 {
@@ -100,7 +100,7 @@ POINTWISE struct state boundary_viscous_flux(struct constants c, struct viscous_
     if (boundary.type == BOUNDARY_SLIP_WALL)
         return with_mechanics(flux, add_along(zero_vector(), along(traction, unit), unit), R(0));
     if (boundary.type != BOUNDARY_NO_SLIP_WALL)
-        return flux;
+        return boundary.type == BOUNDARY_STATE ? flux : zero_state();
     const real work = dot(traction, vector_in(boundary_values(c, boundary, inner, given, unit), MOMENTUM));
     const real heat = flux.at[ENERGY] - dot(traction, vector_in(inner, MOMENTUM));
     return with_mechanics(flux, traction, boundary.isothermal ? work + heat : work);

@@ -23,6 +23,12 @@ static const char *hint(const struct config *config)
 {
     if (config->time.fixed_step > 0)
         return "Try a smaller time.dt, or time.cfl in its place";
+    for (int i = 0; i < config->mesh.boundary_count && config->equations->diagnose; i++)
+        if (config->mesh.boundaries[i].type == BOUNDARY_OUTFLOW && !config->mesh.boundaries[i].state.outputs &&
+            !config->shocks.enabled)
+            return "If the flow leaves slower than sound, give the outflow a pressure 'p'; otherwise try a smaller "
+                   "time.cfl, "
+                   "or [shock_capturing] and [positivity]";
     if (config->degree > 5 && config->time.cfl * config->degree > 4.5)
         return "Try a smaller time.cfl: high degrees need about 4.5/degree";
     if (config->time.integrator == INTEGRATOR_SSPRK33 && config->time.cfl > 0.7)

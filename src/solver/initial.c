@@ -4,6 +4,7 @@
 #include "solver/element_walk.h"
 
 #include <math.h>
+#include <string.h>
 
 static ashlar_status refuse_value(const char *origin, const char *what, const char *name, double value,
                                   const char *rule, struct formula_points points, int node)
@@ -43,6 +44,9 @@ static ashlar_status evaluate_checked(const struct config *config, const char *w
         const bool may_vanish = v < equations->gases && equations->gases > 1;
         for (int node = 0; node < points.count; node++) {
             const double value = values[v * points.count + node];
+            if (bounded && !(value > 0) && strcmp(what, "wall's") == 0)
+                return refuse_value(formula->origins[v], what, "temperature",
+                                    value / config->parameters.gas_constant[0], "positive", points, node);
             if (!isfinite(value) || (bounded && (may_vanish ? value < 0 : value <= 0)))
                 return refuse_value(formula->origins[v], what,
                                     (is_source ? equations->conserved_names : equations->primitive_names)[v], value,
@@ -122,10 +126,8 @@ ashlar_status simulation_check_formulas(ashlar_simulation *simulation)
             double values[MAX_VARIABLES * MAX_FACE_NODES];
             mesh_face_coordinates(mesh, slot, coordinates);
             const struct formula_points points = {mesh->dimension, mesh->face_nodes, coordinates, simulation->time};
-            TRY(evaluate_checked(config,
-                                 config->mesh.boundaries[i].isothermal ? "wall's velocity or temperature, as"
-                                                                       : "boundary state's",
-                                 state, points, values));
+            TRY(evaluate_checked(config, config->mesh.boundaries[i].isothermal ? "wall's" : "boundary state's", state,
+                                 points, values));
         }
     }
     return config->source.outputs ? walk_elements(simulation, READ_STATE, check_source, simulation) : ASHLAR_OK;

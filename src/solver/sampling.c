@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "base/words.h"
+#include "basis/inverse.h"
 #include "mesh/locate.h"
 #include "solver/targets.h"
 
@@ -97,7 +98,7 @@ static void evaluate(const struct sampler *sampler, int32_t element, const doubl
     const struct mesh *mesh = sampler->mesh;
     double weights[MAX_NODES];
     double fields[FIELD_COUNT] = {0};
-    nodal_weights(mesh, reference, weights);
+    nodal_weights(mesh->dimension, &mesh->basis, reference, weights);
     for (int f = 0; f < FIELD_COUNT; f++)
         for (int node = 0; sampler->wanted >> f & 1 && node < mesh->nodes; node++)
             fields[f] += weights[node] * sampler->fields[f * mesh->nodes + node];

@@ -128,7 +128,10 @@ void ashlar_destroy(ashlar_simulation *simulation)
         simulation->backend->methods->destroy(simulation->backend);
     output_release(&simulation->output);
     mesh_destroy(&simulation->mesh);
-    MPI_Comm_free(&simulation->comm);
+    int ended = 0;
+    MPI_Finalized(&ended);
+    if (!ended)
+        MPI_Comm_free(&simulation->comm);
     pool_free(&simulation->pool);
 }
 

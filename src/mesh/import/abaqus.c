@@ -31,6 +31,7 @@ bool abaqus_has_data(struct scanner *scanner)
 
 static struct abaqus_keyword read_keyword(struct scanner *scanner)
 {
+    scanner_accept(scanner, "*");
     struct abaqus_keyword keyword = {.name = scan_until(scanner, ",")};
     while (scanner_accept(scanner, ",")) {
         /* A last comma continues the line, but some programs write one before the data. */
@@ -39,17 +40,29 @@ static struct abaqus_keyword read_keyword(struct scanner *scanner)
             *scanner = next;
         const struct word name = scan_until(scanner, ",=");
         const struct word value = scanner_accept(scanner, "=") ? scan_until(scanner, ",") : (struct word){""};
-        const bool is_node_set = strcasecmp(keyword.name.text, "*NSET") == 0;
+        const bool is_node_set = strcasecmp(keyword.name.text, "NSET") == 0;
         if (strcasecmp(name.text, "type") == 0)
             keyword.type = value;
-        if (strcasecmp(name.text, is_node_set || strcasecmp(keyword.name.text, "*NODE") == 0 ? "nset" : "elset") == 0)
+        if (strcasecmp(name.text, is_node_set ? "nset" : "elset") == 0)
             keyword.set = value;
         if (strcasecmp(name.text, "name") == 0)
             keyword.surface = value;
         keyword.generate |= strcasecmp(name.text, "generate") == 0;
+        keyword.curvilinear |= strcasecmp(name.text, "system") == 0 && strcasecmp(value.text, "R") != 0;
         keyword.has_input |= strcasecmp(name.text, "input") == 0;
     }
     return keyword;
+}
+
+/* A field that is empty or left out means 0. */
+static ashlar_status read_coordinate(struct scanner *scanner, double *value)
+{
+    struct scanner field = *scanner;
+    field.commas = false;
+    if (!scanner_at_line_end(&field))
+        scanner_accept(&field, ",");
+    scanner->at = field.at;
+    return scanner_at_line_end(&field) || *field.at == ',' ? ASHLAR_OK : scan_real(scanner, value);
 }
 
 static ashlar_status read_nodes(struct abaqus_file *file)
@@ -59,8 +72,8 @@ static ashlar_status read_nodes(struct abaqus_file *file)
         int64_t number = 0;
         double position[3] = {0};
         TRY(scan_integer(scanner, "a node's number", &number));
-        for (int k = 0; k < 3 && !scanner_at_line_end(scanner); k++)
-            TRY(scan_real(scanner, &position[k]));
+        for (int k = 0; k < 3; k++)
+            TRY(read_coordinate(scanner, &position[k]));
         TRY(raw_add_node(file->raw, scanner, number, position));
     }
     return ASHLAR_OK;
@@ -84,7 +97,7 @@ static bool find_type(const char *name, struct element_type *type)
     };
     *type = strncasecmp(name, "STRI", 4) == 0 ? (struct element_type){TRIANGLE, name[4] == '6' ? 6 : 3}
                                               : (struct element_type){POINT, 1};
-    if (type->shape == TRIANGLE || words_find(WORDS("MASS", "ROTARYI"), name) >= 0)
+    if (type->shape == TRIANGLE)
         return true;
     for (int f = 0; f < COUNT_OF(families); f++) {
         const size_t length = strlen(families[f].prefix);
@@ -151,6 +164,10 @@ static ashlar_status read_element(struct abaqus_file *file, struct element_type 
 static ashlar_status read_elements(struct abaqus_file *file, const struct abaqus_keyword *keyword)
 {
     struct element_type type;
+    for (const char *const *stray = WORDS("MASS", "ROTARYI", "SPRING", "DASHPOT", "CONN", "DCOUP", "GAP"); *stray;
+         stray++)
+        if (strncasecmp(keyword->type.text, *stray, strlen(*stray)) == 0)
+            return ASHLAR_OK;
     if (!find_type(keyword->type.text, &type))
         return SCAN_ERROR(&file->scanner,
                           "Ashlar does not know the element type '%.40s'; it takes quadrilaterals like CPS4 and CPS8, "
@@ -181,11 +198,20 @@ static ashlar_status check_instance(struct scanner *scanner)
 
 static ashlar_status read_data(struct abaqus_file *file, enum reading reading, const struct abaqus_keyword *keyword)
 {
-    enum { NODE, ELEMENT, NSET, ELSET, SURFACE, INSTANCE };
-    const int found = words_find(WORDS("*NODE", "*ELEMENT", "*NSET", "*ELSET", "*SURFACE", "*INSTANCE", "*INCLUDE"),
+    enum { NODE, ELEMENT, NSET, ELSET, SURFACE, INSTANCE, END_INSTANCE, END_ASSEMBLY, SYSTEM };
+    const int found = words_find(WORDS("NODE", "ELEMENT", "NSET", "ELSET", "SURFACE", "INSTANCE", "END INSTANCE",
+                                       "END ASSEMBLY", "SYSTEM", "INCLUDE"),
                                  keyword->name.text);
     if (found >= 0 && keyword->has_input)
         return SCAN_ERROR(&file->scanner, "this reads another file; export the mesh as one file");
+    if ((found == NODE && keyword->curvilinear) || (found == SYSTEM && abaqus_has_data(&file->scanner)))
+        return SCAN_ERROR(&file->scanner,
+                          "this changes the coordinate system; export the nodes in the global x, y and z");
+    if (found >= INSTANCE && found <= END_ASSEMBLY)
+        file->in_assembly = found == END_INSTANCE;
+    /* An assembly's own nodes are reference points, and have numbers of their own. */
+    if (file->in_assembly && (found == NODE || found == ELEMENT))
+        return ASHLAR_OK;
     if (reading == NODES)
         return found == NODE ? read_nodes(file) : found == INSTANCE ? check_instance(&file->scanner) : ASHLAR_OK;
     if (reading == ELEMENTS)
@@ -231,6 +257,7 @@ ashlar_status abaqus_read(struct scanner scanner, struct raw_mesh *raw)
     struct abaqus_file file = {.raw = raw, .allowance = 8 * (scanner.end - scanner.start)};
     for (int reading = 0; reading < READINGS; reading++) {
         file.scanner = scanner;
+        file.in_assembly = false;
         TRY(read_keywords(&file, reading));
         TRY(raw_refuse_other_shapes(raw));
         if (reading == ELEMENTS && raw->dimension < 2)

@@ -6,7 +6,7 @@
 /* A line that starts with a star, and those of its parameters that matter here. */
 struct abaqus_keyword {
     struct word name, type, set, surface;
-    bool generate, has_input;
+    bool generate, has_input, curvilinear;
 };
 
 struct abaqus_element {
@@ -34,6 +34,7 @@ struct abaqus_file {
     struct abaqus_element *elements;
     struct key_map element_places;
     struct abaqus_sets node_sets, element_sets;
+    bool in_assembly;  /* and outside its instances */
     int64_t allowance; /* of set members: ranges and sets of sets could otherwise make a small file take hours */
 };
 

@@ -105,7 +105,8 @@ ashlar_status abaqus_read_set(struct abaqus_file *file, const struct abaqus_keyw
     return ASHLAR_OK;
 }
 
-/* An element of one dimension less than the mesh is a face itself. Of a cell, `side` is S1 to S6, or E1 to E4. */
+/* An element of one dimension less than the mesh is a face itself. Of a cell, `side` is S1 to S6, or E1 to E4, or empty
+ * for all that are free. */
 static ashlar_status name_element(struct abaqus_file *file, int32_t place, const char *side, int32_t name)
 {
     static const int faces[2][6] = {{2, 1, 3, 0}, {4, 5, 2, 1, 3, 0}};
@@ -115,14 +116,18 @@ static ashlar_status name_element(struct abaqus_file *file, int32_t place, const
         return raw_add_facet(file->raw, dimension - 1, element->corners, name);
     if ((int)element->shape != dimension || !side)
         return ASHLAR_OK;
-    const int number = side[0] && strchr("SsEe", side[0]) && side[1] && !side[2] ? side[1] - '1' : -1;
+    const struct raw_cell *cell = &file->raw->layers[dimension].cells[element->cell];
+    for (int face = 0; !side[0] && face < 2 * dimension; face++)
+        TRY(raw_name_face(file->raw, dimension, cell, face, name));
+    if (!side[0])
+        return ASHLAR_OK;
+    const int number = strchr("SsEe", side[0]) && side[1] && !side[2] ? side[1] - '1' : -1;
     if (dimension == 2 && (strcasecmp(side, "SPOS") == 0 || strcasecmp(side, "SNEG") == 0))
         return ASHLAR_OK;
     if (number < 0 || number >= 2 * dimension)
         return SCAN_ERROR(&file->scanner, "expected a side from S1 to S%d after the elements, but found '%.20s'",
                           2 * dimension, side);
-    return raw_name_face(file->raw, dimension, &file->raw->layers[dimension].cells[element->cell],
-                         faces[dimension - 2][number], name);
+    return raw_name_face(file->raw, dimension, cell, faces[dimension - 2][number], name);
 }
 
 ashlar_status abaqus_read_surface(struct abaqus_file *file, const struct abaqus_keyword *keyword)

@@ -6,11 +6,16 @@
 
 /* A face that shares its corners with no other. */
 struct rim_face {
-    int32_t face;  /* as in the face table */
-    int32_t group; /* its names */
-    double centre[3];
-    double shortest, longest; /* of its straight edges */
+    int32_t face;                /* as in the face table */
+    int32_t group;               /* its names */
+    unsigned covered;            /* a bit for each corner that it shares with a smaller face that lies against it */
+    double centre[3], middle[3]; /* the mean of its corners, and the middle of its curved shape */
+    double shortest, longest;    /* of its straight edges */
+    double depth;                /* of its element, across it */
 };
+
+/* Where hanging nodes lie on a curve, the small faces miss the large one by up to this share of its length. */
+#define LENS 0.15
 
 /* A set of names, as one name and the set of the others. Group 0 is empty. */
 struct name_group {
@@ -66,14 +71,12 @@ static inline bool is_open(const struct assembly *assembly, const struct rim_fac
     return assembly->trees->faces[rim->face].tree < 0;
 }
 
-double distance_between(const double a[3], const double b[3]);
-
 /* A face's own node, from `coordinates`. */
 void face_point(const struct assembly *assembly, int32_t face, int node, double point[3]);
 
-/* Lists the faces of the rim that may lie near a point. Start with {point}, and call it until it gives NULL. */
+/* Lists the faces of the rim that may lie in or near a box. Start with its corners, and call it until it gives NULL. */
 struct rim_search {
-    const double *point;
+    const double *lower, *upper;
     bool started;
     int count;
     int64_t pending[64];

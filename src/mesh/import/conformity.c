@@ -1,7 +1,8 @@
-/* Refuses hanging nodes, cracks, and faces that two elements curve differently. */
+/* Refuses hanging nodes, cracks, overlaps, and faces that two elements curve differently. */
 #include "mesh/import/assembly.h"
 
 #include "base/numbers.h"
+#include "basis/inverse.h"
 #include "basis/tensor.h"
 #include "mesh/orientation.h"
 
@@ -70,26 +71,44 @@ static bool is_named(const struct assembly *assembly, const struct rim_face *rim
     return rim->group > 0 && !assembly->raw->layers[assembly->trees->dimension - 1].only_numbered;
 }
 
-/* Where a hanging node was moved onto a curve, the small faces miss the large one by a little. But so do the two sides
- * of a sharp trailing edge, which are alike in size, or have names. */
-static ashlar_status check_overlap(const struct assembly *assembly, const struct rim_face *own, const double centre[3],
-                                   const struct rim_face *other)
+static unsigned shared_corners(const struct assembly *assembly, const struct rim_face *small,
+                               const struct rim_face *large)
+{
+    const int count = 1 << (assembly->trees->dimension - 1);
+    unsigned shared = 0;
+    for (int i = 0; i < count * count; i++) {
+        double a[3];
+        double b[3];
+        face_point(assembly, large->face, node_at_corner(assembly->trees->degree, i / count), a);
+        face_point(assembly, small->face, node_at_corner(assembly->trees->degree, i % count), b);
+        shared |= (unsigned)(distance_between(a, b) <= 1e-3 * small->shortest) << i / count;
+    }
+    return shared;
+}
+
+/* Faces that lie on each other are a fault. Those that are only near may be the sides of a sharp trailing edge, unless
+ * small faces meet a large one at all of its corners. */
+static ashlar_status check_contact(const struct assembly *assembly, const struct rim_face *own, struct rim_face *other)
 {
     const struct trees *trees = assembly->trees;
     const bool named = is_named(assembly, own) && is_named(assembly, other);
-    const bool smaller_face = own->shortest * own->longest < 0.4 * other->shortest * other->longest;
-    const double tolerance = (smaller_face && !named ? 0.1 : 1e-5) * fmin(own->shortest, other->shortest);
     const struct surface surface = surface_of(assembly, other->face);
-    if (!(distance_to(&surface, centre) <= tolerance))
-        return ASHLAR_OK;
+    const double distance = distance_to(&surface, own->middle);
+    const double touching =
+        fmin((named ? 1e-5 : 1e-3) * fmin(own->shortest, other->shortest), 0.1 * fmin(own->depth, other->depth));
+    const bool alike =
+        distance_between(own->centre, other->centre) + fabs(own->longest - other->longest) <= 2e-3 * own->shortest;
+    if (!named && distance <= LENS * other->longest &&
+        own->shortest * own->longest < 0.75 * other->shortest * other->longest)
+        other->covered |= shared_corners(assembly, own, other);
 
     const long long number = trees->labels[tree_of(assembly, other->face)].number;
-    if (distance_between(own->centre, other->centre) + fabs(own->longest - other->longest) > 1e-3 * own->shortest)
+    if ((distance <= touching && !alike) || other->covered == (trees->dimension == 2 ? 3U : 15U))
         return TREE_ERROR(trees, tree_of(assembly, own->face),
                           "it has a hanging node: its face covers only a part of a face of element %lld. Make a "
-                          "conforming mesh, and refine it with [refine]",
-                          number);
-    if (!named)
+                          "conforming mesh, and refine it with [refine]%s",
+                          number, distance <= touching ? "" : "; or, if a thin body lies between them, name its sides");
+    if (distance <= touching && !named)
         return TREE_ERROR(
             trees, tree_of(assembly, own->face),
             "it touches element %lld, but has nodes of its own there. Merge the duplicate nodes (in Gmsh, "
@@ -100,16 +119,59 @@ static ashlar_status check_overlap(const struct assembly *assembly, const struct
 
 static ashlar_status check_rim(const struct assembly *assembly)
 {
-    for (const struct rim_face *own = assembly->rim; own < assembly->rim + assembly->rim_count; own++) {
+    for (struct rim_face *own = assembly->rim; own < assembly->rim + assembly->rim_count; own++) {
         if (!is_open(assembly, own))
             continue;
         const struct surface surface = surface_of(assembly, own->face);
-        double centre[3];
-        surface_point(&surface, 0, 0, centre);
-        struct rim_search search = {centre};
-        for (const struct rim_face *other = NULL; (other = next_near(assembly, &search));)
+        surface_point(&surface, 0, 0, own->middle);
+        struct rim_search search = {own->middle, own->middle};
+        for (struct rim_face *other = NULL; (other = next_near(assembly, &search));)
             if (is_open(assembly, other) && tree_of(assembly, other->face) != tree_of(assembly, own->face))
-                TRY(check_overlap(assembly, own, centre, other));
+                TRY(check_contact(assembly, own, other));
+    }
+    return ASHLAR_OK;
+}
+
+static bool holds_point(const struct assembly *assembly, const double *coordinates, const struct search_box *box,
+                        const double point[3])
+{
+    double reference[3] = {0};
+    for (int m = 0; m < assembly->trees->dimension; m++)
+        if (point[m] <= box->lower[m] || point[m] >= box->upper[m])
+            return false;
+    return invert_map(assembly->trees->dimension, &assembly->basis, coordinates, point, reference) &&
+           fmax(fabs(reference[0]), fmax(fabs(reference[1]), fabs(reference[2]))) < 0.999;
+}
+
+/* If two parts overlap, the rim of one lies inside the other. */
+static ashlar_status check_overlap(const struct assembly *assembly, int32_t tree)
+{
+    const int dimension = assembly->trees->dimension;
+    const int nodes = integer_power(assembly->basis.points, dimension);
+    const double *coordinates = &assembly->coordinates[(size_t)tree * dimension * nodes];
+    struct search_box box = {{0}, {0}};
+    for (int m = 0; m < dimension; m++)
+        for (int node = 0; node < nodes; node++) {
+            const double value = coordinates[m * nodes + node];
+            box.lower[m] = node == 0 || value < box.lower[m] ? value : box.lower[m];
+            box.upper[m] = node == 0 || value > box.upper[m] ? value : box.upper[m];
+        }
+    struct rim_search search = {box.lower, box.upper};
+    for (const struct rim_face *rim = NULL; (rim = next_near(assembly, &search));) {
+        if (!is_open(assembly, rim) || tree_of(assembly, rim->face) == tree)
+            continue;
+        double point[3];
+        bool inside = holds_point(assembly, coordinates, &box, rim->middle);
+        for (int c = 0; c < 1 << (dimension - 1); c++) {
+            face_point(assembly, rim->face, node_at_corner(assembly->trees->degree, c), point);
+            inside = inside || holds_point(assembly, coordinates, &box, point);
+        }
+        if (inside)
+            return TREE_ERROR(
+                assembly->trees, tree_of(assembly, rim->face),
+                "it overlaps element %lld. If they are neighbours, the mesh has hanging nodes there: make a "
+                "conforming one, and refine it with [refine]. Otherwise cut one part out of the other",
+                (long long)assembly->trees->labels[tree].number);
     }
     return ASHLAR_OK;
 }
@@ -149,5 +211,8 @@ ashlar_status check_conformity(const struct assembly *assembly)
                               "mesh anew, with one order throughout",
                               (long long)trees->labels[other.tree].number);
     }
-    return check_rim(assembly);
+    TRY(check_rim(assembly));
+    for (int32_t tree = 0; tree < trees->count; tree++)
+        TRY(check_overlap(assembly, tree));
+    return ASHLAR_OK;
 }

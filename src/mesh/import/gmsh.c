@@ -70,11 +70,13 @@ static ashlar_status read_entity(struct gmsh_file *file, int dimension, bool par
     struct gmsh_entity entity;
     struct gmsh_entity unused;
     int64_t tag = 0;
-    int64_t parent = 0;
     TRY(gmsh_integer(file, "an entity's tag", &tag));
+    entity.tag = tag;
     if (partitioned) {
-        TRY(gmsh_dimension(file, &parent));
-        TRY(gmsh_integer(file, "an entity's tag", &parent));
+        int64_t parent_dimension = 0;
+        TRY(gmsh_dimension(file, &parent_dimension));
+        TRY(gmsh_integer(file, "an entity's tag", &entity.tag));
+        entity.tag = parent_dimension == dimension ? entity.tag : 0;
         TRY(read_tags(file, &unused));
     }
     TRY(gmsh_reals(file, dimension == 0 ? 3 : 6, NULL));

@@ -6,6 +6,7 @@
 struct gmsh_entity {
     int64_t count;
     int64_t *physicals;
+    int64_t tag; /* of a partition's entity, the tag of the one that it is part of; or 0 */
 };
 
 struct gmsh_file {

@@ -93,7 +93,7 @@ static ashlar_status add_facet(struct gmsh_file *file, int dimension, const int3
 
 /* The entities' own tags serve as names only as long as there is no physical group, whose tags they could clash with.
  */
-static ashlar_status name_facet(struct gmsh_file *file, int dimension, const int32_t *corners, int64_t entity,
+static ashlar_status name_facet(struct gmsh_file *file, int dimension, const int32_t *corners,
                                 struct gmsh_entity groups)
 {
     struct raw_layer *layer = &file->raw->layers[dimension];
@@ -104,10 +104,10 @@ static ashlar_status name_facet(struct gmsh_file *file, int dimension, const int
     for (int64_t i = 0; i < groups.count; i++)
         TRY(add_facet(file, dimension, corners, groups.physicals[i],
                       key_map_find(&file->physical_names, gmsh_key(dimension, groups.physicals[i]))));
-    return layer->only_numbered && entity != 0 ? add_facet(file, dimension, corners, entity, -1) : ASHLAR_OK;
+    return layer->only_numbered && groups.tag != 0 ? add_facet(file, dimension, corners, groups.tag, -1) : ASHLAR_OK;
 }
 
-static ashlar_status read_element(struct gmsh_file *file, const struct gmsh_type *type, int64_t number, int64_t entity,
+static ashlar_status read_element(struct gmsh_file *file, const struct gmsh_type *type, int64_t number,
                                   struct gmsh_entity groups)
 {
     const struct cell_label label = {number, file->scanner.line};
@@ -122,7 +122,7 @@ static ashlar_status read_element(struct gmsh_file *file, const struct gmsh_type
         return dimension == 3 ? raw_refuse_other_shapes(file->raw) : ASHLAR_OK;
     }
     if (dimension == 1 || dimension == 2)
-        TRY(name_facet(file, dimension, nodes, entity, groups));
+        TRY(name_facet(file, dimension, nodes, groups));
     if (dimension < 2)
         return ASHLAR_OK;
 
@@ -143,7 +143,7 @@ static ashlar_status read_tagged_element(struct gmsh_file *file, const struct gm
     int64_t tags[3] = {0};
     for (int64_t i = 0; i < tag_count; i++)
         TRY(gmsh_integer(file, "a tag", &tags[i < 2 ? i : 2]));
-    return read_element(file, type, number, tags[1], (struct gmsh_entity){tags[0] != 0, tags});
+    return read_element(file, type, number, (struct gmsh_entity){tags[0] != 0, tags, tags[1]});
 }
 
 /* As text, each element states its type. In binary, runs of elements share that. */
@@ -185,7 +185,7 @@ static ashlar_status read_element_block(struct gmsh_file *file)
     for (int64_t i = 0; i < count; i++) {
         int64_t number = 0;
         TRY(gmsh_size(file, "an element's number", &number));
-        TRY(read_element(file, type, number, entity, place < 0 ? (struct gmsh_entity){0} : file->entities[place]));
+        TRY(read_element(file, type, number, place < 0 ? (struct gmsh_entity){.tag = entity} : file->entities[place]));
     }
     return ASHLAR_OK;
 }

@@ -73,6 +73,21 @@ static ashlar_status read_link(struct gmsh_file *file)
     return ASHLAR_OK;
 }
 
+/* Mesh.ScalingFactor scales the nodes, but not the matrices. Any link that has nodes tells by how much. */
+static void rescale_shifts(const struct raw_mesh *raw)
+{
+    double factor = 1;
+    for (int32_t l = 0; l < raw->link_count; l++) {
+        const struct raw_link *link = &raw->links[l];
+        const double stated = distance_between(link->shift, (const double[3]){0});
+        if (link->count > 0 && !link->rotates && stated > 0)
+            factor = distance_between(raw->nodes[link->nodes[0][0]], raw->nodes[link->nodes[0][1]]) / stated;
+    }
+    for (int32_t l = 0; fabs(factor - 1) > 1e-4 && l < raw->link_count; l++)
+        for (int k = 0; k < 3; k++)
+            raw->links[l].shift[k] *= factor;
+}
+
 ashlar_status gmsh_read_periodic(struct gmsh_file *file)
 {
     int64_t count = 0;
@@ -80,5 +95,6 @@ ashlar_status gmsh_read_periodic(struct gmsh_file *file)
     TRY(gmsh_count(file, "periodic links", 4, &count));
     for (int64_t i = 0; i < count; i++)
         TRY(read_link(file));
+    rescale_shifts(file->raw);
     return ASHLAR_OK;
 }

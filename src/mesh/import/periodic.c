@@ -76,7 +76,7 @@ static ashlar_status join_shifted(const struct assembly *assembly, const struct 
                                   int side)
 {
     const double target[3] = {from->centre[0] + shift[0], from->centre[1] + shift[1], from->centre[2] + shift[2]};
-    struct rim_search search = {target};
+    struct rim_search search = {target, target};
     for (const struct rim_face *to = NULL; (to = next_near(assembly, &search));) {
         int corners[4] = {0};
         if (to == from || !is_open(assembly, to) || (side && periodic_side(assembly, to) != side) ||
@@ -185,6 +185,7 @@ static ashlar_status join_linked(const struct assembly *assembly, int32_t first,
     const struct raw_mesh *raw = assembly->raw;
     const double *shift = raw->links[first].shift;
     bool lists_nodes = true;
+    bool joined = false;
     for (int32_t l = 0; l < raw->link_count; l++) {
         const struct raw_link *link = &raw->links[l];
         const int direction = direction_of(link, shift);
@@ -197,13 +198,20 @@ static ashlar_status join_linked(const struct assembly *assembly, int32_t first,
         int listed = 0;
         for (int c = 0; c < 1 << (raw->dimension - 1); c++)
             listed += marks[face_table_vertex(&assembly->table, rim->face, c)] == first + 1;
-        if (is_open(assembly, rim) && (listed || !lists_nodes))
+        if (is_open(assembly, rim) && (listed || !lists_nodes)) {
             TRY(join_shifted(assembly, rim, shift, 0));
+            joined |= !is_open(assembly, rim);
+        }
         if (is_open(assembly, rim) && listed == 1 << (raw->dimension - 1))
             return TREE_ERROR(assembly->trees, tree_of(assembly, rim->face),
                               "$Periodic links one of its faces, but no boundary face is a shifted copy of that; mesh "
                               "both sides alike, or " NOT_PERIODIC);
     }
+    if (!joined && !lists_nodes)
+        return BAD_INPUT(
+            scanner_origin(&raw->links[first].where).text,
+            "no two boundary faces lie as far apart as this $Periodic link says; give 'mesh.periodic' as pairs of "
+            "names, or " NOT_PERIODIC);
     return ASHLAR_OK;
 }
 

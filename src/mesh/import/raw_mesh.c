@@ -138,3 +138,8 @@ ashlar_status raw_name_face(struct raw_mesh *raw, int dimension, const struct ra
         corners[c] = cell->nodes[node_at_corner(cell->order, node_on_face(2, face, c))];
     return raw_add_facet(raw, dimension - 1, corners, name);
 }
+
+double distance_between(const double a[3], const double b[3])
+{
+    return sqrt(pow(a[0] - b[0], 2) + pow(a[1] - b[1], 2) + pow(a[2] - b[2], 2));
+}

@@ -104,3 +104,5 @@ ashlar_status raw_name_face(struct raw_mesh *raw, int dimension, const struct ra
 
 /* `corner` is in tensor order. */
 int node_at_corner(int order, int corner);
+
+double distance_between(const double a[3], const double b[3]);

@@ -2,14 +2,10 @@
 #include "mesh/import/assembly.h"
 
 #include "base/numbers.h"
+#include "basis/tensor.h"
 #include "mesh/orientation.h"
 
 #include <math.h>
-
-double distance_between(const double a[3], const double b[3])
-{
-    return sqrt(pow(a[0] - b[0], 2) + pow(a[1] - b[1], 2) + pow(a[2] - b[2], 2));
-}
 
 void face_point(const struct assembly *assembly, int32_t face, int node, double point[3])
 {
@@ -31,6 +27,17 @@ static void measure(const struct assembly *assembly, struct rim_face *rim)
         for (int m = 0; m < 3; m++)
             rim->centre[m] += corners[c][m] / count;
     }
+    double opposite[3];
+    face_point(assembly, rim->face ^ 1, 0, opposite);
+    double edges[3][3] = {{0}, {0, 0, count == 2}, {0}};
+    for (int m = 0; m < 3; m++) {
+        edges[0][m] = corners[1][m] - corners[0][m];
+        edges[1][m] += count == 4 ? corners[2][m] - corners[0][m] : 0;
+        edges[2][m] = opposite[m] - corners[0][m];
+    }
+    const double origin[3] = {0};
+    rim->depth = fabs(determinant(3, (const double *)edges, 1)) /
+                 (distance_between(edges[0], origin) * distance_between(edges[1], origin));
     rim->shortest = INFINITY;
     for (int c = 0; c < count; c++) {
         const double edge = distance_between(corners[corner_around(c)], corners[corner_around((c + 1) % count)]);
@@ -42,12 +49,13 @@ static void measure(const struct assembly *assembly, struct rim_face *rim)
 static struct search_box box_around(const struct assembly *assembly, const struct rim_face *rim)
 {
     struct search_box box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    const double margin = fmin(LENS * rim->longest, 4 * rim->shortest);
     for (int node = 0; node < integer_power(assembly->basis.points, assembly->trees->dimension - 1); node++) {
         double point[3];
         face_point(assembly, rim->face, node, point);
         for (int m = 0; m < 3; m++) {
-            box.lower[m] = fmin(box.lower[m], point[m] - 0.1 * rim->shortest);
-            box.upper[m] = fmax(box.upper[m], point[m] + 0.1 * rim->shortest);
+            box.lower[m] = fmin(box.lower[m], point[m] - margin);
+            box.upper[m] = fmax(box.upper[m], point[m] + margin);
         }
     }
     return box;
@@ -95,7 +103,7 @@ struct rim_face *next_near(const struct assembly *assembly, struct rim_search *s
         bool inside = true;
         for (int m = 0; m < 3; m++)
             inside &=
-                search->point[m] >= assembly->boxes[i].lower[m] && search->point[m] <= assembly->boxes[i].upper[m];
+                search->upper[m] >= assembly->boxes[i].lower[m] && search->lower[m] <= assembly->boxes[i].upper[m];
         if (inside && i >= assembly->rim_count)
             return &assembly->rim[i - assembly->rim_count];
         if (inside) {
