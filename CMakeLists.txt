@@ -29,6 +29,7 @@ target_compile_definitions(ashlar_library INTERFACE OMPI_SKIP_MPICXX MPICH_SKIP_
 add_executable(ashlar)
 target_link_libraries(ashlar PRIVATE ashlar_cli ashlar_core ashlar_gpu)
 
+add_custom_target(ashlar_product DEPENDS ashlar ashlar_library)
 if(ASHLAR_INSTALL)
     include(cmake/Install.cmake)
 endif()

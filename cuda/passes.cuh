@@ -1,0 +1,329 @@
+/* The GPU backend's passes and transfers: which kernels each of them launches. */
+#pragma once
+
+#include "cuda/adapt_kernels.cuh"
+#include "cuda/gravity.cuh"
+#include "cuda/shock_launcher.cuh"
+#include "cuda/viscous_launcher.cuh"
+
+#include "cuda/element_kernel.cuh"
+#include "cuda/survey_kernel.cuh"
+#include "cuda/upload.cuh"
+
+class gpu_instance : public backend
+{
+public:
+    gpu_instance(const config &case_settings, const mesh &host_mesh)
+        : backend{}, settings(case_settings), host(host_mesh)
+    {
+    }
+
+    ashlar_status open()
+    {
+        TRY(device.open());
+        TRY(check_limits());
+        device.block_size = settings.cuda.block_size;
+        stage.open(device);
+        on_device = upload_mesh(device, stage, settings, host);
+        TRY(upload_formulas());
+        allocate_halo();
+        indicators = device.allocate<real>(host.elements);
+        survey_results = device.allocate<real_bits>(SURVEY_RESULTS);
+        survey_copy = device.allocate_pinned<real_bits>(SURVEY_RESULTS);
+        bind_kernels();
+        return device.synchronise();
+    }
+
+    ashlar_status write(range elements, const double *values)
+    {
+        const size_t size = element_size();
+        shocks.state_changed();
+        stage.upload(part_of(on_device.state, elements), size,
+                     [&](int32_t i, double *to) { std::copy_n(&values[i * size], size, to); });
+        return device.status();
+    }
+
+    ashlar_status read(field which, range elements, double *values)
+    {
+        return stage.download(values, part_of(which == FIELD_STATE ? on_device.state : on_device.increment, elements));
+    }
+
+    ashlar_status read_boundary_fluxes(range slots, double *values)
+    {
+        const size_t size = trace_size();
+        TRY(stage.download(values, on_device.left_fluxes.part(slots.first * size, slots.count * size)));
+        if (!settings.equations->viscous)
+            return ASHLAR_OK;
+        return stage.download(
+            values, viscosity.rim_fluxes().part((slots.first + on_device.buffer_shift) * size, slots.count * size),
+            [](double inviscid, double viscous) { return inviscid - viscous; });
+    }
+
+    void pack_halo(const struct stage *now)
+    {
+        shocks.pack_halo(on_device, constants_of(&now->parameters));
+        halo.start_sending(on_device);
+        hand_over_halo();
+    }
+
+    void gradients(const struct stage *now)
+    {
+        halo.take_received();
+        shocks.take_halo();
+        viscosity.set_stresses(on_device, constants_of(&now->parameters), mortars);
+        hand_over_halo();
+    }
+
+    void interfaces(const struct stage *now) { launch_on_faces(faces, now, host.faces.interfaces); }
+
+    void boundaries(const struct stage *now)
+    {
+        for (int section = 0; section < settings.mesh.boundary_count; section++) {
+            const boundary_config &boundary = settings.mesh.boundaries[section];
+            const range slots = host.faces.boundaries[section];
+            const bool is_outflow = boundary.type == BOUNDARY_OUTFLOW;
+            const bool has_state = boundary.state.outputs > 0;
+            if (has_state && (boundary.state.uses & USES_TIME || is_outflow || !formulas_evaluated)) {
+                evaluate(boundary_tasks[section], now->time);
+                launch_on_faces(to_conserved, now, slots);
+            }
+            if (is_outflow)
+                outflow.launch_2d(host.face_nodes, slots.count, LAUNCH_ORDINARY, on_device,
+                                  constants_of(&now->parameters), slots, has_state);
+            if (is_wall(boundary.type))
+                launch_on_faces(walls, now, slots);
+            if (!is_wall(boundary.type) || HAS_MIRROR_WALL)
+                launch_on_faces(faces, now, slots);
+        }
+    }
+
+    void halo_interfaces(const struct stage *now)
+    {
+        if (!settings.equations->viscous) {
+            halo.take_received();
+            shocks.take_halo();
+        }
+        launch_on_faces(faces, now, host.faces.halo_interfaces);
+    }
+
+    void prolong(const struct stage *now)
+    {
+        if (settings.potential.outputs)
+            gravity.prolong(on_device, constants_of(&now->parameters), mortars);
+        else
+            mortars.launch_prolong(on_device, constants_of(&now->parameters));
+        shocks.limit_outer_states(on_device, constants_of(&now->parameters));
+    }
+
+    void mortar_fluxes(const struct stage *now)
+    {
+        mortars.launch_flux(on_device, constants_of(&now->parameters));
+        if (settings.potential.outputs)
+            gravity.after_mortar_flux(on_device, mortars);
+    }
+
+    void update(const struct stage *now)
+    {
+        const constants c = constants_of(&now->parameters);
+        if (source.uses & (USES_STATE | USES_TIME) || !formulas_evaluated || adds_rates())
+            evaluate_in_elements(source, now);
+        formulas_evaluated = true;
+        if (settings.potential.outputs)
+            gravity.add_rates(on_device, c, settings.source.outputs);
+        if (settings.equations->viscous)
+            viscosity.add_rates(on_device, c, mortars, settings.source.outputs || settings.potential.outputs);
+        shocks.before_update(on_device, c);
+        elements.launch_rows(host.nodes, host.elements, on_device, c, {now->number, weights_of(now)});
+        if (now->advance != 0)
+            shocks.after_update(on_device, c);
+    }
+
+    ashlar_status read_indicator(measure which, const struct stage *now, double *result)
+    {
+        if (which == MEASURE_VARIABLE)
+            evaluate_in_elements(adapt_variable, now);
+        else
+            shocks.refresh(on_device, constants_of(&now->parameters));
+        indicator.launch_1d(host.elements, LAUNCH_ORDINARY, on_device, which,
+                            settings.adapt.indicator == INDICATOR_LOEHNER, indicators);
+        return stage.download(result, indicators);
+    }
+
+    ashlar_status remap(const remapping *plan)
+    {
+        const size_t jacobians = static_cast<size_t>(FAMILY_SIZE + 1) * host.nodes;
+        remapped = device.allocate<real>(plan->element_count * element_size());
+        const remap_task task = {
+            device.copy_of(plan->moves, plan->move_count),
+            stage.create<real>(
+                plan->jacobians ? plan->family_count : 0, jacobians,
+                [&](int32_t i, double *to) { std::copy_n(&plan->jacobians[i * jacobians], jacobians, to); }),
+            remapped,
+            settings.limiter.enabled,
+        };
+        keeper.launch_2d(host.nodes, plan->move_count, LAUNCH_ORDINARY, on_device, task);
+        transferrer.launch_1d(plan->move_count, LAUNCH_ORDINARY, on_device, constants_of(&settings.parameters), task);
+        return device.synchronise();
+    }
+
+    ashlar_status read_remapped(range some, double *result) { return stage.download(result, part_of(remapped, some)); }
+
+    ashlar_status adopt(int32_t first, backend *old, range some)
+    {
+        device.start_copy(part_of(on_device.state, {first, some.count}),
+                          part_of(static_cast<gpu_instance *>(old)->remapped, some));
+        return device.synchronise();
+    }
+
+    ashlar_status survey_state(const parameters *values, survey *result)
+    {
+        device.clear(survey_results);
+        for (int i = 0; i < (settings.equations->viscous ? 2 : 1); i++)
+            surveyors[i].launch_rows(std::min<int>(host.nodes, SURVEY_WIDTH), host.elements, on_device,
+                                     constants_of(values), survey_results);
+        TRY(device.download(survey_copy, survey_results));
+        real rates[2] = {};
+        memcpy(rates, survey_copy, sizeof rates);
+        *result = {rates[SURVEY_RATE], rates[SURVEY_DIFFUSION], survey_copy[SURVEY_FAILED] != 0};
+        return ASHLAR_OK;
+    }
+
+    ashlar_status read_failures(uint8_t *stages) { return device.download(stages, on_device.failures); }
+    void copy_state() { device.start_copy(on_device.increment, on_device.state); }
+    void make_current() { device.make_current(); }
+    void stamp(int index) { device.stamp(index); }
+    double seconds_between(int earlier, int later) { return device.seconds_between(earlier, later); }
+
+private:
+    using face_kernel = kernel<device_mesh, constants, range>;
+
+    size_t element_size() const { return static_cast<size_t>(VARIABLES) * host.nodes; }
+    size_t trace_size() const { return static_cast<size_t>(VARIABLES) * host.face_nodes; }
+    size_t element_shared_bytes() const { return host.nodes * sizeof(shared_point); }
+
+    bool adds_rates() const { return settings.potential.outputs || settings.equations->viscous; }
+
+    void hand_over_halo()
+    {
+        if (sent_traces.size > 0)
+            device.synchronise();
+    }
+
+    reals part_of(reals values, range some) const
+    {
+        return values.part(some.first * element_size(), some.count * element_size());
+    }
+
+    ashlar_status check_limits() const
+    {
+        if (settings.cuda.block_size > device.largest_block)
+            return BAD_INPUT(settings.cuda.block_size_origin,
+                             "'block_size' is %d, but this GPU and this build "
+                             "(ASHLAR_GPU_MAX_THREADS) run at most %d threads in a block",
+                             settings.cuda.block_size, device.largest_block);
+        if (element_shared_bytes() > device.limits.shared_bytes)
+            return BAD_INPUT(settings.path,
+                             "an element of degree %d needs %zu bytes of shared memory, and this GPU has "
+                             "%zu; use a lower degree, single precision or the CPU",
+                             settings.degree, element_shared_bytes(), device.limits.shared_bytes);
+        return ASHLAR_OK;
+    }
+
+    ashlar_status upload_formulas()
+    {
+        source = element_task(device, stage, settings.source, host, on_device.source);
+        adapt_variable = element_task(device, stage, settings.adapt.variable, host, on_device.increment);
+        boundary_tasks.reset(new (std::nothrow) formula_task<real>[settings.mesh.boundary_count]);
+        if (!boundary_tasks)
+            return FAIL(ASHLAR_SYSTEM_ERROR, "out of memory");
+        for (int section = 0; section < settings.mesh.boundary_count; section++)
+            boundary_tasks[section] = boundary_task(device, stage, section, host, on_device);
+        return ASHLAR_OK;
+    }
+
+    void allocate_halo()
+    {
+        sent_traces = device.copy_of(host.faces.sent, host.faces.sent_count);
+        traces = halo.open(device, host, sent_traces, {on_device.state, on_device.traces});
+        if (settings.equations->viscous)
+            viscosity.bind(device, host, on_device, sent_traces, backend::stresses);
+        values = shocks.bind(device, settings, on_device, sent_traces);
+        halo_on_device = mpi_takes_device_memory();
+    }
+
+    void bind_kernels()
+    {
+        if (settings.potential.outputs)
+            gravity.bind(device, stage, settings.potential, host, on_device);
+        faces.bind(device, face_fluxes);
+        walls.bind(device, slip_walls);
+        to_conserved.bind(device, outer_states_to_conserved);
+        outflow.bind(device, outflows);
+        to_primitives.bind(device, write_primitives);
+        indicator.bind(device, indicate);
+        keeper.bind(device, keep_elements);
+        transferrer.bind(device, transfer_families);
+        bind_formula_kernel(device, formulas);
+
+        /* These have launches of their own between the two that `fused` would join, or need the first alone. */
+        const mortar_variant wanted = settings.cuda.mortar_kernels;
+        const bool parted = settings.limits_mortars || adds_rates();
+        mortar_kernels = mortars.bind(device, on_device,
+                                      wanted == MORTARS_FUSED && parted ? MORTARS_COOPERATIVE : wanted, adds_rates());
+        elements.bind(device, element_kernel_for(on_device, settings.volume_flux), element_shared_bytes(),
+                      !on_device.cartesian && IS_CROWDED<false> ? CROWDED_THREADS : GPU_MAX_THREADS);
+        surveyors[SURVEY_RATE].bind(device, survey_elements<SURVEY_RATE>, sizeof(real) * DIMENSION * SURVEY_WIDTH);
+        if (HAS_VISCOSITY)
+            surveyors[SURVEY_DIFFUSION].bind(device, survey_elements<SURVEY_DIFFUSION>,
+                                             sizeof(real) * DIMENSION * SURVEY_WIDTH);
+    }
+
+    void launch_on_faces(const face_kernel &which, const struct stage *now, range slots) const
+    {
+        which.launch_2d(host.face_nodes, slots.count, LAUNCH_ORDINARY, on_device, constants_of(&now->parameters),
+                        slots);
+    }
+
+    void evaluate(formula_task<real> task, double time) const
+    {
+        task.time = time;
+        formulas.launch_1d(task.items * task.nodes, LAUNCH_ORDINARY, task);
+    }
+
+    void evaluate_in_elements(const formula_task<real> &task, const struct stage *now) const
+    {
+        if (task.uses & USES_STATE)
+            to_primitives.launch_2d(host.nodes, host.elements, LAUNCH_ORDINARY, on_device,
+                                    constants_of(&now->parameters), task.values);
+        evaluate(task, now->time);
+    }
+
+    const config &settings;
+    const mesh &host;
+    gpu_device device;
+    staging stage;
+    device_mesh on_device = {};
+
+    formula_task<real> source = {}, adapt_variable = {};
+    std::unique_ptr<formula_task<real>[]> boundary_tasks;
+    bool formulas_evaluated = false; /* those that depend on the position alone are evaluated once */
+    device_span<trace> sent_traces;
+    trace_halo halo;
+    reals indicators, remapped;
+    device_span<real_bits> survey_results;
+    real_bits *survey_copy = nullptr;
+
+    face_kernel faces, walls, to_conserved;
+    kernel<device_mesh, constants, range, bool> outflow;
+    kernel<device_mesh, constants, reals> to_primitives;
+    kernel<device_mesh, measure, bool, reals> indicator;
+    kernel<device_mesh, remap_task> keeper;
+    kernel<device_mesh, constants, remap_task> transferrer;
+    shock_launcher shocks;
+    gravity_launcher gravity;
+    viscous_launcher viscosity;
+    kernel<formula_task<real>> formulas;
+    mortar_launcher mortars;
+    kernel<device_mesh, constants, device_stage> elements;
+    kernel<device_mesh, constants, device_span<real_bits>> surveyors[2];
+};

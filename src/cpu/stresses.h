@@ -1,0 +1,134 @@
+/* The gradients in a batch of elements, and the stresses that follow from them. */
+#pragma once
+
+#include "cpu/volume.h"
+
+#if HAS_VISCOSITY
+static inline struct state *gradients_along(const struct cpu *cpu, int axis)
+{
+    return &cpu->gradients[axis * cpu->nodes];
+}
+
+POINTWISE void add_gradient_lines(int points, struct cpu *cpu, struct sweep sweep, int component)
+{
+    const int stride = integer_power(points, sweep.direction);
+    const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
+    for (int line = 0; line < integer_power(points, DIMENSION - 1); line++) {
+        struct state fluxes[MAX_POINTS];
+        for (int j = 0, node = starts[line]; j < points; j++, node += stride)
+            fluxes[j] = state_scale(sweep.axis == ANY_DIRECTION ? sweep.metrics[node].at[component] : sweep.area,
+                                    cpu->diffused[node]);
+        const bool adding = sweep.axis == ANY_DIRECTION && sweep.direction > 0;
+        add_weak_line(points, MOMENTUM, adding, cpu, fluxes, &gradients_along(cpu, component)[starts[line]], stride);
+    }
+}
+
+POINTWISE void add_gradient_sweep(int points, struct cpu *cpu, struct sweep sweep)
+{
+    if (sweep.axis != ANY_DIRECTION)
+        add_gradient_lines(points, cpu, sweep, sweep.axis);
+    for (int component = 0; sweep.axis == ANY_DIRECTION && component < DIMENSION; component++)
+        add_gradient_lines(points, cpu, sweep, component);
+}
+
+static void add_gradient_volume(struct cpu *cpu, int32_t batch, const real *areas)
+{
+    if (cpu->points == 4)
+        EACH_SWEEP(add_gradient_sweep(4, cpu, sweep));
+    else
+        EACH_SWEEP(add_gradient_sweep(cpu->points, cpu, sweep));
+}
+
+/* A lane whose face does not conform reads its own element, and counts it with the weight 0. */
+static void add_conforming_face(struct cpu *cpu, struct constants c, int32_t batch, int face, real area)
+{
+    const struct faces *faces = &cpu->mesh->faces;
+    const scalar lift = (scalar)((face % 2 ? 0.5 : -0.5) / cpu->mesh->basis.weights[0]);
+    struct lane_sources sources;
+    real weight = R(0);
+    for (int lane = 0; lane < LANES; lane++) {
+        const int32_t element = element_in(cpu, batch, lane);
+        const struct link link = faces->links[element * FACES + face];
+        const bool conforms = link.slot < faces->first_buffered;
+        const struct trace other = conforms ? trace_across(faces->list[link.slot], link) : (struct trace){element};
+        sources.start[lane] = trace_start(cpu, solution_of(cpu), other);
+        sources.nodes[lane] = node_table(cpu, other.face, other.orientation);
+        weight[lane] = conforms ? lift : 0;
+    }
+    const int32_t *nodes = node_table(cpu, face, 0);
+    const int count = cpu->face_nodes;
+    const struct metric *metrics = cpu->cells ? NULL : metrics_of(cpu, batch, face / 2);
+    const struct state *diffused = cpu->diffused;
+    struct state *gradients = gradients_along(cpu, metrics ? 0 : face / 2);
+    const int apart = cpu->nodes;
+    const bool in_step = are_in_step(&sources);
+    for (int node = 0; node < count; node++) {
+        const int own = nodes[node];
+        const struct state other = in_step ? *node_in_step(&sources, node) : gather_node(&sources, node);
+        const struct state sum = state_add(diffused[own], R(1), diffused_of(c, other));
+        if (!metrics)
+            add_to_diffused(&gradients[own], weight * area, sum);
+        for (int j = 0; metrics && j < DIMENSION; j++)
+            add_to_diffused(&gradients[j * apart + own], weight * metrics[own].at[j], sum);
+    }
+}
+
+/* A lane whose face conforms reads another lane's, and counts it with the weight 0. */
+static void add_lifted_face(struct cpu *cpu, int32_t batch, int face)
+{
+    const struct faces *faces = &cpu->mesh->faces;
+    const scalar lift = (scalar)(1 / cpu->mesh->basis.weights[0]);
+    struct link links[LANES];
+    int32_t lifted = 0;
+    real weight = R(0);
+    for (int lane = 0; lane < LANES; lane++) {
+        links[lane] = faces->links[element_in(cpu, batch, lane) * FACES + face];
+        weight[lane] = links[lane].slot < faces->first_buffered ? 0 : links[lane].is_right ? -lift : lift;
+        lifted = larger(lifted, links[lane].slot);
+    }
+    const int32_t *nodes = node_table(cpu, face, 0);
+    for (int j = 0; j < DIMENSION && lifted >= faces->first_buffered; j++) {
+        struct lane_sources sources;
+        for (int lane = 0; lane < LANES; lane++) {
+            const int32_t slot = links[lane].slot < faces->first_buffered ? lifted : links[lane].slot;
+            sources.start[lane] = lane_start(entry_of(cpu, cpu->lifts[j], slot), slot);
+            sources.nodes[lane] = node_table(cpu, BUFFERED, links[lane].orientation);
+        }
+        for (int node = 0; node < cpu->face_nodes; node++)
+            add_to_diffused(&gradients_along(cpu, j)[nodes[node]], weight, gather_node(&sources, node));
+    }
+}
+
+static void store_stresses(struct cpu *cpu, struct constants c, int32_t batch, real cell_inverse_jacobian)
+{
+    struct state *first = layer_batch(cpu, cpu->stresses[0], batch);
+    struct state *second = layer_batch(cpu, cpu->stresses[1], batch);
+    struct state *gradients = cpu->gradients;
+    const int nodes = cpu->nodes;
+    for (int node = 0; node < nodes; node++) {
+        const real factor = cpu->cells ? cell_inverse_jacobian : cpu->inverse_jacobian[(size_t)batch * nodes + node];
+        struct gradient gradient;
+        UNROLL
+        for (int j = 0; j < DIMENSION; j++)
+            gradient.along[j] = state_scale(factor, gradients[j * nodes + node]);
+        const struct viscous_flux flux = viscous_flux_of(c, cpu->diffused[node], gradient);
+        first[node] = flux.layers[0];
+        second[node] = flux.layers[1];
+    }
+}
+
+static void set_stresses(struct cpu *cpu, const struct constants *constants, int32_t batch)
+{
+    const struct constants c = *constants;
+    const struct cell_factors factors = cell_factors_of(cpu, batch);
+    const struct state *state = element_batch(cpu, cpu->state, batch);
+    for (int node = 0; node < cpu->nodes; node++)
+        cpu->diffused[node] = diffused_of(c, state[node]);
+    add_gradient_volume(cpu, batch, factors.area);
+    for (int face = 0; face < FACES; face++) {
+        add_conforming_face(cpu, c, batch, face, factors.area[face / 2]);
+        add_lifted_face(cpu, batch, face);
+    }
+    store_stresses(cpu, c, batch, factors.inverse_jacobian);
+}
+#endif
