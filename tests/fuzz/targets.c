@@ -45,8 +45,9 @@ static ashlar_status read_hopr_tables(struct pool *pool, const char *data, size_
     struct hopr_sample sample = {0};
     double positions[16][3];
     memcpy(&sample, data, size < sizeof sample ? size : sizeof sample);
-    for (int i = 0; i < 16 * 3; i++)
-        positions[i / 3][i % 3] = sample.positions[i / 3][i % 3];
+    for (int node = 0; node < 16; node++)
+        for (int k = 0; k < 3; k++)
+            positions[node][k] = sample.positions[node][k];
     const struct word names[] = {{"left"}, {"right"}, {"wall"}};
     const struct hopr_tables tables = {
         sample.order,         2, 12, 16, 3, sample.elements, sample.sides, positions, sample.node_numbers, names,
