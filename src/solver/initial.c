@@ -4,7 +4,6 @@
 #include "solver/element_walk.h"
 
 #include <math.h>
-#include <string.h>
 
 static ashlar_status refuse_value(const char *origin, const char *what, const char *name, double value,
                                   const char *rule, struct formula_points points, int node)
@@ -32,19 +31,28 @@ void evaluate_state(const struct config *config, const struct formula *formula, 
     }
 }
 
-/* Evaluates primitive variables or, if the points come with a state, a source. */
-static ashlar_status evaluate_checked(const struct config *config, const char *what, const struct formula *formula,
-                                      struct formula_points points, double *values)
+enum formula_role { INITIAL_FORMULA, INITIAL_FUNCTION, SOURCE_TERM, OUTER_STATE, ISOTHERMAL_WALL };
+
+static const char *const role_names[] = {[INITIAL_FORMULA] = "initial",
+                                         [INITIAL_FUNCTION] = "initial function's",
+                                         [SOURCE_TERM] = "source of",
+                                         [OUTER_STATE] = "boundary state's",
+                                         [ISOTHERMAL_WALL] = "wall's"};
+
+/* A source gives rates of the conserved variables; the other roles give primitive variables. */
+static ashlar_status evaluate_checked(const struct config *config, enum formula_role role,
+                                      const struct formula *formula, struct formula_points points, double *values)
 {
     const struct equations *equations = config->equations;
-    const bool is_source = points.fields != NULL;
+    const char *what = role_names[role];
+    const bool is_source = role == SOURCE_TERM;
     evaluate_state(config, formula, points, values);
     for (int v = 0; v < equations->variables; v++) {
         const bool bounded = !is_source && equations_need_positive(equations, v);
         const bool may_vanish = v < equations->gases && equations->gases > 1;
         for (int node = 0; node < points.count; node++) {
             const double value = values[v * points.count + node];
-            if (bounded && !(value > 0) && strcmp(what, "wall's") == 0)
+            if (bounded && !(value > 0) && role == ISOTHERMAL_WALL)
                 return refuse_value(formula->origins[v], what, "temperature",
                                     value / config->parameters.gas_constant[0], "positive", points, node);
             if (!isfinite(value) || (bounded && (may_vanish ? value < 0 : value <= 0)))
@@ -77,7 +85,7 @@ static ashlar_status sample_element(const struct element_view *element, void *co
 {
     const ashlar_simulation *simulation = context;
     const struct config *config = &simulation->config;
-    TRY(evaluate_checked(config, config->options.initial ? "initial function's" : "initial", &config->initial,
+    TRY(evaluate_checked(config, config->options.initial ? INITIAL_FUNCTION : INITIAL_FORMULA, &config->initial,
                          nodes_of(simulation, element->leaf), element->state));
     config->equations->to_conserved(&config->parameters, simulation->mesh.nodes, element->state);
     return ASHLAR_OK;
@@ -97,7 +105,7 @@ static ashlar_status check_source(const struct element_view *element, void *cont
     points.field_count = config->equations->variables;
     points.fields = element->state;
     double values[MAX_VARIABLES * MAX_NODES];
-    return evaluate_checked(config, "source of", &config->source, points, values);
+    return evaluate_checked(config, SOURCE_TERM, &config->source, points, values);
 }
 
 static ashlar_status check_potential(const ashlar_simulation *simulation, struct leaf leaf)
@@ -126,7 +134,7 @@ ashlar_status simulation_check_formulas(ashlar_simulation *simulation)
             double values[MAX_VARIABLES * MAX_FACE_NODES];
             mesh_face_coordinates(mesh, slot, coordinates);
             const struct formula_points points = {mesh->dimension, mesh->face_nodes, coordinates, simulation->time};
-            TRY(evaluate_checked(config, config->mesh.boundaries[i].isothermal ? "wall's" : "boundary state's", state,
+            TRY(evaluate_checked(config, config->mesh.boundaries[i].isothermal ? ISOTHERMAL_WALL : OUTER_STATE, state,
                                  points, values));
         }
     }
