@@ -41,11 +41,12 @@ POINTWISE int node_on_face(int points, int face, int node)
 /* The orientation that takes each corner c of the frame to corners[c], or -1 if there is none. */
 POINTWISE int orientation_of_corners(int dimension, const int *corners)
 {
+    const int count = dimension == 2 ? 2 : 4;
     for (int orientation = 0; orientation < (dimension == 2 ? 2 : ORIENTATIONS); orientation++) {
         int matched = 0;
-        for (int c = 0; c < 1 << (dimension - 1); c++)
+        for (int c = 0; c < count; c++)
             matched += oriented_node(2, orientation, c) == corners[c];
-        if (matched == 1 << (dimension - 1))
+        if (matched == count)
             return orientation;
     }
     return -1;
