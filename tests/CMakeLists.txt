@@ -36,15 +36,17 @@ foreach(suite reference reference_emulated convergence gpu_kernels ranks scheme 
   add_suite(${suite} ${suite}/* long)
 endforeach()
 foreach(suite basis formula fluxes launch_shape executor orientation input command restart output adapt leaks
-              mesh_files corpus library)
+              mesh_files corpus library moving)
   add_suite(${suite} ${suite}/* quick)
 endforeach()
 foreach(test hexahedra quadrilaterals balance_crosses_the_corners_of_trees)
   add_suite(orientation_${test}_3_ranks orientation/${test} quick ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
 endforeach()
 
-foreach(test a_function_gives_what_formulas_give each_half_of_the_ranks_has_a_simulation)
-    add_suite(library_${test}_3_ranks library/${test} long ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
+foreach(test library/a_function_gives_what_formulas_give library/each_half_of_the_ranks_has_a_simulation
+             moving/any_ranks_give_the_same_bits)
+  string(REPLACE / _ name ${test})
+  add_suite(${name}_3_ranks ${test} long ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
 endforeach()
 
 add_executable(sound_wave ../examples/library/sound_wave.c)

@@ -1,28 +1,11 @@
-/* The public interface, and nothing but it. Some of these also run under mpirun, where one failed cr_assert would hang
- * the others. */
-#include "tests/support/program.h"
+/* The public interface, and nothing but it. */
+#include "tests/support/library.h"
 
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 
-static void start(void)
-{
-    MPI_Init(NULL, NULL);
-    enter_scratch_folder();
-}
-
-static void stop(void)
-{
-    leave_scratch_folder();
-    MPI_Finalize();
-}
-
-TestSuite(library, .init = start, .fini = stop);
-
-#define SUCCEEDS(call) cr_expect_eq(call, ASHLAR_OK, "%s", ashlar_error_message())
-#define REFUSED(call, cause) \
-    cr_expect((call) == ASHLAR_BAD_INPUT && strstr(ashlar_error_message(), cause), "%s", ashlar_error_message())
+LIBRARY_SUITE(library);
 
 #define BOX                                                                                               \
     "[equations]\ntype = euler\n[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 2\nlevel = 2\nperiodic = x, y\n" \
@@ -35,39 +18,6 @@ static void same_as_formulas(const double at[3], double time, double *primitives
     primitives[0] = 1 + (at[0] - time) * (1 - at[0]);
     primitives[1] = *(const double *)speed;
     primitives[3] = 1 + at[1] / 8;
-}
-
-static ashlar_case *case_of(const char *text)
-{
-    ashlar_case *input = NULL;
-    SUCCEEDS(ashlar_case_from_text("case", text, &input));
-    return input;
-}
-
-static ashlar_simulation *simulation_of(MPI_Comm comm, ashlar_case *input)
-{
-    ashlar_simulation *simulation = NULL;
-    cr_assert_eq(ashlar_create(comm, input, &simulation), ASHLAR_OK, "%s", ashlar_error_message());
-    ashlar_case_destroy(input);
-    return simulation;
-}
-
-/* Returns the error of the energy and the checksum. */
-static const char *finish(ashlar_simulation *simulation)
-{
-    while (!ashlar_finished(simulation))
-        cr_assert_eq(ashlar_step(simulation), ASHLAR_OK, "%s", ashlar_error_message());
-    char *json = NULL;
-    double error = 0;
-    SUCCEEDS(ashlar_summarize(simulation, &json));
-    SUCCEEDS(ashlar_measure(simulation, "linf.energy", &error));
-    json_t *summary = json_loads(json, 0, NULL);
-    cr_expect_eq(error, entry(summary, "linf", 3));
-    const char *result = format_text("%a %s", error, text(summary, "checksum"));
-    json_decref(summary);
-    free(json);
-    ashlar_destroy(simulation);
-    return result;
 }
 
 Test(library, a_function_gives_what_formulas_give)

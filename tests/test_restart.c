@@ -92,12 +92,12 @@ static void set_attribute(const char *path, const char *name, double value)
 Test(restart, bad_files_get_one_clear_message)
 {
     succeed(shell(RUN SMALL " --output a && head -c 9000 " FORMAT_1 " > short.h5 && touch empty.h5 && mkdir bare"));
-    set_attribute("newer.h5", "format_version", 2);
+    set_attribute("newer.h5", "format_version", 3);
     set_attribute("later.h5", "time", 0.5);
     static const char *const rows[][2] = {
         {"short.h5", "truncated"},          {"empty.h5", "not an HDF5 file"},
         {"a/case.ini", "not an HDF5 file"}, {"a/solution_0000.vtkhdf", "not an Ashlar checkpoint"},
-        {"newer.h5", "newer format 2"},     {"later.h5", "altered"},
+        {"newer.h5", "newer format 3"},     {"later.h5", "altered"},
         {"absent.h5", "cannot open"},       {"bare", "holds no checkpoint"},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {

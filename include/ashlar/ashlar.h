@@ -60,8 +60,7 @@ void ashlar_case_set_initial(ashlar_case *input, ashlar_state_function *function
  *   "restart"      a checkpoint, a folder of them, auto (the output folder, if it has one) or none (default)
  *   "overwrite"    yes or no (default): whether the folder may hold another run's results
  *   "errors"       yes or no (default): measure errors whatever the case says
- *   "extra_levels" a count (0): raises mesh.level by it, and halves a fixed time step as many times, and refuses
- * [adapt] */
+ *   "extra_levels" a count (0): raises mesh.level and halves a fixed time step that many times; refuses [adapt] */
 ashlar_status ashlar_case_option(ashlar_case *input, const char *name, const char *value);
 
 /* Builds the mesh and the initial state. The simulation keeps no reference to the case. */
@@ -110,6 +109,9 @@ size_t ashlar_nodes_per_element(const ashlar_simulation *simulation);
 
 /* coordinates[node][3], with z = 0 in 2D. */
 ashlar_status ashlar_get_coordinates(ashlar_simulation *simulation, size_t nodes, double *coordinates);
+/* Moves the nodes, which keep their state. A move that tears or folds the mesh is refused, and changes nothing. So is
+ * one that takes a refined element off the polynomial shape of its ancestor at the base level. */
+ashlar_status ashlar_set_coordinates(ashlar_simulation *simulation, size_t nodes, const double *coordinates);
 /* The sum of weights[node] times a nodal value, over all ranks, is its integral. */
 ashlar_status ashlar_get_weights(ashlar_simulation *simulation, size_t nodes, double *weights);
 

@@ -52,6 +52,7 @@ struct mesh_config {
     int base_level;      /* the coarsest that a run can reach */
     bool keeps_families; /* on one rank, so that they can be merged */
     bool local_metrics;
+    bool moved; /* by the caller, in this run or before its checkpoint */
     int refinement_count;
     struct refinement *refinements;
     int boundary_count; /* the named sections in file order, then [boundary] */
@@ -173,4 +174,7 @@ static inline bool has_rates(const struct config *config)
     return config->source.outputs || config->potential.outputs || config->equations->viscous;
 }
 
-static inline bool is_curved(const struct mesh_config *mesh) { return mesh->type != MESH_BOX || mesh->map.outputs > 0; }
+static inline bool is_curved(const struct mesh_config *mesh)
+{
+    return mesh->type != MESH_BOX || mesh->map.outputs > 0 || mesh->moved;
+}

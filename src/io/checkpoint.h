@@ -5,7 +5,8 @@
 #include "io/json.h"
 #include "solver/simulation.h"
 
-enum { CHECKPOINT_FORMAT = 1 };
+/* The second adds the shapes of a moved mesh, and is written only for one. */
+enum { PLAIN_FORMAT = 1, MOVED_FORMAT = 2, NEWEST_FORMAT = MOVED_FORMAT };
 
 /* A checkpoint that has been read through and found whole. */
 struct checkpoint {
@@ -14,7 +15,7 @@ struct checkpoint {
     int64_t steps;
     json_t *header; /* NULL if there is no checkpoint */
     int dimension, degree, geometry_degree, variables;
-    int64_t trees, elements;
+    int64_t trees, elements, moved_shapes;
 };
 
 ashlar_status checkpoint_write(ashlar_simulation *simulation, const char *path);
@@ -32,6 +33,7 @@ enum { TREE_COLUMNS = 2, ELEMENT_COLUMNS = 2, LEAF_NUMBERS = 5 };
 
 void checkpoint_tree_columns(int dimension, int geometry_degree, struct h5_column columns[TREE_COLUMNS]);
 void checkpoint_element_columns(int dimension, int degree, int variables, struct h5_column columns[ELEMENT_COLUMNS]);
+struct h5_column checkpoint_shape_column(int dimension, int degree);
 
 /* The sum of these over a table's chunks is its checksum. `first` is the global number of the chunk's first item. */
 uint64_t checkpoint_hash_chunk(int count, const struct h5_column *columns, int64_t first, int32_t items,

@@ -50,12 +50,12 @@ static void verify_format(struct h5_file *file, bool *newer)
         h5_agree(file, BAD_INPUT(file->path.text,
                                  "this HDF5 file is not an Ashlar checkpoint; those are named checkpoint_<step>.h5"));
     h5_get_scalar(file, "format_version", H5T_NATIVE_INT, &version);
-    *newer = file->status == ASHLAR_OK && version > CHECKPOINT_FORMAT;
+    *newer = file->status == ASHLAR_OK && version > NEWEST_FORMAT;
     if (*newer)
         h5_agree(file, BAD_INPUT(file->path.text,
                                  "the checkpoint has the newer format %d, and Ashlar %s reads formats up "
                                  "to %d; use a newer Ashlar",
-                                 version, ashlar_version(), CHECKPOINT_FORMAT));
+                                 version, ashlar_version(), NEWEST_FORMAT));
     refuse_unless(file, version >= 1, "header");
 }
 
@@ -68,6 +68,7 @@ static bool unpack_header(struct checkpoint *checkpoint)
                                    "mesh.geometry_degree", &checkpoint->geometry_degree);
     checkpoint->trees = trees;
     checkpoint->elements = elements;
+    checkpoint->moved_shapes = json_integer_value(json_object_get(checkpoint->header, "moved_shapes"));
     checkpoint->variables = (int)json_array_size(json_object_get(checkpoint->header, "variables"));
     return result == 0 && (checkpoint->dimension == 2 || checkpoint->dimension == 3) && checkpoint->degree >= 1 &&
            checkpoint->degree <= MAX_DEGREE && checkpoint->geometry_degree >= 1 &&
@@ -108,6 +109,10 @@ static ashlar_status verify(MPI_Comm comm, struct path path, struct checkpoint *
                      json_object_get(checkpoint->header, "trees_checksum"), "trees");
         verify_table(&file, ELEMENT_COLUMNS, elements, checkpoint->elements,
                      json_object_get(checkpoint->header, "elements_checksum"), "elements");
+        const struct h5_column shapes = checkpoint_shape_column(checkpoint->dimension, checkpoint->degree);
+        if (checkpoint->moved_shapes > 0)
+            verify_table(&file, 1, &shapes, checkpoint->moved_shapes,
+                         json_object_get(checkpoint->header, "moved_shapes_checksum"), "moved shapes");
     }
     const ashlar_status status = h5_close(&file);
     if (status != ASHLAR_OK) {

@@ -17,6 +17,11 @@ void checkpoint_element_columns(int dimension, int degree, int variables, struct
     columns[1] = (struct h5_column){"state", H5T_NATIVE_DOUBLE, 1, {variables, integer_power(degree + 1, dimension)}};
 }
 
+struct h5_column checkpoint_shape_column(int dimension, int degree)
+{
+    return (struct h5_column){"moved_shapes", H5T_NATIVE_DOUBLE, 1, {dimension, integer_power(degree + 1, dimension)}};
+}
+
 void checkpoint_describe_trees(const struct trees *trees, int64_t first, int32_t count, int32_t *faces,
                                double *coordinates)
 {

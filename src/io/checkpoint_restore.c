@@ -33,6 +33,8 @@ static ashlar_status match_base_level(const struct checkpoint *checkpoint, struc
 
 ashlar_status checkpoint_match_case(const struct checkpoint *checkpoint, struct config *config)
 {
+    config->mesh.moved = checkpoint->moved_shapes > 0;
+
     /* The trees keep their shapes, even if the scheme's degree changes. */
     if (config->mesh.geometry_follows_degree)
         config->mesh.geometry_degree = checkpoint->geometry_degree;
@@ -52,11 +54,29 @@ ashlar_status checkpoint_match_case(const struct checkpoint *checkpoint, struct 
     return status == ASHLAR_OK ? match_base_level(checkpoint, config) : status;
 }
 
+/* Takes fields of one element each from the checkpoint's degree to the mesh's. */
+static void interpolate_fields(const struct checkpoint *checkpoint, const struct mesh *mesh, int64_t fields,
+                               const double *stored, double *result)
+{
+    const int points = checkpoint->degree + 1;
+    double nodes[MAX_POINTS];
+    double weights[MAX_POINTS];
+    double matrix[MAX_POINTS * MAX_POINTS];
+    lobatto_rule(points, nodes, weights);
+    interpolation_matrix(points, nodes, mesh->basis.points, mesh->basis.nodes, matrix);
+    if (points == mesh->basis.points)
+        memcpy(result, stored, fields * mesh->nodes * sizeof *result);
+    for (int64_t f = 0; points != mesh->basis.points && f < fields; f++)
+        tensor_apply(mesh->dimension, mesh->basis.points, points, (const double *const[]){matrix, matrix, matrix},
+                     &stored[f * integer_power(points, mesh->dimension)], &result[f * mesh->nodes]);
+}
+
 struct forest_reader {
     const struct checkpoint *checkpoint;
     const struct mesh *mesh;
     int64_t first_tree;
     struct leaf *leaves;
+    double *shapes;
 };
 
 /* Another machine's sine may differ in the last bits. */
@@ -101,6 +121,25 @@ static ashlar_status take_leaves(int64_t first, int32_t count, void *const *buff
     return ASHLAR_OK;
 }
 
+static ashlar_status take_shapes(int64_t first, int32_t count, void *const *buffers, void *context)
+{
+    const struct forest_reader *reader = context;
+    const struct mesh *mesh = reader->mesh;
+    interpolate_fields(reader->checkpoint, mesh, (int64_t)count * mesh->dimension, buffers[0],
+                       &reader->shapes[first * mesh->dimension * mesh->nodes]);
+    return ASHLAR_OK;
+}
+
+/* Every rank reads them all. */
+static void restore_moved_shapes(struct h5_file *file, struct mesh *mesh, struct forest_reader *reader)
+{
+    const int64_t count = mesh_base_elements(mesh);
+    const struct h5_column column = checkpoint_shape_column(mesh->dimension, reader->checkpoint->degree);
+    if (h5_agree(file, ALLOCATE(&mesh->moved_pool, reader->shapes, count * mesh->dimension * mesh->nodes)))
+        h5_transfer_table(file, 1, &column, (struct h5_share){0, count, count}, take_shapes, reader);
+    geometry_move(mesh->geometry, reader->shapes);
+}
+
 ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, struct mesh *mesh)
 {
     if (checkpoint->trees != mesh->trees.count)
@@ -113,7 +152,7 @@ ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, str
     checkpoint_element_columns(mesh->dimension, checkpoint->degree, checkpoint->variables, elements);
     const struct h5_share tree_share = h5_even_share(mesh->comm, mesh->trees.count);
     const struct h5_share share = h5_even_share(mesh->comm, checkpoint->elements);
-    struct forest_reader reader = {checkpoint, mesh, tree_share.first, NULL};
+    struct forest_reader reader = {checkpoint, mesh, tree_share.first, NULL, NULL};
     struct pool scratch = {0};
     struct h5_file file;
 
@@ -126,6 +165,8 @@ ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, str
     json_decref(first_forest);
     if (file.status == ASHLAR_OK && h5_agree(&file, ALLOCATE(&scratch, reader.leaves, share.count)))
         h5_transfer_table(&file, 1, elements, share, take_leaves, &reader);
+    if (file.status == ASHLAR_OK && mesh->config->moved)
+        restore_moved_shapes(&file, mesh, &reader);
 
     ashlar_status status = h5_close(&file);
     if (status == ASHLAR_OK)
@@ -135,9 +176,8 @@ ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, str
 }
 
 struct state_reader {
+    const struct checkpoint *checkpoint;
     ashlar_simulation *simulation;
-    struct basis stored;
-    double interpolation[MAX_POINTS * MAX_POINTS];
 };
 
 static ashlar_status take_states(int64_t first, int32_t count, void *const *buffers, void *context)
@@ -145,20 +185,12 @@ static ashlar_status take_states(int64_t first, int32_t count, void *const *buff
     const struct state_reader *reader = context;
     const struct mesh *mesh = &reader->simulation->mesh;
     struct backend *backend = reader->simulation->backend;
-    const struct range range = {(int32_t)first, count};
-    if (reader->stored.points == mesh->basis.points)
-        return backend->methods->write(backend, range, buffers[0]);
-
-    const int64_t fields = (int64_t)count * reader->simulation->config.equations->variables;
-    const int stored_nodes = integer_power(reader->stored.points, mesh->dimension);
-    const double *const matrices[] = {reader->interpolation, reader->interpolation, reader->interpolation};
+    const int64_t fields = (int64_t)count * reader->checkpoint->variables;
     struct pool scratch = {0};
     double *values = NULL;
     TRY(ALLOCATE(&scratch, values, fields * mesh->nodes));
-    for (int64_t f = 0; f < fields; f++)
-        tensor_apply(mesh->dimension, mesh->basis.points, reader->stored.points, matrices,
-                     (const double *)buffers[0] + f * stored_nodes, &values[f * mesh->nodes]);
-    const ashlar_status status = backend->methods->write(backend, range, values);
+    interpolate_fields(reader->checkpoint, mesh, fields, buffers[0], values);
+    const ashlar_status status = backend->methods->write(backend, (struct range){(int32_t)first, count}, values);
     pool_free(&scratch);
     return status;
 }
@@ -166,10 +198,7 @@ static ashlar_status take_states(int64_t first, int32_t count, void *const *buff
 ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, ashlar_simulation *simulation)
 {
     const struct mesh *mesh = &simulation->mesh;
-    struct state_reader reader = {.simulation = simulation};
-    basis_init(&reader.stored, checkpoint->degree);
-    interpolation_matrix(reader.stored.points, reader.stored.nodes, mesh->basis.points, mesh->basis.nodes,
-                         reader.interpolation);
+    struct state_reader reader = {checkpoint, simulation};
     simulation->time = checkpoint->time;
     simulation->steps = checkpoint->steps;
     for (int v = 0; v < checkpoint->variables; v++)

@@ -3,11 +3,13 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { TREES, ELEMENTS, SHAPES, TABLES };
+
 struct writer {
     ashlar_simulation *simulation;
-    struct h5_column trees[TREE_COLUMNS], elements[ELEMENT_COLUMNS];
-    struct h5_share tree_share;
-    uint64_t checksums[2];
+    struct h5_column trees[TREE_COLUMNS], elements[ELEMENT_COLUMNS], shapes;
+    struct h5_share tree_share, shape_share;
+    uint64_t checksums[TABLES];
 };
 
 static ashlar_status fill_trees(int64_t first, int32_t count, void *const *buffers, void *context)
@@ -15,7 +17,7 @@ static ashlar_status fill_trees(int64_t first, int32_t count, void *const *buffe
     struct writer *writer = context;
     first += writer->tree_share.first;
     checkpoint_describe_trees(&writer->simulation->mesh.trees, first, count, buffers[0], buffers[1]);
-    writer->checksums[0] += checkpoint_hash_chunk(TREE_COLUMNS, writer->trees, first, count, buffers);
+    writer->checksums[TREES] += checkpoint_hash_chunk(TREE_COLUMNS, writer->trees, first, count, buffers);
     return ASHLAR_OK;
 }
 
@@ -27,8 +29,19 @@ static ashlar_status fill_elements(int64_t first, int32_t count, void *const *bu
     struct backend *backend = writer->simulation->backend;
     memcpy(buffers[0], &leaves->list[first], count * sizeof(struct leaf));
     TRY(backend->methods->read(backend, FIELD_STATE, (struct range){(int32_t)first, count}, buffers[1]));
-    writer->checksums[1] +=
+    writer->checksums[ELEMENTS] +=
         checkpoint_hash_chunk(ELEMENT_COLUMNS, writer->elements, leaves->first_local + first, count, buffers);
+    return ASHLAR_OK;
+}
+
+static ashlar_status fill_shapes(int64_t first, int32_t count, void *const *buffers, void *context)
+{
+    struct writer *writer = context;
+    const struct mesh *mesh = &writer->simulation->mesh;
+    const size_t size = (size_t)mesh->dimension * mesh->nodes;
+    first += writer->shape_share.first;
+    memcpy(buffers[0], &mesh->geometry->moved[first * size], count * size * sizeof(double));
+    writer->checksums[SHAPES] += checkpoint_hash_chunk(1, &writer->shapes, first, count, buffers);
     return ASHLAR_OK;
 }
 
@@ -37,14 +50,17 @@ static json_t *header_of(const struct writer *writer)
     const ashlar_simulation *simulation = writer->simulation;
     const struct config *config = &simulation->config;
     const struct mesh *mesh = &simulation->mesh;
+    const bool moved = config->mesh.moved;
     return json_pack(
-        "{ss ss si si si so sI sI so so so sO so so}", "program_version", ashlar_version(), "precision",
+        "{ss ss si si si so sI sI so so so sO so so so* so*}", "program_version", ashlar_version(), "precision",
         config->options.single_precision ? "single" : "double", "dimension", mesh->dimension, "degree", config->degree,
         "base_level", config->mesh.base_level, "variables", json_words(config->equations->conserved_names), "trees",
         (json_int_t)mesh->trees.count, "elements", (json_int_t)mesh->global_elements, "identity",
         checkpoint_identity(config), "first_forest", json_hash(mesh->first_forest), "totals_start",
         json_numbers(config->equations->variables, simulation->totals_start), "frames", simulation->output.frames,
-        "trees_checksum", json_hash(writer->checksums[0]), "elements_checksum", json_hash(writer->checksums[1]));
+        "trees_checksum", json_hash(writer->checksums[TREES]), "elements_checksum",
+        json_hash(writer->checksums[ELEMENTS]), "moved_shapes", moved ? json_integer(writer->shape_share.total) : NULL,
+        "moved_shapes_checksum", moved ? json_hash(writer->checksums[SHAPES]) : NULL);
 }
 
 static void write_header(struct h5_file *file, const struct writer *writer)
@@ -57,7 +73,8 @@ static void write_header(struct h5_file *file, const struct writer *writer)
         h5_put_array(file, "header", H5T_NATIVE_UCHAR, (int)strlen(header), header);
         h5_put_array(file, "case", H5T_NATIVE_UCHAR, (int)strlen(case_text), case_text);
         h5_put_label(file, "format", "Ashlar checkpoint");
-        h5_put_attribute(file, "format_version", H5T_NATIVE_INT, 0, &(int){CHECKPOINT_FORMAT});
+        h5_put_attribute(file, "format_version", H5T_NATIVE_INT, 0,
+                         &(int){simulation->config.mesh.moved ? MOVED_FORMAT : PLAIN_FORMAT});
         h5_put_attribute(file, "time", H5T_NATIVE_DOUBLE, 0, &simulation->time);
         h5_put_attribute(file, "step", H5T_NATIVE_INT64, 0, &simulation->steps);
         h5_put_attribute(file, "header_checksum", H5T_NATIVE_UINT64, 0, &checksum);
@@ -69,12 +86,17 @@ ashlar_status checkpoint_write(ashlar_simulation *simulation, const char *path)
 {
     const struct config *config = &simulation->config;
     const struct mesh *mesh = &simulation->mesh;
-    struct writer writer = {.simulation = simulation, .tree_share = h5_even_share(simulation->comm, mesh->trees.count)};
+    struct writer writer = {
+        .simulation = simulation,
+        .shapes = checkpoint_shape_column(mesh->dimension, config->degree),
+        .tree_share = h5_even_share(simulation->comm, mesh->trees.count),
+        .shape_share = h5_even_share(simulation->comm, config->mesh.moved ? mesh_base_elements(mesh) : 0),
+    };
     checkpoint_tree_columns(mesh->dimension, mesh->trees.degree, writer.trees);
     checkpoint_element_columns(mesh->dimension, config->degree, config->equations->variables, writer.elements);
     const double bytes = h5_table_bytes(TREE_COLUMNS, writer.trees, mesh->trees.count) +
                          h5_table_bytes(ELEMENT_COLUMNS, writer.elements, mesh->global_elements) +
-                         (double)strlen(config->text);
+                         h5_table_bytes(1, &writer.shapes, writer.shape_share.total) + (double)strlen(config->text);
 
     struct h5_file file;
     h5_create(&file, simulation->comm, path, bytes);
@@ -82,7 +104,9 @@ ashlar_status checkpoint_write(ashlar_simulation *simulation, const char *path)
     h5_transfer_table(&file, ELEMENT_COLUMNS, writer.elements,
                       (struct h5_share){mesh->leaves.first_local, mesh->elements, mesh->global_elements}, fill_elements,
                       &writer);
-    MPI_Allreduce(MPI_IN_PLACE, writer.checksums, 2, MPI_UINT64_T, MPI_SUM, simulation->comm);
+    if (config->mesh.moved)
+        h5_transfer_table(&file, 1, &writer.shapes, writer.shape_share, fill_shapes, &writer);
+    MPI_Allreduce(MPI_IN_PLACE, writer.checksums, TABLES, MPI_UINT64_T, MPI_SUM, simulation->comm);
     write_header(&file, &writer);
     return h5_close(&file);
 }

@@ -4,11 +4,15 @@
 #include "base/hash.h"
 #include "mesh/trees.h"
 
+#include <string.h>
+
 /* An element's place in the forest. `at` counts elements of its own level from the tree's lower corner. */
 struct leaf {
     int32_t tree, level;
     int32_t at[3];
 };
+
+static inline bool same_leaf(struct leaf a, struct leaf b) { return memcmp(&a, &b, sizeof a) == 0; }
 
 static inline uint64_t hash_leaf(struct leaf leaf)
 {

@@ -96,23 +96,51 @@ static void restrict_to(const struct geometry *geometry, struct leaf leaf, int l
                      &result[f * geometry->nodes]);
 }
 
-static bool same_leaf(struct leaf a, struct leaf b) { return memcmp(&a, &b, sizeof a) == 0; }
+void geometry_move(struct geometry *geometry, const double *shapes)
+{
+    geometry->moved = shapes;
+    geometry->ancestor.tree = geometry->leaf.tree = -1;
+}
+
+struct leaf geometry_ancestor(const struct geometry *geometry, struct leaf leaf)
+{
+    const int levels = leaf.level - geometry->base_level;
+    return (struct leaf){
+        leaf.tree, geometry->base_level, {leaf.at[0] >> levels, leaf.at[1] >> levels, leaf.at[2] >> levels}};
+}
+
+int64_t geometry_shape_offset(const struct geometry *geometry, struct leaf leaf)
+{
+    const struct leaf ancestor = geometry_ancestor(geometry, leaf);
+    int64_t number = ancestor.tree;
+    for (int k = geometry->dimension - 1; k >= 0; k--)
+        number = (number << ancestor.level) + ancestor.at[k];
+    return number * geometry->dimension * geometry->nodes;
+}
+
+static void locate_ancestor(struct geometry *geometry, struct leaf ancestor)
+{
+    geometry->ancestor = ancestor;
+    geometry->ancestor_measured = false;
+    if (geometry->moved) {
+        memcpy(geometry->ancestor_shape.coordinates, &geometry->moved[geometry_shape_offset(geometry, ancestor)],
+               sizeof(double) * geometry->dimension * geometry->nodes);
+        return;
+    }
+    if (geometry->tree != ancestor.tree)
+        geometry->trees->sample(geometry->trees, ancestor.tree, geometry->tree_coordinates);
+    geometry->tree = ancestor.tree;
+    restrict_to(geometry, ancestor, ancestor.level, geometry->trees->degree + 1, geometry->tree_nodes,
+                geometry->dimension, geometry->tree_coordinates, geometry->ancestor_shape.coordinates);
+}
 
 static void locate_curved(struct geometry *geometry)
 {
     const struct leaf leaf = geometry->leaf;
     const int levels = leaf.level - geometry->base_level;
-    const struct leaf ancestor = {
-        leaf.tree, geometry->base_level, {leaf.at[0] >> levels, leaf.at[1] >> levels, leaf.at[2] >> levels}};
-    if (geometry->tree != leaf.tree)
-        geometry->trees->sample(geometry->trees, leaf.tree, geometry->tree_coordinates);
-    geometry->tree = leaf.tree;
-    if (!same_leaf(geometry->ancestor, ancestor)) {
-        restrict_to(geometry, ancestor, ancestor.level, geometry->trees->degree + 1, geometry->tree_nodes,
-                    geometry->dimension, geometry->tree_coordinates, geometry->ancestor_shape.coordinates);
-        geometry->ancestor = ancestor;
-        geometry->ancestor_measured = false;
-    }
+    const struct leaf ancestor = geometry_ancestor(geometry, leaf);
+    if (!same_leaf(geometry->ancestor, ancestor))
+        locate_ancestor(geometry, ancestor);
     if (levels == 0)
         memcpy(geometry->shape.coordinates, geometry->ancestor_shape.coordinates,
                sizeof(double) * geometry->dimension * geometry->nodes);

@@ -1,4 +1,5 @@
-/* The shape of any leaf, from its tree's polynomial. Every rank gets the same bits for a leaf, its own or not. */
+/* The shape of any leaf, from its tree's polynomial or a table of moved shapes. Every rank gets the same bits for a
+ * leaf, its own or not. */
 #pragma once
 
 #include "base/portable.h"
@@ -19,6 +20,7 @@ struct geometry {
     int dimension, nodes;
     int base_level;
     bool local_metrics;
+    const double *moved; /* [element of the base level][component][node], in place of the trees' shapes; or NULL */
 
     int32_t tree; /* whose nodes are in tree_coordinates */
     double *tree_coordinates;
@@ -32,7 +34,16 @@ struct geometry {
 ashlar_status geometry_init(struct geometry *geometry, struct pool *pool, const struct trees *trees,
                             const struct basis *basis, int base_level);
 
-static inline bool geometry_is_cartesian(const struct geometry *geometry) { return geometry->trees->box_cells != NULL; }
+void geometry_move(struct geometry *geometry, const double *shapes);
+
+static inline bool geometry_is_cartesian(const struct geometry *geometry)
+{
+    return geometry->trees->box_cells && !geometry->moved;
+}
+
+/* The element of the base level that holds a leaf, and where its shape starts in a table of moved ones. */
+struct leaf geometry_ancestor(const struct geometry *geometry, struct leaf leaf);
+int64_t geometry_shape_offset(const struct geometry *geometry, struct leaf leaf);
 
 /* [component][node] */
 const double *geometry_coordinates(struct geometry *geometry, struct leaf leaf);

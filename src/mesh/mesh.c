@@ -13,12 +13,16 @@ static const double MOST_TREES = 3e8;
 /* Every rank holds every tree: p4est's structure for it, its connectivity twice, and what joins them. */
 static const double BYTES_PER_TREE = 600;
 
+/* Every rank holds every moved shape, and two sets of them while they move again. */
+static double bytes_per_shape(const struct mesh *mesh) { return 2.0 * sizeof(double) * mesh->dimension * mesh->nodes; }
+
 static ashlar_status check_fit(const struct mesh *mesh, const char *origin, double elements)
 {
     const struct mesh_budget *budget = &mesh->budget;
     const double trees = trees_count(mesh->config);
     const double share = ceil(elements / rank_count(mesh->comm));
-    const double host = share * budget->bytes_per_element + trees * BYTES_PER_TREE;
+    const double shapes = mesh->config->moved ? ldexp(trees, mesh->dimension * mesh->config->base_level) : 0;
+    const double host = share * budget->bytes_per_element + trees * BYTES_PER_TREE + shapes * bytes_per_shape(mesh);
     const double device = share * budget->device_bytes_per_element;
     if (host > budget->free_bytes || device > budget->free_device_bytes) {
         const bool on_host = host > budget->free_bytes;
@@ -27,6 +31,8 @@ static ashlar_status check_fit(const struct mesh *mesh, const char *origin, doub
             elements, 1e-9 * (on_host ? host : device), on_host ? "memory" : "GPU memory",
             1e-9 * (on_host ? budget->free_bytes : budget->free_device_bytes));
     }
+    if (shapes > MOST_TREES)
+        return BAD_INPUT(origin, "%.3g elements of the base level are too many to move", shapes);
     if (trees > MOST_TREES)
         return BAD_INPUT(origin, "%.3g cells are too many; use fewer, and a higher 'level'", trees);
     if (share > MOST_ELEMENTS_PER_RANK)
@@ -149,7 +155,6 @@ static ashlar_status lay_out(struct mesh *mesh, struct pool *scratch)
 {
     struct contacts contacts;
     pool_free(&mesh->layout_pool);
-    mesh->forest->methods->partition(mesh->forest, mesh->config->keeps_families);
     TRY(mesh->forest->methods->scan(mesh->forest, &mesh->layout_pool, &mesh->leaves, scratch, &contacts));
     mesh->elements = mesh->leaves.local_count;
     TRY(agree(mesh->comm, measure_elements(mesh)));
@@ -216,12 +221,24 @@ ashlar_status mesh_grow(struct mesh *mesh)
     return status;
 }
 
-ashlar_status mesh_lay_out(struct mesh *mesh)
+static ashlar_status lay_out_in_place(struct mesh *mesh)
 {
     struct pool scratch = {0};
     const ashlar_status status = lay_out(mesh, &scratch);
     pool_free(&scratch);
     return status;
+}
+
+ashlar_status mesh_lay_out(struct mesh *mesh)
+{
+    mesh->forest->methods->partition(mesh->forest, mesh->config->keeps_families);
+    return lay_out_in_place(mesh);
+}
+
+ashlar_status mesh_move(struct mesh *mesh, const double *shapes)
+{
+    geometry_move(mesh->geometry, shapes);
+    return lay_out_in_place(mesh);
 }
 
 void mesh_destroy(struct mesh *mesh)
@@ -230,5 +247,6 @@ void mesh_destroy(struct mesh *mesh)
         mesh->forest->methods->destroy(mesh->forest);
     mesh->forest = NULL;
     pool_free(&mesh->layout_pool);
+    pool_free(&mesh->moved_pool);
     pool_free(&mesh->pool);
 }

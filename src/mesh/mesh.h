@@ -24,6 +24,7 @@ struct mesh {
     double *node_weights;
     int32_t *trace_nodes; /* see trace_table() */
     struct pool pool;
+    struct pool moved_pool; /* holds geometry->moved */
 
     /* What follows from the forest as it is now. */
     struct pool layout_pool;
@@ -40,6 +41,14 @@ ashlar_status mesh_plant(struct mesh *mesh, MPI_Comm comm, const struct mesh_con
                          struct mesh_budget budget);
 ashlar_status mesh_grow(struct mesh *mesh);
 ashlar_status mesh_lay_out(struct mesh *mesh); /* shares the forest out evenly first */
+
+/* Collective. Lays the same elements out with these shapes for the base level or, for NULL, with their trees'. */
+ashlar_status mesh_move(struct mesh *mesh, const double *shapes);
+
+static inline int64_t mesh_base_elements(const struct mesh *mesh)
+{
+    return (int64_t)mesh->trees.count << (mesh->dimension * mesh->config->base_level);
+}
 
 void mesh_destroy(struct mesh *mesh);
 

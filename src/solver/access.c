@@ -132,16 +132,34 @@ static ashlar_status check_element(const struct element_view *element, void *con
     return ASHLAR_OK;
 }
 
-ashlar_status ashlar_set_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes, const double *values)
+static ashlar_status check_change(const ashlar_simulation *simulation, const char *name, size_t nodes,
+                                  const double *values)
 {
-    TRY(agree(simulation->comm, check_array(simulation, __func__, nodes, values)));
-    if (simulation->unphysical)
-        return BAD_INPUT(__func__, "this simulation has become unphysical; create a new one");
-    struct access access = {simulation, kind, NULL, values};
-    TRY(agree(simulation->comm, walk_elements(simulation, 0, check_element, &access)));
-    TRY(agree(simulation->comm, walk_elements(simulation, WRITE_STATE, copy_in, &access)));
+    TRY(agree(simulation->comm, check_array(simulation, name, nodes, values)));
+    return simulation->unphysical ? BAD_INPUT(name, "this simulation has become unphysical; create a new one")
+                                  : ASHLAR_OK;
+}
+
+static ashlar_status note_change(ashlar_simulation *simulation)
+{
     simulation->output.checkpoint_step = -1;
     if (simulation->steps == 0)
         TRY(simulation_note_totals(simulation));
     return simulation_plan_step(simulation);
+}
+
+ashlar_status ashlar_set_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes, const double *values)
+{
+    TRY(check_change(simulation, __func__, nodes, values));
+    struct access access = {simulation, kind, NULL, values};
+    TRY(agree(simulation->comm, walk_elements(simulation, 0, check_element, &access)));
+    TRY(agree(simulation->comm, walk_elements(simulation, WRITE_STATE, copy_in, &access)));
+    return note_change(simulation);
+}
+
+ashlar_status ashlar_set_coordinates(ashlar_simulation *simulation, size_t nodes, const double *coordinates)
+{
+    TRY(check_change(simulation, __func__, nodes, coordinates));
+    TRY(simulation_move_nodes(simulation, __func__, coordinates));
+    return note_change(simulation);
 }

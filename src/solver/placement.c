@@ -41,6 +41,14 @@ static double backend_bytes_per_element(const struct config *config, bool on_dev
     return config->adapt.enabled ? 2 * bytes + variables * nodes * 8 : bytes;
 }
 
+void placement_estimate(const struct config *config, struct placement *placement)
+{
+    const bool on_device = placement->kind == &gpu_backend;
+    const double bytes = backend_bytes_per_element(config, on_device);
+    placement->budget.bytes_per_element = MESH_BYTES_PER_ELEMENT + (on_device ? 0 : bytes);
+    placement->budget.device_bytes_per_element = on_device ? bytes : 0;
+}
+
 static ashlar_status take_device(struct machine machine, struct placement *placement)
 {
     int count = 0;
@@ -66,10 +74,7 @@ ashlar_status placement_choose(MPI_Comm comm, const struct config *config, struc
             placement->kind = &gpu_backend;
         }
     }
-    const bool on_device = placement->kind == &gpu_backend;
-    const double bytes = backend_bytes_per_element(config, on_device);
-    placement->budget.bytes_per_element = MESH_BYTES_PER_ELEMENT + (on_device ? 0 : bytes);
-    placement->budget.device_bytes_per_element = on_device ? bytes : 0;
+    placement_estimate(config, placement);
 
     for (const struct backend_instance *row = placement->kind->instances; row->create; row++)
         if (strcmp(row->equations, config->equations->instance) == 0 && row->dimension == config->mesh.dimension &&

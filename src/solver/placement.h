@@ -12,3 +12,6 @@ struct placement {
 
 /* Collective. The ranks on a machine take its GPUs in turn. */
 ashlar_status placement_choose(MPI_Comm comm, const struct config *config, struct placement *placement);
+
+/* Sets the budget's bytes per element anew, for a case that has changed. */
+void placement_estimate(const struct config *config, struct placement *placement);

@@ -79,10 +79,10 @@ static ashlar_status set_up(ashlar_simulation *simulation, const ashlar_case *in
     TRY(agree(simulation->comm, config_finish(&ini, config)));
     simulation->parameters = config->parameters;
     TRY(folder_check(simulation->comm, config));
-    TRY(placement_choose(simulation->comm, config, &simulation->placement));
     TRY(checkpoint_find(simulation, restart));
     if (restart->header)
         TRY(checkpoint_match_case(restart, config));
+    TRY(placement_choose(simulation->comm, config, &simulation->placement));
     TRY(build_mesh(simulation, restart, edit));
     TRY(set_state(simulation, restart));
     return output_start(simulation, restart);

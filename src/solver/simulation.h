@@ -21,7 +21,7 @@ struct ashlar_simulation {
     double time, step_size;
     int64_t steps;
     bool unphysical;
-    bool lost; /* adapting failed half-way, and there is no state */
+    bool lost; /* changing the mesh failed half-way, and there is no state */
     double totals_start[MAX_VARIABLES];
     struct profile profile;
 
@@ -64,6 +64,9 @@ void simulation_evaluate_rate(ashlar_simulation *simulation);
 /* For the mesh as it is laid out now. */
 ashlar_status simulation_create_backend(ashlar_simulation *simulation);
 
+/* Collective. Gives the nodes coordinates[node][3], and keeps their state. */
+ashlar_status simulation_move_nodes(ashlar_simulation *simulation, const char *origin, const double *coordinates);
+
 enum adaptation { MESH_UNCHANGED, MESH_CHANGED, MESH_TOO_LARGE };
 
 /* Collective. One pass of adaptation. */
@@ -71,7 +74,7 @@ ashlar_status simulation_adapt(ashlar_simulation *simulation, bool coarsens, enu
 
 static inline ashlar_status simulation_check_intact(const ashlar_simulation *simulation)
 {
-    return simulation->lost
-               ? FAIL(ASHLAR_SYSTEM_ERROR, "the state was lost when adapting failed; restart from a checkpoint")
-               : ASHLAR_OK;
+    return simulation->lost ? FAIL(ASHLAR_SYSTEM_ERROR,
+                                   "the state was lost when changing the mesh failed; restart from a checkpoint")
+                            : ASHLAR_OK;
 }

@@ -1,0 +1,162 @@
+/* ashlar_set_coordinates. */
+#include "tests/support/library.h"
+
+#include "base/words.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+LIBRARY_SUITE(moving);
+
+/* A uniform start does not depend on where the nodes are. The source then makes the flow depend on it. */
+#define FLOW                                                                                                       \
+    "[equations]\ntype = euler\n[initial]\nrho = 1\nvx = 0.3\np = 1\n[time]\nend = 9\nmax_steps = 6\n[analysis]\n" \
+    "errors = yes\n[boundary]\ntype = slip_wall\n"
+#define SOURCE "[source]\nenergy = 2 + sin(2*pi*x)*y\n"
+#define ADAPT "[adapt]\nindicator = max\nvariable = y\nmax_threshold = 0.9\nevery_steps = 2\nat_start = none\n"
+#define SQUARE "[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\nperiodic = x\n"
+#define CUBE "[mesh]\ntype = box\nmin = 0, 0, 0\nmax = 1, 1, 1\nperiodic = x\n"
+#define ADAPTING_SQUARE FLOW SOURCE SQUARE "level = 2\n" ADAPT "max_level = 3\n"
+#define BENT "map_x = 2*x + y/4\nmap_y = y + sin(2*pi*x)*cos(y + z)/16\n"
+#define REFINE "[refine]\nwhere = x < 0.5 && y < 0.5\n"
+
+typedef void motion(double at[3], size_t node);
+
+static void bend(double at[3], size_t node)
+{
+    const double x = at[0];
+    at[0] = 2 * x + at[1] / 4;
+    at[1] += sin(2 * M_PI * x) * cos(at[1] + at[2]) / 16;
+}
+
+static void turn_and_double(double at[3], size_t node)
+{
+    const double x = at[0];
+    at[0] = 1.2 * x - 1.6 * at[1];
+    at[1] = 1.6 * x + 1.2 * at[1];
+    at[2] *= 2;
+}
+
+static void tear(double at[3], size_t node) { at[1] += node == 13 ? 1e-6 : 0; }
+static void mirror(double at[3], size_t node) { at[1] = -at[1]; }
+static void widen_one_end(double at[3], size_t node) { at[1] *= 1 + at[0]; }
+static void lift(double at[3], size_t node) { at[2] = 1; }
+static void spoil(double at[3], size_t node) { at[0] = node == 7 ? NAN : at[0]; }
+static void shift(double at[3], size_t node) { at[1] += 5; }
+
+static ashlar_status move(ashlar_simulation *simulation, motion *change)
+{
+    const size_t nodes = ashlar_local_nodes(simulation);
+    double(*at)[3] = calloc(2 * nodes + 1, sizeof *at);
+    SUCCEEDS(ashlar_get_coordinates(simulation, nodes, at[0]));
+    for (size_t node = 0; node < nodes; node++)
+        change(at[node], node);
+    const ashlar_status status = ashlar_set_coordinates(simulation, nodes, at[0]);
+    SUCCEEDS(ashlar_get_coordinates(simulation, nodes, at[nodes]));
+    for (size_t i = 0; status == ASHLAR_OK && i < 3 * nodes; i++)
+        cr_assert_float_eq(at[i / 3][i % 3], at[nodes + i / 3][i % 3], 1e-12);
+    free(at);
+    return status;
+}
+
+static double measure(ashlar_simulation *simulation, const char *name)
+{
+    double value = NAN;
+    SUCCEEDS(ashlar_measure(simulation, name, &value));
+    return value;
+}
+
+static ashlar_simulation *simulation_with(const char *case_text, const char *option, const char *value)
+{
+    ashlar_case *input = case_of(case_text);
+    SUCCEEDS(ashlar_case_option(input, option, value));
+    return simulation_of(MPI_COMM_WORLD, input);
+}
+
+static void expect_as_mapped(const char *backend, const char *plain, const char *mapped)
+{
+    ashlar_simulation *pair[] = {simulation_with(plain, "backend", backend), simulation_with(mapped, "backend", "cpu")};
+    SUCCEEDS(move(pair[0], bend));
+    for (int i = 0; i < 2; i++)
+        run_to_end(pair[i]);
+    cr_expect_gt(measure(pair[0], "mortars"), 0);
+    for (const char *const *name = WORDS("time", "elements", "volume", "l2.my", "linf.energy"); *name; name++)
+        cr_expect_float_eq(measure(pair[0], *name), measure(pair[1], *name), 1e-12, "%s", *name);
+    for (int i = 0; i < 2; i++)
+        ashlar_destroy(pair[i]);
+}
+
+Test(moving, gives_the_run_of_a_mapped_box)
+{
+    for (const char *const *backend = WORDS("cpu", "cuda"); *backend; backend++)
+        expect_as_mapped(*backend, ADAPTING_SQUARE, FLOW SOURCE SQUARE BENT "cells = 4, 4\n" ADAPT "max_level = 1\n");
+    expect_as_mapped("cpu", FLOW SOURCE CUBE "level = 1\ncells = 1, 2, 1\n" ADAPT "max_level = 2\n",
+                     FLOW SOURCE CUBE BENT "cells = 2, 4, 2\n" ADAPT "max_level = 1\n");
+}
+
+Test(moving, any_ranks_give_the_same_bits)
+{
+    const char *results[2];
+    for (int alone = 0; alone < 2; alone++) {
+        ashlar_simulation *simulation = simulation_of(alone ? MPI_COMM_SELF : MPI_COMM_WORLD, case_of(ADAPTING_SQUARE));
+        SUCCEEDS(move(simulation, bend));
+        for (int step = 0; step < 4; step++)
+            SUCCEEDS(ashlar_step(simulation));
+        SUCCEEDS(move(simulation, turn_and_double));
+        cr_expect_float_eq(measure(simulation, "volume"), 8, 1e-2);
+        results[alone] = finish(simulation);
+    }
+    cr_expect_str_eq(results[0], results[1]);
+}
+
+Test(moving, a_refined_mesh_of_turned_cells_keeps_a_uniform_flow)
+{
+    for (const char *const *mesh =
+             WORDS("type = file\nfile = " SOURCE_DIR "/meshes/duct.msh\n", "type = shell\nradii = 1, 2\nlevel = 1\n");
+         *mesh; mesh++) {
+        ashlar_case *input = case_of(format_text(FLOW "[refine]\nwhere = z > 0.2 && y > 0.5\n[mesh]\n%s", *mesh));
+        SUCCEEDS(ashlar_case_set(input, "boundary.type=state"));
+        SUCCEEDS(ashlar_case_set(input, "time.max_steps=1"));
+        ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, input);
+        const double volume = measure(simulation, "volume");
+        SUCCEEDS(move(simulation, turn_and_double));
+        run_to_end(simulation);
+        cr_expect_float_eq(measure(simulation, "volume") / volume, 8, 1e-12);
+        cr_expect(measure(simulation, "mortars") > 0 && measure(simulation, "linf.mx") < 1e-12);
+        ashlar_destroy(simulation);
+    }
+}
+
+Test(moving, a_refused_move_changes_nothing)
+{
+    const char *probed = ADAPTING_SQUARE "[probe.p]\nat = 0.5, 0.5\n";
+    ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, case_of(probed));
+    SUCCEEDS(ashlar_step(simulation));
+    REFUSED(move(simulation, tear), "a node that they share");
+    REFUSED(move(simulation, mirror), "inverted");
+    REFUSED(move(simulation, widen_one_end), "periodic sides");
+    REFUSED(move(simulation, lift), "0 in 2D");
+    REFUSED(move(simulation, spoil), "x is nan at node 7");
+    REFUSED(move(simulation, shift), "the probe 'p' lies outside");
+    cr_expect_str_eq(finish(simulation), finish(simulation_of(MPI_COMM_WORLD, case_of(probed))));
+
+    simulation = simulation_of(MPI_COMM_WORLD, case_of(FLOW SQUARE "level = 2\n" REFINE));
+    REFUSED(move(simulation, bend), "its ancestor at level 2");
+    ashlar_destroy(simulation);
+}
+
+Test(moving, a_checkpoint_holds_the_moved_mesh)
+{
+    ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, case_of(ADAPTING_SQUARE));
+    SUCCEEDS(move(simulation, bend));
+    for (int step = 0; step < 3; step++)
+        SUCCEEDS(ashlar_step(simulation));
+    SUCCEEDS(ashlar_checkpoint(simulation, "moved.h5"));
+    const double volume = measure(simulation, "volume");
+    cr_expect_str_eq(finish(simulation_with(ADAPTING_SQUARE, "restart", "moved.h5")), finish(simulation));
+
+    write_file("case.ini", ADAPTING_SQUARE);
+    cr_expect_float_eq(number(run_cpu(1, "case.ini --restart moved.h5 --set scheme.degree=5"), "volume"), volume,
+                       1e-12);
+    expect_failure(shell(CPU " check case.ini --restart moved.h5 --set adapt.base_level=1"), 2, "shapes of level 2");
+}
