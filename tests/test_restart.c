@@ -55,6 +55,15 @@ Test(restart, format_1_still_opens)
     cr_expect_leq(summary_distance(run_cpu(1, SMALL), run_cpu(2, SMALL " --restart " FORMAT_1)), 1e-13);
 }
 
+Test(restart, format_2_still_opens)
+{
+    const char *restart = SMALL " --restart " SOURCE_DIR "/tests/data/format_2.h5";
+    cr_expect_str_eq(text(run_cpu(1, "%s" STEPS(3), restart), "checksum"), "f5e141747e07c68d");
+    const json_t *continued = run_cpu(2, "%s", restart);
+    cr_expect_float_eq(number(continued, "volume"), 8, 1e-13);
+    cr_expect_float_eq(number(continued, "kinetic_energy"), 0.38146239142699528, 1e-13);
+}
+
 Test(restart, another_degree_is_interpolated)
 {
     const char *quadratic = SMALL " --set 'initial.rho=2 + x^2/4' --set time.max_steps=0";
@@ -141,6 +150,15 @@ Test(restart, a_folder_gives_its_newest_whole_checkpoint)
     /* With none whole, 'auto' must not start afresh over them. */
     expect_failure(shell("truncate -s 5000 a/checkpoint_*.h5 && " RUN SMALL " --output a --restart auto"), 2,
                    "truncated");
+}
+
+Test(restart, another_runs_frames_are_kept_apart)
+{
+    succeed(shell(RUN SMALL " --output a" STEPS(2) " && " RUN SMALL " --output b --set initial.p=2"
+                                                   " --set output.every=1e-9 && cp b/solution_0002.vtkhdf theirs"));
+    succeed(shell(RUN SMALL " --output b --restart a && cmp theirs b/solution_0002.vtkhdf.superseded"));
+    cr_expect_str_eq(shell("cd b && ls *.vtkhdf").output, "solution_0002.vtkhdf\n");
+    cr_expect_eq(occurrences(read_file("b/solution.vtkhdf.series"), ".vtkhdf"), 1);
 }
 
 Test(restart, a_finished_run_is_left_as_it_is)

@@ -52,7 +52,7 @@ ashlar_status folder_check(MPI_Comm comm, const struct config *config)
     return agree(comm, fresh && rank_of(comm) == 0 ? check(config) : ASHLAR_OK);
 }
 
-static ashlar_status set_aside(struct output *output, struct path path)
+static ashlar_status set_aside(struct output *output, struct path path, bool warning)
 {
     char aside[sizeof path.text + 32];
     int number = 0;
@@ -61,8 +61,24 @@ static ashlar_status set_aside(struct output *output, struct path path)
     while (access(aside, F_OK) == 0);
     if (rename(path.text, aside) != 0)
         return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot rename it: %s", path.text, strerror(errno));
-    output_warn(output, "%s is not part of the run that is continued; it is now %s", path.text, aside);
+    if (warning)
+        output_warn(output, "%s is not part of the run that is continued; it is now %s", path.text, aside);
     return ASHLAR_OK;
+}
+
+/* Otherwise they would be overwritten, or listed among the continued run's. */
+static ashlar_status set_aside_frames(const struct config *config, struct output *output)
+{
+    struct listing found;
+    TRY(list_folder(config->options.output, "@(" FRAMES ")", &found));
+    ashlar_status status = ASHLAR_OK;
+    for (int i = 0; i < found.count && status == ASHLAR_OK; i++)
+        status = set_aside(output, path_join(config->options.output, found.entries[i]->d_name), false);
+    if (found.count > 0)
+        output_warn(output, "the frames in %s are not part of the run that is continued; they are now *.superseded",
+                    config->options.output);
+    listing_free(&found);
+    return status;
 }
 
 /* Checkpoints past the restart would be taken for newer ones. From another folder, all of them are another run's. */
@@ -74,7 +90,7 @@ static ashlar_status set_aside_checkpoints(const struct config *config, int64_t 
     for (int i = 0; i < found.count && status == ASHLAR_OK; i++) {
         const char *name = found.entries[i]->d_name;
         if (strtoll(strchr(name, '_') + 1, NULL, 10) > after_step)
-            status = set_aside(output, path_join(config->options.output, name));
+            status = set_aside(output, path_join(config->options.output, name), true);
     }
     listing_free(&found);
     return status;
@@ -88,10 +104,13 @@ static ashlar_status prepare_restart(const struct config *config, const struct c
     const struct path own_history = folder_path(config, "history.csv");
     resumed->in_place = same_file(source_folder, config->options.output);
     resumed->history = path_join(source_folder, "history.csv");
-    if (access(resumed->history.text, R_OK) != 0)
+    /* A checkpoint without a history beside it is taken for a copy of one from the output folder. */
+    if (access(resumed->history.text, R_OK) != 0) {
         resumed->history = own_history;
-    else if (!resumed->in_place && access(own_history.text, F_OK) == 0)
-        TRY(set_aside(output, own_history));
+    } else if (!resumed->in_place && access(own_history.text, F_OK) == 0) {
+        TRY(set_aside(output, own_history, true));
+        TRY(set_aside_frames(config, output));
+    }
     return set_aside_checkpoints(config, resumed->in_place ? restart->steps : -1, output);
 }
 
