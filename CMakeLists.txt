@@ -4,7 +4,7 @@ project(ashlar VERSION 0.1.0 LANGUAGES C
 
 # Each of these is a header in src/physics, and runs on both backends. A number after a colon is the header's VARIANT.
 if(NOT DEFINED ASHLAR_EQUATIONS)
-    set(ASHLAR_EQUATIONS advection euler mhd multi_gas:2 multi_gas:3 multi_gas:4)
+  set(ASHLAR_EQUATIONS advection euler mhd multi_gas:2 multi_gas:3 multi_gas:4)
 endif()
 
 include(cmake/Options.cmake)
@@ -31,7 +31,7 @@ target_link_libraries(ashlar PRIVATE ashlar_cli ashlar_core ashlar_gpu)
 
 add_custom_target(ashlar_product DEPENDS ashlar ashlar_library)
 if(ASHLAR_INSTALL)
-    include(cmake/Install.cmake)
+  include(cmake/Install.cmake)
 endif()
 
 # ashlar-emulated is built for the tests, or when it is asked for by name.
@@ -40,9 +40,9 @@ if(PROJECT_IS_TOP_LEVEL OR ASHLAR_TESTS)
   add_subdirectory(tests/executor EXCLUDE_FROM_ALL)
 endif()
 if(ASHLAR_FUZZ)
-    add_subdirectory(tests/fuzz)
+  add_subdirectory(tests/fuzz)
 endif()
 if(ASHLAR_TESTS)
-    enable_testing()
+  enable_testing()
   add_subdirectory(tests)
 endif()

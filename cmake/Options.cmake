@@ -36,7 +36,7 @@ if(CMAKE_C_COMPILER_ID MATCHES Clang)
   list(APPEND host_flags -Wno-bitwise-instead-of-logical) # masks are joined with & and |
 endif()
 if(NOT CMAKE_BUILD_TYPE)
-    list(APPEND host_flags -O2) # a parent project has chosen none
+  list(APPEND host_flags -O2) # a parent project has chosen none
 endif()
 if(ASHLAR_WERROR)
   list(APPEND host_flags -Werror)

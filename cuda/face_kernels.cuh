@@ -61,10 +61,8 @@ KERNEL(FLUX_BLOCKS) outflows(const GRID_CONSTANT device_mesh mesh, constants c, 
     for (const int i : GRID_STRIDE(y, slots.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
             const int slot = slots.first + i;
-            const int entry = slot + mesh.buffer_shift;
-            const struct state given =
-                has_pressure ? load_state(mesh.traces, entry, mesh.face_nodes, node) : zero_state();
-            store_state(mesh.traces, entry, mesh.face_nodes, node,
+            const struct state given = has_pressure ? load_entry(mesh, mesh.traces, slot, node) : zero_state();
+            store_entry(mesh, mesh.traces, slot, node,
                         outflow_state(c, load_trace(mesh, mesh.faces[slot].left, node), has_pressure, given,
                                       normal_at(mesh, slot, node).unit));
         }
@@ -75,8 +73,7 @@ KERNEL(FLUX_BLOCKS) outer_states_to_conserved(const GRID_CONSTANT device_mesh me
 {
     for (const int i : GRID_STRIDE(y, slots.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
-            const int entry = slots.first + i + mesh.buffer_shift;
-            const struct state primitives = load_state(mesh.traces, entry, mesh.face_nodes, node);
-            store_state(mesh.traces, entry, mesh.face_nodes, node, conserved_of(point_of_primitives(c, primitives)));
+            const struct state primitives = load_entry(mesh, mesh.traces, slots.first + i, node);
+            store_entry(mesh, mesh.traces, slots.first + i, node, conserved_of(point_of_primitives(c, primitives)));
         }
 }

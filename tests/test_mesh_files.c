@@ -203,6 +203,34 @@ Test(mesh_files, so_are_those_of_the_other_formats)
     }
 }
 
+/* Two unit squares, with a crack between them if the second uses the nodes 7 and 8. */
+static const char *abaqus_squares(const char *second, const char *rest)
+{
+    write_file("m.inp", format_text("*Node, nset=left\n1,0,0\n4,0,1\n*Node\n2,1,0\n3,2,0\n5,1,1\n6,2,1\n7,1,0\n8,1,1\n"
+                                    "*Element, type=CPS4, elset=cells\n1,1,2,5,4\n2,%s\n%s",
+                                    second, rest));
+    return "m.inp";
+}
+
+Test(mesh_files, abaqus_sets_come_from_nodes_and_elements_too)
+{
+    const char *mesh =
+        abaqus_squares("2,3,6,5", "*Element, type=T2D2, elset=e\n3,3,6\n*Nset, nset=ends, elset=e\nleft\n");
+    expect_boundaries(mesh, "", "e, left, ends, unnamed");
+    expect_boundary_at(mesh, "left", "x < 0.1");
+    expect_boundary_at(mesh, "ends", "abs(x - 1) > 0.9");
+    cr_expect_eq(shell(CPU " check case.ini --set mesh.periodic=left:e | grep ends").status, 1);
+    expect_refusal(abaqus_squares("2,3,6,5", "*Elgen\n1,2\n"), "", "m.inp:14: Ashlar does not carry out *Elgen");
+}
+
+Test(mesh_files, only_a_chosen_name_makes_a_crack_a_plate)
+{
+    const char *sides = "*Element, type=T3D2, elset=%s\n3,2,5\n4,7,8\n";
+    expect_mesh(abaqus_squares("7,3,6,8", format_text(sides, "plate")), "", 2, 1e-12);
+    expect_refusal(abaqus_squares("7,3,6,8", format_text(sides, "Line12")), "", "Merge the duplicate nodes");
+    expect_refusal(abaqus_squares("7,3,6,8", "*Nset, nset=fluid, elset=cells\n"), "", "Merge the duplicate nodes");
+}
+
 Test(mesh_files, conditions_must_fit_the_names)
 {
     const char *mesh = MESHES "2d_2_incomplete_22.msh";

@@ -1,8 +1,10 @@
 #include "basis/inverse.h"
 
 #include "base/numbers.h"
+#include "basis/tensor.h"
 
 #include <math.h>
+#include <string.h>
 
 enum { NEWTON_STEPS = 30 };
 
@@ -60,9 +62,13 @@ static void linearise(int dimension, const struct basis *basis, const double *co
         }
 }
 
-static double triple_product(const double a[3], const double b[3], const double c[3])
+/* Cramer's rule, for one unknown. */
+static double solve_for(int k, double columns[4][3])
 {
-    return a[0] * (b[1] * c[2] - b[2] * c[1]) + a[1] * (b[2] * c[0] - b[0] * c[2]) + a[2] * (b[0] * c[1] - b[1] * c[0]);
+    double replaced[3][3];
+    memcpy(replaced, columns, sizeof replaced);
+    memcpy(replaced[k], columns[3], sizeof replaced[k]);
+    return determinant(3, (const double *)replaced, 1) / determinant(3, (const double *)columns, 1);
 }
 
 /* Newton's method, held near the element, where its map does not fold. */
@@ -72,11 +78,10 @@ bool invert_map(int dimension, const struct basis *basis, const double *coordina
     for (int step = 0; step < NEWTON_STEPS; step++) {
         double columns[4][3] = {{0}};
         linearise(dimension, basis, coordinates, position, reference, columns);
-        const double jacobian = triple_product(columns[0], columns[1], columns[2]);
         double wanted = 0;
         double moved = 0;
         for (int k = 0; k < dimension; k++) {
-            const double change = -triple_product(columns[3], columns[(k + 1) % 3], columns[(k + 2) % 3]) / jacobian;
+            const double change = -solve_for(k, columns);
             const double next = fmax(-1.01, fmin(1.01, reference[k] + change));
             wanted += fabs(change);
             moved += fabs(next - reference[k]);

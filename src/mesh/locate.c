@@ -4,20 +4,9 @@
 
 #include <math.h>
 
-static struct bounding_box no_bounds(void)
-{
-    return (struct bounding_box){{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
-}
-
 static void include_element(const struct mesh *mesh, struct leaf leaf, struct bounding_box *box)
 {
-    const double *coordinates = geometry_coordinates(mesh->geometry, leaf);
-    for (int m = 0; m < 3; m++)
-        for (int node = 0; node < mesh->nodes; node++) {
-            const double value = m < mesh->dimension ? coordinates[m * mesh->nodes + node] : 0;
-            box->lower[m] = value < box->lower[m] ? value : box->lower[m];
-            box->upper[m] = value > box->upper[m] ? value : box->upper[m];
-        }
+    include_nodes(box, mesh->dimension, mesh->nodes, geometry_coordinates(mesh->geometry, leaf));
 }
 
 struct bounding_box element_bounds(const struct mesh *mesh, struct leaf leaf)

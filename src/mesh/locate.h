@@ -1,11 +1,8 @@
 /* Finds points in elements. */
 #pragma once
 
+#include "mesh/bounding_box.h"
 #include "mesh/mesh.h"
-
-struct bounding_box {
-    double lower[3], upper[3];
-};
 
 /* It holds the whole element, with some room to spare. */
 struct bounding_box element_bounds(const struct mesh *mesh, struct leaf leaf);

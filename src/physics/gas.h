@@ -1,7 +1,8 @@
 /* What all gases share. Their header includes this after it has defined
- *   struct point, with the members density, velocity, pressure and energy (total, per volume)
- *   GASES, and the places DENSITY (the first of that many), MOMENTUM, ENERGY and, among the primitive variables,
- * PRESSURE gamma_of, the ratio of specific heats at a point */
+ * - struct point, with the members density, velocity, pressure and energy (total, per volume)
+ * - GASES, and the places DENSITY (the first of that many), MOMENTUM and ENERGY
+ * - PRESSURE, a place among the primitive variables
+ * - gamma_of, the ratio of specific heats at a point */
 #pragma once
 
 #include "physics/log_mean.h"

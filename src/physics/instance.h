@@ -1,6 +1,6 @@
 /* One set of equations in one dimension and precision. Before including this, a translation unit defines EQUATIONS,
  * EQUATIONS_HEADER, DIMENSION, VARIANT (as of multi_gas:3), INSTANCE_ID (like euler_3d_double) and what physics/real.h
- * asks for. docs/architecture.md lists what such a header provides; the optional parts get their defaults here. */
+ * asks for. docs/new-equations.md lists what such a header provides; the optional parts get their defaults here. */
 #pragma once
 
 #include EQUATIONS_HEADER

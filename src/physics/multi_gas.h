@@ -44,8 +44,7 @@ POINTWISE real gamma_of(struct constants c, struct point q) { return R(1) + q.ga
 POINTWISE struct point mixture_of(struct constants c, struct state u, int first)
 {
     struct point q = {{R(0)}};
-    EACH_GAS(k)
-    {
+    EACH_GAS (k) {
         q.densities[k] = u.at[first + k];
         q.density += q.densities[k];
         q.gas_constant += c.gas_constant[k] * q.densities[k];
@@ -83,8 +82,8 @@ POINTWISE struct point point_of_primitives(struct constants c, struct state w)
 POINTWISE struct state densities_of(struct point q)
 {
     struct state u = zero_state();
-    EACH_GAS(k)
-    u.at[DENSITY + k] = q.densities[k];
+    EACH_GAS (k)
+        u.at[DENSITY + k] = q.densities[k];
     return u;
 }
 
@@ -96,8 +95,8 @@ POINTWISE struct state conserved_of(struct point q)
 POINTWISE struct state primitives_of(struct point q)
 {
     struct state w = with_vector(zero_state(), VELOCITY, q.velocity);
-    EACH_GAS(k)
-    w.at[k] = q.densities[k];
+    EACH_GAS (k)
+        w.at[k] = q.densities[k];
     w.at[PRESSURE] = q.pressure;
     return w;
 }
@@ -113,8 +112,8 @@ POINTWISE real concave_pressure(struct constants c, struct point q)
 /* Where a gas is absent its logarithm means nothing, and no mean reads it. */
 POINTWISE struct point with_logarithms(struct point q)
 {
-    EACH_GAS(k)
-    q.log_densities[k] = real_log(q.densities[k]);
+    EACH_GAS (k)
+        q.log_densities[k] = real_log(q.densities[k]);
     q.log_density = real_log(q.density);
     q.log_beta = real_log(q.beta);
     return q;
@@ -127,8 +126,8 @@ POINTWISE struct point with_logarithms(struct point q)
 POINTWISE mask is_near(struct point q, struct point reference)
 {
     mask near = is_near_for_series(q.beta, reference.beta);
-    EACH_GAS(k)
-    near &= is_near_for_series(q.densities[k], reference.densities[k]) & (q.densities[k] > R(2 * NO_GAS));
+    EACH_GAS (k)
+        near &= is_near_for_series(q.densities[k], reference.densities[k]) & (q.densities[k] > R(2 * NO_GAS));
     return near;
 }
 
@@ -142,8 +141,7 @@ POINTWISE struct log_means log_means_of(struct constants c, struct point left, s
 {
     struct log_means ln = {(left.heat_capacity + right.heat_capacity) / (left.gas_constant + right.gas_constant) *
                            inverse_log_mean(left.beta, right.beta, left.log_beta, right.log_beta, near)};
-    EACH_GAS(k)
-    {
+    EACH_GAS (k) {
         const real a = left.densities[k];
         const real b = right.densities[k];
         ln.densities[k] = log_mean(a, b, left.log_densities[k], right.log_densities[k], near);
@@ -157,8 +155,8 @@ POINTWISE struct log_means log_means_of(struct constants c, struct point left, s
 POINTWISE struct point mean_mixture(struct constants c, struct log_means ln)
 {
     struct state u = zero_state();
-    EACH_GAS(k)
-    u.at[k] = ln.densities[k];
+    EACH_GAS (k)
+        u.at[k] = ln.densities[k];
     return mixture_of(c, u, 0);
 }
 
@@ -193,8 +191,7 @@ POINTWISE struct diagnostics diagnose(struct constants c, struct point q)
     struct diagnostics result = {
         q.density,         q.pressure, real_sqrt(squared_speed),
         kinetic_energy(q), R(0),       with_mechanics(zero_state(), scale(coldness, q.velocity), -coldness)};
-    EACH_GAS(k)
-    {
+    EACH_GAS (k) {
         const real s = -c.heat_capacity[k] * real_log(coldness) -
                        c.gas_constant[k] * real_log(real_max(q.densities[k], R(1e-30) * q.density));
         result.entropy -= q.densities[k] * s;

@@ -51,14 +51,6 @@ static struct range indices_within(const struct lattice *lattice, int direction,
     return (struct range){first, (int)fmax(0, fmin(count, floor(most) + 1)) - first};
 }
 
-static bool holds(const struct bounding_box *box, const double position[3])
-{
-    bool inside = true;
-    for (int m = 0; m < 3; m++)
-        inside &= position[m] >= box->lower[m] && position[m] <= box->upper[m];
-    return inside;
-}
-
 /* Adds `sign` times a primitive variable's derivative along an axis to a field, if there are such a variable and axis.
  */
 static void add_derivative(const struct sampler *sampler, struct leaf leaf, int input, double sign, char letter,
@@ -127,7 +119,7 @@ static ashlar_status sample_element(const struct sampler *sampler, int32_t eleme
             double position[3];
             double reference[3];
             lattice_point(sampler->lattice, i, j, position);
-            if (samples->owners[point] < ONLY_NEAR || !holds(&box, position))
+            if (samples->owners[point] < ONLY_NEAR || !within_bounds(&box, position))
                 continue;
             const double outside = locate_in_element(mesh, leaf, position, reference);
             const int64_t owner = mesh->leaves.first_local + element + (outside > INSIDE ? ONLY_NEAR : 0);

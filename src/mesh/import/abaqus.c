@@ -40,11 +40,12 @@ static struct abaqus_keyword read_keyword(struct scanner *scanner)
             *scanner = next;
         const struct word name = scan_until(scanner, ",=");
         const struct word value = scanner_accept(scanner, "=") ? scan_until(scanner, ",") : (struct word){""};
-        const bool is_node_set = strcasecmp(keyword.name.text, "NSET") == 0;
         if (strcasecmp(name.text, "type") == 0)
             keyword.type = value;
-        if (strcasecmp(name.text, is_node_set ? "nset" : "elset") == 0)
-            keyword.set = value;
+        if (strcasecmp(name.text, "nset") == 0)
+            keyword.node_set = value;
+        if (strcasecmp(name.text, "elset") == 0)
+            keyword.element_set = value;
         if (strcasecmp(name.text, "name") == 0)
             keyword.surface = value;
         keyword.generate |= strcasecmp(name.text, "generate") == 0;
@@ -65,9 +66,12 @@ static ashlar_status read_coordinate(struct scanner *scanner, double *value)
     return scanner_at_line_end(&field) || *field.at == ',' ? ASHLAR_OK : scan_real(scanner, value);
 }
 
-static ashlar_status read_nodes(struct abaqus_file *file)
+static ashlar_status read_nodes(struct abaqus_file *file, const struct abaqus_keyword *keyword)
 {
     struct scanner *scanner = &file->scanner;
+    struct abaqus_set *set = NULL;
+    if (keyword->node_set.text[0])
+        TRY(abaqus_open_set(file, &file->node_sets, keyword->node_set.text, &set));
     for (; abaqus_has_data(scanner); scanner_next_line(scanner)) {
         int64_t number = 0;
         double position[3] = {0};
@@ -75,6 +79,10 @@ static ashlar_status read_nodes(struct abaqus_file *file)
         for (int k = 0; k < 3; k++)
             TRY(read_coordinate(scanner, &position[k]));
         TRY(raw_add_node(file->raw, scanner, number, position));
+        if (set) {
+            set->defined++;
+            TRY(abaqus_add_member(file, set, file->raw->node_count - 1));
+        }
     }
     return ASHLAR_OK;
 }
@@ -174,8 +182,8 @@ static ashlar_status read_elements(struct abaqus_file *file, const struct abaqus
                           "or hexahedra like C3D8 and C3D20",
                           keyword->type.text);
     struct abaqus_set *set = NULL;
-    if (keyword->set.text[0])
-        TRY(abaqus_open_set(file, &file->element_sets, keyword->set.text, &set));
+    if (keyword->element_set.text[0])
+        TRY(abaqus_open_set(file, &file->element_sets, keyword->element_set.text, &set));
     while (abaqus_has_data(&file->scanner)) {
         TRY(read_element(file, type));
         if (set)
@@ -204,6 +212,10 @@ static ashlar_status read_data(struct abaqus_file *file, enum reading reading, c
                                  keyword->name.text);
     if (found >= 0 && keyword->has_input)
         return SCAN_ERROR(&file->scanner, "this reads another file; export the mesh as one file");
+    if (words_find(WORDS("NGEN", "NFILL", "NCOPY", "NMAP", "ELGEN", "ELCOPY"), keyword->name.text) >= 0)
+        return SCAN_ERROR(&file->scanner,
+                          "Ashlar does not carry out *%s; export the mesh with every node and element listed",
+                          keyword->name.text);
     if ((found == NODE && keyword->curvilinear) || (found == SYSTEM && abaqus_has_data(&file->scanner)))
         return SCAN_ERROR(&file->scanner,
                           "this changes the coordinate system; export the nodes in the global x, y and z");
@@ -213,7 +225,9 @@ static ashlar_status read_data(struct abaqus_file *file, enum reading reading, c
     if (file->in_assembly && (found == NODE || found == ELEMENT))
         return ASHLAR_OK;
     if (reading == NODES)
-        return found == NODE ? read_nodes(file) : found == INSTANCE ? check_instance(&file->scanner) : ASHLAR_OK;
+        return found == NODE       ? read_nodes(file, keyword)
+               : found == INSTANCE ? check_instance(&file->scanner)
+                                   : ASHLAR_OK;
     if (reading == ELEMENTS)
         return found == ELEMENT ? read_elements(file, keyword) : ASHLAR_OK;
     if (found == NSET || found == ELSET)

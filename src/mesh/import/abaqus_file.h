@@ -5,7 +5,7 @@
 
 /* A line that starts with a star, and those of its parameters that matter here. */
 struct abaqus_keyword {
-    struct word name, type, set, surface;
+    struct word name, type, node_set, element_set, surface;
     bool generate, has_input, curvilinear;
 };
 
@@ -17,8 +17,8 @@ struct abaqus_element {
 
 struct abaqus_set {
     const char *name;
-    int32_t count;
-    int32_t *members; /* places in the list of nodes or of elements */
+    int32_t count, defined; /* the second counts the nodes that came from *NODE */
+    int32_t *members;       /* places in the list of nodes or of elements */
 };
 
 struct abaqus_sets {

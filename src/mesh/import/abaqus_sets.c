@@ -1,6 +1,7 @@
 /* The sets and surfaces of an Abaqus file, which name its boundaries. */
 #include "mesh/import/abaqus_file.h"
 
+#include <fnmatch.h>
 #include <string.h>
 #include <strings.h>
 
@@ -57,7 +58,7 @@ static ashlar_status read_item(struct abaqus_file *file, bool of_nodes, int32_t 
     int64_t number = 0;
     if (word_is_integer(name, &number)) {
         *single = place_of(file, of_nodes, number);
-        *item = (struct abaqus_set){NULL, *single >= 0, single};
+        *item = (struct abaqus_set){.count = *single >= 0, .members = single};
         return ASHLAR_OK;
     }
     const int32_t place = key_map_find(&sets->places, key_of_name(name));
@@ -96,10 +97,30 @@ static ashlar_status read_members(struct abaqus_file *file, bool of_nodes, struc
     return ASHLAR_OK;
 }
 
+static ashlar_status add_corners(struct abaqus_file *file, const char *element_set, struct abaqus_set *set)
+{
+    const int32_t place = key_map_find(&file->element_sets.places, key_of_name(element_set));
+    if (place < 0)
+        return SCAN_ERROR(&file->scanner, "no element set '%.80s' stands before this line", element_set);
+    const struct abaqus_set *elements = &file->element_sets.list[place];
+    for (int32_t i = 0; i < elements->count; i++) {
+        const struct abaqus_element *element = &file->elements[elements->members[i]];
+        const struct raw_cell *hexahedron =
+            element->shape == HEXAHEDRON ? &file->raw->layers[3].cells[element->cell] : NULL;
+        for (int c = 0; element->shape <= HEXAHEDRON && c < 1 << element->shape; c++)
+            TRY(abaqus_add_member(
+                file, set, hexahedron ? hexahedron->nodes[node_at_corner(hexahedron->order, c)] : element->corners[c]));
+    }
+    return ASHLAR_OK;
+}
+
 ashlar_status abaqus_read_set(struct abaqus_file *file, const struct abaqus_keyword *keyword, bool of_nodes)
 {
     struct abaqus_set *set = NULL;
-    TRY(abaqus_open_set(file, of_nodes ? &file->node_sets : &file->element_sets, keyword->set.text, &set));
+    TRY(of_nodes ? abaqus_open_set(file, &file->node_sets, keyword->node_set.text, &set)
+                 : abaqus_open_set(file, &file->element_sets, keyword->element_set.text, &set));
+    if (of_nodes && keyword->element_set.text[0])
+        TRY(add_corners(file, keyword->element_set.text, set));
     while (abaqus_has_data(&file->scanner))
         TRY(keyword->generate ? read_range(file, of_nodes, set) : read_members(file, of_nodes, set));
     return ASHLAR_OK;
@@ -159,7 +180,8 @@ ashlar_status abaqus_read_surface(struct abaqus_file *file, const struct abaqus_
     return ASHLAR_OK;
 }
 
-/* A node set is less exact than an element set or a surface, so it counts only if its name is new. */
+/* A node set is less exact than an element set or a surface, so it counts only if its name is new. The set
+ * under which all nodes were defined names nothing. */
 ashlar_status abaqus_name_boundaries(struct abaqus_file *file)
 {
     struct raw_mesh *raw = file->raw;
@@ -167,15 +189,17 @@ ashlar_status abaqus_name_boundaries(struct abaqus_file *file)
         const struct abaqus_set *set = &file->element_sets.list[s];
         int32_t name = -1;
         for (int32_t i = 0; i < set->count; i++) {
-            if (name < 0 && (int)file->elements[set->members[i]].shape == raw->dimension - 1)
+            if (name < 0 && (int)file->elements[set->members[i]].shape == raw->dimension - 1) {
                 TRY(raw_name(raw, set->name, &name));
+                raw->names[name].automatic = fnmatch("@(Line|Surface)+([0-9])", set->name, FNM_EXTMATCH) == 0;
+            }
             TRY(name_element(file, set->members[i], NULL, name));
         }
     }
     TRY(ALLOCATE(raw->pool, raw->sets, file->node_sets.count));
     for (int32_t s = 0; s < file->node_sets.count; s++) {
         const struct abaqus_set *set = &file->node_sets.list[s];
-        if (key_map_find(&raw->name_places, key_of_name(set->name)) >= 0)
+        if (key_map_find(&raw->name_places, key_of_name(set->name)) >= 0 || set->defined == raw->node_count)
             continue;
         raw->sets[raw->set_count] = (struct raw_node_set){0, set->count, set->members};
         TRY(raw_name(raw, set->name, &raw->sets[raw->set_count++].name));

@@ -1,6 +1,7 @@
 /* The steps from a raw mesh to trees, in the order in which import.c takes them. */
 #pragma once
 
+#include "mesh/bounding_box.h"
 #include "mesh/face_table.h"
 #include "mesh/import/raw_mesh.h"
 
@@ -8,6 +9,7 @@
 struct rim_face {
     int32_t face;                /* as in the face table */
     int32_t group;               /* its names */
+    bool named;                  /* by someone who meant this face to be a boundary */
     unsigned covered;            /* a bit for each corner that it shares with a smaller face that lies against it */
     double centre[3], middle[3]; /* the mean of its corners, and the middle of its curved shape */
     double shortest, longest;    /* of its straight edges */
@@ -22,10 +24,6 @@ struct name_group {
     int32_t name, rest;
 };
 
-struct search_box {
-    double lower[3], upper[3];
-};
-
 struct assembly {
     struct raw_mesh *raw;
     struct pool *scratch, *pool; /* the second lasts as long as the trees */
@@ -37,8 +35,8 @@ struct assembly {
 
     int32_t rim_count;
     struct rim_face *rim;
-    int32_t *rim_places;      /* [face], or -1 */
-    struct search_box *boxes; /* a binary heap over the rim, whose leaves start at rim_count */
+    int32_t *rim_places;        /* [face], or -1 */
+    struct bounding_box *boxes; /* a binary heap over the rim, whose leaves start at rim_count */
 
     int32_t group_count;
     struct name_group *groups;
@@ -73,6 +71,12 @@ static inline bool is_open(const struct assembly *assembly, const struct rim_fac
 
 /* A face's own node, from `coordinates`. */
 void face_point(const struct assembly *assembly, int32_t face, int node, double point[3]);
+
+/* Returns a bit for each corner of a face that the shift takes to a corner of the other face, and sets its partner. */
+unsigned meeting_corners(const struct assembly *assembly, int32_t face, const double shift[3], int32_t other,
+                         double tolerance, int partners[4]);
+
+static inline unsigned all_corners(const struct assembly *assembly) { return assembly->trees->dimension == 2 ? 3 : 15; }
 
 /* Lists the faces of the rim that may lie in or near a box. Start with its corners, and call it until it gives NULL. */
 struct rim_search {

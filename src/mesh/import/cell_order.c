@@ -39,23 +39,19 @@ static int compare_keys(const void *first, const void *second)
     return a->corners != b->corners ? (a->corners < b->corners ? -1 : 1) : compare_integers(a->cell, b->cell);
 }
 
-static struct search_box bounds_of(const struct raw_mesh *raw, const struct raw_cell *cells, int32_t count)
+static struct bounding_box bounds_of(const struct raw_mesh *raw, const struct raw_cell *cells, int32_t count)
 {
-    struct search_box box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    struct bounding_box box = no_bounds();
     for (const struct raw_cell *cell = cells; cell < cells + count; cell++)
         for (int c = 0; c < 1 << raw->dimension; c++)
-            for (int k = 0; k < 3; k++) {
-                const double coordinate = raw->nodes[cell->nodes[node_at_corner(cell->order, c)]][k];
-                box.lower[k] = coordinate < box.lower[k] ? coordinate : box.lower[k];
-                box.upper[k] = coordinate > box.upper[k] ? coordinate : box.upper[k];
-            }
+            include_nodes(&box, 3, 1, raw->nodes[cell->nodes[node_at_corner(cell->order, c)]]);
     return box;
 }
 
-static struct cell_key key_of(const struct raw_mesh *raw, const struct search_box *whole, double size, int32_t number)
+static struct cell_key key_of(const struct raw_mesh *raw, const struct bounding_box *whole, double size, int32_t number)
 {
     const struct raw_cell *cell = &raw->layers[raw->dimension].cells[number];
-    const struct search_box own = bounds_of(raw, cell, 1);
+    const struct bounding_box own = bounds_of(raw, cell, 1);
     const int bits = 63 / raw->dimension;
     uint32_t at[3] = {0};
     for (int k = 0; k < raw->dimension && size > 0; k++)
@@ -70,7 +66,7 @@ ashlar_status order_cells(struct assembly *assembly)
 {
     const struct raw_mesh *raw = assembly->raw;
     const struct raw_layer *layer = &raw->layers[raw->dimension];
-    const struct search_box whole = bounds_of(raw, layer->cells, layer->cell_count);
+    const struct bounding_box whole = bounds_of(raw, layer->cells, layer->cell_count);
     double size = 0;
     for (int k = 0; k < raw->dimension; k++)
         size = fmax(size, whole.upper[k] - whole.lower[k]);

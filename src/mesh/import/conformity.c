@@ -66,32 +66,12 @@ static double distance_to(const struct surface *surface, const double target[3])
     return fmax(fabs(u), fabs(v)) < 0.999 ? distance_between(here, target) : INFINITY;
 }
 
-static bool is_named(const struct assembly *assembly, const struct rim_face *rim)
-{
-    return rim->group > 0 && !assembly->raw->layers[assembly->trees->dimension - 1].only_numbered;
-}
-
-static unsigned shared_corners(const struct assembly *assembly, const struct rim_face *small,
-                               const struct rim_face *large)
-{
-    const int count = 1 << (assembly->trees->dimension - 1);
-    unsigned shared = 0;
-    for (int i = 0; i < count * count; i++) {
-        double a[3];
-        double b[3];
-        face_point(assembly, large->face, node_at_corner(assembly->trees->degree, i / count), a);
-        face_point(assembly, small->face, node_at_corner(assembly->trees->degree, i % count), b);
-        shared |= (unsigned)(distance_between(a, b) <= 1e-3 * small->shortest) << i / count;
-    }
-    return shared;
-}
-
 /* Faces that lie on each other are a fault. Those that are only near may be the sides of a sharp trailing edge, unless
  * small faces meet a large one at all of its corners. */
 static ashlar_status check_contact(const struct assembly *assembly, const struct rim_face *own, struct rim_face *other)
 {
     const struct trees *trees = assembly->trees;
-    const bool named = is_named(assembly, own) && is_named(assembly, other);
+    const bool named = own->named && other->named;
     const struct surface surface = surface_of(assembly, other->face);
     const double distance = distance_to(&surface, own->middle);
     const double touching =
@@ -100,10 +80,11 @@ static ashlar_status check_contact(const struct assembly *assembly, const struct
         distance_between(own->centre, other->centre) + fabs(own->longest - other->longest) <= 2e-3 * own->shortest;
     if (!named && distance <= LENS * other->longest &&
         own->shortest * own->longest < 0.75 * other->shortest * other->longest)
-        other->covered |= shared_corners(assembly, own, other);
+        other->covered |=
+            meeting_corners(assembly, other->face, (const double[3]){0}, own->face, 1e-3 * own->shortest, (int[4]){0});
 
     const long long number = trees->labels[tree_of(assembly, other->face)].number;
-    if ((distance <= touching && !alike) || other->covered == (trees->dimension == 2 ? 3U : 15U))
+    if ((distance <= touching && !alike) || other->covered == all_corners(assembly))
         return TREE_ERROR(trees, tree_of(assembly, own->face),
                           "it has a hanging node: its face covers only a part of a face of element %lld. Make a "
                           "conforming mesh, and refine it with [refine]%s",
@@ -132,14 +113,12 @@ static ashlar_status check_rim(const struct assembly *assembly)
     return ASHLAR_OK;
 }
 
-static bool holds_point(const struct assembly *assembly, const double *coordinates, const struct search_box *box,
+static bool holds_point(const struct assembly *assembly, const double *coordinates, const struct bounding_box *box,
                         const double point[3])
 {
     double reference[3] = {0};
-    for (int m = 0; m < assembly->trees->dimension; m++)
-        if (point[m] <= box->lower[m] || point[m] >= box->upper[m])
-            return false;
-    return invert_map(assembly->trees->dimension, &assembly->basis, coordinates, point, reference) &&
+    return within_bounds(box, point) &&
+           invert_map(assembly->trees->dimension, &assembly->basis, coordinates, point, reference) &&
            fmax(fabs(reference[0]), fmax(fabs(reference[1]), fabs(reference[2]))) < 0.999;
 }
 
@@ -149,13 +128,8 @@ static ashlar_status check_overlap(const struct assembly *assembly, int32_t tree
     const int dimension = assembly->trees->dimension;
     const int nodes = integer_power(assembly->basis.points, dimension);
     const double *coordinates = &assembly->coordinates[(size_t)tree * dimension * nodes];
-    struct search_box box = {{0}, {0}};
-    for (int m = 0; m < dimension; m++)
-        for (int node = 0; node < nodes; node++) {
-            const double value = coordinates[m * nodes + node];
-            box.lower[m] = node == 0 || value < box.lower[m] ? value : box.lower[m];
-            box.upper[m] = node == 0 || value > box.upper[m] ? value : box.upper[m];
-        }
+    struct bounding_box box = no_bounds();
+    include_nodes(&box, dimension, nodes, coordinates);
     struct rim_search search = {box.lower, box.upper};
     for (const struct rim_face *rim = NULL; (rim = next_near(assembly, &search));) {
         if (!is_open(assembly, rim) || tree_of(assembly, rim->face) == tree)

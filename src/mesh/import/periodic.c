@@ -14,32 +14,6 @@ static const double TOLERANCE = 1e-3;
 
 #define NOT_PERIODIC "set 'mesh.periodic = none', and give these boundaries a condition"
 
-static void shifted_point(const struct assembly *assembly, int32_t face, int corner, const double shift[3],
-                          double point[3])
-{
-    face_point(assembly, face, node_at_corner(assembly->trees->degree, corner), point);
-    for (int m = 0; m < 3; m++)
-        point[m] += shift[m];
-}
-
-static bool corners_meet(const struct assembly *assembly, const struct rim_face *from, const struct rim_face *to,
-                         const double shift[3], int corners[4])
-{
-    const int count = 1 << (assembly->trees->dimension - 1);
-    int met = 0;
-    for (int i = 0; i < count * count; i++) {
-        double a[3];
-        double b[3];
-        shifted_point(assembly, from->face, i / count, shift, a);
-        shifted_point(assembly, to->face, i % count, (const double[3]){0}, b);
-        if (distance_between(a, b) <= TOLERANCE * from->shortest) {
-            corners[i / count] = i % count;
-            met |= 1 << i / count;
-        }
-    }
-    return met == (1 << count) - 1;
-}
-
 /* Makes the first face an exact copy, or the file's rounding would disturb a uniform flow. */
 static void snap(const struct assembly *assembly, const struct rim_face *from, const double shift[3])
 {
@@ -80,7 +54,8 @@ static ashlar_status join_shifted(const struct assembly *assembly, const struct 
     for (const struct rim_face *to = NULL; (to = next_near(assembly, &search));) {
         int corners[4] = {0};
         if (to == from || !is_open(assembly, to) || (side && periodic_side(assembly, to) != side) ||
-            !corners_meet(assembly, from, to, shift, corners))
+            meeting_corners(assembly, from->face, shift, to->face, TOLERANCE * from->shortest, corners) !=
+                all_corners(assembly))
             continue;
         TRY(trees_join(assembly->trees, from->face, to->face, corners));
         snap(assembly, from, shift);

@@ -42,6 +42,7 @@ struct raw_link {
 struct raw_name {
     const char *text;
     int periodic_side; /* the boundaries with k meet those with -k */
+    bool automatic;    /* the mesher gives such a name to every curve or surface */
 };
 
 /* What is kept for each dimension, until the highest one is known. */

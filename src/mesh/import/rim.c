@@ -18,6 +18,26 @@ void face_point(const struct assembly *assembly, int32_t face, int node, double 
         point[m] = m < dimension ? first[m * count] : 0;
 }
 
+unsigned meeting_corners(const struct assembly *assembly, int32_t face, const double shift[3], int32_t other,
+                         double tolerance, int partners[4])
+{
+    const int count = 1 << (assembly->trees->dimension - 1);
+    unsigned met = 0;
+    for (int i = 0; i < count * count; i++) {
+        double a[3];
+        double b[3];
+        face_point(assembly, face, node_at_corner(assembly->trees->degree, i / count), a);
+        face_point(assembly, other, node_at_corner(assembly->trees->degree, i % count), b);
+        for (int m = 0; m < 3; m++)
+            a[m] += shift[m];
+        if (distance_between(a, b) <= tolerance) {
+            partners[i / count] = i % count;
+            met |= 1U << i / count;
+        }
+    }
+    return met;
+}
+
 static void measure(const struct assembly *assembly, struct rim_face *rim)
 {
     const int count = 1 << (assembly->trees->dimension - 1);
@@ -46,16 +66,16 @@ static void measure(const struct assembly *assembly, struct rim_face *rim)
     }
 }
 
-static struct search_box box_around(const struct assembly *assembly, const struct rim_face *rim)
+static struct bounding_box box_around(const struct assembly *assembly, const struct rim_face *rim)
 {
-    struct search_box box = {{INFINITY, INFINITY, INFINITY}, {-INFINITY, -INFINITY, -INFINITY}};
+    struct bounding_box box = no_bounds();
     const double margin = fmin(LENS * rim->longest, 4 * rim->shortest);
     for (int node = 0; node < integer_power(assembly->basis.points, assembly->trees->dimension - 1); node++) {
         double point[3];
         face_point(assembly, rim->face, node, point);
         for (int m = 0; m < 3; m++) {
-            box.lower[m] = fmin(box.lower[m], point[m] - margin);
-            box.upper[m] = fmax(box.upper[m], point[m] + margin);
+            widen_bounds(&box, m, point[m] - margin);
+            widen_bounds(&box, m, point[m] + margin);
         }
     }
     return box;
@@ -66,7 +86,7 @@ static ashlar_status build_boxes(struct assembly *assembly)
 {
     const int64_t count = assembly->rim_count;
     TRY(ALLOCATE(assembly->scratch, assembly->boxes, 2 * count));
-    struct search_box *boxes = assembly->boxes;
+    struct bounding_box *boxes = assembly->boxes;
     for (int64_t i = 0; i < count; i++)
         boxes[count + i] = box_around(assembly, &assembly->rim[i]);
     for (int64_t i = count - 1; i > 0; i--)

@@ -30,8 +30,11 @@ static ashlar_status name_by_facets(struct assembly *assembly)
         const int32_t *corners = layer->facets[i].corners;
         const int32_t face =
             face_table_find(&assembly->table, (const int64_t[]){corners[0], corners[1], corners[2], corners[3]});
-        if (face >= 0 && assembly->rim_places[face] >= 0)
-            TRY(add_name(assembly, &assembly->rim[assembly->rim_places[face]], layer->facets[i].name));
+        if (face < 0 || assembly->rim_places[face] < 0)
+            continue;
+        struct rim_face *rim = &assembly->rim[assembly->rim_places[face]];
+        rim->named |= !layer->only_numbered && !assembly->raw->names[layer->facets[i].name].automatic;
+        TRY(add_name(assembly, rim, layer->facets[i].name));
     }
     return ASHLAR_OK;
 }
@@ -43,6 +46,15 @@ struct set_search {
     int32_t mark;
     int32_t count, *found;
 };
+
+/* The set's nodes have the latest two marks. */
+static bool is_within(const struct assembly *assembly, const struct set_search *search, int32_t face)
+{
+    bool within = true;
+    for (int c = 0; c < 1 << (assembly->trees->dimension - 1); c++)
+        within &= search->marks[face_table_vertex(&assembly->table, face, c)] >= search->mark - 1;
+    return within;
+}
 
 static void find_faces(const struct assembly *assembly, struct set_search *search, const struct raw_node_set *set)
 {
@@ -56,29 +68,35 @@ static void find_faces(const struct assembly *assembly, struct set_search *searc
         if (search->marks[*node] == visited)
             continue;
         search->marks[*node] = visited;
-        for (int32_t face = search->first_face[*node] - 1; face >= 0; face = search->next_face[face] - 1) {
-            bool within = true;
-            for (int c = 1; c < 1 << (assembly->trees->dimension - 1); c++)
-                within &= search->marks[face_table_vertex(&assembly->table, face, c)] >= member;
-            if (within)
+        for (int32_t face = search->first_face[*node] - 1; face >= 0; face = search->next_face[face] - 1)
+            if (is_within(assembly, search, face))
                 search->found[search->count++] = face;
-        }
     }
 }
 
-/* A set that holds an inner face holds a volume, or both sides of a thin mesh. It is vague: it also holds boundary
- * faces that were not meant. So it comes last, and names only what is left. */
+static bool holds_a_cell(const struct assembly *assembly, const struct set_search *search)
+{
+    for (int32_t i = 0; i < search->count; i++)
+        if (is_within(assembly, search, search->found[i] ^ 1))
+            return true;
+    return false;
+}
+
+/* A set that holds an inner face or a whole cell holds a volume, or both sides of a thin mesh. It is vague: it also
+ * holds boundary faces that were not meant. So it comes last, and names only what is left. */
 static ashlar_status name_by_set(struct assembly *assembly, struct set_search *search, const struct raw_node_set *set,
                                  bool last)
 {
     find_faces(assembly, search, set);
-    bool vague = false;
+    bool vague = holds_a_cell(assembly, search);
     for (int32_t i = 0; i < search->count; i++)
         vague |= assembly->rim_places[search->found[i]] < 0;
     for (int32_t i = 0; i < search->count && vague == last; i++) {
         const int32_t place = assembly->rim_places[search->found[i]];
-        if (place >= 0 && !(vague && assembly->rim[place].group))
-            TRY(add_name(assembly, &assembly->rim[place], set->name));
+        if (place < 0 || (vague && assembly->rim[place].group))
+            continue;
+        assembly->rim[place].named |= !vague;
+        TRY(add_name(assembly, &assembly->rim[place], set->name));
     }
     return ASHLAR_OK;
 }
