@@ -37,7 +37,7 @@ Test(gases, one_result_everywhere)
     write_file("2d.ini", BENT_BOX_2D THREE);
     write_file("3d.ini", BENT_BOX_3D THREE);
     expect_one_result("2d.ini" ADAPTING);
-    expect_one_result("3d.ini --set equations.potential=y");
+    expect_one_result("3d.ini --set equations.potential=y" ADAPTING);
 }
 
 /* Air at Mach 1.22 runs through a bubble of pure helium. */

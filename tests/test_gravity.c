@@ -1,6 +1,8 @@
 /* Gravity, and the atmosphere that it keeps at rest. */
 #include "tests/support/everywhere.h"
 
+#include "base/words.h"
+
 #include <math.h>
 
 PROGRAM_SUITE(gravity);
@@ -48,6 +50,16 @@ Test(gravity, a_uniform_gas_falls_freely)
     const json_t *summary = run_cpu(1, "case.ini");
     for (size_t v = 0; v < 4; v++)
         cr_expect_leq(entry(summary, "linf", v), 1e-12);
+    /* Mortars interpolate exp(phi), which costs no more on the periodic sides than inside. */
+    for (const char *const *space = WORDS("", "--set mesh.min=0,0,0 --set mesh.max=1,1,1 --set mesh.periodic=x,y,z");
+         *space; space++) {
+        const char *run =
+            format_text("case.ini --set 'equations.potential=2*x + y + z/2' --set time.end=0.1 %s", *space);
+        const double inside =
+            entry(run_cpu(1, "%s --set 'refine.where=max(abs(x - 0.5), abs(y - 0.5)) < 0.25'", run), "linf", 0);
+        cr_expect_float_eq(entry(run_cpu(2, "%s --set 'refine.where=max(x, y) < 0.5'", run), "linf", 0), inside,
+                           1e-9 * inside);
+    }
     expect_failure(shell(CPU " check case.ini --set 'equations.potential=log(x)'"), 2, "'potential' is -inf at (0, 0)");
     expect_failure(shell(CPU " check case.ini --set equations.potential=t"), 2, "case.ini: --set equations.potential");
     expect_failure(shell(CPU " check case.ini --set equations.type=mhd"), 2, "'potential' has no effect");
@@ -58,6 +70,7 @@ Test(gravity, one_result_everywhere)
     write_file("case.ini", BENT_BOX_3D ONE_GAS "vx = 0.2*sin(2*pi*z)\n" SIX_STEPS);
     const json_t *summary = expect_one_result("case.ini --set cuda.mortar_kernels=fused");
     cr_expect_float_eq(entry(summary, "totals", 0), entry(summary, "totals_start", 0), 1e-14);
+    expect_one_result("case.ini" ADAPTING);
 }
 
 Test(gravity, the_floor_carries_the_weight)

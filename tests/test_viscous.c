@@ -60,6 +60,7 @@ Test(viscous, one_result_everywhere)
                                    "[boundary.xmin]\ntype = state\n[boundary.xmax]\ntype = outflow\np = 1\n"
                                    "[boundary]\ntype = slip_wall\n[shock_capturing]\n[positivity]\n");
     expect_one_result("2d.ini --set equations.potential=y" ADAPTING);
+    expect_one_result("3d.ini" ADAPTING);
     expect_one_result("open.ini");
     const json_t *forces = json_object_get(expect_one_result("3d.ini"), "forces");
     cr_expect_eq(json_object_size(forces), 3);

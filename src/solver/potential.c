@@ -19,6 +19,15 @@ void potential_on_mortar(const struct formula *potential, const struct mesh *mes
         formula_evaluate(potential, (struct formula_points){mesh->dimension, nodes, coordinates},
                          &heights[face * nodes]);
     }
+    /* Across a periodic boundary the potential jumps. Each small face is joined to the large one at their corner. */
+    const int points = mesh->basis.points;
+    for (int child = 0; child < faces - 1; child++) {
+        double *small = &heights[(1 + child) * nodes];
+        const int corner = (points - 1) * (child % 2 + child / 2 * points);
+        const double jump = small[corner] - heights[corner];
+        for (int node = 0; node < nodes; node++)
+            small[node] -= jump;
+    }
     double mean = 0;
     for (int node = 0; node < nodes; node++)
         mean += heights[node] / nodes;
