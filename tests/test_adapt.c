@@ -119,3 +119,25 @@ Test(adapt_ranks, a_mesh_that_would_not_fit_ends_with_a_checkpoint)
     cr_expect(strstr(outcome.errors, "elements needs"));
     cr_expect_gt(number(run_cpu(1, COLLAPSE STEPS(0) " --restart a"), "elements"), 500);
 }
+
+/* The map folds only between the nodes of the first mesh. The wall's children have centres that it does not hold. */
+Test(adapt_ranks, a_child_that_is_refused_ends_the_run_with_a_checkpoint)
+{
+    write_file(
+        "case.ini",
+        "[equations]\ntype = euler\n[mesh]\ntype = box\nmin = -1, -1\nmax = 1, 1\ncells = 1, 2\nperiodic = y\n"
+        "[initial]\nrho = 2 + x\np = 1\n[boundary.wall]\non = xmin, xmax\ntype = slip_wall\n[time]\nend = 9\n"
+        "[adapt]\nindicator = max\nvariable = 1\nmax_threshold = 0\nmax_level = 1\nevery_steps = 1\nat_start = none\n");
+    static const char *const rows[][2] = {{"'mesh.map_x=x^3 - 0.05*x'", "is inverted"},
+                                          {"'boundary.wall.where=y < 0.6'", "has no condition"}};
+    for (int i = 0; i < 4; i++) {
+        const char *run = format_text("%s %s run case.ini --backend %s --overwrite --set %s", launcher(i < 2 ? 1 : 3),
+                                      i % 3 ? EMULATED : CPU, i % 3 ? "cuda" : "cpu", rows[i % 2][0]);
+        const struct outcome outcome = shell("%s --output a", run);
+        expect_failure(outcome, 2, rows[i % 2][1]);
+        cr_expect(strstr(outcome.errors, "That state is in a/checkpoint_1.h5"), "%s", outcome.errors);
+        shell("%s" STEPS(1) " --output b", run);
+        cr_expect_str_eq(text(run_cpu(1, "case.ini --restart a --set %s" STEPS(1), rows[i % 2][0]), "checksum"),
+                         text(read_json("b/summary.json"), "checksum"));
+    }
+}

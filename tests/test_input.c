@@ -135,11 +135,36 @@ Test(input, files_as_people_save_them)
              WORDS("sed 's/$/\\r/'", "tr '\\n' '\\r'", "sed '1s/^/\\xef\\xbb\\xbf/'", "iconv -t UTF-16", "tr a-z A-Z",
                    "head -c -1", "sed 's/^/\\t  /; s/ = /\\t=/'", "sed 's/= \\(.*\\)/= \"\\1\"/'",
                    "sed 's/$/ ; a = [note] # more/; G'", "sed 's/ /\\xc2\\xa0/g'", "sed 's/-/\\xe2\\x88\\x92/g'",
-                   "sed 's/0.001/1.d-3/'", "sed 's/$/ # caf\\xe9/'");
+                   "sed 's/ /\\xa0/g; s/-/\\x96/g'", "sed 's/ /\\xe3\\x80\\x80/g'", "sed 's/0.001/1.d-3/'",
+                   "sed 's/$/ # caf\\xe9/'");
          *filter; filter++) {
         cr_assert_eq(shell("%s < clean.ini > 'as saved.ini'", *filter).status, 0);
         cr_expect_str_eq(text(run_cpu(1, "'as saved.ini'"), "checksum"), clean, "%s", *filter);
     }
+}
+
+Test(input, other_letters_are_kept_or_pointed_out)
+{
+    write_file("case.ini", good_case);
+    /* The second byte of this letter is Windows' non-breaking space. */
+    expect_failure(shell(CPU " check case.ini --set equations.type=voil\u00e0"), 2, "type 'voil\u00e0'");
+    expect_failure(shell(CPU " check case.ini --set mesh.l\u0435vel=1"), 2, "not ASCII; did you mean 'level'?");
+}
+
+Test(input, lengths_must_fit_the_precision)
+{
+    write_file("case.ini",
+               "[equations]\ntype = euler\n[define]\nl = 1\n[mesh]\ntype = box\nmin = 0, 0, 0\nmax = l, l, l\n"
+               "periodic = x, y, z\n[initial]\nrho = 1 + x/l\np = 1\n[time]\nend = l/4\n");
+    const double steps = number(run_cpu(1, "case.ini"), "steps");
+    for (const char *const *fits = WORDS("1e12", "1e-12", "1e9 --set mesh.map_x=x", "1e-8 --set mesh.map_x=x"); *fits;
+         fits++)
+        cr_expect_eq(number(run_cpu(1, "case.ini --precision single --set define.l=%s", *fits), "steps"), steps, "%s",
+                     *fits);
+    expect_failure(shell(CPU " check case.ini --precision single --set define.l=1e16"), 2, "too large for single");
+    expect_failure(shell(CPU " check case.ini --precision single --set define.l=1e-11 --set mesh.map_x=x"), 2,
+                   "too small for single");
+    expect_failure(shell(CPU " check case.ini --set define.l=1e-80 --set mesh.map_x=x"), 2, "too small for double");
 }
 
 Test(input, overrides)

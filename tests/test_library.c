@@ -39,6 +39,20 @@ Test(library, each_half_of_the_ranks_has_a_simulation)
     cr_expect_str_eq(finish(simulation), finish(simulation_of(MPI_COMM_WORLD, case_of(BOX FORMULAS))));
 }
 
+Test(library, the_ranks_must_have_one_case)
+{
+    int rank = 0;
+    int ranks = 0;
+    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    ashlar_simulation *simulation = NULL;
+    ashlar_case *input = case_of(BOX FORMULAS);
+    SUCCEEDS(ashlar_case_set(input, rank == 2 ? "scheme.degree=4" : "scheme.degree=3"));
+    cr_expect_eq(ashlar_create(MPI_COMM_WORLD, input, &simulation), ranks > 2 ? ASHLAR_BAD_INPUT : ASHLAR_OK);
+    ashlar_destroy(simulation);
+    ashlar_case_destroy(input);
+}
+
 Test(library, two_simulations_take_turns)
 {
     ashlar_case *keys = case_of("");
@@ -125,6 +139,22 @@ Test(library, mistakes_come_back_as_statuses)
     REFUSED(ashlar_create(MPI_COMM_WORLD, input, &simulation), "[boundary] needs the key 'rho'");
     cr_expect_null(simulation);
     ashlar_case_destroy(input);
+}
+
+Test(library, null_is_refused)
+{
+    ashlar_simulation *simulation = NULL;
+    ashlar_case *input = case_of(BOX FORMULAS);
+    REFUSED(ashlar_create(MPI_COMM_WORLD, NULL, &simulation), "'input' is NULL");
+    cr_expect(ashlar_finished(NULL));
+    REFUSED(ashlar_step(NULL), "is NULL");
+    REFUSED(ashlar_get_weights(NULL, 0, NULL), "is NULL");
+    REFUSED(ashlar_case_set(input, NULL), "'assignment' is NULL");
+    REFUSED(ashlar_case_option(input, "output", NULL), "'value' is NULL");
+    simulation = simulation_of(MPI_COMM_WORLD, input);
+    REFUSED(ashlar_measure(simulation, NULL, &(double){0}), "'name' is NULL");
+    REFUSED(ashlar_summarize(simulation, NULL), "'json' is NULL");
+    ashlar_destroy(simulation);
 }
 
 Test(library, decimal_commas_in_the_callers_locale_change_nothing)

@@ -49,12 +49,16 @@ static ashlar_status move(ashlar_simulation *simulation, motion *change)
     const size_t nodes = ashlar_local_nodes(simulation);
     double(*at)[3] = calloc(2 * nodes + 1, sizeof *at);
     SUCCEEDS(ashlar_get_coordinates(simulation, nodes, at[0]));
-    for (size_t node = 0; node < nodes; node++)
+    double reach = 1;
+    for (size_t node = 0; node < nodes; node++) {
+        reach = fmax(reach, fabs(at[node][0]) / 10);
         change(at[node], node);
+        reach = fmax(reach, fabs(at[node][0]) / 10);
+    }
     const ashlar_status status = ashlar_set_coordinates(simulation, nodes, at[0]);
     SUCCEEDS(ashlar_get_coordinates(simulation, nodes, at[nodes]));
     for (size_t i = 0; status == ASHLAR_OK && i < 3 * nodes; i++)
-        cr_assert_float_eq(at[i / 3][i % 3], at[nodes + i / 3][i % 3], 1e-12);
+        cr_assert_float_eq(at[i / 3][i % 3], at[nodes + i / 3][i % 3], 1e-12 * reach);
     free(at);
     return status;
 }
@@ -125,6 +129,34 @@ Test(moving, a_refined_mesh_of_turned_cells_keeps_a_uniform_flow)
         cr_expect(measure(simulation, "mortars") > 0 && measure(simulation, "linf.mx") < 1e-12);
         ashlar_destroy(simulation);
     }
+}
+
+static void send_away(double at[3], size_t node) { at[0] += 1e5; }
+static void bring_back(double at[3], size_t node) { at[0] -= 1e5; }
+
+Test(moving, round_off_does_not_stop_a_rigid_move)
+{
+    for (const char *const *mesh = WORDS(FLOW SQUARE "level = 3\n" REFINE,
+                                         FLOW "[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1e-7\nperiodic = y\n");
+         *mesh; mesh++) {
+        ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, case_of(*mesh));
+        SUCCEEDS(move(simulation, turn_and_double));
+        SUCCEEDS(move(simulation, send_away));
+        SUCCEEDS(move(simulation, bring_back));
+        ashlar_destroy(simulation);
+    }
+}
+
+Test(moving, the_history_gains_the_force_on_a_new_wall)
+{
+    ashlar_case *input = case_of(FLOW SQUARE "[boundary.lid]\non = ymin, ymax\nwhere = y > 0.5\ntype = slip_wall\n");
+    SUCCEEDS(ashlar_case_set(input, "boundary.type=outflow"));
+    SUCCEEDS(ashlar_case_option(input, "output", "out"));
+    ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, input);
+    SUCCEEDS(move(simulation, shift));
+    finish(simulation);
+    const char *history = read_file("out/history.csv");
+    cr_expect(strstr(history, "force.ymin.z\n0,") && occurrences(history, ",nan") == 3, "%s", history);
 }
 
 Test(moving, a_refused_move_changes_nothing)

@@ -18,6 +18,13 @@ PRINTF_LIKE(2) void error_record(const char *origin, const char *format, ...);
             return tried;                   \
     } while (0)
 
+static inline ashlar_status check_pointer(const char *function, const char *name, const void *pointer)
+{
+    return pointer ? ASHLAR_OK : BAD_INPUT(function, "'%s' is NULL", name);
+}
+
+#define NEED(argument) TRY(check_pointer(__func__, #argument, argument))
+
 /* MPI would abort where this fails. */
 ashlar_status check_communicator(MPI_Comm comm);
 

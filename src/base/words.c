@@ -67,12 +67,16 @@ struct phrase words_suggest(const char *const *words, const char *word)
             nearest = words[i];
         }
     }
+    const char *letter = word;
+    while (*letter && !(*letter & 0x80))
+        letter++;
+    const char *caution = *letter ? "it holds a character that is not ASCII; " : "";
     struct phrase hint;
     if (nearest)
-        snprintf(hint.text, sizeof hint.text, "did you mean '%.60s'? Choose from: %.400s", nearest,
+        snprintf(hint.text, sizeof hint.text, "%sdid you mean '%.60s'? Choose from: %.400s", caution, nearest,
                  words_join(words).text);
     else
-        snprintf(hint.text, sizeof hint.text, "choose from: %.400s", words_join(words).text);
+        snprintf(hint.text, sizeof hint.text, "%schoose from: %.400s", caution, words_join(words).text);
     return hint;
 }
 

@@ -6,7 +6,7 @@
 #define WORDS(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 struct phrase {
-    char text[512];
+    char text[560];
 };
 
 int words_count(const char *const *words);

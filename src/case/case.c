@@ -1,5 +1,8 @@
 #include "case/case.h"
 
+#include "base/hash.h"
+#include "base/key_map.h"
+#include "base/ranks.h"
 #include "base/words.h"
 #include "case/sections.h"
 #include "case/text_file.h"
@@ -17,9 +20,10 @@ ashlar_status ashlar_case_from_text(const char *name, const char *text, ashlar_c
 {
     struct pool pool = {0};
     ashlar_case *input = NULL;
+    NEED(result);
     *result = NULL;
-    if (!name || !text)
-        return BAD_INPUT(__func__, "the name and the text must not be NULL");
+    NEED(name);
+    NEED(text);
     TRY(ALLOCATE(&pool, input, 1));
     input->pool = pool;
     const ashlar_status status = fill_case(input, name, text);
@@ -34,7 +38,9 @@ ashlar_status ashlar_case_read(MPI_Comm comm, const char *path, ashlar_case **re
 {
     struct pool scratch = {0};
     char *text = NULL;
+    NEED(result);
     *result = NULL;
+    NEED(path);
     TRY(check_communicator(comm));
     ashlar_status status = text_file_read(&scratch, comm, path, &text);
     if (status == ASHLAR_OK)
@@ -51,6 +57,8 @@ void ashlar_case_destroy(ashlar_case *input)
 
 ashlar_status ashlar_case_set(ashlar_case *input, const char *assignment)
 {
+    NEED(input);
+    NEED(assignment);
     TRY(EXTEND(&input->pool, input->overrides, input->override_count));
     TRY(text_decode(&input->pool, "--set", assignment, strlen(assignment), &input->overrides[input->override_count]));
     input->override_count++;
@@ -59,6 +67,8 @@ ashlar_status ashlar_case_set(ashlar_case *input, const char *assignment)
 
 void ashlar_case_set_initial(ashlar_case *input, ashlar_state_function *function, void *context)
 {
+    if (!input)
+        return;
     input->options.initial = function;
     input->options.initial_context = context;
 }
@@ -87,6 +97,9 @@ static ashlar_status set_extra_levels(const char *value, int *levels)
 ashlar_status ashlar_case_option(ashlar_case *input, const char *name, const char *value)
 {
     enum { BACKEND, PRECISION, OUTPUT, RESTART, OVERWRITE, ERRORS, EXTRA_LEVELS };
+    NEED(input);
+    NEED(name);
+    NEED(value);
     struct run_options *options = &input->options;
     int option = 0;
     int choice = 0;
@@ -114,6 +127,20 @@ ashlar_status ashlar_case_option(ashlar_case *input, const char *name, const cha
         options->fixed_mesh = true;
         return set_extra_levels(value, &options->extra_levels);
     }
+}
+
+ashlar_status case_check_same(MPI_Comm comm, const ashlar_case *input)
+{
+    uint64_t hash = hash_word((uint64_t)key_of_name(input->text), input->options.single_precision);
+    for (int i = 0; i < input->override_count; i++)
+        hash += (uint64_t)key_of_name(input->overrides[i]);
+    uint64_t first = hash;
+    MPI_Bcast(&first, 1, MPI_UINT64_T, 0, comm);
+    return agree(comm, hash == first ? ASHLAR_OK
+                                     : BAD_INPUT(input->path,
+                                                 "rank %d has another case or precision than rank 0; "
+                                                 "every rank must make the same",
+                                                 rank_of(comm)));
 }
 
 static ashlar_status keep(struct pool *pool, const char **text)

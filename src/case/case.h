@@ -12,5 +12,8 @@ struct ashlar_case {
     struct run_options options;
 };
 
+/* Collective. */
+ashlar_status case_check_same(MPI_Comm comm, const ashlar_case *input);
+
 /* Applies the overrides, and goes as far as config_begin. The results refer to the pool alone, and not to the case. */
 ashlar_status case_open(const ashlar_case *input, struct pool *pool, struct ini *ini, struct config *config);

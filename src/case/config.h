@@ -51,7 +51,7 @@ struct mesh_config {
     int level;
     int base_level;      /* the coarsest that a run can reach */
     bool keeps_families; /* on one rank, so that they can be merged */
-    bool local_metrics;
+    bool local_metrics, single_precision;
     bool moved; /* by the caller, in this run or before its checkpoint */
     int refinement_count;
     struct refinement *refinements;

@@ -30,9 +30,30 @@ static ashlar_status convert_utf16(const char *path, const char *bytes, size_t s
 static void simplify(char *text)
 {
     static const char *const replacements[][2] = {
-        {"\r\n", "\n"},   {"\r", "\n"},     {"\ufeff", ""},  {"\u200b", ""},  {"\x1a", ""},
-        {"\u00a0", " "},  {"\u202f", " "},  {"\u2009", " "}, {"\u2212", "-"}, {"\u2013", "-"},
-        {"\u201c", "\""}, {"\u201d", "\""}, {"\u2018", "'"}, {"\u2019", "'"},
+        {"\r\n", "\n"},
+        {"\r", "\n"},
+        {"\ufeff", ""},
+        {"\u200b", ""},
+        {"\x1a", ""},
+        {"\u00a0", " "},
+        {"\u202f", " "},
+        {"\u2009", " "},
+        {"\u2212", "-"},
+        {"\u2013", "-"},
+        {"\u201c", "\""},
+        {"\u201d", "\""},
+        {"\u2018", "'"},
+        {"\u2019", "'"},
+        {"\u2002", " "},
+        {"\u2003", " "},
+        {"\u2007", " "},
+        {"\u3000", " "},
+        {"\u2011", "-"},
+        /* Windows-1252 */
+        {"\xa0", " "},
+        {"\x96", "-"},
+        {"\x93", "\""},
+        {"\x94", "\""},
     };
     char *to = text;
     for (const char *from = text; *from;) {
@@ -40,7 +61,10 @@ static void simplify(char *text)
         while (i < COUNT_OF(replacements) && strncmp(from, replacements[i][0], strlen(replacements[i][0])) != 0)
             i++;
         if (i == COUNT_OF(replacements)) {
-            *to++ = *from++;
+            const bool starts_sequence = (*from & 0xc0) == 0xc0;
+            do
+                *to++ = *from++;
+            while (starts_sequence && (*from & 0xc0) == 0x80);
             continue;
         }
         from += strlen(replacements[i][0]);

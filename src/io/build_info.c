@@ -23,6 +23,7 @@ static ashlar_status list_devices(json_t *devices)
 
 ashlar_status ashlar_build_info(char **json)
 {
+    NEED(json);
     char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
     int length = 0;
     MPI_Get_library_version(mpi, &length);

@@ -25,6 +25,7 @@ void summary_add_sizes(json_t *object, const ashlar_simulation *simulation)
 
 ashlar_status ashlar_describe(ashlar_simulation *simulation, char **json)
 {
+    NEED(json);
     *json = NULL;
     TRY(simulation_check_intact(simulation));
     const struct config *config = &simulation->config;

@@ -63,11 +63,26 @@ ashlar_status history_open(struct history *history, const char *path, const char
     return history->file ? ASHLAR_OK : FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot write it: %s", path, strerror(errno));
 }
 
-ashlar_status history_append(struct history *history, const json_t *row)
+/* A wall may first get faces when the mesh changes. */
+static ashlar_status make_room(struct history *history, json_t *row)
+{
+    const size_t columns = json_object_size(history->columns);
+    json_object_update_missing(history->columns, row);
+    if (json_object_size(history->columns) == columns)
+        return ASHLAR_OK;
+    const char *path = history->path;
+    history_close(history);
+    return history_open(history, path, path, INT64_MAX, row);
+}
+
+ashlar_status history_append(struct history *history, json_t *row)
 {
     const int64_t step = (int64_t)number_at(row, "step");
     if (step <= history->last_step)
         return ASHLAR_OK;
+    if (!history->file)
+        return FAIL(ASHLAR_SYSTEM_ERROR, "%s: it could not be opened again", history->path);
+    TRY(make_room(history, row));
     history->last_step = step;
 
     const char *name = NULL;

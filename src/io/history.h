@@ -17,6 +17,6 @@ struct history {
 ashlar_status history_open(struct history *history, const char *path, const char *earlier, int64_t step, json_t *row);
 
 /* The row is on the disk when this returns. A row for a step that the file already has is passed over. */
-ashlar_status history_append(struct history *history, const json_t *row);
+ashlar_status history_append(struct history *history, json_t *row);
 
 void history_close(struct history *history);

@@ -122,6 +122,8 @@ static ashlar_status pick_column(json_t *row, const char *name, double *value)
     const char *key = NULL;
     json_t *entry = NULL;
     size_t count = 0;
+    TRY(check_pointer("ashlar_measure", "name", name));
+    TRY(check_pointer("ashlar_measure", "value", value));
     *value = number_at(row, name);
     if (json_object_get(row, name))
         return ASHLAR_OK;
@@ -163,6 +165,7 @@ static json_t *files_of(const ashlar_simulation *simulation)
 
 ashlar_status ashlar_summarize(ashlar_simulation *simulation, char **json)
 {
+    NEED(json);
     *json = NULL;
     TRY(simulation_check_intact(simulation));
     json_t *object = json_object();

@@ -4,6 +4,7 @@
 #include "base/ranks.h"
 #include "basis/tensor.h"
 
+#include <float.h>
 #include <math.h>
 
 /* Local counts of faces are 32-bit. */
@@ -102,6 +103,38 @@ static ashlar_status refine_region(struct mesh *mesh, const struct formula *wher
     return mesh_check_size(mesh, where->origins[0], (double)balanced);
 }
 
+static ashlar_status refuse_inverted(const struct mesh *mesh, struct leaf leaf, const char *place, double jacobian)
+{
+    const char *origin = mesh->config->shape_origin;
+    if (mesh->geometry->moved)
+        return BAD_INPUT(origin,
+                         "at level %d and degree %d the moved mesh is inverted at %s, where its Jacobian is %.3g; move "
+                         "it more gently",
+                         leaf.level, mesh->basis.points - 1, place, jacobian);
+    if (mesh->trees.labels)
+        return TREE_ERROR(&mesh->trees, leaf.tree,
+                          "it is tangled at %s, where its Jacobian is %.3g. Smooth the mesh there%s", place, jacobian,
+                          mesh->trees.degree < mesh->basis.points
+                              ? ""
+                              : ", or raise scheme.degree or mesh.level so that they resolve its curves");
+    return BAD_INPUT(origin,
+                     "the element at %s is inverted: its Jacobian there is %.3g. A map must neither fold nor mirror "
+                     "the box; weaken it or use more cells",
+                     place, jacobian);
+}
+
+/* The kernels take the inverse of the Jacobian and, on a curved mesh, the squares of the metric vectors. */
+static ashlar_status check_range(const struct mesh *mesh, const struct shape *shape, double value)
+{
+    const bool single = mesh->config->single_precision;
+    const double least = single ? FLT_MIN : DBL_MIN;
+    if (value >= least && value <= 1 / least)
+        return ASHLAR_OK;
+    return BAD_INPUT(mesh->config->origin, "the element at %s is too %s for %s precision; use another unit of length",
+                     place_text(mesh->dimension, shape->coordinates, mesh->nodes, 0).text,
+                     value < 1 ? "small" : "large", single ? "single" : "double");
+}
+
 static ashlar_status measure_element(struct mesh *mesh, struct leaf leaf)
 {
     const int dimension = mesh->dimension;
@@ -112,25 +145,17 @@ static ashlar_status measure_element(struct mesh *mesh, struct leaf leaf)
         const double jacobian = shape->jacobian[node];
         if (!isfinite(jacobian))
             return BAD_INPUT(mesh->config->shape_origin,
-                             "the map is not finite in the cell %d; it must be defined "
-                             "on the whole box",
+                             "the map is not finite in the cell %d; it must be defined on the whole box",
                              leaf.tree + 1);
-        if (jacobian <= 0 && mesh->trees.labels)
-            return TREE_ERROR(&mesh->trees, leaf.tree,
-                              "it is tangled at %s, where its Jacobian is %.3g. Smooth the mesh there%s",
-                              place_text(dimension, shape->coordinates, nodes, node).text, jacobian,
-                              mesh->trees.degree < mesh->basis.points
-                                  ? ""
-                                  : ", or raise scheme.degree or mesh.level so that they resolve its curves");
         if (jacobian <= 0)
-            return BAD_INPUT(mesh->config->shape_origin,
-                             "the element at %s is inverted: its Jacobian there is %.3g. A "
-                             "map must neither fold nor mirror the box; weaken it or use more cells",
-                             place_text(dimension, shape->coordinates, nodes, node).text, jacobian);
+            return refuse_inverted(mesh, leaf, place_text(dimension, shape->coordinates, nodes, node).text, jacobian);
+        TRY(check_range(mesh, shape, jacobian));
         for (int k = 0; k < dimension; k++) {
             double squared = 0;
             for (int m = 0; m < dimension; m++)
                 squared += pow(shape->metrics[(k * dimension + m) * nodes + node], 2);
+            if (!mesh_is_cartesian(mesh))
+                TRY(check_range(mesh, shape, squared));
             largest[k] = fmax(largest[k], sqrt(squared) / jacobian);
         }
     }
@@ -141,12 +166,12 @@ static ashlar_status measure_element(struct mesh *mesh, struct leaf leaf)
 static ashlar_status measure_elements(struct mesh *mesh)
 {
     mesh->unit_speed_rate = 0;
-    int finest = -1;
+    uint64_t levels_seen = 0;
     for (int32_t element = 0; element < mesh->elements; element++) {
         const struct leaf leaf = mesh->leaves.list[element];
-        if (leaf.level > finest || !mesh_is_cartesian(mesh))
+        if (!(levels_seen >> leaf.level & 1) || !mesh_is_cartesian(mesh))
             TRY(measure_element(mesh, leaf));
-        finest = larger(finest, leaf.level);
+        levels_seen |= UINT64_C(1) << leaf.level;
     }
     return ASHLAR_OK;
 }

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "basis/tensor.h"
 
+#include <float.h>
 #include <math.h>
 
 struct move {
@@ -13,14 +14,26 @@ struct move {
     struct geometry after;
 };
 
-/* The same node as seen from two elements differs by round-off. */
-static double tolerance_for(const struct mesh *mesh, const double *coordinates)
+/* The element's size, and how many times further it reaches from the origin. */
+static double size_of(const struct mesh *mesh, const double *coordinates, double *remoteness)
 {
-    double tolerance = 0;
-    for (int i = 0; i < mesh->dimension * mesh->nodes; i++)
-        tolerance = fmax(tolerance, 1e-10 * fabs(coordinates[i] - coordinates[i - i % mesh->nodes]) +
-                                        1e-13 * fabs(coordinates[i]));
-    return tolerance;
+    double size = DBL_MIN;
+    double reach = 0;
+    for (int i = 0; i < mesh->dimension * mesh->nodes; i++) {
+        size = fmax(size, fabs(coordinates[i] - coordinates[i - i % mesh->nodes]));
+        reach = fmax(reach, fabs(coordinates[i]));
+    }
+    *remoteness = fmax(*remoteness, reach / size);
+    return size;
+}
+
+/* The same node as seen from two elements differs by round-off, at its old place and at its new one. */
+static double tolerance_for(struct move *move, struct leaf leaf)
+{
+    double remoteness = 0;
+    size_of(move->mesh, geometry_coordinates(move->mesh->geometry, leaf), &remoteness);
+    const double size = size_of(move->mesh, geometry_coordinates(&move->after, leaf), &remoteness);
+    return size * (1e-10 + 1e-13 * remoteness);
 }
 
 static ashlar_status read_element(const struct move *move, int32_t element, double *coordinates)
@@ -57,7 +70,7 @@ static ashlar_status sample_own_elements(const struct move *move)
     for (int32_t element = 0; element < mesh->elements; element++) {
         const struct leaf leaf = mesh->leaves.list[element];
         double *shape = &move->shapes[geometry_shape_offset(mesh->geometry, leaf)];
-        double given[3 * MAX_NODES];
+        double given[3 * MAX_NODES] = {0};
         TRY(read_element(move, element, given));
         for (int node = 0; node < mesh->nodes; node++) {
             double reference[3] = {0};
@@ -83,14 +96,15 @@ static ashlar_status check_element(struct move *move, int32_t element)
 {
     const struct mesh *mesh = move->mesh;
     const struct shape *shape = geometry_shape(&move->after, mesh->leaves.list[element]);
-    const double tolerance = tolerance_for(mesh, shape->coordinates);
-    double given[3 * MAX_NODES];
+    const double tolerance = tolerance_for(move, mesh->leaves.list[element]);
+    double given[3 * MAX_NODES] = {0};
     TRY(read_element(move, element, given));
     for (int i = 0; i < mesh->dimension * mesh->nodes; i++)
         if (fabs(given[i] - shape->coordinates[i]) > tolerance)
             return BAD_INPUT(move->origin,
                              "the refined element at %s must keep to the shape of its ancestor at level %d, a "
-                             "polynomial of degree %d; move the nodes by such a polynomial, or before refining",
+                             "polynomial of degree %d; move the nodes by such a polynomial, or while all elements "
+                             "are at that level, which is the smaller of mesh.level and adapt.base_level",
                              place_text(mesh->dimension, given, mesh->nodes, i % mesh->nodes).text,
                              mesh->geometry->base_level, mesh->basis.points - 1);
     for (int node = 0; node < mesh->nodes; node++)
@@ -135,6 +149,16 @@ static void measure_gaps(struct geometry *geometry, struct leaf leaf, int face, 
                           node_on_face(points, link.face, oriented_node(points, link.orientation, i % count))];
 }
 
+static double depth_behind(const struct mesh *mesh, struct leaf leaf, int face)
+{
+    const double *coordinates = geometry_coordinates(mesh->geometry, leaf);
+    double depth = 0;
+    for (int m = 0; m < mesh->dimension; m++)
+        depth = hypot(depth, coordinates[m * mesh->nodes + node_on_face(mesh->basis.points, face, 0)] -
+                                 coordinates[m * mesh->nodes + node_on_face(mesh->basis.points, face ^ 1, 0)]);
+    return depth;
+}
+
 /* The two sides of a periodic face may move apart, but only as a whole. */
 static ashlar_status check_face(struct move *move, struct leaf leaf, int face)
 {
@@ -144,11 +168,11 @@ static ashlar_status check_face(struct move *move, struct leaf leaf, int face)
     double after[3 * MAX_FACE_NODES] = {0};
     measure_gaps(mesh->geometry, leaf, face, before);
     measure_gaps(&move->after, leaf, face, after);
-    const double widest_rounding = 1e4 * tolerance_for(mesh, geometry_coordinates(mesh->geometry, leaf));
-    const bool periodic = hypot(before[0], hypot(before[count], before[2 * count])) > widest_rounding;
+    const bool periodic =
+        hypot(before[0], hypot(before[count], before[2 * count])) > 0.01 * depth_behind(mesh, leaf, face);
 
+    const double tolerance = tolerance_for(move, leaf);
     const double *coordinates = geometry_coordinates(&move->after, leaf);
-    const double tolerance = tolerance_for(mesh, coordinates);
     for (int i = 0; i < mesh->dimension * count; i++) {
         const int first = i - i % count;
         const double rounding = before[i] - (periodic ? before[first] : 0);

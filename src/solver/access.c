@@ -32,10 +32,9 @@ const char *ashlar_variable_name(const ashlar_simulation *simulation, ashlar_var
     return variable >= 0 && variable < equations->variables ? names_of(equations, kind)[variable] : NULL;
 }
 
-static ashlar_status check_array(const ashlar_simulation *simulation, const char *name, size_t nodes,
-                                 const double *values)
+static ashlar_status check_size(const ashlar_simulation *simulation, const char *name, size_t nodes,
+                                const double *values)
 {
-    TRY(simulation_check_intact(simulation));
     if (nodes != ashlar_local_nodes(simulation))
         return BAD_INPUT(
             name, "the array is for %zu nodes, and this rank has %zu; ask ashlar_local_nodes anew after each step",
@@ -43,10 +42,17 @@ static ashlar_status check_array(const ashlar_simulation *simulation, const char
     return values || nodes == 0 ? ASHLAR_OK : BAD_INPUT(name, "the array is NULL");
 }
 
+static ashlar_status check_array(const ashlar_simulation *simulation, const char *name, size_t nodes,
+                                 const double *values)
+{
+    TRY(simulation_check_intact(simulation));
+    return agree(simulation->comm, check_size(simulation, name, nodes, values));
+}
+
 ashlar_status ashlar_get_coordinates(ashlar_simulation *simulation, size_t nodes, double *coordinates)
 {
+    TRY(check_array(simulation, __func__, nodes, coordinates));
     const struct mesh *mesh = &simulation->mesh;
-    TRY(agree(simulation->comm, check_array(simulation, __func__, nodes, coordinates)));
     for (int32_t element = 0; element < mesh->elements; element++) {
         const double *own = geometry_coordinates(mesh->geometry, mesh->leaves.list[element]);
         for (int node = 0; node < mesh->nodes; node++)
@@ -58,8 +64,8 @@ ashlar_status ashlar_get_coordinates(ashlar_simulation *simulation, size_t nodes
 
 ashlar_status ashlar_get_weights(ashlar_simulation *simulation, size_t nodes, double *weights)
 {
+    TRY(check_array(simulation, __func__, nodes, weights));
     const struct mesh *mesh = &simulation->mesh;
-    TRY(agree(simulation->comm, check_array(simulation, __func__, nodes, weights)));
     for (int32_t element = 0; element < mesh->elements; element++) {
         const struct shape *shape = geometry_shape(mesh->geometry, mesh->leaves.list[element]);
         for (int node = 0; node < mesh->nodes; node++)
@@ -84,7 +90,7 @@ static ashlar_status copy_out(const struct element_view *element, void *context)
 
 ashlar_status ashlar_get_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes, double *values)
 {
-    TRY(agree(simulation->comm, check_array(simulation, __func__, nodes, values)));
+    TRY(check_array(simulation, __func__, nodes, values));
     struct access access = {simulation, kind, values, NULL};
     return agree(simulation->comm, walk_elements(simulation, READ_STATE, copy_out, &access));
 }
@@ -135,7 +141,7 @@ static ashlar_status check_element(const struct element_view *element, void *con
 static ashlar_status check_change(const ashlar_simulation *simulation, const char *name, size_t nodes,
                                   const double *values)
 {
-    TRY(agree(simulation->comm, check_array(simulation, name, nodes, values)));
+    TRY(check_array(simulation, name, nodes, values));
     return simulation->unphysical ? BAD_INPUT(name, "this simulation has become unphysical; create a new one")
                                   : ASHLAR_OK;
 }

@@ -5,6 +5,8 @@
 #include "base/ranks.h"
 #include "solver/targets.h"
 
+#include <string.h>
+
 enum { MIGRATION_TAG = 7200 };
 
 /* Each rank's first element, and the total, before and after the forest is shared out. */
@@ -132,6 +134,19 @@ static ashlar_status change_forest(ashlar_simulation *simulation, const int8_t *
     return status;
 }
 
+/* A new element may prove to be inverted, or to lack a boundary condition. The old state can then still be saved. */
+static ashlar_status go_back(ashlar_simulation *simulation, struct backend *old, struct range all,
+                             const struct leaf *leaves, struct pool *scratch)
+{
+    struct mesh *mesh = &simulation->mesh;
+    double *state = NULL;
+    TRY(mesh->forest->methods->replace(mesh->forest, all.count, leaves));
+    TRY(simulation_rebuild(simulation, mesh->geometry->moved));
+    TRY(agree(mesh->comm, ALLOCATE(scratch, state, all.count * element_size(simulation))));
+    TRY(agree(mesh->comm, old->methods->read(old, FIELD_STATE, all, state)));
+    return agree(mesh->comm, simulation->backend->methods->write(simulation->backend, all, state));
+}
+
 static ashlar_status adapt(ashlar_simulation *simulation, bool coarsens, struct pool *scratch, enum adaptation *outcome)
 {
     struct mesh *mesh = &simulation->mesh;
@@ -148,12 +163,16 @@ static ashlar_status adapt(ashlar_simulation *simulation, bool coarsens, struct 
     if (count_over_ranks(mesh->comm, plan.family_count) == 0)
         return ASHLAR_OK;
 
+    const struct range all = {0, mesh->elements};
+    struct leaf *leaves = NULL;
+    TRY(agree(mesh->comm, ALLOCATE(scratch, leaves, all.count)));
+    memcpy(leaves, mesh->leaves.list, all.count * sizeof *leaves);
     *outcome = MESH_CHANGED;
     struct backend *old = simulation->backend;
     simulation->backend = NULL;
     const ashlar_status status = move_state(simulation, old, &plan, scratch);
+    simulation->lost = status != ASHLAR_OK && go_back(simulation, old, all, leaves, scratch) != ASHLAR_OK;
     old->methods->destroy(old);
-    simulation->lost = status != ASHLAR_OK;
     return status;
 }
 

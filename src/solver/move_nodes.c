@@ -15,11 +15,7 @@ static void budget_for(ashlar_simulation *simulation, bool moved)
 static ashlar_status rebuild(ashlar_simulation *simulation, const double *shapes, const double *state)
 {
     struct mesh *mesh = &simulation->mesh;
-    if (simulation->backend)
-        simulation->backend->methods->destroy(simulation->backend);
-    simulation->backend = NULL;
-    TRY(mesh_move(mesh, shapes));
-    TRY(agree(mesh->comm, simulation_create_backend(simulation)));
+    TRY(simulation_rebuild(simulation, shapes));
     TRY(agree(mesh->comm,
               simulation->backend->methods->write(simulation->backend, (struct range){0, mesh->elements}, state)));
     TRY(agree(mesh->comm, simulation_check_formulas(simulation)));

@@ -16,6 +16,15 @@ ashlar_status simulation_create_backend(ashlar_simulation *simulation)
     return simulation->placement.create(&simulation->config, &simulation->mesh, &simulation->backend);
 }
 
+ashlar_status simulation_rebuild(ashlar_simulation *simulation, const double *shapes)
+{
+    if (simulation->backend)
+        simulation->backend->methods->destroy(simulation->backend);
+    simulation->backend = NULL;
+    TRY(mesh_move(&simulation->mesh, shapes));
+    return agree(simulation->comm, simulation_create_backend(simulation));
+}
+
 static ashlar_status build_mesh(ashlar_simulation *simulation, const struct checkpoint *restart, trees_editor *edit)
 {
     const struct config *config = &simulation->config;
@@ -95,6 +104,8 @@ ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_e
     ashlar_simulation *simulation = NULL;
     *result = NULL;
     TRY(check_communicator(comm));
+    TRY(agree(comm, check_pointer("ashlar_create", "input", input)));
+    TRY(case_check_same(comm, input));
     ashlar_status status = agree(comm, ALLOCATE(&pool, simulation, 1));
     if (status != ASHLAR_OK) {
         pool_free(&pool);
@@ -117,6 +128,7 @@ ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_e
 
 ashlar_status ashlar_create(MPI_Comm comm, const ashlar_case *input, ashlar_simulation **result)
 {
+    NEED(result);
     return simulation_create(comm, input, NULL, result);
 }
 

@@ -64,6 +64,9 @@ void simulation_evaluate_rate(ashlar_simulation *simulation);
 /* For the mesh as it is laid out now. */
 ashlar_status simulation_create_backend(ashlar_simulation *simulation);
 
+/* Collective. Lays the forest out as it is shared now, with shapes as for mesh_move. The new backend has no state. */
+ashlar_status simulation_rebuild(ashlar_simulation *simulation, const double *shapes);
+
 /* Collective. Gives the nodes coordinates[node][3], and keeps their state. */
 ashlar_status simulation_move_nodes(ashlar_simulation *simulation, const char *origin, const double *coordinates);
 
@@ -74,6 +77,9 @@ ashlar_status simulation_adapt(ashlar_simulation *simulation, bool coarsens, enu
 
 static inline ashlar_status simulation_check_intact(const ashlar_simulation *simulation)
 {
+    if (!simulation)
+        return BAD_INPUT(NULL, "the simulation is NULL");
+    TRY(check_communicator(simulation->comm));
     return simulation->lost ? FAIL(ASHLAR_SYSTEM_ERROR,
                                    "the state was lost when changing the mesh failed; restart from a checkpoint")
                             : ASHLAR_OK;

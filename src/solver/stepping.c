@@ -104,8 +104,8 @@ static bool reaches(double time, double end) { return time >= end * (1 - 100 * D
 
 bool ashlar_finished(const ashlar_simulation *simulation)
 {
-    const struct time_config *limits = &simulation->config.time;
-    return reaches(simulation->time, limits->end) || simulation->steps >= limits->max_steps;
+    return !simulation || reaches(simulation->time, simulation->config.time.end) ||
+           simulation->steps >= simulation->config.time.max_steps;
 }
 
 static ashlar_status advance(ashlar_simulation *simulation)
