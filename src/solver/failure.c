@@ -27,12 +27,11 @@ static const char *hint(const struct config *config)
         if (config->mesh.boundaries[i].type == BOUNDARY_OUTFLOW && !config->mesh.boundaries[i].state.outputs &&
             !config->shocks.enabled)
             return "If the flow leaves slower than sound, give the outflow a pressure 'p'; otherwise try a smaller "
-                   "time.cfl, "
-                   "or [shock_capturing] and [positivity]";
-    if (config->degree > 5 && config->time.cfl * config->degree > 4.5)
-        return "Try a smaller time.cfl: high degrees need about 4.5/degree";
-    if (config->time.integrator == INTEGRATOR_SSPRK33 && config->time.cfl > 0.7)
-        return "Try a smaller time.cfl: ssprk33 needs about 0.7";
+                   "time.cfl, or [shock_capturing] and [positivity]";
+    const bool ssprk33 = config->time.integrator == INTEGRATOR_SSPRK33;
+    if (config->time.cfl * config->degree > (ssprk33 ? 2.2 : 4))
+        return ssprk33 ? "Try a smaller time.cfl: ssprk33 needs about 2.2/degree"
+                       : "Try a smaller time.cfl: this scheme needs about 4/degree";
     if (config->volume_flux == WEAK_FORM && config->equations->diagnose)
         return "Try a smaller time.cfl, an entropy-conserving scheme.volume_flux, or a finer mesh there";
     if (config->equations->diagnose && !(config->shocks.enabled && config->limiter.enabled))
