@@ -4,6 +4,7 @@
 #include "base/clock.h"
 #include "cpu/gradient_pass.h"
 #include "cpu/gravity.h"
+#include "cpu/look_ahead.h"
 #include "cpu/subcells.h"
 #include "cpu/volume.h"
 
@@ -31,8 +32,9 @@ static void add_surface(struct cpu *cpu, int32_t batch)
             weight[lane] = link.is_right ? -lift : lift;
         }
         const int32_t *nodes = node_table(cpu, face, 0);
+        const struct batch_pair pair = pair_for(&sources);
         for (int node = 0; node < count; node++)
-            residual[nodes[node]] = state_add(residual[nodes[node]], weight, gather_node(&sources, node));
+            residual[nodes[node]] = state_add(residual[nodes[node]], weight, fetch_node(&sources, pair, node));
     }
 }
 
@@ -66,27 +68,6 @@ static void update(struct cpu *cpu, const struct stage *stage, int32_t batch, co
             residual[node] = zero_state();
         }
     }
-}
-
-/* During a step's volume term: its increment, the next step's metrics, and a state that interfaces will soon read. */
-static void plan_prefetch(struct cpu *cpu, int32_t step)
-{
-    const struct schedule_step *steps = cpu->schedule.steps;
-    struct prefetch *plan = &cpu->prefetch;
-    const size_t batch_bytes = cpu->nodes * sizeof(struct state);
-    const int pairs = DIMENSION * cpu->pair_count;
-    plan->count = 0;
-    prefetch_plan(plan, element_batch(cpu, cpu->increment, steps[step].batch), batch_bytes, pairs);
-    if (step + LOOK_AHEAD < cpu->batches)
-        prefetch_plan(plan, element_batch(cpu, cpu->state, steps[step + LOOK_AHEAD].batch), batch_bytes, pairs);
-    if (cpu->metrics && step + 1 < cpu->batches)
-        prefetch_plan(plan, metrics_of(cpu, steps[step + 1].batch, 0), sizeof(struct metric) * DIMENSION * cpu->nodes,
-                      pairs);
-}
-
-static struct range interface_slots(const struct cpu *cpu, int32_t i)
-{
-    return (struct range){cpu->schedule.interface_batches[i] * LANES, LANES};
 }
 
 /* Adds the time since `start` to a sum, and returns the time now. */

@@ -3,10 +3,20 @@
 
 #include "cpu/layout.h"
 
+#include <string.h>
+
 /* Each lane's data at node 0, and its node for each node of the face that is being filled. */
 struct lane_sources {
     const scalar *start[LANES];
     const int32_t *nodes[LANES];
+};
+
+/* Mostly the lanes read the same nodes of just two batches. Whole vectors are then loaded, and mixed. */
+struct batch_pair {
+    bool serves;
+    const struct state *first, *second;
+    const int32_t *nodes;
+    real_bits picks;
 };
 
 static inline const scalar *lane_start(const struct state *batch, int32_t number)
@@ -44,29 +54,46 @@ POINTWISE struct state gather_node(const struct lane_sources *sources, int node)
     return gather_node_beyond(sources, node, 0);
 }
 
-/* Whether the lanes' data lie side by side, as a whole batch. Plain loads then do. */
-POINTWISE bool are_in_step(const struct lane_sources *sources)
+POINTWISE struct batch_pair pair_for(const struct lane_sources *sources)
 {
-    bool in_step = (uintptr_t)sources->start[0] % VECTOR_BYTES == 0;
-    for (int lane = 1; lane < LANES; lane++)
-        in_step &= sources->start[lane] == sources->start[0] + lane && sources->nodes[lane] == sources->nodes[0];
-    return in_step;
+    struct batch_pair pair = {.serves = true, .nodes = sources->nodes[0]};
+    scalar_bits picks[LANES];
+    UNROLL
+    for (int lane = 0; lane < LANES; lane++) {
+        const scalar_bits place = (uintptr_t)sources->start[lane] / sizeof(scalar) % LANES;
+        const struct state *batch = (const struct state *)(sources->start[lane] - place);
+        pair.first = lane == 0 ? batch : pair.first;
+        pair.second = pair.second == pair.first || lane == 0 ? batch : pair.second;
+        picks[lane] = batch == pair.first ? place : LANES + place;
+        pair.serves &=
+            (sources->nodes[lane] == pair.nodes) &
+            (MIXES_LANES ? (batch == pair.first) | (batch == pair.second) : picks[lane] == (scalar_bits)lane);
+    }
+    memcpy(&pair.picks, picks, sizeof picks);
+    return pair;
 }
 
-POINTWISE const struct state *node_in_step(const struct lane_sources *sources, int node)
+POINTWISE struct state mix_node_beyond(struct batch_pair pair, int node, ptrdiff_t states)
 {
-    return (const struct state *)sources->start[0] + sources->nodes[0][node];
+    const ptrdiff_t place = pair.nodes[node] + states;
+    struct state u;
+    UNROLL
+    for (int v = 0; v < VARIABLES; v++)
+        u.at[v] = mix_lanes(pair.first[place].at[v], pair.second[place].at[v], pair.picks);
+    return u;
+}
+
+POINTWISE struct state fetch_node(const struct lane_sources *sources, struct batch_pair pair, int node)
+{
+    return pair.serves ? mix_node_beyond(pair, node, 0) : gather_node(sources, node);
 }
 
 static void gather_face(const struct cpu *cpu, const struct lane_sources *sources, struct state *restrict result)
 {
     const int count = cpu->face_nodes;
-    if (are_in_step(sources))
-        for (int node = 0; node < count; node++)
-            result[node] = *node_in_step(sources, node);
-    else
-        for (int node = 0; node < count; node++)
-            result[node] = gather_node(sources, node);
+    const struct batch_pair pair = pair_for(sources);
+    for (int node = 0; node < count; node++)
+        result[node] = fetch_node(sources, pair, node);
 }
 
 /* The left or the right traces of the batch that starts at `slot`. */

@@ -93,7 +93,8 @@ struct cpu {
     struct layer stresses[STRESS_LAYERS];
     int32_t *stress_places; /* [batch], or -1 */
     int32_t *free_places, free_count;
-    struct state *lifts[DIMENSION]; /* shaped like the trace buffer */
+    int32_t *next_stressed, last_stressed; /* [batch]: whose stresses were computed after its own */
+    struct state *lifts[DIMENSION];        /* shaped like the trace buffer */
 
     double *remapped; /* [element][variable][node] */
 
@@ -107,7 +108,8 @@ struct cpu {
     struct coupling *couplings;
     struct vector *weights;
     struct state *diffused, *gradients; /* the second is [axis][node] */
-    struct prefetch prefetch;
+    struct prefetch prefetch, gradient_prefetch;
+    int32_t current_batch;
     struct state left[MAX_FACE_NODES], right[MAX_FACE_NODES];
     struct formula_block formula_block;
 

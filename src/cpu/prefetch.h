@@ -4,17 +4,14 @@
 
 #include <stddef.h>
 
-enum { CACHE_LINE = 64, PREFETCH_STREAMS = 3 };
-
-/* In batches: most of an element's neighbours are nearer than this. */
-enum { LOOK_AHEAD = 16 };
+enum { CACHE_LINE = 64, PREFETCH_RUNS = 512 };
 
 struct prefetch {
-    struct {
-        const char *next;
-        size_t left, per_unit;
-    } streams[PREFETCH_STREAMS];
-    int count;
+    struct prefetch_run {
+        const char *next, *end;
+    } runs[PREFETCH_RUNS];
+    int count, current;
+    size_t bytes, per_unit;
 };
 
 static inline void prefetch_now(const void *first, size_t bytes)
@@ -23,24 +20,35 @@ static inline void prefetch_now(const void *first, size_t bytes)
         __builtin_prefetch((const char *)first + done, 0, 2);
 }
 
-/* Spreads a range over this many units of work. */
-static inline void prefetch_plan(struct prefetch *plan, const void *first, size_t bytes, int units)
+static inline void prefetch_clear(struct prefetch *plan)
 {
-    const int stream = plan->count++;
-    plan->streams[stream].next = first;
-    plan->streams[stream].left = bytes;
-    plan->streams[stream].per_unit = bytes / units + 1;
+    plan->count = plan->current = 0;
+    plan->bytes = 0;
+}
+
+/* A plan that is full ignores the rest. */
+static inline void prefetch_add(struct prefetch *plan, const void *first, size_t bytes)
+{
+    if (plan->count == PREFETCH_RUNS)
+        return;
+    plan->runs[plan->count++] = (struct prefetch_run){first, (const char *)first + bytes};
+    plan->bytes += bytes;
+}
+
+/* Shares the plan out among this many units of work. */
+static inline void prefetch_spread(struct prefetch *plan, int units)
+{
+    plan->per_unit = (plan->bytes / CACHE_LINE / units + 1) * CACHE_LINE;
 }
 
 static inline void prefetch_some(struct prefetch *plan, int units)
 {
-    for (int i = 0; i < plan->count; i++) {
-        const size_t share = plan->streams[i].per_unit * units;
-        const size_t bytes = share < plan->streams[i].left ? share : plan->streams[i].left;
-        if (bytes == 0)
-            continue;
-        prefetch_now(plan->streams[i].next, bytes);
-        plan->streams[i].next += bytes;
-        plan->streams[i].left -= bytes;
+    for (ptrdiff_t share = (ptrdiff_t)plan->per_unit * units; share > 0 && plan->current < plan->count;) {
+        struct prefetch_run *run = &plan->runs[plan->current];
+        const ptrdiff_t bytes = run->end - run->next < share ? run->end - run->next : share;
+        prefetch_now(run->next, (size_t)bytes);
+        run->next += bytes;
+        share -= bytes;
+        plan->current += run->next == run->end;
     }
 }

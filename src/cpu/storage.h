@@ -169,6 +169,7 @@ static ashlar_status prepare_for_viscosity(struct cpu *cpu)
     const size_t layer = nodal + (size_t)(cpu->mesh->faces.trace_count / LANES) * cpu->face_nodes;
     TRY(ALLOCATE(&cpu->pool, cpu->stress_places, cpu->batches));
     TRY(ALLOCATE(&cpu->pool, cpu->free_places, cpu->batches));
+    TRY(ALLOCATE(&cpu->pool, cpu->next_stressed, cpu->batches));
     for (; cpu->free_count < cpu->batches; cpu->free_count++) {
         cpu->stress_places[cpu->free_count] = -1;
         cpu->free_places[cpu->free_count] = cpu->batches - 1 - cpu->free_count;

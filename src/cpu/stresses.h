@@ -1,6 +1,7 @@
 /* The gradients in a batch of elements, and the stresses that follow from them. */
 #pragma once
 
+#include "cpu/look_ahead.h"
 #include "cpu/volume.h"
 
 #if HAS_VISCOSITY
@@ -15,6 +16,7 @@ POINTWISE void add_gradient_lines(int points, struct cpu *cpu, struct sweep swee
     const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
     for (int line = 0; line < integer_power(points, DIMENSION - 1); line++) {
         struct state fluxes[MAX_POINTS];
+        prefetch_some(&cpu->gradient_prefetch, 1);
         for (int j = 0, node = starts[line]; j < points; j++, node += stride)
             fluxes[j] = state_scale(sweep.axis == ANY_DIRECTION ? sweep.metrics[node].at[component] : sweep.area,
                                     cpu->diffused[node]);
@@ -61,10 +63,11 @@ static void add_conforming_face(struct cpu *cpu, struct constants c, int32_t bat
     const struct state *diffused = cpu->diffused;
     struct state *gradients = gradients_along(cpu, metrics ? 0 : face / 2);
     const int apart = cpu->nodes;
-    const bool in_step = are_in_step(&sources);
+    const struct batch_pair pair = pair_for(&sources);
     for (int node = 0; node < count; node++) {
         const int own = nodes[node];
-        const struct state other = in_step ? *node_in_step(&sources, node) : gather_node(&sources, node);
+        prefetch_some(&cpu->gradient_prefetch, 1);
+        const struct state other = fetch_node(&sources, pair, node);
         const struct state sum = state_add(diffused[own], R(1), diffused_of(c, other));
         if (!metrics)
             add_to_diffused(&gradients[own], weight * area, sum);
@@ -122,6 +125,7 @@ static void set_stresses(struct cpu *cpu, const struct constants *constants, int
     const struct constants c = *constants;
     const struct cell_factors factors = cell_factors_of(cpu, batch);
     const struct state *state = element_batch(cpu, cpu->state, batch);
+    plan_gradient_prefetch(cpu, batch, (DIMENSION * (cpu->cells ? 1 : DIMENSION) + FACES) * cpu->face_nodes);
     for (int node = 0; node < cpu->nodes; node++)
         cpu->diffused[node] = diffused_of(c, state[node]);
     add_gradient_volume(cpu, batch, factors.area);

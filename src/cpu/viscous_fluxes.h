@@ -5,12 +5,12 @@
 
 #if HAS_VISCOSITY
 /* The layers lie a fixed distance apart, so one set of addresses serves both. */
-POINTWISE struct viscous_flux gather_stresses(const struct cpu *cpu, const struct lane_sources *sources, bool in_step,
-                                              int node)
+POINTWISE struct viscous_flux gather_stresses(const struct cpu *cpu, const struct lane_sources *sources,
+                                              struct batch_pair pair, int node)
 {
     const ptrdiff_t apart = cpu->stresses[1].nodal - cpu->stresses[0].nodal;
-    if (in_step)
-        return (struct viscous_flux){{*node_in_step(sources, node), node_in_step(sources, node)[apart]}};
+    if (pair.serves)
+        return (struct viscous_flux){{mix_node_beyond(pair, node, 0), mix_node_beyond(pair, node, apart)}};
     return (struct viscous_flux){{gather_node(sources, node), gather_node_beyond(sources, node, apart * NODE_STRIDE)}};
 }
 
@@ -20,10 +20,10 @@ POINTWISE void add_half_of_flux(int axis, const struct cpu *cpu, int32_t slot, c
     const struct face_normal *normal = normals_of(cpu, slot);
     const int count = cpu->face_nodes;
     const int step = normal_step(cpu);
-    const bool in_step = are_in_step(sources);
+    const struct batch_pair pair = pair_for(sources);
     for (int node = 0; node < count; node++, normal += step)
         add_to_diffused(&fluxes[node], R(-0.5) * normal->area * (axis == ANY_DIRECTION ? R(1) : normal->unit.at[axis]),
-                        viscous_flux_along(gather_stresses(cpu, sources, in_step, node),
+                        viscous_flux_along(gather_stresses(cpu, sources, pair, node),
                                            axis == ANY_DIRECTION ? unit_of(normal) : unit_normal(axis)));
 }
 
@@ -55,7 +55,8 @@ static void add_viscous_boundary_fluxes(struct cpu *cpu, struct constants c, str
     struct state *fluxes = fluxes_of(cpu, slot, false);
     const struct face_normal *normal = normals_of(cpu, slot);
     for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
-        const struct state inner = viscous_flux_along(gather_stresses(cpu, &sources, false, node), unit_of(normal));
+        const struct state inner =
+            viscous_flux_along(gather_stresses(cpu, &sources, (struct batch_pair){false}, node), unit_of(normal));
         fluxes[node] = state_add(fluxes[node], -normal->area,
                                  boundary_viscous_flux(c, boundary, inner, diffused_of(c, cpu->left[node]),
                                                        entry_of(cpu, cpu->traces, slot)[node], unit_of(normal)));

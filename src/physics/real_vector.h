@@ -106,6 +106,16 @@ POINTWISE real gather_lanes(const scalar *const from[LANES], int offset)
 #endif
 }
 
+/* Lane l is lane picks[l] of a and b, counted through both. On narrower vectors that is no faster than gathering, so
+ * there the picks must be a's own lanes in order. */
+#if VECTOR_BYTES == 64
+enum { MIXES_LANES = true };
+POINTWISE real mix_lanes(real a, real b, real_bits picks) { return X86(permutex2var)(a, (__m512i)picks, b); }
+#else
+enum { MIXES_LANES = false };
+POINTWISE real mix_lanes(real a, real b, real_bits picks) { return a; }
+#endif
+
 POINTWISE bool all_lanes(mask condition)
 {
     bool all = true;

@@ -1,0 +1,126 @@
+/* What the element pass will read next, to be fetched during the volume term. */
+#pragma once
+
+#include "cpu/gather.h"
+
+/* In batches: most of an element's neighbours are nearer than this, and so are in the cache. */
+enum { LOOK_AHEAD = 16, LOOK_BACK = 4 };
+
+static struct range interface_slots(const struct cpu *cpu, int32_t i)
+{
+    return (struct range){cpu->schedule.interface_batches[i] * LANES, LANES};
+}
+
+/* The faces of batches that are in the plan. WHOLE_BATCH stands for all of its nodes. */
+enum { MOST_WANTED = 32, WHOLE_BATCH = MAX_FACES };
+
+struct wishes {
+    struct prefetch *plan;
+    int32_t batch; /* that the element pass is at */
+    int count;
+    int32_t keys[MOST_WANTED];
+};
+
+static inline bool is_new(struct wishes *wishes, int32_t batch, int face)
+{
+    const int32_t key = batch * (WHOLE_BATCH + 1) + face;
+    for (int i = wishes->count - 1; i >= 0; i--)
+        if (wishes->keys[i] == key)
+            return false;
+    if (wishes->count == MOST_WANTED)
+        return false;
+    wishes->keys[wishes->count++] = key;
+    return true;
+}
+
+static inline bool is_far(const struct wishes *wishes, int32_t batch)
+{
+    return batch < wishes->batch - LOOK_BACK || batch >= wishes->batch + LOOK_AHEAD;
+}
+
+static void want_batch(const struct cpu *cpu, struct wishes *wishes, const struct state *batch)
+{
+    prefetch_add(wishes->plan, batch, cpu->nodes * sizeof *batch);
+}
+
+static void want_face(const struct cpu *cpu, struct wishes *wishes, const struct state *batch, int face)
+{
+    const int32_t *nodes = node_table(cpu, face, 0);
+    const int run = face < 2 ? 1 : cpu->points;
+    for (int node = 0; node < cpu->face_nodes; node += run)
+        prefetch_add(wishes->plan, &batch[nodes[node]], run * sizeof *batch);
+}
+
+static void want_shape(const struct cpu *cpu, struct wishes *wishes, int32_t batch)
+{
+    if (!cpu->metrics)
+        return;
+    prefetch_add(wishes->plan, metrics_of(cpu, batch, 0), sizeof(struct metric) * DIMENSION * cpu->nodes);
+    prefetch_add(wishes->plan, &cpu->inverse_jacobian[(size_t)batch * cpu->nodes], sizeof(real) * cpu->nodes);
+}
+
+/* Every stage takes the gradients of the batches in the same order, so the last stage shows which comes next. */
+static inline void plan_gradient_prefetch(struct cpu *cpu, int32_t current, int units)
+{
+    const struct faces *faces = &cpu->mesh->faces;
+    struct wishes *wishes = &(struct wishes){&cpu->gradient_prefetch, cpu->current_batch};
+    const int32_t batch = cpu->next_stressed[current];
+    cpu->next_stressed[cpu->last_stressed] = current;
+    cpu->last_stressed = current;
+    prefetch_clear(wishes->plan);
+    if (is_far(wishes, batch))
+        want_batch(cpu, wishes, element_batch(cpu, cpu->state, batch));
+    want_shape(cpu, wishes, batch);
+    for (int face = 0; face < FACES; face++)
+        for (int lane = 0; lane < LANES; lane++) {
+            const struct link link = faces->links[element_in(cpu, batch, lane) * FACES + face];
+            if (link.slot >= faces->interfaces.count)
+                continue;
+            const struct trace other = trace_across(faces->list[link.slot], link);
+            const int32_t theirs = other.index / LANES;
+            if (theirs != batch && is_far(wishes, theirs) && is_new(wishes, theirs, other.face))
+                want_face(cpu, wishes, element_batch(cpu, cpu->state, theirs), other.face);
+        }
+    prefetch_spread(wishes->plan, units);
+}
+
+static inline void want_trace(struct cpu *cpu, struct wishes *wishes, struct trace trace)
+{
+    const int32_t batch = trace.index / LANES;
+    if (cpu->viscous && cpu->stress_places[batch] < 0)
+        return;
+    if (batch != wishes->batch + 1 && (cpu->viscous || is_far(wishes, batch)) && is_new(wishes, batch, trace.face)) {
+        if (is_far(wishes, batch))
+            want_face(cpu, wishes, element_batch(cpu, cpu->state, batch), trace.face);
+        for (int i = 0; cpu->viscous && i < STRESS_LAYERS; i++)
+            want_face(cpu, wishes, layer_batch(cpu, cpu->stresses[i], batch), trace.face);
+    }
+}
+
+static void want_for_step(struct cpu *cpu, struct wishes *wishes, struct schedule_step next)
+{
+    want_shape(cpu, wishes, next.batch);
+    for (int i = 0; cpu->viscous && cpu->stress_places[next.batch] >= 0 && i < STRESS_LAYERS; i++)
+        want_batch(cpu, wishes, layer_batch(cpu, cpu->stresses[i], next.batch));
+    for (int32_t i = next.interfaces.first; i < next.interfaces.first + next.interfaces.count; i++) {
+        const int32_t first = interface_slots(cpu, i).first;
+        for (int lane = 0; lane < LANES; lane++) {
+            want_trace(cpu, wishes, cpu->mesh->faces.list[first + lane].left);
+            want_trace(cpu, wishes, cpu->mesh->faces.list[first + lane].right);
+        }
+    }
+}
+
+static void plan_prefetch(struct cpu *cpu, int32_t step)
+{
+    const struct schedule_step *steps = cpu->schedule.steps;
+    struct wishes *wishes = &(struct wishes){&cpu->prefetch, steps[step].batch};
+    cpu->current_batch = steps[step].batch;
+    prefetch_clear(&cpu->prefetch);
+    want_batch(cpu, wishes, element_batch(cpu, cpu->increment, steps[step].batch));
+    if (step + LOOK_AHEAD < cpu->batches)
+        want_batch(cpu, wishes, element_batch(cpu, cpu->state, steps[step + LOOK_AHEAD].batch));
+    if (step + 1 < cpu->batches)
+        want_for_step(cpu, wishes, steps[step + 1]);
+    prefetch_spread(&cpu->prefetch, DIMENSION * cpu->pair_count);
+}
