@@ -24,7 +24,14 @@ enum { LANES = VECTOR_BYTES / sizeof(scalar) };
 /* Unlike adding zero, subtracting it changes no number, so the compiler drops it. */
 POINTWISE real splat(scalar value) { return value - (real){0}; }
 
-POINTWISE real choose(mask condition, real a, real b) { return (real)(((mask)a & condition) | ((mask)b & ~condition)); }
+/* For AVX-512, gcc makes one instruction of the sum and two of the `or`. */
+POINTWISE real choose(mask condition, real a, real b)
+{
+    const mask from_a = (mask)a & condition;
+    const mask from_b = (mask)b & ~condition;
+    return (real)(VECTOR_BYTES == 64 ? from_a + from_b : from_a | from_b);
+}
+
 POINTWISE real real_abs(real a) { return (real)((real_bits)a & ~(real_bits)splat((scalar)-0.0)); }
 
 #ifdef __SSE2__
