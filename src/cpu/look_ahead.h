@@ -11,9 +11,9 @@ static struct range interface_slots(const struct cpu *cpu, int32_t i)
     return (struct range){cpu->schedule.interface_batches[i] * LANES, LANES};
 }
 
-/* The faces of batches that are in the plan. WHOLE_BATCH stands for all of its nodes. */
-enum { MOST_WANTED = 32, WHOLE_BATCH = MAX_FACES };
+enum { MOST_WANTED = 32 };
 
+/* The faces of batches that are in the plan. */
 struct wishes {
     struct prefetch *plan;
     int32_t batch; /* that the element pass is at */
@@ -23,7 +23,7 @@ struct wishes {
 
 static inline bool is_new(struct wishes *wishes, int32_t batch, int face)
 {
-    const int32_t key = batch * (WHOLE_BATCH + 1) + face;
+    const int32_t key = batch * FACES + face;
     for (int i = wishes->count - 1; i >= 0; i--)
         if (wishes->keys[i] == key)
             return false;
