@@ -9,6 +9,7 @@ endif()
 
 include(cmake/Options.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Gpu.cmake)
 include(cmake/Instances.cmake)
 include(cmake/Shipped.cmake)
 

@@ -1,6 +1,7 @@
 # Build options, and the compiler flags that follow from them.
 
-set(ASHLAR_GPU auto CACHE STRING "The GPU backend: auto (CUDA if nvcc is found), cuda, hip or none")
+set(ASHLAR_GPU auto CACHE STRING
+    "The GPU backend: auto (CUDA if nvcc is found), local (CUDA for this machine's GPUs, if any), cuda, hip or none")
 set(ASHLAR_PROCESSOR native CACHE STRING "What CPU to compile for: native, portable, or a name for -march")
 set(ASHLAR_GPU_MAX_THREADS 256 CACHE STRING "Launch bound: the most threads in a block")
 set(ASHLAR_GPU_MIN_BLOCKS 0 CACHE STRING "Launch bound: blocks that must fit on an SM; 0 chooses for each kernel")
@@ -56,6 +57,8 @@ else()
   if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
     # Otherwise gcc keeps a struct of vectors in memory, and copies it with memmove.
     list(APPEND ASHLAR_KERNEL_FLAGS --param=sra-max-scalarization-size-Ospeed=4096 -fno-tree-loop-distribute-patterns)
+    # The same code, sooner: this analysis finds nothing in kernels that are inlined anyway.
+    list(APPEND ASHLAR_KERNEL_FLAGS --param=ipa-max-aa-steps=500)
   endif()
 endif()
 target_compile_options(ashlar_settings INTERFACE

@@ -52,7 +52,7 @@ build() {
     local folder=$root/$1 target=$2 generator=()
     shift 2
     [ -f "$folder/CMakeCache.txt" ] || ! command -v ninja >/dev/null || generator=(-G Ninja)
-    cmake -S "$root" -B "$folder" --log-level=WARNING "${generator[@]}" "$@" >/dev/null
+    cmake -S "$root" -B "$folder" --log-level=NOTICE "${generator[@]}" "$@" >/dev/null
     echo "Building in $folder"
     cmake --build "$folder" --parallel "$(getconf _NPROCESSORS_ONLN)" --target "$target"
 }
