@@ -4,7 +4,8 @@
 #include "base/words.h"
 #include "basis/basis.h"
 #include "cli/commands.h"
-#include "solver/backend.h"
+#include "cli/console.h"
+#include "solver/placement.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -73,13 +74,14 @@ static ashlar_status read_choices(const struct arguments *arguments, enum option
 static ashlar_status read_backends(const char *choice, struct suite *suite)
 {
     int backend = BACKEND_AUTO;
-    int devices = 0;
+    struct placement placement;
     if (choice)
         TRY(words_choose("--backend", "backend", WORDS("auto", "cpu", "cuda"), choice, &backend));
     suite->on_cpu = backend != BACKEND_CUDA;
-    suite->on_gpu =
-        backend == BACKEND_CUDA ||
-        (backend == BACKEND_AUTO && agree(MPI_COMM_WORLD, gpu_backend.count_devices(&devices)) == ASHLAR_OK);
+    TRY(placement_place(MPI_COMM_WORLD, backend, &placement));
+    suite->on_gpu = placement.kind == &gpu_backend;
+    if (placement.warning[0])
+        complain("warning: %s\n", placement.warning);
     if (!suite->on_gpu && (suite->arguments->values[OPTION_VARIANTS] || suite->arguments->values[OPTION_BLOCK_SIZES]))
         return BAD_INPUT("ashlar", "--variants and --block-sizes need the cuda backend");
     return ASHLAR_OK;

@@ -1,21 +1,20 @@
 #include "cuda/device.cuh"
 
 #include <algorithm>
-#include <cstdlib>
 #include <cstring>
 
-#if __has_include(<mpi-ext.h>) && defined(__CUDACC__)
+#if __has_include(<mpi-ext.h>) && !defined(__HIPCC__)
 #include <mpi-ext.h>
 #endif
 
-bool mpi_takes_device_memory()
+bool mpi_refuses_device_memory()
 {
-#if defined(MPIX_CUDA_AWARE_SUPPORT) && MPIX_CUDA_AWARE_SUPPORT
-    return MPIX_Query_cuda_support() == 1 && !getenv("ASHLAR_STAGE_HALOS");
+#if defined(MPIX_CUDA_AWARE_SUPPORT)
+    return MPIX_Query_cuda_support() != 1;
 #elif defined(MPIX_GPU_SUPPORT_CUDA) && defined(__CUDACC__)
     int supported = 0;
     MPIX_GPU_query_support(MPIX_GPU_SUPPORT_CUDA, &supported);
-    return supported && !getenv("ASHLAR_STAGE_HALOS");
+    return !supported;
 #else
     return false;
 #endif

@@ -13,8 +13,8 @@ extern "C" {
 
 #define GPU_CALL(device, call) ((device).healthy() && (device).check(call, #call))
 
-/* Whether the MPI library reports that it is CUDA-aware. ASHLAR_STAGE_HALOS in the environment overrules it. */
-bool mpi_takes_device_memory();
+/* Whether the MPI library says that it is not CUDA-aware. Its yes proves nothing: in Open MPI 4 that is a constant. */
+bool mpi_refuses_device_memory();
 
 class gpu_device
 {
@@ -102,6 +102,7 @@ public:
     bool launches_cooperatively = false;
     int block_size = 0; /* overrides the kernels' own limit on threads, unless 0 */
     int largest_block = 0;
+    bool stages_halos = true;
     cudaStream_t stream = nullptr;
 
 private:

@@ -19,7 +19,7 @@ extern "C" {
 #define GPU_BACKEND_NAME "cuda"
 #define KEEP_ROLLED _Pragma("unroll 1")
 #define UNROLL_BY_FOUR _Pragma("unroll 4")
-#define GPU_CHECK_ACCESS(data, index, size)
+#define GPU_CHECK_ACCESS(data, first, count, size)
 
 /* Lets a kernel index its parameters without copying them to local memory. */
 #ifndef __HIPCC__
@@ -53,15 +53,23 @@ struct device_span {
 
     DEVICE T &operator[](size_t index) const
     {
-        GPU_CHECK_ACCESS(data, index, size);
+        GPU_CHECK_ACCESS(data, index, 1, size);
         return data[index];
     }
 
-    /* For shared code that takes a pointer: `count` entries in a row, of which both ends are checked. */
+    /* For shared code that takes a pointer: `count` entries in a row, all of which count as accessed. */
     DEVICE T *run(size_t first, size_t count) const
     {
-        GPU_CHECK_ACCESS(data, first + count - 1, size);
-        return &(*this)[first];
+        GPU_CHECK_ACCESS(data, first, count, size);
+        return data + first;
+    }
+
+    /* The same for several rows that start `stride` apart. */
+    DEVICE T *runs(size_t first, size_t count, int rows, size_t stride) const
+    {
+        for (int row = 1; row < rows; row++)
+            run(first + row * stride, count);
+        return run(first, count);
     }
 
     __host__ __device__ device_span part(size_t first, size_t count) const { return {data + first, count}; }

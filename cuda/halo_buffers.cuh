@@ -1,4 +1,4 @@
-/* One channel of the halo: staged through pinned memory, unless MPI takes device memory. */
+/* One channel of the halo: staged through pinned memory, unless the case gives MPI device memory. */
 #pragma once
 
 template <class T>
@@ -12,7 +12,7 @@ public:
         device = &owner;
         target = destination;
         packed = owner.allocate<T>(sent_traces * per_trace);
-        staged = !mpi_takes_device_memory();
+        staged = owner.stages_halos;
         sent = staged ? owner.allocate_pinned<T>(packed.size) : packed.data;
         received = staged ? owner.allocate_pinned<T>(target.size) : target.data;
         return {sent, received, static_cast<int>(per_trace * sizeof(T))};

@@ -24,7 +24,7 @@ struct device_mesh {
 
     reals state, increment;
     reals source; /* the rates from formulas, gravity and viscosity; empty if there are none */
-    device_span<uint8_t> failures;
+    device_span<int> failures;
 
     /* [element][DIMENSION + 1]: the areas and 1/J if Cartesian. Otherwise [element][DIMENSION^2 + 1][node]: Ja, 1/J. */
     reals shapes;
@@ -170,9 +170,8 @@ DEVICE void add_rate(const device_mesh &mesh, int element, int node, bool adding
                           inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, node), term));
 }
 
-/* Threads that race here write the same value. */
+/* An element keeps the first stage in which it failed. */
 DEVICE void note_failure(const device_mesh &mesh, int element, int stage)
 {
-    if (!mesh.failures[element])
-        mesh.failures[element] = static_cast<uint8_t>(stage);
+    atomicCAS(&mesh.failures[element], 0, stage);
 }

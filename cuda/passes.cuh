@@ -23,6 +23,7 @@ public:
         TRY(device.open());
         TRY(check_limits());
         device.block_size = settings.cuda.block_size;
+        device.stages_halos = settings.cuda.halos == HALOS_STAGED;
         stage.open(device);
         on_device = upload_mesh(device, stage, settings, host);
         TRY(upload_formulas());
@@ -188,7 +189,7 @@ public:
         return ASHLAR_OK;
     }
 
-    ashlar_status read_failures(uint8_t *stages) { return device.download(stages, on_device.failures); }
+    ashlar_status read_failures(uint8_t *stages) { return stage.download(stages, on_device.failures); }
     void copy_state() { device.start_copy(on_device.increment, on_device.state); }
     void make_current() { device.make_current(); }
     void stamp(int index) { device.stamp(index); }
@@ -221,6 +222,9 @@ private:
                              "'block_size' is %d, but this GPU and this build "
                              "(ASHLAR_GPU_MAX_THREADS) run at most %d threads in a block",
                              settings.cuda.block_size, device.largest_block);
+        if (settings.cuda.halos == HALOS_DEVICE && mpi_refuses_device_memory())
+            return BAD_INPUT(settings.cuda.halos_origin,
+                             "this MPI library says that it is not CUDA-aware; use 'halos = staged'");
         if (element_shared_bytes() > device.limits.shared_bytes)
             return BAD_INPUT(settings.path,
                              "an element of degree %d needs %zu bytes of shared memory, and this GPU has "
@@ -248,7 +252,6 @@ private:
         if (settings.equations->viscous)
             viscosity.bind(device, host, on_device, sent_traces, backend::stresses);
         values = shocks.bind(device, settings, on_device, sent_traces);
-        halo_on_device = mpi_takes_device_memory();
     }
 
     void bind_kernels()

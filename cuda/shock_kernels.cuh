@@ -67,7 +67,7 @@ KERNEL(1) limit_mortars(const GRID_CONSTANT device_mesh mesh, constants c)
         for (int v = 0; v < VARIABLES; v++)
             mean_state.at[v] = values_at(mesh, large.face == BUFFERED ? ~large.index : large.index).mean[v];
         const size_t stride = value_index(mesh.small_stride, nodes, 0, 0);
-        real *first = mesh.traces.run(value_index(entry, nodes, 0, 0), (CHILDREN - 1) * stride + VARIABLES * nodes);
+        real *first = mesh.traces.runs(value_index(entry, nodes, 0, 0), VARIABLES * nodes, CHILDREN, stride);
         limit(c, mesh.limits, true, mean_state, {first, CHILDREN, nodes, static_cast<ptrdiff_t>(stride), 1, nodes});
     }
 }

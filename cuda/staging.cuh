@@ -46,15 +46,15 @@ public:
         return create<T>(1, size, [&](int32_t, double *to) { std::copy_n(values, size, to); });
     }
 
-    template <class T>
-    ashlar_status download(double *to, device_span<T> from) const
+    template <class Host, class T>
+    ashlar_status download(Host *to, device_span<T> from) const
     {
-        return download(to, from, [](double, double value) { return value; });
+        return download(to, from, [](Host, T value) { return static_cast<Host>(value); });
     }
 
     /* Each entry becomes merge(what it was, the device's value). */
-    template <class T, class Merge>
-    ashlar_status download(double *to, device_span<T> from, Merge merge) const
+    template <class Host, class T, class Merge>
+    ashlar_status download(Host *to, device_span<T> from, Merge merge) const
     {
         for (size_t first = 0; first < from.size; first += BUFFER_VALUES) {
             const size_t count = std::min<size_t>(BUFFER_VALUES, from.size - first);

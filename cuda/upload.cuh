@@ -86,7 +86,7 @@ inline device_mesh upload_mesh(gpu_device &device, const staging &stage, const c
     to.state = device.allocate<real>(values);
     to.increment = device.allocate<real>(values);
     to.source = device.allocate<real>(has_rates(&settings) ? values : 0);
-    to.failures = device.allocate<uint8_t>(host.elements);
+    to.failures = device.allocate<int>(host.elements);
     device.clear(to.failures);
     to.shapes = upload_shapes(stage, host);
     upload_operators(stage, host.basis, to);

@@ -7,7 +7,7 @@ file(GLOB sources CONFIGURE_DEPENDS test_*.c test_*.cpp support/*.c fuzz/targets
 add_executable(ashlar-tests ${sources} ${flux_tests})
 target_link_libraries(ashlar-tests PRIVATE emulated PkgConfig::criterion)
 target_compile_definitions(ashlar-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}"
-                           MPI_LAUNCHER="${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
+                           MPI_PROGRAM="${MPIEXEC_EXECUTABLE}" MPI_LAUNCHER="${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
 add_dependencies(ashlar-tests ashlar ashlar-emulated)
 
 # These let Open MPI run as root and oversubscribed, and start quickly on one machine. Under ASan, hwloc's PCI plugin
@@ -30,14 +30,29 @@ function(add_suite name filter label)
                        FAIL_REGULAR_EXPRESSION "Tested: 0 ")
 endfunction()
 
-# The quick suites also run under the sanitizers.
-foreach(suite reference reference_emulated convergence gpu_kernels ranks scheme bench interruption shocks adapt_ranks
-              mesh_as_box viscous gases gravity manual)
-  add_suite(${suite} ${suite}/* long)
+# Every suite that the sources name becomes a test. The quick ones also run under the sanitizers.
+set(long_suites reference reference_emulated convergence gpu_kernels gpu_code gpu_choice gpu_report ranks scheme bench
+    interruption shocks adapt_ranks mesh_as_box viscous gases gravity manual quickstart)
+set(suites fluxes) # its tests are made by a macro
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
+foreach(source ${sources})
+  file(STRINGS ${source} tests REGEX "^Test\\(")
+  string(REGEX MATCHALL "Test\\([a-z_0-9]+" tests "${tests}")
+  string(REPLACE "Test(" "" tests "${tests}")
+  list(APPEND suites ${tests})
 endforeach()
-foreach(suite basis formula fluxes launch_shape executor orientation input command restart output adapt leaks
-              mesh_files corpus library moving)
-  add_suite(${suite} ${suite}/* quick)
+list(REMOVE_DUPLICATES suites)
+if(gpu STREQUAL cuda)
+  target_compile_definitions(ashlar-tests PRIVATE NVCC="${CMAKE_CUDA_COMPILER}")
+else()
+  list(REMOVE_ITEM suites gpu_code)
+endif()
+foreach(suite ${suites})
+  if(suite IN_LIST long_suites)
+    add_suite(${suite} ${suite}/* long)
+  else()
+    add_suite(${suite} ${suite}/* quick)
+  endif()
 endforeach()
 foreach(test hexahedra quadrilaterals balance_crosses_the_corners_of_trees)
   add_suite(orientation_${test}_3_ranks orientation/${test} quick ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
@@ -52,8 +67,3 @@ endforeach()
 add_executable(sound_wave ../examples/library/sound_wave.c)
 target_link_libraries(sound_wave PRIVATE ashlar::ashlar ashlar_settings)
 add_dependencies(ashlar-tests sound_wave)
-
-if(gpu STREQUAL cuda)
-  target_compile_definitions(ashlar-tests PRIVATE NVCC="${CMAKE_CUDA_COMPILER}")
-  add_suite(gpu_code gpu_code/* long)
-endif()

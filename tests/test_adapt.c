@@ -89,8 +89,8 @@ Test(adapt, the_device_agrees_with_the_cpu)
     for (const char *const *arguments =
              WORDS("2d.ini" STEPS(7), "2d.ini" MAGNETISED STEPS(5) " --set time.integrator=ssprk43", COLLAPSE STEPS(4));
          *arguments; arguments++) {
-        const json_t *device = run_emulated("", 1, "%s", *arguments);
-        cr_expect_leq(summary_distance(run_cpu(1, "%s", *arguments), device), 1e-11, "%s", *arguments);
+        const json_t *device = run_emulated("", 1, "%s", with_state(*arguments));
+        cr_expect_leq(run_distance(run_cpu(1, "%s", with_state(*arguments)), device), 1e-11, "%s", *arguments);
         cr_expect_str_eq(text(run_emulated("", 3, "%s", *arguments), "checksum"), text(device, "checksum"));
     }
 }

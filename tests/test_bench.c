@@ -49,8 +49,9 @@ Test(bench, the_executor_is_never_called_a_gpu)
 
 Test(bench, a_wrong_kernel_is_not_timed)
 {
-    expect_failure(shell("ASHLAR_EXECUTOR_DROP=grid " EMULATED SMALL " --cases euler --precision double"), 1,
-                   "the cooperative kernels");
+    expect_failure(
+        shell("ASHLAR_EXECUTOR_RACES=0 ASHLAR_EXECUTOR_DROP=grid " EMULATED SMALL " --cases euler --precision double"),
+        1, "the cooperative kernels");
     cr_expect(rows_with("variant", "split") > 0 && rows_with("variant", "cooperative") == 0);
 }
 

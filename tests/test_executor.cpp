@@ -1,5 +1,6 @@
 /* The executor itself: it must refuse what a GPU would, and what a GPU would let pass by luck. */
 #include "cuda/kernel.cuh"
+#include "internals.h"
 
 #include <cooperative_groups.h>
 #include <criterion/criterion.h>
@@ -61,6 +62,39 @@ void sync_in_one_block(numbers /* scratch */, numbers /* result */)
 
 void write_past_the_end(numbers /* scratch */, numbers result) { result[COUNT] = 1; }
 
+template <bool ATOMIC>
+void find_largest(numbers /* scratch */, numbers result)
+{
+    const device_span<unsigned long long> largest = {reinterpret_cast<unsigned long long *>(result.data), 1};
+    for (const unsigned long long i : GRID_STRIDE(x, COUNT))
+        if (ATOMIC)
+            atomicMax(&largest[0], i + 1);
+        else
+            largest[0] = std::max(largest[0], i + 1);
+}
+
+void read_beside_an_atomic(numbers scratch, numbers result)
+{
+    const device_span<int> flag = {reinterpret_cast<int *>(result.data), 1};
+    atomicMax(&flag[0], 1);
+    scratch[threadIdx.x] = flag[0];
+}
+
+/* A block's barrier does not order it with another block. */
+void hand_to_the_next_block(numbers scratch, numbers result)
+{
+    if (threadIdx.x == 0)
+        scratch[blockIdx.x] = 1;
+    __syncthreads();
+    if (threadIdx.x == 0)
+        result[blockIdx.x] = scratch[1 - blockIdx.x];
+}
+
+void touch_every_eighth(numbers scratch, numbers result)
+{
+    result[threadIdx.x % 16 * 8 + threadIdx.x / 16] = std::isnan(scratch[threadIdx.x % 16 * 8]) ? 1 : 0;
+}
+
 launch_shape one_block() { return {{1, 1, 1}, {COUNT, 1, 1}, COUNT * sizeof(double), LAUNCH_ORDINARY}; }
 launch_shape cooperative(unsigned blocks) { return {{blocks, 1, 1}, {32, 1, 1}, 0, LAUNCH_COOPERATIVE}; }
 
@@ -71,6 +105,7 @@ struct trial {
 
     trial()
     {
+        setenv("ASHLAR_EXECUTOR_LONGEST_GRID", "48", 1);
         device.open();
         scratch = device.allocate<double>(COUNT);
         result = device.allocate<double>(COUNT);
@@ -102,18 +137,54 @@ struct trial {
 
 Test(executor, block_barrier)
 {
-    for (int repeat = 0; repeat < 6; repeat++) {
+    for (int repeat = 0; repeat < 6; repeat++)
         cr_expect(trial().rotates(rotate_in_block<true>, one_block()));
-        cr_expect_not(trial().rotates(rotate_in_block<false>, one_block()));
-    }
+    cr_expect(trial().fails_with(rotate_in_block<false>, one_block(), "in rotate_in_block, a race"));
 }
 
 Test(executor, grid_sync)
 {
-    for (int repeat = 0; repeat < 6; repeat++) {
+    for (int repeat = 0; repeat < 6; repeat++)
         cr_expect(trial().rotates(rotate_in_grid<true>, cooperative(1 + repeat)));
+    cr_expect(trial().fails_with(rotate_in_grid<false>, cooperative(4), "a race"));
+}
+
+Test(executor, a_missing_barrier_also_gives_a_wrong_result)
+{
+    setenv("ASHLAR_EXECUTOR_RACES", "0", 1);
+    for (int repeat = 0; repeat < 6; repeat++) {
+        cr_expect_not(trial().rotates(rotate_in_block<false>, one_block()));
         cr_expect_not(trial().rotates(rotate_in_grid<false>, cooperative(1 + repeat)));
     }
+    cr_expect(trial().rotates(rotate_in_block<true>, one_block()));
+}
+
+Test(executor, a_maximum_must_be_atomic)
+{
+    trial attempt;
+    attempt.device.clear(attempt.result);
+    cr_expect_eq(attempt.run(find_largest<true>, cooperative(2)), ASHLAR_OK);
+    attempt.device.clear(attempt.result);
+    cr_expect(attempt.fails_with(find_largest<false>, cooperative(2), "one address in global memory"));
+}
+
+Test(executor, plain_read_beside_an_atomic)
+{
+    cr_expect(trial().fails_with(read_beside_an_atomic, one_block(), "a race"));
+}
+Test(executor, race_between_blocks) { cr_expect(trial().fails_with(hand_to_the_next_block, cooperative(2), "a race")); }
+
+Test(executor, counts)
+{
+    setenv("ASHLAR_EXECUTOR_COUNTS", "/dev/null", 1);
+    trial attempt;
+    cr_assert_eq(attempt.run(touch_every_eighth, one_block()), ASHLAR_OK);
+    cr_assert_eq(attempt.run(touch_every_eighth, one_block()), ASHLAR_OK);
+    const executor::counts &found = executor::the_counts();
+    cr_expect(found.syncs == 2 && found.allocations == 2 && found.bytes_to_host == sizeof(double) * 2 * COUNT);
+    const auto &[address, kernel] = *found.kernels.begin();
+    cr_expect(executor::kernel_name(address) == "touch_every_eighth");
+    cr_expect(kernel.launches == 2 && kernel.sectors == size_t{2} * (16 + 32) && kernel.sectors_changed == 32);
 }
 
 Test(executor, skipped_barrier) { cr_expect(trial().fails_with(barrier_in_branch, one_block(), "divergent barrier")); }
@@ -139,6 +210,9 @@ Test(executor, launch_limits)
     launch_shape shape = one_block();
     shape.block[1] = 8;
     cr_expect(trial().fails_with(rotate_in_block<true>, shape, "too many threads"));
+    shape.block[0] = GPU_MAX_THREADS + 1;
+    shape.block[1] = 1;
+    cr_expect(trial().fails_with(rotate_in_block<true>, shape, "launch bound"));
     shape = one_block();
     shape.grid[0] = 0;
     cr_expect(trial().fails_with(rotate_in_block<true>, shape, "grid is empty"));

@@ -1,6 +1,6 @@
 /* The real GPU kernels, on the host executor. */
 #include "tests/support/cases.h"
-#include "tests/support/program.h"
+#include "tests/support/everywhere.h"
 
 #include "base/words.h"
 
@@ -12,19 +12,20 @@ PROGRAM_SUITE(gpu_kernels);
 
 static void expect_as_cpu(const char *environment, const char *arguments)
 {
-    const double distance =
-        summary_distance(run_cpu(1, "%s", arguments), run_emulated(environment, 1, "%s", arguments));
+    const double distance = run_distance(run_cpu(1, "%s", with_state(arguments)),
+                                         run_emulated(environment, 1, "%s", with_state(arguments)));
     cr_expect_leq(distance, 1e-12, "off by %g: %s %s", distance, environment, arguments);
 }
 
 static void expect_all_variants(const char *environment, const char *arguments, int mortars)
 {
-    const json_t *cpu = run_cpu(1, "%s", arguments);
+    const json_t *cpu = run_cpu(1, "%s", with_state(arguments));
     cr_assert_eq(number(cpu, "mortars"), mortars, "%g mortars", number(cpu, "mortars"));
     for (const char *const *variant = VARIANTS; *variant; variant++) {
-        const json_t *gpu = run_emulated(environment, 1, "%s --set cuda.mortar_kernels=%s", arguments, *variant);
+        const json_t *gpu =
+            run_emulated(environment, 1, "%s --set cuda.mortar_kernels=%s", with_state(arguments), *variant);
         cr_expect_str_eq(text(gpu, "mortar_kernels"), *variant);
-        cr_expect_leq(summary_distance(cpu, gpu), 1e-12, "%s: %s", *variant, arguments);
+        cr_expect_leq(run_distance(cpu, gpu), 1e-12, "%s: %s", *variant, arguments);
     }
 }
 
@@ -96,26 +97,52 @@ Test(gpu_kernels, split_is_the_fallback)
     cr_expect_leq(summary_distance(run_cpu(1, REFERENCE("euler_mortar_3d") STEPS(1)), summary), 1e-12);
 }
 
-/* Without the barrier a kernel reads poison, and the solution is NaN within the step. */
-static void expect_caught(const char *barrier, const char *variant)
+/* With one block, every kernel goes round its loop many times. */
+Test(gpu_kernels, every_kernel_strides)
 {
-    for (const char *const *order = WORDS("reversed", "shuffled"); *order; order++)
-        cr_expect_neq(shell("ASHLAR_EXECUTOR_DROP=%s ASHLAR_EXECUTOR_ORDER=%s " EMULATED
-                            " run " REFERENCE("euler_mortar_3d") STEPS(1) " --output none --set cuda.mortar_kernels=%s",
-                            barrier, *order, variant)
-                          .status,
-                      0);
+    write_file("case.ini", EVERY_KERNEL);
+    for (const char *const *grid = WORDS("ASHLAR_EXECUTOR_LONGEST_GRID=1", "ASHLAR_EXECUTOR_LONGEST_GRID=1000"); *grid;
+         grid++)
+        expect_as_cpu(*grid, "case.ini --set cuda.block_size=7" STEPS(3) ADAPTING);
 }
 
-Test(gpu_kernels, a_removed_grid_sync_is_caught)
+Test(gpu_kernels, each_removed_barrier_is_caught)
 {
-    expect_caught("grid", "cooperative");
-    expect_caught("grid", "fused");
-    expect_as_cpu("ASHLAR_EXECUTOR_DROP=grid",
-                  REFERENCE("euler_mortar_3d") STEPS(1) " --set cuda.mortar_kernels=split");
+    write_file("case.ini", EVERY_KERNEL);
+    const char *flat = REFERENCE("euler_sedov_amr_2d") STEPS(1); /* one barrier matters in 2D only */
+    char *sites = (char *)shell("cd " SOURCE_DIR
+                                " && grep -n -o -E '__syncthreads\\(\\)|\\.sync\\(\\)' cuda/*.cu* | cut -d: -f1,2")
+                      .output;
+    cr_expect(occurrences(sites, "element_kernel") >= 2 && occurrences(sites, "\n") >= 16, "%s", sites);
+    for (const char *site = strtok(sites, "\n"); site; site = strtok(NULL, "\n")) {
+        const char *run =
+            format_text("ASHLAR_EXECUTOR_LONGEST_GRID=1 ASHLAR_EXECUTOR_DROP=%s " EMULATED " run --output none", site);
+        const struct outcome outcome =
+            shell("%s case.ini && %s case.ini --set cuda.mortar_kernels=block && %s %s", run, run, run, flat);
+        cr_expect(outcome.status == 1 && strstr(outcome.errors, "a race"), "%s: exit %d: %s", site, outcome.status,
+                  outcome.errors);
+    }
 }
 
-Test(gpu_kernels, a_removed_block_barrier_is_caught) { expect_caught("block", "cooperative"); }
+Test(gpu_kernels, only_split_and_block_do_without_the_grid_sync)
+{
+    const char *run = REFERENCE("euler_mortar_3d") STEPS(1) " --output none --set cuda.mortar_kernels=";
+    expect_failure(shell("ASHLAR_EXECUTOR_DROP=grid " EMULATED " run %scooperative", run), 1,
+                   "in prolong2mortars, a race");
+    expect_failure(shell("ASHLAR_EXECUTOR_DROP=grid " EMULATED " run %sfused", run), 1, "in mortars_fused, a race");
+    expect_as_cpu("ASHLAR_EXECUTOR_DROP=grid", format_text("%ssplit", run));
+    expect_as_cpu("ASHLAR_EXECUTOR_DROP=grid", format_text("%sblock", run));
+}
+
+/* A change at one node hides in the norms, and shows node by node. */
+Test(gpu_kernels, states_are_compared_node_by_node)
+{
+    const char *run = REFERENCE("advection_3d") STEPS(0) " --set exact.u=1 --set 'initial.u=1 + 1e-3*(x + y + z ==";
+    const json_t *first = run_cpu(1, "%s", with_state(format_text("%s 3)'", run)));
+    const json_t *second = run_emulated("", 1, "%s", with_state(format_text("%s -3)'", run)));
+    cr_expect_leq(summary_distance(first, second), 1e-12);
+    cr_expect_float_eq(run_distance(first, second), 1e-3, 1e-5);
+}
 
 Test(gpu_kernels, a_block_size_too_large_is_refused)
 {

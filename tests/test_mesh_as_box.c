@@ -57,7 +57,9 @@ Test(mesh_as_box, adaptation_and_restarts_keep_the_bits)
     const json_t *continued = run_cpu(3, "first/case.ini --set time.max_steps=40 --restart first");
     cr_expect_str_eq(text(continued, "checksum"), text(whole, "checksum"));
     /* Two passes of adaptation. Later, the forming shock doubles any round-off in every step. */
-    cr_expect_leq(summary_distance(run_cpu(1, "%s22", run), run_emulated("", 1, "%s22", run)), 1e-12);
+    cr_expect_leq(run_distance(run_cpu(1, "%s", with_state(format_text("%s22", run))),
+                               run_emulated("", 1, "%s", with_state(format_text("%s22", run)))),
+                  1e-12);
 
     cr_assert_eq(shell("sed 's/^0 4 0$/0 4.001 0/' " SOURCE_DIR "/meshes/blunt_body.msh > moved.msh").status, 0);
     expect_failure(shell(CPU " check %s40 --restart first --set mesh.file=moved.msh", run), 2, "mesh.file");

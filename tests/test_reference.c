@@ -2,6 +2,8 @@
 #include "tests/support/cases.h"
 #include "tests/support/program.h"
 
+#include "base/words.h"
+
 #include <math.h>
 
 PROGRAM_SUITE(reference);
@@ -69,10 +71,21 @@ Test(reference_emulated, agrees_with_the_cpu)
     json_t *wanted = NULL;
     json_t *all = expected_values();
     json_object_foreach (all, name, wanted) {
-        const json_t *cpu = run_cpu(1, CASE_PATH STEPS(3), name);
-        const double distance = summary_distance(cpu, run_emulated("", 1, CASE_PATH STEPS(3), name));
+        const json_t *cpu = run_cpu(1, "%s", with_state(format_text(CASE_PATH STEPS(3), name)));
+        const double distance =
+            run_distance(cpu, run_emulated("", 1, "%s", with_state(format_text(CASE_PATH STEPS(3), name))));
         cr_expect_leq(distance, 1e-12, "%s differs by %g", name, distance);
         if (strcmp(text(wanted, "group"), "core") == 0)
             expect_close_in_single(name, run_emulated("", 1, CASE_PATH STEPS(3) " --precision single", name), cpu);
+    }
+}
+
+Test(reference_emulated, the_mortar_examples_give_the_reference_errors)
+{
+    for (const char *const *name = WORDS("euler_mortar_3d", "mhd_mortar_3d"); *name; name++) {
+        const json_t *found = run_emulated("", 1, EXAMPLE("%s"), *name);
+        cr_expect_str_eq(text(found, "mortar_kernels"), "cooperative");
+        for (const char *const *norm = WORDS("l2", "linf"); *norm; norm++)
+            expect_norm(*name, found, json_object_get(expected_values(), *name), *norm, 1e-11, 1e-8);
     }
 }

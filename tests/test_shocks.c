@@ -83,7 +83,9 @@ Test(shocks, a_subsonic_outflow_sets_the_pressure)
     const json_t *vented = run_cpu(1, "%s --set time.end=0.6", tube);
     cr_expect_float_eq(probed(vented, "right", "p"), 0.9, 1e-3);
     cr_expect_float_eq(probed(vented, "right", "vx"), 5 * sqrt(1.4) * (1 - pow(0.9, 1.0 / 7)), 1e-3);
-    cr_expect_leq(summary_distance(run_cpu(1, "%s" STEPS(5), tube), run_emulated("", 1, "%s" STEPS(5), tube)), 1e-12);
+    cr_expect_leq(
+        run_distance(run_cpu(1, "%s" STEPS(5), with_state(tube)), run_emulated("", 1, "%s" STEPS(5), with_state(tube))),
+        1e-12);
 }
 
 Test(shocks, the_integrators_have_their_orders)
@@ -127,12 +129,13 @@ Test(shocks, a_smooth_flow_is_left_alone)
 Test(shocks, mortars_are_limited_beside_a_strong_shock)
 {
     const char *limited = STEEP_MORTARS " --set shock_capturing.alpha_max=1 --set positivity.p_floor=1e-4";
-    const json_t *alone = run_cpu(1, "%s", limited);
+    const json_t *alone = run_cpu(1, "%s", with_state(limited));
     cr_expect_float_eq(entry(alone, "totals", 4) / entry(alone, "totals_start", 4), 1, 1e-14);
     cr_expect_str_eq(text(run_cpu(5, "%s", limited), "checksum"), text(alone, "checksum"));
     for (const char *const *variant = WORDS("cooperative", "split", "fused", "block"); *variant; variant++)
         cr_expect_leq(
-            summary_distance(alone, run_emulated("", 3, "%s --set cuda.mortar_kernels=%s", limited, *variant)), 1e-11);
+            run_distance(alone, run_emulated("", 3, "%s --set cuda.mortar_kernels=%s", with_state(limited), *variant)),
+            1e-11);
 
     /* Without the limiter, the very first rate is not a number. */
     cr_expect(json_is_null(json_object_get(run_cpu(1, STEEP_MORTARS STEPS(0)), "entropy_rate")));

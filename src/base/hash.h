@@ -23,5 +23,12 @@ POINTWISE uint64_t hash_double(uint64_t hash, double value)
     return hash_word(hash, word);
 }
 
+static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        hash = hash_word(hash, ((const unsigned char *)bytes)[i]);
+    return hash;
+}
+
 /* Uniform in [0, 1). */
 POINTWISE double hash_fraction(uint64_t hash) { return (double)(hash >> 11) * 0x1p-53; }

@@ -1,7 +1,9 @@
 #include "base/machine.h"
 
+#include "base/hash.h"
 #include "base/ranks.h"
 
+#include <glob.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -69,12 +71,44 @@ static double free_in_process(void)
     return (double)limit.rlim_cur - 1024 * number_after("/proc/self/status", "VmSize:", 0);
 }
 
-struct machine machine_survey(MPI_Comm comm)
+static MPI_Comm ranks_on_machine(MPI_Comm comm)
 {
     MPI_Comm shared = MPI_COMM_NULL;
     MPI_Comm_split_type(comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &shared);
+    return shared;
+}
+
+struct machine machine_survey(MPI_Comm comm)
+{
+    MPI_Comm shared = ranks_on_machine(comm);
     struct machine machine = {.rank = rank_of(shared), .ranks = rank_count(shared)};
     MPI_Comm_free(&shared);
     machine.free_bytes = fmin(free_in_machine() / machine.ranks, free_in_process());
     return machine;
+}
+
+int machine_count_alike(MPI_Comm comm, const void *bytes, size_t size)
+{
+    MPI_Comm shared = ranks_on_machine(comm);
+    MPI_Comm alike = MPI_COMM_NULL;
+    MPI_Comm_split(shared, (int)(hash_bytes(0, bytes, size) % INT_MAX), 0, &alike);
+    const int count = rank_count(alike);
+    MPI_Comm_free(&alike);
+    MPI_Comm_free(&shared);
+    return count;
+}
+
+/* PCI's class 3 holds the display controllers, and with them the GPUs that have no display. */
+bool machine_has_gpu(void)
+{
+    glob_t devices = {0};
+    bool found = false;
+    glob("/sys/bus/pci/devices/*/uevent", GLOB_NOSORT, NULL, &devices);
+    for (size_t i = 0; i < devices.gl_pathc && !found; i++) {
+        char line[PATH_MAX];
+        found = text_after(devices.gl_pathv[i], "PCI_ID=10DE:", line) &&
+                text_after(devices.gl_pathv[i], "PCI_CLASS=30", line);
+    }
+    globfree(&devices);
+    return found;
 }

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <mpi.h>
+#include <stdbool.h>
+#include <stddef.h>
 
 struct machine {
     int rank, ranks;   /* among the ranks on this machine */
@@ -10,3 +12,9 @@ struct machine {
 
 /* Collective. */
 struct machine machine_survey(MPI_Comm comm);
+
+/* Collective. How many ranks on this machine, this one included, give these same bytes. */
+int machine_count_alike(MPI_Comm comm, const void *bytes, size_t size);
+
+/* Whether an NVIDIA GPU is plugged in, with or without a driver. */
+bool machine_has_gpu(void);

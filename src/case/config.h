@@ -15,6 +15,7 @@ enum indicator_type { INDICATOR_MAX, INDICATOR_LOEHNER, INDICATOR_SHOCK };
 enum first_adaptation { START_REFINE, START_REFINE_COARSEN, START_NONE };
 enum { KEEP_LEVEL = -1 };
 enum mortar_variant { MORTARS_COOPERATIVE, MORTARS_SPLIT, MORTARS_FUSED, MORTARS_BLOCK, MORTAR_VARIANTS };
+enum halo_route { HALOS_STAGED, HALOS_DEVICE };
 enum backend_choice { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA };
 
 struct refinement {
@@ -118,7 +119,8 @@ struct output_config {
 struct cuda_config {
     enum mortar_variant mortar_kernels;
     int block_size; /* or 0 */
-    const char *block_size_origin;
+    enum halo_route halos;
+    const char *block_size_origin, *halos_origin;
 };
 
 /* How to run a case, as opposed to what it computes. */
@@ -160,6 +162,7 @@ struct config {
 extern const char *const mesh_type_names[];
 extern const char *const integrator_names[];
 extern const char *const mortar_variant_names[];
+extern const char *const halo_route_names[];
 
 static inline int deepest_level(int dimension) { return dimension == 2 ? MAX_LEVEL_2D : MAX_LEVEL_3D; }
 

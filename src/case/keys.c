@@ -125,6 +125,7 @@ const struct key keys[] = {
 
     {"cuda", "mortar_kernels", "cooperative", "cooperative, split, fused or block."},
     {"cuda", "block_size", "(chosen for each kernel)", "The most threads in a block."},
+    {"cuda", "halos", "staged", "staged, through the host's memory; or device, which needs a CUDA-aware MPI."},
     {0},
 };
 

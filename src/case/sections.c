@@ -9,6 +9,7 @@
 
 const char *const integrator_names[] = {"ck45", "ssprk33", "ssprk43", NULL};
 const char *const mortar_variant_names[] = {"cooperative", "split", "fused", "block", NULL};
+const char *const halo_route_names[] = {"staged", "device", NULL};
 
 static ashlar_status read_flux(struct reader reader, const char *key, const struct equations *equations,
                                const char *const *fluxes, const char *name, int *flux)
@@ -79,6 +80,10 @@ static ashlar_status read_cuda(struct reader reader, struct cuda_config *cuda)
     int variant = 0;
     TRY(read_word(reader, "mortar_kernels", mortar_variant_names, &variant));
     cuda->mortar_kernels = variant;
+    int route = 0;
+    TRY(read_word(reader, "halos", halo_route_names, &route));
+    cuda->halos = route;
+    cuda->halos_origin = origin_of(reader, "halos");
     cuda->block_size_origin = origin_of(reader, "block_size");
     return read_integer(reader, "block_size", 1, INT32_MAX, &cuda->block_size);
 }

@@ -147,7 +147,8 @@ void print_build_info(const json_t *info)
                                                                                       : text_at(info, "gpu_build"));
     const json_t *gpus = json_object_get(info, "gpus");
     for (size_t i = 0; i < json_array_size(gpus); i++)
-        say("  GPU %-4zu %s, %s\n", i, text_at(json_array_get(gpus, i), "name"),
+        say("  GPU %-4zu %s, sm_%.0f, %s\n", i, text_at(json_array_get(gpus, i), "name"),
+            number_at(json_array_get(gpus, i), "architecture"),
             bytes_text(number_at(json_array_get(gpus, i), "memory_bytes")).text);
     if (*text_at(info, "no_gpu"))
         say("  GPUs     none: %s\n", text_at(info, "no_gpu"));

@@ -15,8 +15,8 @@ static ashlar_status list_devices(json_t *devices)
     for (int i = 0; i < count; i++) {
         struct device_info info;
         TRY(gpu_backend.describe_device(i, &info));
-        json_array_append_new(devices,
-                              json_pack("{sosf}", "name", json_text(info.name), "memory_bytes", info.total_bytes));
+        json_array_append_new(devices, json_pack("{sosisf}", "name", json_text(info.name), "architecture",
+                                                 info.architecture, "memory_bytes", info.total_bytes));
     }
     return ASHLAR_OK;
 }

@@ -62,12 +62,8 @@ uint64_t checkpoint_hash_chunk(int count, const struct h5_column *columns, int64
 
 uint64_t checkpoint_hash_header(double time, int64_t steps, const char *header, const char *case_text)
 {
-    uint64_t hash = hash_word(hash_double(0, time), (uint64_t)steps);
-    for (const char *letter = header; *letter; letter++)
-        hash = hash_word(hash, (unsigned char)*letter);
-    for (const char *letter = case_text; *letter; letter++)
-        hash = hash_word(hash, (unsigned char)*letter);
-    return hash;
+    const uint64_t hash = hash_word(hash_double(0, time), (uint64_t)steps);
+    return hash_bytes(hash_bytes(hash, header, strlen(header)), case_text, strlen(case_text));
 }
 
 json_t *checkpoint_identity(const struct config *config)

@@ -18,7 +18,7 @@ void summary_add_sizes(json_t *object, const ashlar_simulation *simulation)
     if (simulation->placement.kind == &gpu_backend) {
         SET("device", json_text(simulation->placement.device.name));
         SET("mortar_kernels", json_string(mortar_variant_names[simulation->backend->mortar_kernels]));
-        SET("halo", json_string(simulation->backend->halo_on_device ? "device" : "staged"));
+        SET("halo", json_string(halo_route_names[simulation->config.cuda.halos]));
     }
     SET("variables", json_words(simulation->config.equations->conserved_names));
 }

@@ -180,6 +180,7 @@ ashlar_status ashlar_summarize(ashlar_simulation *simulation, char **json)
     }
     add_timing(object, simulation);
     SET("files", files_of(simulation));
+    SET("warnings", json_copy(simulation->output.warnings));
     status = json_finish(object, json);
     if (status == ASHLAR_OK && simulation->config.options.output && rank_of(simulation->comm) == 0)
         status = write_whole(folder_path(&simulation->config, "summary.json").text, *json);

@@ -54,7 +54,6 @@ struct backend {
     struct channel traces;                  /* [trace][variable][face node], in the working precision */
     struct channel values;                  /* of the traces' elements, for shock capturing and the mortars' limiter */
     struct channel stresses[STRESS_LAYERS]; /* like `traces`, with viscosity */
-    bool halo_on_device;                    /* the channels are device memory, for a CUDA-aware MPI */
     enum mortar_variant mortar_kernels;     /* what a GPU really runs */
 
     /* A backend may share its interfaces and elements out between their two passes as it likes. While `timed` is set,
@@ -121,6 +120,8 @@ struct backend_instance {
 
 struct device_info {
     char name[256];
+    int architecture; /* 90 for sm_90 */
+    char uuid[16];    /* the same for every process that has this device, whatever its number there */
     double free_bytes, total_bytes;
 };
 
@@ -128,8 +129,9 @@ struct backend_kind {
     const char *name;
     const struct backend_instance *instances; /* ends with an empty row */
 
-    /* GPUs only. count_devices fails, and says why, if there is none. select_device makes one current, and
-     * describe_device leaves out the free memory. */
+    /* GPUs only. count_devices fails, and says why, if there is none. select_device makes one current, unless the
+     * kernels cannot run on it. describe_device leaves out the free memory. */
+    bool (*has_driver)(void);
     ashlar_status (*count_devices)(int *count);
     ashlar_status (*select_device)(int number, struct device_info *info);
     ashlar_status (*describe_device)(int number, struct device_info *info);

@@ -2,7 +2,9 @@
 
 #include "base/machine.h"
 #include "base/numbers.h"
+#include "base/ranks.h"
 
+#include <stdio.h>
 #include <string.h>
 
 /* p4est's quadrants, the leaves, slots and links, and the lists from which they are built. */
@@ -49,31 +51,39 @@ void placement_estimate(const struct config *config, struct placement *placement
     placement->budget.device_bytes_per_element = on_device ? bytes : 0;
 }
 
-static ashlar_status take_device(struct machine machine, struct placement *placement)
+static ashlar_status take_device(struct machine machine, struct device_info *device)
 {
     int count = 0;
     TRY(gpu_backend.count_devices(&count));
-    TRY(gpu_backend.select_device(machine.rank % count, &placement->device));
-    placement->budget.free_device_bytes = placement->device.free_bytes / divide_up(machine.ranks, count);
+    return gpu_backend.select_device(machine.rank % count, device);
+}
+
+ashlar_status placement_place(MPI_Comm comm, enum backend_choice choice, struct placement *placement)
+{
+    const struct machine machine = machine_survey(comm);
+    *placement = (struct placement){.kind = &cpu_backend, .budget.free_bytes = machine.free_bytes};
+    if (choice == BACKEND_CPU)
+        return ASHLAR_OK;
+
+    struct device_info *device = &placement->device;
+    if (agree(comm, take_device(machine, device)) == ASHLAR_OK) {
+        placement->kind = &gpu_backend;
+        placement->budget.free_device_bytes =
+            device->free_bytes / machine_count_alike(comm, device->uuid, sizeof device->uuid);
+    } else if (choice == BACKEND_CUDA) {
+        return FAIL(ASHLAR_SYSTEM_ERROR, "the cuda backend cannot run: %s. '--backend cpu' needs no GPU",
+                    ashlar_error_message());
+    } else if (count_over_ranks(comm, gpu_backend.has_driver() || machine_has_gpu()) > 0) {
+        snprintf(placement->warning, sizeof placement->warning,
+                 "this runs on the CPU, because the GPU cannot be used: %s. '--backend cpu' does so without a word",
+                 ashlar_error_message());
+    }
     return ASHLAR_OK;
 }
 
 ashlar_status placement_choose(MPI_Comm comm, const struct config *config, struct placement *placement)
 {
-    const struct machine machine = machine_survey(comm);
-    *placement = (struct placement){.kind = &cpu_backend, .budget.free_bytes = machine.free_bytes};
-
-    if (config->options.backend != BACKEND_CPU) {
-        int count = 0;
-        const bool present = agree(comm, gpu_backend.count_devices(&count)) == ASHLAR_OK;
-        if (!present && config->options.backend == BACKEND_CUDA)
-            return FAIL(ASHLAR_SYSTEM_ERROR, "the cuda backend cannot run: %s. '--backend cpu' needs no GPU",
-                        ashlar_error_message());
-        if (present) {
-            TRY(agree(comm, take_device(machine, placement)));
-            placement->kind = &gpu_backend;
-        }
-    }
+    TRY(placement_place(comm, config->options.backend, placement));
     placement_estimate(config, placement);
 
     for (const struct backend_instance *row = placement->kind->instances; row->create; row++)

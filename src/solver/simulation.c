@@ -92,6 +92,8 @@ static ashlar_status set_up(ashlar_simulation *simulation, const ashlar_case *in
     if (restart->header)
         TRY(checkpoint_match_case(restart, config));
     TRY(placement_choose(simulation->comm, config, &simulation->placement));
+    if (simulation->placement.warning[0])
+        output_warn(&simulation->output, "%s", simulation->placement.warning);
     TRY(build_mesh(simulation, restart, edit));
     TRY(set_state(simulation, restart));
     return output_start(simulation, restart);

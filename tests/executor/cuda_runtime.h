@@ -16,7 +16,7 @@
 #define __device__
 #define __global__
 #define __forceinline__ inline
-#define __launch_bounds__(...)
+#define __launch_bounds__(...) /* every kernel's is GPU_MAX_THREADS, which each launch is held to */
 #define __syncthreads() executor::block_barrier({__FILE__, __LINE__})
 // NOLINTEND(bugprone-reserved-identifier)
 
@@ -25,7 +25,7 @@
 #define KEEP_ROLLED
 #define UNROLL_BY_FOUR
 #define GRID_CONSTANT
-#define GPU_CHECK_ACCESS(data, index, size) executor::check_access(data, index, size)
+#define GPU_CHECK_ACCESS(data, first, count, size) executor::check_access(data, first, count, size)
 
 struct dim3 {
     unsigned x, y, z;
@@ -41,6 +41,8 @@ enum cudaError_t {
     cudaErrorMemoryAllocation,
     cudaErrorInvalidConfiguration,
     cudaErrorInsufficientDriver,
+    cudaErrorNoDevice,
+    cudaErrorNoKernelImageForDevice,
     cudaErrorLaunchFailure,
     cudaErrorCooperativeLaunchTooLarge,
     cudaErrorNotSupported,
@@ -64,7 +66,11 @@ enum cudaFuncAttribute { cudaFuncAttributeMaxDynamicSharedMemorySize };
 
 struct cudaDeviceProp {
     char name[256];
+    struct {
+        char bytes[16];
+    } uuid;
     size_t totalGlobalMem;
+    int major, minor;
 };
 
 struct cudaFuncAttributes {
@@ -82,14 +88,6 @@ struct site {
     int line;
 };
 
-struct zone {
-    uintptr_t first, size;
-    bool holds(const void *address) const { return reinterpret_cast<uintptr_t>(address) - first < size; }
-};
-
-/* Both are empty outside kernels. */
-extern zone global_zone, shared_zone;
-
 /* A kernel's address, and a way to copy its arguments at the launch. */
 struct entry {
     const void *address;
@@ -98,15 +96,16 @@ struct entry {
 
 void block_barrier(site where);
 void grid_barrier(site where);
-[[noreturn]] void bad_access(const void *address, size_t index, size_t size);
+void note_access(const void *data, size_t first, size_t count, size_t size, size_t bytes);
+void note_atomic(const void *address);
 cudaError_t launch(const entry &kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes,
                    cudaStream_t stream, bool cooperative);
 
 template <class T>
-inline void check_access(const T *data, size_t index, size_t size)
+inline void check_access(const T *data, size_t first, size_t count, size_t size)
 {
-    if (index >= size || !(global_zone.holds(data + index) || shared_zone.holds(data + index)))
-        bad_access(data, index, size);
+    static_assert(sizeof(T) % 4 == 0, "races are followed by words");
+    note_access(data, first, count, size, sizeof(T));
 }
 
 template <class... Parameters, size_t... I>
@@ -131,10 +130,20 @@ void *block_shared_memory();
 template <class T>
 T atomicMax(T *address, T value)
 {
+    executor::note_atomic(address);
     return std::exchange(*address, std::max(*address, value));
 }
 
+template <class T>
+T atomicCAS(T *address, T expected, T value)
+{
+    executor::note_atomic(address);
+    return std::exchange(*address, *address == expected ? value : *address);
+}
+
 const char *cudaGetErrorString(cudaError_t error);
+cudaError_t cudaDriverGetVersion(int *version);
+cudaError_t cudaRuntimeGetVersion(int *version);
 cudaError_t cudaGetDeviceCount(int *count);
 cudaError_t cudaGetDevice(int *device);
 cudaError_t cudaSetDevice(int device);

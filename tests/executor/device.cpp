@@ -12,13 +12,16 @@ namespace executor
 namespace
 {
 
-/* About 1,024 threads are resident, each with a stack. The other limits are an A100's, but for a short grid, so that
- * kernels must stride. */
+/* About 1,024 threads are resident, each with a stack. The other limits are an A100's. */
 constexpr int THREADS_PER_MULTIPROCESSOR = 512;
-constexpr int MOST_BLOCKS_PER_AXIS = 48;
 constexpr int MOST_THREADS_ALONG_Z = 64;
 constexpr int DEFAULT_SHARED_BYTES = 48 * 1024;
-constexpr int MOST_SHARED_BYTES = 163 * 1024;
+constexpr int RUNTIME_VERSION = 13000;
+
+/* So short that kernels stride even on a small mesh. Only then does the barrier at the end of their loop matter. */
+constexpr int LONGEST_GRID = 5;
+
+int current_device;
 
 struct errors {
     std::string message;
@@ -45,15 +48,29 @@ settings read_settings()
         {"", order::mixed}, {"forward", order::forward}, {"reversed", order::reversed}, {"shuffled", order::shuffled}};
     if (!orders.contains(variable("ORDER")))
         stop("ASHLAR_EXECUTOR_ORDER must be forward, reversed or shuffled");
+    const auto integer = [](const char *name, int otherwise) { return static_cast<int>(number(name, otherwise)); };
     return {
-        orders.at(variable("ORDER")),
-        static_cast<int>(number("MULTIPROCESSORS", 2)),
-        static_cast<int>(number("RESIDENT_BLOCKS", 32)),
-        number("COOPERATIVE", 1) != 0,
-        variable("DROP") == "grid",
-        variable("DROP") == "block",
-        number("FAILING_LAUNCH", -1),
+        .thread_order = orders.at(variable("ORDER")),
+        .multiprocessors = integer("MULTIPROCESSORS", 2),
+        .resident_blocks = integer("RESIDENT_BLOCKS", 32),
+        .longest_grid = integer("LONGEST_GRID", LONGEST_GRID),
+        .cooperative = number("COOPERATIVE", 1) != 0,
+        .follows_accesses = number("RACES", 1) != 0 || !variable("COUNTS").empty(),
+        .cuda_aware_mpi = number("CUDA_AWARE_MPI", 0) != 0,
+        .dropped = variable("DROP"),
+        .failing_launch = number("FAILING_LAUNCH", -1),
+        .counts_file = variable("COUNTS"),
+        .driver_version = integer("DRIVER", RUNTIME_VERSION),
+        .devices = integer("DEVICES", 1),
+        .uuid = integer("UUID", 0),
+        .has_code = number("CODE", 1) != 0,
     };
+}
+
+cudaError_t check_device(int device)
+{
+    return device >= 0 && device < the_settings().devices ? cudaSuccess
+                                                          : refuse(cudaErrorInvalidValue, "no such device");
 }
 
 int &shared_allowance(const entry &kernel)
@@ -71,10 +88,12 @@ int resident_blocks(size_t threads, size_t shared_bytes)
 
 cudaError_t check_launch(const entry &kernel, dim3 grid, dim3 block, size_t shared_bytes, bool cooperative)
 {
-    if (grid.volume() == 0 || std::max({grid.x, grid.y, grid.z}) > MOST_BLOCKS_PER_AXIS)
+    if (grid.volume() == 0 || std::max({grid.x, grid.y, grid.z}) > static_cast<unsigned>(the_settings().longest_grid))
         return refuse(cudaErrorInvalidConfiguration, "the grid is empty or too long");
     if (block.volume() == 0 || block.volume() > THREADS_PER_MULTIPROCESSOR || block.z > MOST_THREADS_ALONG_Z)
         return refuse(cudaErrorInvalidConfiguration, "the block is empty or has too many threads");
+    if (block.volume() > GPU_MAX_THREADS)
+        return refuse(cudaErrorInvalidValue, "the block has more threads than the kernel's launch bound");
     if (shared_bytes > static_cast<size_t>(shared_allowance(kernel)))
         return refuse(cudaErrorInvalidValue, "the launch asks for more shared memory than the kernel may have");
     if (cooperative && !the_settings().cooperative)
@@ -127,8 +146,9 @@ cudaError_t launch(const entry &kernel, dim3 grid, dim3 block, void **arguments,
     const cudaError_t refusal = check_launch(kernel, grid, block, shared_bytes, cooperative);
     if (refusal != cudaSuccess)
         return refusal;
-    stream->pending.emplace_back(
-        [work = grid_launch{kernel.bind(arguments), grid, block, shared_bytes, cooperative}] { run_grid(work); });
+    the_counts().kernels[kernel.address].launches++;
+    stream->pending.emplace_back([work = grid_launch{kernel.address, kernel.bind(arguments), grid, block, shared_bytes,
+                                                     cooperative}] { run_grid(work); });
     return kept_failure();
 }
 
@@ -141,29 +161,44 @@ const char *cudaGetErrorString(cudaError_t error)
     return error == cudaSuccess ? "no error" : the_errors().message.c_str();
 }
 
+cudaError_t cudaDriverGetVersion(int *version)
+{
+    *version = the_settings().driver_version;
+    return cudaSuccess;
+}
+
+cudaError_t cudaRuntimeGetVersion(int *version)
+{
+    *version = RUNTIME_VERSION;
+    return cudaSuccess;
+}
+
 cudaError_t cudaGetDeviceCount(int *count)
 {
-    *count = 1;
-    return cudaSuccess;
+    if (the_settings().driver_version < RUNTIME_VERSION)
+        return refuse(cudaErrorInsufficientDriver, "the driver is older than the runtime");
+    *count = the_settings().devices;
+    return *count > 0 ? cudaSuccess : refuse(cudaErrorNoDevice, "there is no device");
 }
 
 cudaError_t cudaGetDevice(int *device)
 {
-    *device = 0;
+    *device = current_device;
     return cudaSuccess;
 }
 
 cudaError_t cudaSetDevice(int device)
 {
-    return device == 0 ? cudaSuccess : refuse(cudaErrorInvalidValue, "no such device");
+    if (check_device(device) == cudaSuccess)
+        current_device = device;
+    return check_device(device);
 }
 
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int device)
 {
-    snprintf(properties->name, sizeof properties->name, "host executor");
-    size_t free_bytes = 0;
-    cudaMemGetInfo(&free_bytes, &properties->totalGlobalMem);
-    return cudaSetDevice(device);
+    *properties = {.name = "host executor", .uuid = {}, .totalGlobalMem = DEVICE_BYTES, .major = 8, .minor = 0};
+    snprintf(properties->uuid.bytes, sizeof properties->uuid.bytes, "%d", the_settings().uuid + device);
+    return check_device(device);
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device)
@@ -174,20 +209,21 @@ cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int dev
         {cudaDevAttrMaxBlockDimX, THREADS_PER_MULTIPROCESSOR},
         {cudaDevAttrMaxBlockDimY, THREADS_PER_MULTIPROCESSOR},
         {cudaDevAttrMaxBlockDimZ, MOST_THREADS_ALONG_Z},
-        {cudaDevAttrMaxGridDimX, MOST_BLOCKS_PER_AXIS},
-        {cudaDevAttrMaxGridDimY, MOST_BLOCKS_PER_AXIS},
-        {cudaDevAttrMaxGridDimZ, MOST_BLOCKS_PER_AXIS},
+        {cudaDevAttrMaxGridDimX, the_settings().longest_grid},
+        {cudaDevAttrMaxGridDimY, the_settings().longest_grid},
+        {cudaDevAttrMaxGridDimZ, the_settings().longest_grid},
         {cudaDevAttrMaxSharedMemoryPerBlockOptin, MOST_SHARED_BYTES},
         {cudaDevAttrCooperativeLaunch, the_settings().cooperative},
     };
     *value = values.at(attribute);
-    return cudaSetDevice(device);
+    return check_device(device);
 }
 
 cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *attributes, const entry &kernel)
 {
-    *attributes = {THREADS_PER_MULTIPROCESSOR, shared_allowance(kernel)};
-    return cudaSuccess;
+    *attributes = {std::min(THREADS_PER_MULTIPROCESSOR, GPU_MAX_THREADS), shared_allowance(kernel)};
+    return the_settings().has_code ? cudaSuccess
+                                   : refuse(cudaErrorNoKernelImageForDevice, "no kernel image is available");
 }
 
 cudaError_t cudaFuncSetAttribute(const entry &kernel, cudaFuncAttribute /* attribute */, int value)

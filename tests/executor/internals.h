@@ -4,6 +4,7 @@
 #include "cuda_runtime.h"
 
 #include <deque>
+#include <map>
 #include <string>
 
 struct executor_stream {
@@ -18,13 +19,19 @@ enum class order { forward, reversed, shuffled, mixed };
 /* From the environment. */
 struct settings {
     order thread_order;
-    int multiprocessors, resident_blocks;
-    bool cooperative;
-    bool drop_grid_barriers, drop_block_barriers;
+    int multiprocessors, resident_blocks, longest_grid;
+    bool cooperative, follows_accesses, cuda_aware_mpi;
+    std::string dropped; /* "grid", "block", or the end of one barrier's "file:line" */
     long failing_launch;
+    std::string counts_file;
+    int driver_version, devices, uuid;
+    bool has_code;
 };
 
 const settings &the_settings();
+
+constexpr size_t DEVICE_BYTES = size_t{8} << 30;
+constexpr int MOST_SHARED_BYTES = 163 * 1024;
 
 /* All bits set: a NaN in either precision, and an index of -1. */
 constexpr int POISON = 0xff;
@@ -39,7 +46,29 @@ cudaError_t refuse(cudaError_t error, const std::string &message);
 /* For misuse on the host, which has no status to return. */
 [[noreturn]] void stop(const char *message);
 
+struct zone {
+    uintptr_t first, size;
+    bool holds(const void *address) const { return reinterpret_cast<uintptr_t>(address) - first < size; }
+};
+
+/* Both are empty outside kernels. */
+extern zone global_zone, shared_zone;
+
+/* A sector is 32 bytes of global memory, and counts once in each launch that touches or changes it. */
+struct kernel_counts {
+    size_t launches, sectors, sectors_changed;
+};
+
+struct counts {
+    size_t syncs, allocations, pinned_allocations, bytes_to_host, bytes_to_device;
+    std::map<const void *, kernel_counts> kernels;
+};
+
+counts &the_counts();
+std::string kernel_name(const void *address);
+
 struct grid_launch {
+    const void *kernel;
     std::function<void()> thread;
     dim3 grid, block;
     size_t shared_bytes;
@@ -47,6 +76,20 @@ struct grid_launch {
 };
 
 void run_grid(const grid_launch &launch);
+void fail_in_kernel(const std::string &message);
+[[noreturn]] void bad_access(const void *address, size_t index, size_t size);
+
+/* What begins with the next turn of a thread: the time after a block's barrier, another block, the time after a grid
+ * sync, or a launch. Each implies those before it. */
+enum class scope { phase, block, grid, launch };
+void start_scope(scope widest);
+
+/* Judges the accesses since the last call, and counts their sectors unless `counts` is null. */
+void end_turn(kernel_counts *counts);
+
+char *map_pages(size_t bytes, int access);
+bool in_device_memory(const void *address);
+void copy_past_the_stream(void *to, const void *from, size_t bytes);
 
 /* Device memory can be touched only between these, and so can pinned memory that a queued copy uses. */
 void open_device_memory();

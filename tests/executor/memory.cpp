@@ -14,7 +14,6 @@ zone global_zone;
 namespace
 {
 
-constexpr size_t DEVICE_BYTES = size_t{8} << 30;
 constexpr size_t DEVICE_ALIGNMENT = 256;
 
 size_t padded(size_t bytes) { return (bytes / DEVICE_ALIGNMENT + 1) * DEVICE_ALIGNMENT; }
@@ -46,26 +45,13 @@ bool holds(const blocks &all, const void *address, size_t bytes)
     return block_holding(all, address, bytes) != all.end();
 }
 
-bool in_arena(const void *address)
-{
-    return zone{reinterpret_cast<uintptr_t>(the_memory().arena), DEVICE_BYTES}.holds(address);
-}
-
 void on_fault(int signal, siginfo_t *info, void * /* context */)
 {
-    if (in_arena(info->si_addr))
+    if (in_device_memory(info->si_addr))
         stop("the host touched device memory");
     if (holds(the_memory().locked, info->si_addr, 1))
         stop("the host touched the buffer of a copy before its stream was synchronised");
     sigaction(signal, &the_memory().earlier_handler, nullptr);
-}
-
-char *map_pages(size_t bytes, int access)
-{
-    void *pages = mmap(nullptr, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    if (pages == MAP_FAILED)
-        stop("cannot map memory");
-    return static_cast<char *>(pages);
 }
 
 memory_map &the_memory()
@@ -104,6 +90,27 @@ void lock_host_side(const void *address, size_t bytes, bool is_target)
 }
 
 } // namespace
+
+char *map_pages(size_t bytes, int access)
+{
+    void *pages = mmap(nullptr, bytes, access, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (pages == MAP_FAILED)
+        stop("cannot map memory");
+    return static_cast<char *>(pages);
+}
+
+bool in_device_memory(const void *address)
+{
+    return zone{reinterpret_cast<uintptr_t>(the_memory().arena), DEVICE_BYTES}.holds(address);
+}
+
+void copy_past_the_stream(void *to, const void *from, size_t bytes)
+{
+    memory_map &memory = the_memory();
+    mprotect(memory.arena, memory.reached, PROT_READ | PROT_WRITE);
+    memcpy(to, from, bytes);
+    mprotect(memory.arena, memory.reached, PROT_NONE);
+}
 
 void open_device_memory()
 {
@@ -144,6 +151,7 @@ cudaError_t cudaMalloc(void **memory, size_t bytes)
     const size_t offset = gap - map.arena;
     if (offset > DEVICE_BYTES || bytes > DEVICE_BYTES - offset)
         return refuse(cudaErrorMemoryAllocation, "out of memory");
+    the_counts().allocations++;
     map.device[gap] = bytes;
     map.reached = std::max(map.reached, offset + bytes);
     poison_device(gap, bytes);
@@ -163,6 +171,7 @@ cudaError_t cudaFree(void *memory)
 cudaError_t cudaMallocHost(void **memory, size_t bytes)
 {
     char *pages = map_pages(bytes, PROT_READ | PROT_WRITE);
+    the_counts().pinned_allocations++;
     the_memory().pinned[pages] = bytes;
     *memory = memset(pages, POISON, bytes);
     return cudaSuccess;
@@ -188,10 +197,12 @@ cudaError_t cudaMemsetAsync(void *memory, int value, size_t bytes, cudaStream_t 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind, cudaStream_t stream)
 {
     const auto fits = [&](const void *address, bool on_device) {
-        return on_device ? holds(the_memory().device, address, bytes) : !in_arena(address);
+        return on_device ? holds(the_memory().device, address, bytes) : !in_device_memory(address);
     };
     if (!fits(to, kind != cudaMemcpyDeviceToHost) || !fits(from, kind != cudaMemcpyHostToDevice))
         return refuse(cudaErrorInvalidValue, "the copy has the wrong direction, or leaves its allocation");
+    the_counts().bytes_to_host += kind == cudaMemcpyDeviceToHost ? bytes : 0;
+    the_counts().bytes_to_device += kind == cudaMemcpyHostToDevice ? bytes : 0;
     if (kind != cudaMemcpyDeviceToDevice)
         lock_host_side(kind == cudaMemcpyDeviceToHost ? to : from, bytes, kind == cudaMemcpyDeviceToHost);
     stream->pending.emplace_back([=] { memcpy(to, from, bytes); });

@@ -44,6 +44,7 @@ struct live_block {
 };
 
 const grid_launch *running;
+kernel_counts *running_counts;
 stop_point reached;
 void *running_shared;
 
@@ -91,16 +92,17 @@ std::vector<dim3> indices_in_order(dim3 size, order how, std::mt19937 &random)
 
 /* Runs each of `count` parties to its next stop, and fails unless that is the same for all. */
 template <class Run>
-bool meet(size_t count, const char *parties, Run run)
+bool meet(scope begun, size_t count, const char *parties, Run run)
 {
     stop_point first = {};
+    start_scope(begun);
     for (size_t i = 0; i < count && kept_failure() == cudaSuccess; i++) {
         run(i);
         if (i == 0)
             first = reached;
         else if (!(reached == first))
-            fail(std::string("a divergent barrier: one of the ") + parties + " " + first.text() + ", and another " +
-                 reached.text());
+            fail_in_kernel(std::string("a divergent barrier: one of the ") + parties + " " + first.text() +
+                           ", and another " + reached.text());
     }
     return kept_failure() == cudaSuccess;
 }
@@ -121,27 +123,43 @@ void run_block(live_block &block, const std::vector<dim3> &threads)
     const auto run_thread = [&](size_t i) {
         threadIdx = threads[i];
         fibers[i].resume();
+        end_turn(running_counts);
     };
-    while (meet(threads.size(), "threads of a block", run_thread) && reached.kind == waiting::for_block) {
+    start_scope(scope::block);
+    while (meet(scope::phase, threads.size(), "threads of a block", run_thread) && reached.kind == waiting::for_block) {
     }
     shared_zone = {};
 }
 
+bool is_dropped(const char *kind, site where)
+{
+    const std::string &dropped = the_settings().dropped;
+    return !dropped.empty() &&
+           (dropped == kind ||
+            std::string(where.file).append(":").append(std::to_string(where.line)).ends_with(dropped));
+}
+
 } // namespace
+
+void fail_in_kernel(const std::string &message)
+{
+    if (kept_failure() == cudaSuccess)
+        fail("in " + kernel_name(running->kernel) + ", " + message);
+}
 
 void block_barrier(site where)
 {
-    if (!the_settings().drop_block_barriers)
+    if (!is_dropped("block", where))
         wait_at(waiting::for_block, where);
 }
 
 void grid_barrier(site where)
 {
     if (!running->cooperative) {
-        fail("a grid sync in a launch that is not cooperative");
+        fail_in_kernel("a grid sync in a launch that is not cooperative");
         abandon_thread();
     }
-    if (!the_settings().drop_grid_barriers)
+    if (!is_dropped("grid", where))
         wait_at(waiting::for_grid, where);
 }
 
@@ -150,10 +168,10 @@ void bad_access(const void *address, size_t index, size_t size)
     if (!running)
         stop("the host touched device memory");
     if (index >= size)
-        fail("a kernel used index " + std::to_string(index) + " of a span of " + std::to_string(size));
+        fail_in_kernel("a thread used index " + std::to_string(index) + " of a span of " + std::to_string(size));
     else
-        fail(shared_zone.holds(address) ? "a kernel ran past its shared memory"
-                                        : "a kernel was given a host pointer, or too little shared memory");
+        fail_in_kernel(shared_zone.holds(address) ? "a thread ran past its shared memory"
+                                                  : "a thread was given a host pointer, or too little shared memory");
     abandon_thread();
 }
 
@@ -165,6 +183,8 @@ void run_grid(const grid_launch &launch)
     const std::vector<dim3> blocks = indices_in_order(launch.grid, how, random);
     const std::vector<dim3> threads = indices_in_order(launch.block, how, random);
     running = &launch;
+    running_counts = the_settings().counts_file.empty() ? nullptr : &the_counts().kernels[launch.kernel];
+    start_scope(scope::launch);
     gridDim = launch.grid;
     blockDim = launch.block;
 
@@ -173,11 +193,11 @@ void run_grid(const grid_launch &launch)
         live.reserve(blocks.size());
         for (const dim3 index : blocks)
             live.push_back(start_block(index, live.size() * threads.size()));
-        while (meet(live.size(), "blocks", [&](size_t i) { run_block(live[i], threads); }) &&
+        while (meet(scope::grid, live.size(), "blocks", [&](size_t i) { run_block(live[i], threads); }) &&
                reached.kind == waiting::for_grid) {
         }
     } else {
-        meet(blocks.size(), "blocks", [&](size_t i) {
+        meet(scope::grid, blocks.size(), "blocks", [&](size_t i) {
             live_block block = start_block(blocks[i], 0);
             run_block(block, threads);
         });

@@ -24,6 +24,7 @@ cudaError_t cudaStreamDestroy(cudaStream_t stream)
 
 cudaError_t cudaStreamSynchronize(cudaStream_t stream)
 {
+    the_counts().syncs++;
     open_device_memory();
     for (; !stream->pending.empty(); stream->pending.pop_front())
         if (kept_failure() == cudaSuccess)

@@ -15,15 +15,16 @@
 /* The case must end after 6 steps, and measure errors. It returns the summary from one CPU rank. */
 static inline const json_t *expect_one_result(const char *arguments)
 {
-    const json_t *plain = run_cpu(1, "%s", arguments);
+    const json_t *plain = run_cpu(1, "%s", with_state(arguments));
     cr_expect(number(plain, "mortars") > 0 && number(plain, "steps") == 6);
     run_cpu(2, "%s --set time.max_steps=3 --output half --overwrite", arguments);
     cr_expect_str_eq(text(run_cpu(3, "%s --restart half", arguments), "checksum"), text(plain, "checksum"));
 
-    const json_t *emulated = run_emulated("", 1, "%s", arguments);
-    cr_expect_leq(summary_distance(plain, emulated), 1e-11);
+    const json_t *emulated = run_emulated("", 1, "%s", with_state(arguments));
+    cr_expect_leq(run_distance(plain, emulated), 1e-11);
     cr_expect_str_eq(text(run_emulated("", 3, "%s", arguments), "checksum"), text(emulated, "checksum"));
-    cr_expect_leq(summary_distance(plain, run_emulated("", 2, "%s --set cuda.mortar_kernels=block", arguments)), 1e-11);
+    cr_expect_leq(run_distance(plain, run_emulated("", 2, "%s --set cuda.mortar_kernels=block", with_state(arguments))),
+                  1e-11);
     cr_expect_leq(summary_distance(plain, run_cpu(1, "%s --precision single", arguments)), 1e-4);
     cr_expect_leq(summary_distance(plain, run_emulated("", 1, "%s --precision single", arguments)), 1e-4);
 
@@ -40,3 +41,10 @@ static inline const json_t *expect_one_result(const char *arguments)
 #define ADAPTING                                                                                                      \
     " --set adapt.indicator=max --set 'adapt.variable=x + 3*t' --set adapt.max_threshold=0.8 --set adapt.max_level=1" \
     " --set adapt.every_steps=2 --set adapt.at_start=none"
+
+/* A viscous blast under gravity, whose limiters have work to do. */
+#define EVERY_KERNEL                                                                                          \
+    "[equations]\ntype = navier_stokes\nviscosity = 1e-4\npotential = 0.01*y\n" BENT_BOX_3D                   \
+    "[initial]\nrho = 1 + 0.1*random(1)\np = if(x + 0.3*y > 0.55, 100, 0.01)\n[boundary]\ntype = slip_wall\n" \
+    "[shock_capturing]\nalpha_max = 1\n[positivity]\np_floor = 0.02\n"                                        \
+    "[time]\nend = 1\ncfl = 0.1\nmax_steps = 1\n[analysis]\nerrors = yes\n"

@@ -48,5 +48,11 @@ int occurrences(const char *haystack, const char *needle);
 /* The largest difference in errors, totals and extrema, relative to max(1, |value|). */
 double summary_distance(const json_t *a, const json_t *b);
 
+/* These arguments, with a new output folder that keeps the last state for run_distance. */
+const char *with_state(const char *arguments);
+
+/* summary_distance, or the largest difference between the two states at any node if that is larger. */
+double run_distance(const json_t *a, const json_t *b);
+
 /* The exit status, and one message that holds `cause`. */
 void expect_failure(struct outcome outcome, int status, const char *cause);

@@ -1,0 +1,54 @@
+/* What the backend asked of the device. At exit each process adds one line of JSON to ASHLAR_EXECUTOR_COUNTS. */
+#include "internals.h"
+
+#include <cstdio>
+#include <jansson.h>
+
+namespace executor
+{
+namespace
+{
+
+void add_to(json_t *object, const char *key, size_t count)
+{
+    const json_int_t sum = json_integer_value(json_object_get(object, key)) + static_cast<json_int_t>(count);
+    json_object_set_new(object, key, json_integer(sum));
+}
+
+void write_counts()
+{
+    const counts &all = the_counts();
+    json_t *kernels = json_object();
+    json_t *line = json_object();
+    add_to(line, "syncs", all.syncs);
+    add_to(line, "allocations", all.allocations);
+    add_to(line, "pinned_allocations", all.pinned_allocations);
+    add_to(line, "bytes_to_host", all.bytes_to_host);
+    add_to(line, "bytes_to_device", all.bytes_to_device);
+    for (const auto &[address, one] : all.kernels) {
+        const std::string name = kernel_name(address);
+        if (!json_object_get(kernels, name.c_str()))
+            json_object_set_new(kernels, name.c_str(), json_object());
+        for (json_t *sums : {line, json_object_get(kernels, name.c_str())}) {
+            add_to(sums, "launches", one.launches);
+            add_to(sums, "sectors", one.sectors);
+            add_to(sums, "sectors_changed", one.sectors_changed);
+        }
+    }
+    json_object_set_new(line, "kernels", kernels);
+    FILE *file = fopen(the_settings().counts_file.c_str(), "a");
+    if (!file || json_dumpf(line, file, 0) != 0 || fputc('\n', file) == EOF || fclose(file) != 0)
+        stop("cannot write the file of ASHLAR_EXECUTOR_COUNTS");
+    json_decref(line);
+}
+
+} // namespace
+
+counts &the_counts()
+{
+    static counts all;
+    [[maybe_unused]] static const bool registered = !the_settings().counts_file.empty() && atexit(write_counts) == 0;
+    return all;
+}
+
+} // namespace executor

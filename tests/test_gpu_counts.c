@@ -1,0 +1,70 @@
+/* What a run asks of the device, as the executor counts it. */
+#include "tests/support/cases.h"
+#include "tests/support/program.h"
+
+PROGRAM_SUITE(gpu_counts);
+
+#define BOX                                                                                                        \
+    "[equations]\ntype = euler\n[mesh]\ntype = box\nmin = 0, 0, 0\nmax = 1, 1, 1\nlevel = 2\nperiodic = x, y, z\n" \
+    "[initial]\nrho = 2 + sin(2*pi*(x + y + z))\nvx = 1\nvy = 1\nvz = 1\np = 1\n[time]\nend = 9\n"
+
+enum { NODES = 64 * 64, STAGES = 5, SECTOR_BYTES = 32 };
+
+struct step_counts {
+    const json_t *before, *after;
+};
+
+/* Two runs that differ by one step, so that the set-up and the summary cancel. */
+static struct step_counts count_step(const char *arguments)
+{
+    write_file("box.ini", BOX);
+    run_emulated("rm -f *.counts; ASHLAR_EXECUTOR_COUNTS=1.counts", 1, "box.ini %s" STEPS(2), arguments);
+    run_emulated("ASHLAR_EXECUTOR_COUNTS=2.counts", 1, "box.ini %s" STEPS(3), arguments);
+    return (struct step_counts){read_json("1.counts"), read_json("2.counts")};
+}
+
+static double gain(struct step_counts counts, const char *key)
+{
+    return number(counts.after, key) - number(counts.before, key);
+}
+
+static struct step_counts of_kernel(struct step_counts counts, const char *name)
+{
+    return (struct step_counts){json_object_get(json_object_get(counts.before, "kernels"), name),
+                                json_object_get(json_object_get(counts.after, "kernels"), name)};
+}
+
+static double bytes_per_node_and_stage(struct step_counts counts)
+{
+    return SECTOR_BYTES * (gain(counts, "sectors") + gain(counts, "sectors_changed")) / (NODES * STAGES);
+}
+
+Test(gpu_counts, a_step_stays_on_the_device)
+{
+    const struct step_counts step = count_step("");
+    cr_expect_eq(gain(step, "launches"), 2 * STAGES + 1);
+    cr_expect_eq(gain(step, "syncs"), 1);
+    cr_expect_eq(gain(step, "bytes_to_host"), 24);
+    cr_expect_eq(gain(step, "bytes_to_device"), 0);
+    cr_expect(gain(step, "allocations") == 0 && gain(step, "pinned_allocations") == 0);
+    cr_expect(number(step.after, "allocations") > 0 && number(step.after, "pinned_allocations") > 0);
+    cr_expect_geq(number(step.after, "bytes_to_device"), NODES * 5 * 8);
+
+    /* A node has 40 bytes of state and of increment, which are read and written, and 30 bytes of fluxes. */
+    cr_expect_float_eq(bytes_per_node_and_stage(of_kernel(step, "update_elements")), 190, 10);
+    cr_expect_float_eq(bytes_per_node_and_stage(of_kernel(step, "face_fluxes")), 100, 5);
+}
+
+Test(gpu_counts, the_mortar_variants_differ_in_launches)
+{
+    static const struct {
+        const char *variant;
+        int launches;
+    } rows[] = {{"cooperative", 2}, {"split", 5}, {"fused", 1}, {"block", 2}};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        const struct step_counts step = count_step(
+            format_text("--set 'refine.where=x + y + z < 0.5' --set cuda.mortar_kernels=%s", rows[i].variant));
+        cr_expect_eq(gain(step, "launches"), (2 + rows[i].launches) * STAGES + 1, "%s", rows[i].variant);
+        cr_expect_eq(gain(step, "syncs"), 1);
+    }
+}
