@@ -1,5 +1,6 @@
 #define FOREST_METHODS forest_2d
 
+#include <p4est_bits.h>
 #include <p4est_extended.h>
 #include <p4est_ghost.h>
 #include <p4est_io.h>

@@ -2,10 +2,14 @@
 #pragma once
 
 #include "base/numbers.h"
-#include "mesh/forest.h"
+#include "mesh/forest_balance.h"
 #include "mesh/orientation.h"
 
 #include <stdlib.h>
+
+#ifndef P4EST_ENABLE_MPI
+#error "This p4est lacks MPI, and would give every rank the whole mesh."
+#endif
 
 struct p4est_forest {
     struct forest base;
@@ -77,18 +81,6 @@ static struct leaf leaf_of(p4est_topidx_t tree, const p4est_quadrant_t *quadrant
     return leaf;
 }
 
-typedef void quadrant_visitor(p4est_topidx_t tree, p4est_quadrant_t *quadrant, int32_t number, void *context);
-
-static void each_quadrant(p4est_t *p4est, quadrant_visitor *visit, void *context)
-{
-    for (p4est_topidx_t number = p4est->first_local_tree; number <= p4est->last_local_tree; number++) {
-        p4est_tree_t *tree = p4est_tree_array_index(p4est->trees, number);
-        for (size_t i = 0; i < tree->quadrants.elem_count; i++)
-            visit(number, p4est_quadrant_array_index(&tree->quadrants, i), tree->quadrants_offset + (int32_t)i,
-                  context);
-    }
-}
-
 static void list_quadrant(p4est_topidx_t tree, p4est_quadrant_t *quadrant, int32_t number, void *leaves)
 {
     ((struct leaf *)leaves)[number] = leaf_of(tree, quadrant);
@@ -99,44 +91,9 @@ static void list_local(const struct forest *forest, struct leaf *leaves)
     each_quadrant(p4est_of(forest), list_quadrant, leaves);
 }
 
-static void flag_quadrant(p4est_topidx_t tree, p4est_quadrant_t *quadrant, int32_t number, void *flags)
-{
-    quadrant->p.user_int = compare_integers(((const int8_t *)flags)[number], 0);
-}
-
-static int is_flagged(p4est_t *p4est, p4est_topidx_t tree, p4est_quadrant_t *quadrant)
-{
-    return quadrant->p.user_int > 0;
-}
-
-static int are_flagged(p4est_t *p4est, p4est_topidx_t tree, p4est_quadrant_t *family[])
-{
-    int count = 0;
-    for (int i = 0; i < P4EST_CHILDREN; i++)
-        count += family[i]->p.user_int < 0;
-    return count == P4EST_CHILDREN;
-}
-
-static void clear_flag(p4est_t *p4est, p4est_topidx_t tree, p4est_quadrant_t *quadrant) { quadrant->p.user_int = 0; }
-
-/* Without edges and corners in the connectivity, one pass carries refinement across one tree face only. */
-static void balance(p4est_t *p4est)
-{
-    p4est_gloidx_t before = 0;
-    do {
-        before = p4est->global_num_quadrants;
-        p4est_balance(p4est, P4EST_CONNECT_FACE, NULL);
-    } while (p4est->global_num_quadrants != before);
-}
-
 static void adapt(struct forest *forest, const int8_t *flags, bool coarsens)
 {
-    p4est_t *p4est = p4est_of(forest);
-    each_quadrant(p4est, flag_quadrant, (void *)flags);
-    p4est_refine(p4est, 0, is_flagged, clear_flag);
-    if (coarsens)
-        p4est_coarsen(p4est, 0, are_flagged, clear_flag);
-    balance(p4est);
+    adapt_in_balance(p4est_of(forest), flags, coarsens);
 }
 
 static void partition(struct forest *forest, bool keeps_families)
@@ -184,27 +141,6 @@ static ashlar_status replace(struct forest *forest, int32_t count, const struct 
     return status;
 }
 
-static int32_t leaf_number(const p4est_iter_face_info_t *info, p4est_topidx_t tree, const p4est_quadrant_t *quadrant,
-                           bool is_ghost, p4est_locidx_t number)
-{
-    if (!quadrant)
-        return -1;
-    return number + (is_ghost ? info->p4est->local_num_quadrants
-                              : p4est_tree_array_index(info->p4est->trees, tree)->quadrants_offset);
-}
-
-static struct face_side side_of(const p4est_iter_face_info_t *info, const p4est_iter_face_side_t *side)
-{
-    struct face_side result = {.face = side->face, .count = side->is_hanging ? P4EST_HALF : 1};
-    if (!side->is_hanging)
-        result.leaves[0] =
-            leaf_number(info, side->treeid, side->is.full.quad, side->is.full.is_ghost, side->is.full.quadid);
-    for (int i = 0; side->is_hanging && i < P4EST_HALF; i++)
-        result.leaves[i] = leaf_number(info, side->treeid, side->is.hanging.quad[i], side->is.hanging.is_ghost[i],
-                                       side->is.hanging.quadid[i]);
-    return result;
-}
-
 static void add_contact(p4est_iter_face_info_t *info, void *context)
 {
     struct contacts *contacts = context;
@@ -243,11 +179,7 @@ static ashlar_status scan_with_ghosts(p4est_t *p4est, p4est_ghost_t *ghost, stru
 
     contacts->count = 0;
     TRY(ALLOCATE(scratch, contacts->list, (int64_t)leaves->local_count * P4EST_FACES));
-#ifdef P4_TO_P8
-    p4est_iterate(p4est, ghost, contacts, NULL, add_contact, NULL, NULL);
-#else
-    p4est_iterate(p4est, ghost, contacts, NULL, add_contact, NULL);
-#endif
+    each_face(p4est, ghost, add_contact, contacts);
     return ASHLAR_OK;
 }
 
