@@ -4,10 +4,22 @@ find_package(MPI REQUIRED COMPONENTS C)
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.11)
 find_package(PNG 1.6 REQUIRED)
+find_package(Iconv REQUIRED)
+
+# Sets `result` to whether a header defines a macro. It is found anew each time, as the header may be another.
+include(CheckSymbolExists)
+function(header_defines result header macro)
+  set(CMAKE_REQUIRED_INCLUDES ${ARGN})
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_symbol_exists(${macro} ${header} ASHLAR_FOUND_${macro})
+  set(${result} ${ASHLAR_FOUND_${macro}} PARENT_SCOPE)
+  unset(ASHLAR_FOUND_${macro} CACHE)
+endfunction()
 
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 1.10.2 REQUIRED COMPONENTS C)
-if(NOT HDF5_IS_PARALLEL)
+header_defines(parallel H5pubconf.h H5_HAVE_PARALLEL ${HDF5_C_INCLUDE_DIRS})
+if(NOT parallel)
   message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} lacks MPI; set HDF5_ROOT to a parallel one")
 endif()
 
@@ -15,10 +27,15 @@ endif()
 find_path(P4EST_INCLUDE_DIR p4est.h REQUIRED)
 find_library(P4EST_LIBRARY p4est REQUIRED)
 find_library(SC_LIBRARY sc REQUIRED)
+header_defines(parallel p4est_config.h P4EST_ENABLE_MPI ${P4EST_INCLUDE_DIR})
+if(NOT parallel)
+  message(FATAL_ERROR "The p4est in ${P4EST_INCLUDE_DIR} lacks MPI, and would give every rank the whole mesh. "
+                      "Build it with --enable-mpi or -DSC_ENABLE_MPI=ON, and configure a new build folder.")
+endif()
 
 target_include_directories(ashlar_settings SYSTEM INTERFACE ${P4EST_INCLUDE_DIR} ${MPI_C_INCLUDE_DIRS} ${HDF5_C_INCLUDE_DIRS})
 target_link_libraries(ashlar_settings INTERFACE $<LINK_ONLY:MPI::MPI_C> PkgConfig::jansson ${P4EST_LIBRARY}
-                      ${SC_LIBRARY} $<LINK_ONLY:hdf5::hdf5> PNG::PNG m)
+                      ${SC_LIBRARY} $<LINK_ONLY:hdf5::hdf5> PNG::PNG Iconv::Iconv ${CMAKE_DL_LIBS} m)
 
 find_library(MVEC_LIBRARY mvec)
 if(MVEC_LIBRARY AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)

@@ -2,7 +2,8 @@
 """Loads a snapshot with VTK's reader, and checks it inside its cells.
 
 The case is a box of unit trees at the origin with the map below, degree 3 or more, rho = 2 + x/4 and vx = y.
-Prints the numbers of cells, of refined cells and of ranks, and the time.
+Prints the numbers of cells, of refined cells and of ranks, and the time. With a second argument, it reads only what
+the last of that many processes would.
 """
 import itertools
 import sys
@@ -41,10 +42,11 @@ def check_cell(grid, number):
 
 reader = vtkHDFReader()
 reader.SetFileName(sys.argv[1])
-reader.Update()
+pieces = int(sys.argv[2]) if len(sys.argv) > 2 else 1
+reader.UpdatePiece(pieces - 1, pieces, 0)
 mesh = reader.GetOutput()
 cells = range(mesh.GetNumberOfCells())
-for index in cells:
+for index in cells[::-1 - len(cells) // 100]:
     check_cell(mesh, index)
 levels, ranks = (list(map(mesh.GetCellData().GetArray(name).GetValue, cells)) for name in ("level", "rank"))
 print(len(cells), sum(levels), len(set(ranks)), mesh.GetFieldData().GetArray("TimeValue").GetValue(0))

@@ -117,7 +117,8 @@ Test(adapt_ranks, a_mesh_that_would_not_fit_ends_with_a_checkpoint)
               " --set adapt.at_start=none --set adapt.max_level=9 --set analysis.errors=no");
     expect_failure(outcome, 1, "That state is in a/checkpoint_");
     cr_expect(strstr(outcome.errors, "elements needs"));
-    cr_expect_gt(number(run_cpu(1, COLLAPSE STEPS(0) " --restart a"), "elements"), 500);
+    succeed(shell(CPU " check " COLLAPSE " --restart a --json setup.json"));
+    cr_expect_gt(number(read_json("setup.json"), "elements"), 500);
 }
 
 /* The map folds only between the nodes of the first mesh. The wall's children have centres that it does not hold. */

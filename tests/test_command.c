@@ -19,8 +19,10 @@ Test(command, run_prints_the_set_up_progress_errors_and_timing)
          *part; part++)
         cr_expect(strstr(outcome.output, *part), "no '%s' in %s", *part, outcome.output);
     cr_expect(!strpbrk(outcome.output, "\r\033") && !outcome.errors[0]);
-    cr_expect_null(strpbrk(shell("%s " SHORT_RUN, launcher(2)).output, "\033"));
-    cr_expect_str_empty(shell(SHORT_RUN " --quiet --output none").output);
+    const struct outcome launched = shell("%s " SHORT_RUN, launcher(2));
+    cr_expect(launched.status == 0 && strstr(launched.output, " left\n") && !strchr(launched.output, '\033'));
+    const struct outcome quiet = shell(SHORT_RUN " --quiet --output none");
+    cr_expect(quiet.status == 0 && !quiet.output[0]);
 }
 
 Test(command, a_terminal_gets_a_bar)
@@ -123,4 +125,7 @@ Test(leaks, an_adaptive_run_with_output_and_a_restart)
     cr_expect_eq(shell("%s --backend cpu" STEPS(2), run).status, 0);
     cr_expect_eq(shell("%s --backend cuda" STEPS(3), run).status, 0);
     cr_expect_eq(shell("%s --set mesh.level=1", run).status, 2);
+    cr_expect_eq(shell("%s --set initial.rho=7", run).status, 2);
+    cr_expect_eq(
+        shell("rm out/*/.ashlar-run && %s --set time.cfl=0.1 --restart out/*/checkpoint_2.h5" STEPS(3), run).status, 0);
 }

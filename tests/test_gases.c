@@ -57,7 +57,8 @@ Test(gases, an_absent_gas_stays_at_zero_or_above)
         cr_expect_float_eq(entry(summary, "totals", v), entry(summary, "totals_start", v), 1e-12);
     cr_expect(isfinite(number(summary, "entropy_rate")));
     /* A source is checked at every node. */
-    const char *check = CPU " check case.ini --restart out --set 'source.mx=sqrt(min(rho1, rho2) + 1e-13)'";
+    const char *check =
+        CPU " check case.ini --restart out --set time.end=1 --set 'source.mx=sqrt(min(rho1, rho2) + 1e-13)'";
     cr_expect_eq(shell("%s", check).status, 0);
     cr_expect_eq(
         shell(CPU " run case.ini --output out --overwrite --set positivity.enabled=no --set time.end=0.01").status, 0);

@@ -135,12 +135,60 @@ Test(input, files_as_people_save_them)
              WORDS("sed 's/$/\\r/'", "tr '\\n' '\\r'", "sed '1s/^/\\xef\\xbb\\xbf/'", "iconv -t UTF-16", "tr a-z A-Z",
                    "head -c -1", "sed 's/^/\\t  /; s/ = /\\t=/'", "sed 's/= \\(.*\\)/= \"\\1\"/'",
                    "sed 's/$/ ; a = [note] # more/; G'", "sed 's/ /\\xc2\\xa0/g'", "sed 's/-/\\xe2\\x88\\x92/g'",
-                   "sed 's/ /\\xa0/g; s/-/\\x96/g'", "sed 's/ /\\xe3\\x80\\x80/g'", "sed 's/0.001/1.d-3/'",
-                   "sed 's/$/ # caf\\xe9/'");
+                   "sed 's/$/ # \\x00 \\xa0\\x96\\xc3/'", "iconv -t UTF-32", "(printf '\\376\\377'; iconv -t UTF-16BE)",
+                   "sed 's/ /\\xe3\\x80\\x80/g'", "sed 's/0.001/1.d-3/'", "sed 's/$/ # caf\\xe9/'");
          *filter; filter++) {
         cr_assert_eq(shell("%s < clean.ini > 'as saved.ini'", *filter).status, 0);
         cr_expect_str_eq(text(run_cpu(1, "'as saved.ini'"), "checksum"), clean, "%s", *filter);
     }
+}
+
+Test(input, no_encoding_is_guessed)
+{
+    write_file("clean.ini", good_case);
+    expect_failure(shell("sed '16s/-/\\x96/' clean.ini > a.ini && " CPU " check a.ini"), 2,
+                   "a.ini:16: this is not UTF-8 text: the line has the unreadable byte 96");
+    expect_failure(shell("iconv -t UTF-16LE clean.ini > a.ini && " CPU " check a.ini"), 2,
+                   "a.ini:1: this is not UTF-8");
+}
+
+Test(input, a_step_that_cannot_reach_the_end_is_refused)
+{
+    write_file("case.ini", good_case);
+    for (const char *const *key = WORDS("time.dt=1e-300", "time.cfl=1e-20", "time.end=1e300"); *key; key++)
+        expect_failure(shell(CPU " run case.ini --set %s", *key), 2, format_text("%s: a step of", *key));
+    cr_expect_eq(number(run_cpu(1, "case.ini --set time.end=1e300" STEPS(2)), "steps"), 2);
+}
+
+Test(input, converge_needs_an_exact_solution)
+{
+    write_file("case.ini", good_case);
+    const char *converge = CPU " converge case.ini --levels 2";
+    expect_failure(shell("%s", converge), 2, "needs an exact solution");
+    expect_failure(shell("%s --set analysis.errors=yes", converge), 0, "distances from the start");
+    const struct outcome moving = shell("%s --set 'define.wave=sin(pi*(x + 0.001*t))'", converge);
+    cr_expect(moving.status == 0 && !moving.errors[0] && strstr(moving.output, "L2 error"), "%s", moving.errors);
+}
+
+Test(input, ranks_that_differ_get_one_error)
+{
+    write_file("case.ini", good_case);
+    static const char *const rows[][2] = {
+        {"run case.ini --output b", "another --output"},
+        {"run case.ini --restart auto", "another --restart"},
+        {"run case.ini --backend cpu", "another --backend"},
+        {"run case.ini --json s.json", "another --json"},
+        {"run ./case.ini", "another case file"},
+        {"check case.ini", "another command"},
+        {"run case.ini --set time.end=1", "another --set"},
+        {"run case.ini --fast", "unknown option"},
+    };
+    for (int i = 0; i < COUNT_OF(rows); i++)
+        expect_failure(shell("timeout 60 " MPI_PROGRAM " -n 1 " CPU " run case.ini : -n 1 " CPU " %s", rows[i][0]), 2,
+                       rows[i][1]);
+    expect_failure(shell("mkdir other && timeout 60 " MPI_PROGRAM " -n 1 " CPU " run case.ini : -n 1 env -C other " CPU
+                         " run case.ini"),
+                   1, "all ranks must share this folder");
 }
 
 Test(input, other_letters_are_kept_or_pointed_out)

@@ -1,9 +1,13 @@
-/* The public interface, and nothing but it. */
+/* The public interface. One test looks inside, to make an MPI call fail. */
 #include "tests/support/library.h"
+
+#include "base/ranks.h"
+#include "solver/simulation.h"
 
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 LIBRARY_SUITE(library);
 
@@ -39,18 +43,84 @@ Test(library, each_half_of_the_ranks_has_a_simulation)
     cr_expect_str_eq(finish(simulation), finish(simulation_of(MPI_COMM_WORLD, case_of(BOX FORMULAS))));
 }
 
-Test(library, the_ranks_must_have_one_case)
+static void fill_at_rest(const double position[3], double time, double *primitives, void *context)
 {
-    int rank = 0;
-    int ranks = 0;
-    MPI_Comm_rank(MPI_COMM_WORLD, &rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &ranks);
+    primitives[0] = primitives[3] = 1;
+}
+
+static void fill_denser(const double position[3], double time, double *primitives, void *context)
+{
+    primitives[0] = primitives[3] = 2;
+}
+
+/* Only rank 2 differs, so on fewer ranks the case is made. */
+static void expect_one_error(ashlar_case *input, const char *cause)
+{
     ashlar_simulation *simulation = NULL;
-    ashlar_case *input = case_of(BOX FORMULAS);
-    SUCCEEDS(ashlar_case_set(input, rank == 2 ? "scheme.degree=4" : "scheme.degree=3"));
-    cr_expect_eq(ashlar_create(MPI_COMM_WORLD, input, &simulation), ranks > 2 ? ASHLAR_BAD_INPUT : ASHLAR_OK);
+    if (rank_count(MPI_COMM_WORLD) > 2)
+        REFUSED(ashlar_create(MPI_COMM_WORLD, input, &simulation), cause);
+    else
+        SUCCEEDS(ashlar_create(MPI_COMM_WORLD, input, &simulation));
     ashlar_destroy(simulation);
     ashlar_case_destroy(input);
+}
+
+Test(library, the_ranks_must_have_one_case)
+{
+    const bool odd = rank_of(MPI_COMM_WORLD) == 2;
+    ashlar_case *input = case_of(BOX FORMULAS);
+    SUCCEEDS(ashlar_case_set(input, odd ? "scheme.degree=4" : "scheme.degree=3"));
+    SUCCEEDS(ashlar_case_set(input, odd ? "scheme.degree=3" : "scheme.degree=4"));
+    expect_one_error(input, "rank 2 has another case");
+
+    static const char *const options[][2] = {{"backend", "cpu"},   {"precision", "single"}, {"output", "a"},
+                                             {"restart", "a"},     {"overwrite", "yes"},    {"errors", "yes"},
+                                             {"extra_levels", "1"}};
+    for (size_t i = 0; i < sizeof options / sizeof *options; i++) {
+        input = case_of(BOX FORMULAS);
+        if (odd)
+            SUCCEEDS(ashlar_case_option(input, options[i][0], options[i][1]));
+        expect_one_error(input, format_text("rank 2 has another '%s'", options[i][0]));
+    }
+    for (int has_function = 0; has_function < 2; has_function++) {
+        input = case_of(BOX FORMULAS);
+        ashlar_case_set_initial(input, !odd ? fill_at_rest : has_function ? fill_denser : NULL, NULL);
+        expect_one_error(input, "rank 2 has another initial function");
+    }
+
+    ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, case_of(BOX FORMULAS));
+    REFUSED(ashlar_checkpoint(simulation, odd ? "a.h5" : NULL),
+            rank_count(MPI_COMM_WORLD) > 2 ? "another path" : "no output folder");
+    ashlar_destroy(simulation);
+}
+
+Test(library, a_failed_mpi_call_is_a_status_under_any_handler)
+{
+    for (int fatal = 0; fatal < 2; fatal++) {
+        char *json = NULL;
+        MPI_Comm_set_errhandler(MPI_COMM_WORLD, fatal ? MPI_ERRORS_ARE_FATAL : MPI_ERRORS_RETURN);
+        ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, case_of(BOX FORMULAS));
+        MPI_Send(NULL, 0, MPI_BYTE, 12345, 0, simulation->comm);
+        cr_expect(ashlar_step(simulation) == ASHLAR_SYSTEM_ERROR &&
+                  strstr(ashlar_error_message(), "an MPI call failed"));
+        cr_expect_eq(ashlar_summarize(simulation, &json), ASHLAR_SYSTEM_ERROR);
+        ashlar_destroy(simulation);
+    }
+}
+
+Test(library, a_run_whose_last_output_fails_is_not_ok)
+{
+    char *json = NULL;
+    ashlar_case *input = case_of(BOX FORMULAS);
+    SUCCEEDS(ashlar_case_set(input, "time.max_steps=1"));
+    SUCCEEDS(ashlar_case_option(input, "output", "a"));
+    ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, input);
+    cr_assert_eq(mkdir("a/checkpoint_1.h5.partial", 0777), 0);
+    cr_expect(ashlar_step(simulation) == ASHLAR_SYSTEM_ERROR && ashlar_finished(simulation));
+    SUCCEEDS(ashlar_summarize(simulation, &json));
+    cr_expect_str_eq(text(read_json("a/summary.json"), "status"), "failed");
+    free(json);
+    ashlar_destroy(simulation);
 }
 
 Test(library, two_simulations_take_turns)

@@ -78,3 +78,16 @@ Test(manual, the_library_example_runs)
     cr_expect(outcome.status == 0 && strstr(outcome.output, "has 1.000 of its height"), "%s%s", outcome.output,
               outcome.errors);
 }
+
+Test(manual, the_job_script_requeues_when_it_is_warned)
+{
+    write_file("srun", format_text("#!/bin/sh\nshift\nexec %s " EMULATED " \"$@\"\n", launcher(2)));
+    write_file("scontrol", "#!/bin/sh\necho \"$@\" > requeued\n");
+    const struct outcome outcome = shell(
+        "chmod +x srun scontrol && sed 's/^end = .*/end = 1e9/' " SOURCE_DIR "/tests/data/wave.ini > blast.ini && "
+        "sed -n '/^#!.bin.bash/,/^exit/p' " SOURCE_DIR
+        "/docs/clusters.md > job && { PATH=$PWD:$PATH SLURM_JOB_ID=7 bash job & } && "
+        "until [ -f out/blast/history.csv ] || ! kill -0 $!; do sleep 0.01; done; kill -USR1 $!; wait $!");
+    expect_failure(outcome, 75, "To continue, add --restart out/blast/checkpoint_");
+    cr_expect_str_eq(read_file("requeued"), "requeue 7\n");
+}

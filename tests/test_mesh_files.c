@@ -162,7 +162,8 @@ Test(mesh_files, faults_are_refused_with_their_place)
         {"13,$d", "no quadrilaterals or hexahedra"},
         {"5s/6/4000000000000/", "m.msh:5: the count of 4000000000000 nodes"},
         {"14s/2/1/", "m.msh:16: expected $EndElements"},
-        {"2s/2.2/4/", "m.msh:2: Ashlar reads Gmsh's formats 2.2 and 4.1"},
+        {"2s/2.2/3/", "m.msh:2: Ashlar reads Gmsh's formats 2.2, 4.1 and"},
+        {"15,16s/ 3 2 1 1 / 3 4 1 1 1 2 /", "only partition 2"},
         {"1s/.*/solid/", "m.msh:1: this is not a mesh file"},
         {"5s/6/8/; 11s/$/\\n7 1 0.5 0\\n8 2 0.5 0/; 14s/2/3/; 16s/.*/2 3 2 1 1 2 3 8 7\\n3 3 2 1 1 7 8 6 5/",
          "it has a hanging node"},
@@ -219,7 +220,8 @@ Test(mesh_files, abaqus_sets_come_from_nodes_and_elements_too)
     expect_boundaries(mesh, "", "e, left, ends, unnamed");
     expect_boundary_at(mesh, "left", "x < 0.1");
     expect_boundary_at(mesh, "ends", "abs(x - 1) > 0.9");
-    cr_expect_eq(shell(CPU " check case.ini --set mesh.periodic=left:e | grep ends").status, 1);
+    expect_boundaries(mesh, "--set mesh.periodic=left:e", "unnamed");
+    expect_refusal(mesh, "--set mesh.periodic=left:e --set boundary.left.type=state", "'left' is periodic");
     expect_refusal(abaqus_squares("2,3,6,5", "*Elgen\n1,2\n"), "", "m.inp:14: Ashlar does not carry out *Elgen");
 }
 

@@ -2,6 +2,7 @@
 #include "tests/support/cases.h"
 #include "tests/support/program.h"
 
+#include "base/words.h"
 #include "io/canvas.h"
 
 #include <math.h>
@@ -162,6 +163,40 @@ Test(output, frames_and_rows_come_on_time_and_change_no_bit)
     cr_expect_eq(cell("a/history.csv", 5, "div_b"), number(read_json("a/summary.json"), "div_b"));
     cr_expect_eq(cell("a/history.csv", 5, "l2.bx"), entry(read_json("a/summary.json"), "l2", 5));
     cr_expect_eq(cell("a/history.csv", 1, "total.rho"), entry(read_json("a/summary.json"), "totals_start", 0));
+}
+
+Test(output, awkward_paths)
+{
+    write_cases();
+    for (const char *const *folder = WORDS("12:30/a", format_text("%0120d/%0120d", 1, 2)); *folder; folder++)
+        for (const char *const *io = WORDS("", "OMPI_MCA_io=^ompio"); *io; io++)
+            succeed(shell("env %s %s " CPU
+                          " run 2d.ini --output %s --overwrite && cp %s/checkpoint_0.h5 at:0.h5 && env %s %s " CPU
+                          " check 2d.ini --restart at:0.h5",
+                          *io, launcher(2), *folder, *folder, *io, launcher(2)));
+}
+
+Test(output, a_large_snapshot_has_partitions_on_one_rank_too)
+{
+    write_cases();
+    run_into_a(1, "3d.ini --set mesh.level=3 --set refine.where=0 --set mesh.cells=3,2,2 --set mesh.max=3,2,2");
+    const struct outcome read =
+        shell("/usr/bin/python3 " SOURCE_DIR "/tests/check_snapshot.py a/solution_0000.vtkhdf 2");
+    cr_expect_str_eq(read.output, "3072 9216 1 0.0\n", "%s%s", read.output, read.errors);
+}
+
+Test(output, each_of_many_probes_finds_its_element)
+{
+    enum { PROBES = 300 };
+    write_cases();
+    succeed(shell(
+        "awk 'BEGIN { srand(1); for (i = 0; i < %d; i++) printf \"[probe.p%%d]\\nat = %%.3f, %%.3f, %%.3f\\n\", i, "
+        "0.4 + 1.5*i/%d, 0.3 + 1.6*rand(), 0.2 + 1.7*rand() }' >> 3d.ini",
+        PROBES, PROBES));
+    const json_t *probes = json_object_get(run_cpu(3, "3d.ini --set mesh.level=1"), "probes");
+    for (int i = 0; i < PROBES; i++)
+        cr_expect_float_eq(number(json_object_get(probes, format_text("p%d", i)), "rho"),
+                           2 + (0.4 + 1.5 * i / PROBES) / 4, 1e-12);
 }
 
 Test(output, a_restart_may_add_columns)

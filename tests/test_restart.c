@@ -16,11 +16,6 @@ PROGRAM_SUITE(interruption);
 #define FORMAT_1 SOURCE_DIR "/tests/data/format_1.h5"
 #define RUN CPU " run --backend cpu --quiet "
 
-static void succeed(struct outcome outcome)
-{
-    cr_assert_eq(outcome.status, 0, "exit %d: %s", outcome.status, outcome.errors);
-}
-
 static const char *checksum_in(const char *folder)
 {
     return text(read_json(format_text("%s/summary.json", folder)), "checksum");
@@ -196,9 +191,10 @@ Test(interruption, repeated_kills)
                 random_between(&seed, 0, 0.02))
                 .status == 137;
     cr_expect_geq(kills, 3);
-    succeed(shell(LONG_RUN " --output a --restart a"));
+    succeed(shell(LONG_RUN " --output a --restart a --set output.checkpoint_steps=1 --set output.keep_checkpoints=1"));
     expect_as_unbroken("a");
     cr_expect_null(strstr(shell("ls a").output, "partial"));
+    cr_expect_str_empty(shell("ls a | grep -E '(vtkhdf|png|csv).superseded'").output);
 }
 
 #define ENDLESS RUN SMALL " --set time.max_steps=1e9 --set time.end=1e9 --output a --restart auto"
@@ -217,8 +213,9 @@ static void expect_stopped(struct outcome outcome)
 Test(interruption, signals_and_wall_time)
 {
     const char *wait_for_start = "while kill -0 $! && [ ! -f a/case.ini ]; do sleep 0.01; done";
-    for (const char *const *name = WORDS("TERM", "INT", "USR1"); *name; name++)
-        expect_stopped(shell("rm -f a/case.ini; " ENDLESS " & %s; kill -%s $!; wait $!", wait_for_start, *name));
+    for (const char *const *name = WORDS("TERM", "INT", "USR1", "HUP", "XCPU"); *name; name++)
+        expect_stopped(shell("rm -f a/case.ini; env --default-signal=HUP " ENDLESS " & %s; kill -%s $!; wait $!",
+                             wait_for_start, *name));
     expect_stopped(shell("rm a/case.ini; %s " ENDLESS " & %s; kill -USR1 $!; wait $!", launcher(3), wait_for_start));
     expect_stopped(shell("%s " ENDLESS " --wall-time 0-00:00:01", launcher(2)));
     expect_failure(shell(ENDLESS " --wall-time 1:30"), 2, "HH:MM:SS or");

@@ -28,6 +28,11 @@ static inline ashlar_status check_pointer(const char *function, const char *name
 /* MPI would abort where this fails. */
 ashlar_status check_communicator(MPI_Comm comm);
 
+/* Collective. The library talks on copies only. Whatever error handler the caller has, a failed MPI call on a copy is
+ * kept, and the next `agree` or `take_mpi_failure` returns it. */
+ashlar_status copy_communicator(MPI_Comm comm, MPI_Comm *copy);
+ashlar_status take_mpi_failure(void);
+
 ashlar_status error_of_first_rank(MPI_Comm comm, ashlar_status status);
 
 /* Collective. Gives every rank the status and the message of the first rank that failed. */
@@ -36,3 +41,6 @@ static inline ashlar_status agree(MPI_Comm comm, ashlar_status status)
     const ashlar_status agreed = error_of_first_rank(comm, status);
     return agreed != ASHLAR_OK ? agreed : status;
 }
+
+/* Collective. Refuses a value that differs between the ranks, which would otherwise go different ways and hang. */
+ashlar_status agree_on(MPI_Comm comm, const char *origin, const char *what, uint64_t value);

@@ -32,18 +32,32 @@ static ashlar_status read_bytes(struct pool *pool, const char *origin, const cha
     return status;
 }
 
+static ashlar_status share_bytes(struct pool *pool, MPI_Comm comm, char **data, size_t *size)
+{
+    const bool first = rank_of(comm) == 0;
+    *size = (size_t)count_over_ranks(comm, first ? (int64_t)*size : 0);
+    TRY(agree(comm, first ? ASHLAR_OK : ALLOCATE(pool, *data, *size + 1)));
+    for (size_t done = 0; done < *size; done += BROADCAST_BYTES)
+        MPI_Bcast(*data + done, (int)(*size - done < BROADCAST_BYTES ? *size - done : BROADCAST_BYTES), MPI_CHAR, 0,
+                  comm);
+    return ASHLAR_OK;
+}
+
 ashlar_status file_bytes_read(struct pool *pool, MPI_Comm comm, const char *origin, const char *kind, const char *path,
                               size_t limit, struct file_bytes *file)
 {
-    const bool reads = rank_of(comm) == 0;
     char *data = NULL;
     *file = (struct file_bytes){.path = path};
-    TRY(agree(comm, reads ? read_bytes(pool, origin, kind, limit, &data, file) : ASHLAR_OK));
-    file->size = (size_t)count_over_ranks(comm, (int64_t)file->size);
-    TRY(agree(comm, reads ? ASHLAR_OK : ALLOCATE(pool, data, file->size + 1)));
-    for (size_t done = 0; done < file->size; done += BROADCAST_BYTES)
-        MPI_Bcast(data + done, (int)(file->size - done < BROADCAST_BYTES ? file->size - done : BROADCAST_BYTES),
-                  MPI_CHAR, 0, comm);
+    TRY(agree(comm, rank_of(comm) == 0 ? read_bytes(pool, origin, kind, limit, &data, file) : ASHLAR_OK));
+    TRY(share_bytes(pool, comm, &data, &file->size));
     file->data = data;
+    return ASHLAR_OK;
+}
+
+ashlar_status share_text(struct pool *pool, MPI_Comm comm, const char **text)
+{
+    char *shared = (char *)*text;
+    TRY(share_bytes(pool, comm, &shared, &(size_t){rank_of(comm) == 0 ? strlen(shared) : 0}));
+    *text = shared;
     return ASHLAR_OK;
 }

@@ -3,6 +3,8 @@
 
 #include "base/pool.h"
 
+#define HDF5_SIGNATURE "\x89HDF\r\n\x1a\n"
+
 struct file_bytes {
     const char *path;
     const char *data; /* followed by a zero byte */
@@ -13,3 +15,6 @@ struct file_bytes {
  * the path was given, or NULL. It stops after `limit` + 1 bytes. */
 ashlar_status file_bytes_read(struct pool *pool, MPI_Comm comm, const char *origin, const char *kind, const char *path,
                               size_t limit, struct file_bytes *file);
+
+/* Collective. Gives every rank the first rank's text. */
+ashlar_status share_text(struct pool *pool, MPI_Comm comm, const char **text);

@@ -30,5 +30,11 @@ static inline uint64_t hash_bytes(uint64_t hash, const void *bytes, size_t size)
     return hash;
 }
 
+/* NULL differs from "". */
+static inline uint64_t hash_text(uint64_t hash, const char *text)
+{
+    return text ? hash_bytes(hash, text, strlen(text) + 1) : hash;
+}
+
 /* Uniform in [0, 1). */
 POINTWISE double hash_fraction(uint64_t hash) { return (double)(hash >> 11) * 0x1p-53; }

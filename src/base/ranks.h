@@ -2,6 +2,7 @@
 #pragma once
 
 #include <mpi.h>
+#include <stdbool.h>
 #include <stdint.h>
 
 static inline int rank_of(MPI_Comm comm)
@@ -28,4 +29,11 @@ static inline double reduce_over_ranks(MPI_Comm comm, MPI_Op operation, double v
 {
     MPI_Allreduce(MPI_IN_PLACE, &value, 1, MPI_DOUBLE, operation, comm);
     return value;
+}
+
+static inline bool is_as_on_first_rank(MPI_Comm comm, uint64_t value)
+{
+    uint64_t first = value;
+    MPI_Bcast(&first, 1, MPI_UINT64_T, 0, comm);
+    return value == first;
 }

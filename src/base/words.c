@@ -95,3 +95,14 @@ ashlar_status words_switch(const char *origin, const char *kind, const char *wor
     *on = index % 2 == 0;
     return ASHLAR_OK;
 }
+
+ashlar_status words_check_unambiguous(const char *origin, const char *kinds, const char *const *words, const char *word)
+{
+    const int first = words_find(words, word);
+    const int further = first < 0 ? -1 : words_find(&words[first + 1], word);
+    if (further >= 0)
+        return BAD_INPUT(origin,
+                         "the %s '%.80s' and '%.80s' differ only in letter case, which a case ignores; rename one",
+                         kinds, words[first], words[first + 1 + further]);
+    return ASHLAR_OK;
+}

@@ -25,3 +25,7 @@ ashlar_status words_choose(const char *origin, const char *kind, const char *con
                            int *index);
 
 ashlar_status words_switch(const char *origin, const char *kind, const char *word, bool *on);
+
+/* Refuses a word that fits two of the words. */
+ashlar_status words_check_unambiguous(const char *origin, const char *kinds, const char *const *words,
+                                      const char *word);

@@ -1,32 +1,29 @@
 #include "case/case.h"
 
+#include "base/file_bytes.h"
 #include "base/hash.h"
-#include "base/key_map.h"
 #include "base/ranks.h"
 #include "base/words.h"
+#include "case/case_text.h"
 #include "case/sections.h"
-#include "case/text_file.h"
 
+#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
-static ashlar_status fill_case(ashlar_case *input, const char *name, const char *text)
+static ashlar_status fill_case(ashlar_case *input, const char *name, const char *bytes, size_t size)
 {
     TRY(pool_print(&input->pool, &input->path, "%s", name));
-    return text_decode(&input->pool, name, text, strlen(text), &input->text);
+    return case_text_decode(&input->pool, name, bytes, size, &input->text);
 }
 
-ashlar_status ashlar_case_from_text(const char *name, const char *text, ashlar_case **result)
+static ashlar_status create_case(const char *name, const char *bytes, size_t size, ashlar_case **result)
 {
     struct pool pool = {0};
     ashlar_case *input = NULL;
-    NEED(result);
-    *result = NULL;
-    NEED(name);
-    NEED(text);
     TRY(ALLOCATE(&pool, input, 1));
     input->pool = pool;
-    const ashlar_status status = fill_case(input, name, text);
+    const ashlar_status status = fill_case(input, name, bytes, size);
     if (status == ASHLAR_OK)
         *result = input;
     else
@@ -34,17 +31,33 @@ ashlar_status ashlar_case_from_text(const char *name, const char *text, ashlar_c
     return status;
 }
 
+ashlar_status ashlar_case_from_text(const char *name, const char *text, ashlar_case **result)
+{
+    NEED(result);
+    *result = NULL;
+    NEED(name);
+    NEED(text);
+    return create_case(name, text, strlen(text), result);
+}
+
+static ashlar_status read_case(struct pool *scratch, MPI_Comm comm, const char *path, ashlar_case **result)
+{
+    struct file_bytes file;
+    TRY(agree(comm, check_pointer("ashlar_case_read", "path", path)));
+    TRY(agree_on(comm, path, "case file", hash_text(0, path)));
+    TRY(file_bytes_read(scratch, comm, NULL, "case file", path, MAX_CASE_BYTES, &file));
+    return agree(comm, create_case(path, file.data, file.size, result));
+}
+
 ashlar_status ashlar_case_read(MPI_Comm comm, const char *path, ashlar_case **result)
 {
     struct pool scratch = {0};
-    char *text = NULL;
+    MPI_Comm own = MPI_COMM_NULL;
     NEED(result);
     *result = NULL;
-    NEED(path);
-    TRY(check_communicator(comm));
-    ashlar_status status = text_file_read(&scratch, comm, path, &text);
-    if (status == ASHLAR_OK)
-        status = agree(comm, ashlar_case_from_text(path, text, result));
+    TRY(copy_communicator(comm, &own));
+    const ashlar_status status = read_case(&scratch, own, path, result);
+    MPI_Comm_free(&own);
     pool_free(&scratch);
     return status;
 }
@@ -60,8 +73,8 @@ ashlar_status ashlar_case_set(ashlar_case *input, const char *assignment)
     NEED(input);
     NEED(assignment);
     TRY(EXTEND(&input->pool, input->overrides, input->override_count));
-    TRY(text_decode(&input->pool, "--set", assignment, strlen(assignment), &input->overrides[input->override_count]));
-    input->override_count++;
+    TRY(pool_print(&input->pool, &input->overrides[input->override_count], "%s", assignment));
+    case_text_simplify(input->overrides[input->override_count++]);
     return ASHLAR_OK;
 }
 
@@ -129,18 +142,43 @@ ashlar_status ashlar_case_option(ashlar_case *input, const char *name, const cha
     }
 }
 
+/* Each rank loads its code at another address, so a function is known by its place in its file. Where the ranks run
+ * different programs, that says nothing. */
+static ashlar_status check_same_function(MPI_Comm comm, const ashlar_case *input)
+{
+    void *address = NULL;
+    Dl_info found = {0};
+    memcpy(&address, &input->options.initial, sizeof address);
+    TRY(agree_on(comm, input->path, "initial function", address != NULL));
+    const bool in_file = address && dladdr(address, &found);
+    if (count_over_ranks(comm, !is_as_on_first_rank(comm, hash_text(0, in_file ? found.dli_fname : NULL))) > 0)
+        return ASHLAR_OK;
+    return agree_on(comm, input->path, "initial function",
+                    in_file ? (uintptr_t)address - (uintptr_t)found.dli_fbase : 0);
+}
+
 ashlar_status case_check_same(MPI_Comm comm, const ashlar_case *input)
 {
-    uint64_t hash = hash_word((uint64_t)key_of_name(input->text), input->options.single_precision);
+    const struct run_options *options = &input->options;
+    uint64_t keys = hash_text(0, input->text);
     for (int i = 0; i < input->override_count; i++)
-        hash += (uint64_t)key_of_name(input->overrides[i]);
-    uint64_t first = hash;
-    MPI_Bcast(&first, 1, MPI_UINT64_T, 0, comm);
-    return agree(comm, hash == first ? ASHLAR_OK
-                                     : BAD_INPUT(input->path,
-                                                 "rank %d has another case or precision than rank 0; "
-                                                 "every rank must make the same",
-                                                 rank_of(comm)));
+        keys = hash_text(keys, input->overrides[i]);
+    const struct {
+        const char *what;
+        uint64_t value;
+    } parts[] = {
+        {"case", keys},
+        {"'backend'", options->backend},
+        {"'precision'", options->single_precision},
+        {"'output'", hash_text(0, options->output)},
+        {"'restart'", hash_text(0, options->restart)},
+        {"'overwrite'", options->overwrite},
+        {"'errors'", options->errors},
+        {"'extra_levels'", (uint64_t)options->fixed_mesh + options->extra_levels},
+    };
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        TRY(agree_on(comm, input->path, parts[i].what, parts[i].value));
+    return check_same_function(comm, input);
 }
 
 static ashlar_status keep(struct pool *pool, const char **text)

@@ -5,6 +5,7 @@
 #include "physics/equations.h"
 
 #include <ashlar/ashlar.h>
+#include <float.h>
 
 /* The deepest levels that every supported p4est version has. */
 enum { MAX_LEVEL_2D = 29, MAX_LEVEL_3D = 18 };
@@ -66,6 +67,7 @@ struct time_config {
     double fixed_step; /* or 0 */
     int64_t max_steps;
     enum integrator_type integrator;
+    const char *step_origin;
 };
 
 struct shock_config {
@@ -153,6 +155,7 @@ struct config {
     struct limiter limiter;
     struct adapt_config adapt;
     bool needs_roughness, limits_mortars;
+    bool has_exact, asks_for_errors; /* the case does; options.errors may add to that */
     bool errors;
     int64_t analysis_steps;
     struct output_config output;
@@ -163,6 +166,9 @@ extern const char *const mesh_type_names[];
 extern const char *const integrator_names[];
 extern const char *const mortar_variant_names[];
 extern const char *const halo_route_names[];
+
+/* A time that round-off leaves just short of the end counts. */
+static inline bool time_reaches(double time, double end) { return time >= end * (1 - 100 * DBL_EPSILON); }
 
 static inline int deepest_level(int dimension) { return dimension == 2 ? MAX_LEVEL_2D : MAX_LEVEL_3D; }
 

@@ -1,5 +1,7 @@
 #include "case/ini.h"
 
+#include "base/text.h"
+
 #include <ctype.h>
 #include <stdio.h>
 #include <string.h>
@@ -121,6 +123,12 @@ static ashlar_status parse_line(struct ini *ini, char *line, int number, struct 
 {
     char *origin = NULL;
     TRY(pool_print(ini->pool, &origin, "%s:%d", ini->path, number));
+    const char *unreadable = strstr(line, UNREADABLE_BYTE);
+    if (unreadable)
+        return BAD_INPUT(origin,
+                         "this is not UTF-8 text: the line has the unreadable byte %.2s. Save the case as UTF-8, or as "
+                         "UTF-16 with a byte-order mark",
+                         unreadable + strlen(UNREADABLE_BYTE));
     if (line[0] == '[') {
         char *last = line + strlen(line) - 1;
         if (*last != ']')

@@ -63,15 +63,16 @@ static ashlar_status read_time(struct reader reader, int extra_levels, struct ti
     TRY(read_count(reader, "max_steps", 0, &time->max_steps));
     TRY(read_word(reader, "integrator", integrator_names, &integrator));
     time->integrator = integrator;
+    time->step_origin = origin_of(reader, has_key(reader, "dt") ? "dt" : has_key(reader, "cfl") ? "cfl" : "end");
     time->fixed_step = ldexp(time->fixed_step, -extra_levels);
     return ASHLAR_OK;
 }
 
 static ashlar_status read_analysis(struct reader reader, struct config *config)
 {
-    config->errors = ini_section(reader.ini, "exact") != NULL;
-    TRY(read_switch(reader, "errors", &config->errors));
-    config->errors |= config->options.errors;
+    config->has_exact = config->asks_for_errors = ini_section(reader.ini, "exact") != NULL;
+    TRY(read_switch(reader, "errors", &config->asks_for_errors));
+    config->errors = config->asks_for_errors || config->options.errors;
     return read_count(reader, "every_steps", 1, &config->analysis_steps);
 }
 

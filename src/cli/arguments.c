@@ -1,5 +1,6 @@
 #include "cli/arguments.h"
 
+#include "base/hash.h"
 #include "base/numbers.h"
 #include "base/words.h"
 #include "cli/console.h"
@@ -36,7 +37,7 @@ static const struct {
     [OPTION_OUTPUT] = {"--output", "DIR|none", CASE_COMMANDS | FOR(EXAMPLES),
                        "Default out/<case name>. 'check' and 'converge' write nothing there."},
     [OPTION_OVERWRITE] = {"--overwrite", "", CASE_COMMANDS | FOR(EXAMPLES),
-                          "Replaces another run's results in that folder."},
+                          "Replaces another run's results there, and renames other files in the way."},
     [OPTION_RESTART] = {"--restart", "FILE|DIR|auto", FOR(RUN) | FOR(CHECK),
                         "Continues from a checkpoint. auto looks in the output folder."},
     [OPTION_WALL_TIME] = {"--wall-time", "[D-]HH:MM:SS|S", FOR(RUN), "Stops with a checkpoint before this time is up."},
@@ -134,6 +135,15 @@ ashlar_status arguments_parse(struct pool *pool, int count, char **words, struct
     }
     if (!arguments->operand && operand[0] && operand[0] != '[')
         return BAD_INPUT("ashlar", "give a case file: ashlar %s %s", words[1], operand);
+    return ASHLAR_OK;
+}
+
+ashlar_status arguments_check_same(const struct arguments *arguments)
+{
+    TRY(agree_on(MPI_COMM_WORLD, "ashlar", "command", arguments->command));
+    TRY(agree_on(MPI_COMM_WORLD, "ashlar", "case file", hash_text(0, arguments->operand)));
+    for (int i = 0; i < OPTION_COUNT; i++)
+        TRY(agree_on(MPI_COMM_WORLD, "ashlar", options[i].name, hash_text(0, arguments->values[i])));
     return ASHLAR_OK;
 }
 

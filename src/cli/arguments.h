@@ -36,6 +36,9 @@ struct arguments {
 
 ashlar_status arguments_parse(struct pool *pool, int count, char **words, struct arguments *arguments);
 
+/* Collective. */
+ashlar_status arguments_check_same(const struct arguments *arguments);
+
 /* Leaves the result alone if the option was not given. */
 ashlar_status arguments_integer(const struct arguments *arguments, enum option option, int least, int most,
                                 int *result);

@@ -7,6 +7,7 @@
 #include "cli/stopping.h"
 #include "cli/tables.h"
 #include "io/files.h"
+#include "io/results.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -80,7 +81,10 @@ static ashlar_status take_steps(struct job *job)
 static bool holds_checkpoints(const char *folder)
 {
     struct listing found = {0};
-    const bool holds = list_folder(folder, CHECKPOINT_PATTERN, &found) == ASHLAR_OK && found.count > 0;
+    bool holds = false;
+    list_folder(folder, &found);
+    for (int i = 0; i < found.count; i++)
+        holds |= result_of(found.entries[i]->d_name).kind == RESULT_CHECKPOINT;
     listing_free(&found);
     return holds;
 }
@@ -89,8 +93,7 @@ static bool holds_checkpoints(const char *folder)
  * the folder is there, a bad name must show before its results are replaced. */
 static ashlar_status choose_folder(const struct arguments *arguments, ashlar_case *input)
 {
-    const char *slash = strrchr(arguments->operand, '/');
-    const char *name = slash ? slash + 1 : arguments->operand;
+    const char *name = file_name_of(arguments->operand);
     const char *dot = strrchr(name, '.');
     char preset[PATH_MAX];
     snprintf(preset, sizeof preset, "out/%.*s", (int)(dot && dot != name ? dot - name : NAME_MAX), name);
@@ -100,8 +103,7 @@ static ashlar_status choose_folder(const struct arguments *arguments, ashlar_cas
     if (arguments->values[OPTION_WALL_TIME] && strcmp(folder, "none") == 0)
         return BAD_INPUT("ashlar", "--wall-time stops with a checkpoint, and '--output none' leaves no place for one");
     const bool there = count_over_ranks(MPI_COMM_WORLD, access(folder, F_OK) == 0) > 0;
-    if (there)
-        TRY(check_json_file(arguments));
+    TRY(there ? check_json_file(arguments) : check_json_is_harmless(arguments));
     if (restart && arguments->command == CHECK && strcmp(restart, "auto") == 0)
         restart = count_over_ranks(MPI_COMM_WORLD, holds_checkpoints(folder)) > 0 ? folder : NULL;
     if (restart)
@@ -151,6 +153,21 @@ static json_t *orders_between(const json_t *coarse, const json_t *fine, const ch
     return orders;
 }
 
+static ashlar_status check_exact_solution(const struct job *job)
+{
+    const char *exact = text_at(job->setup, "exact_solution");
+    if (!*exact)
+        return BAD_INPUT(
+            job->arguments->operand,
+            "'converge' needs an exact solution, and this case has none. Add an [exact], or write [initial] "
+            "with t. If the flow is steady, or is back at its start at time.end, set analysis.errors = yes");
+    if (strcmp(exact, "initial") == 0)
+        complain(
+            "warning: this case has no exact solution in time. With analysis.errors it declares [initial] to be the "
+            "one at time.end; otherwise these are distances from the start, and no errors\n");
+    return ASHLAR_OK;
+}
+
 static ashlar_status run_levels(struct job *job, int levels, json_t *study)
 {
     json_t *runs = json_object_get(study, "runs");
@@ -159,6 +176,8 @@ static ashlar_status run_levels(struct job *job, int levels, json_t *study)
         snprintf(extra, sizeof extra, "%d", level);
         TRY(ashlar_case_option(job->input, "extra_levels", extra));
         TRY(create_simulation(job));
+        if (level == 0)
+            TRY(check_exact_solution(job));
         if (level == 0)
             print_setup(job->setup);
         say("Level %.0f, %.0f elements\n", number_at(job->setup, "level"), number_at(job->setup, "elements"));

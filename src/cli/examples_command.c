@@ -30,7 +30,7 @@ static ashlar_status check_free(struct pool *pool, const char *path, const char 
         return ASHLAR_OK;
     TRY(file_bytes_read(pool, MPI_COMM_SELF, NULL, "file", path, strlen(text), &found));
     if (strcmp(found.data, text) != 0)
-        return BAD_INPUT(path, "this file is there already, with other content; rename it, or add --overwrite");
+        return BAD_INPUT(path, "this file is there already, with other content; add --overwrite to have it renamed");
     return ASHLAR_OK;
 }
 
@@ -58,10 +58,7 @@ static ashlar_status copy_example(struct pool *pool, const struct shipped_file *
         TRY(check_free(pool, paths[i], texts[i]));
     TRY(make_folder(folder));
     for (int i = 0; i < 2 && texts[i]; i++) {
-        FILE *file = NULL;
-        TRY(open_partial(paths[i], &file));
-        fputs(texts[i], file);
-        TRY(close_partial(paths[i], file));
+        TRY(write_whole(paths[i], texts[i], KEEP_EARLIER));
         say("Wrote %s\n", paths[i]);
     }
     say("Run it with: ashlar run '%s'\n", paths[0]);

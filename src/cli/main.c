@@ -38,6 +38,9 @@ int main(int argc, char **argv)
         stopping_catch_signals();
     MPI_Init(NULL, NULL);
     console_open(arguments.values[OPTION_QUIET] != NULL);
+    status = agree(MPI_COMM_WORLD, status);
+    if (status == ASHLAR_OK)
+        status = arguments_check_same(&arguments);
     if (status == ASHLAR_OK)
         status = dispatch(&arguments);
     if (status != ASHLAR_OK)

@@ -6,7 +6,7 @@
 /* Call it first of all, because the wall time counts from here. */
 void stopping_start_clock(void);
 
-/* From now on SIGTERM, SIGINT and SIGUSR1 ask for a stop. A second SIGINT ends the process at once. */
+/* From now on SIGTERM, SIGINT, SIGHUP, SIGXCPU and SIGUSR1 ask for a stop. A second SIGINT ends the process at once. */
 void stopping_catch_signals(void);
 
 /* Passes those requests to this simulation, or to none. `wall_seconds` may be infinite. */

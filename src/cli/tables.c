@@ -12,6 +12,11 @@ static const char *on_or_off(const json_t *setup, const char *key)
     return json_is_true(json_object_get(setup, key)) ? "on" : "off";
 }
 
+static const char *value_or_unset(const json_t *change, const char *key)
+{
+    return *text_at(change, key) ? text_at(change, key) : "not set";
+}
+
 void print_setup(const json_t *setup)
 {
     say("Ashlar %s: %s\n", ashlar_version(), text_at(setup, "case"));
@@ -45,6 +50,14 @@ void print_setup(const json_t *setup)
     if (*text_at(setup, "restart"))
         say("\n  restart     %s, at step %.0f and t = %g", text_at(setup, "restart"), number_at(setup, "steps"),
             number_at(setup, "time"));
+    const json_t *changes = json_object_get(setup, "changes");
+    for (size_t i = 0; i < json_array_size(changes); i++) {
+        const json_t *change = json_array_get(changes, i);
+        say("\n  %-11s %s: %s, and was %s", i ? "" : "changed", text_at(change, "key"), value_or_unset(change, "now"),
+            value_or_unset(change, "was"));
+    }
+    if (*text_at(setup, "restart") && json_array_size(changes) == 0)
+        say("\n  changed     nothing");
     if (*text_at(setup, "output"))
         say("\n  output      %s", text_at(setup, "output"));
     say("\n\n");

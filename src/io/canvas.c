@@ -47,7 +47,7 @@ ashlar_status canvas_save(const struct canvas *canvas, const char *path)
     FILE *file = NULL;
     TRY(open_partial(path, &file));
     if (png_image_write_to_stdio(&image, file, 0, canvas->pixels, 0, NULL) || ferror(file))
-        return close_partial(path, file);
+        return close_partial(path, file, KEEP_EARLIER);
     fclose(file);
     remove(partial_name(path).text);
     return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot write it: %s", path, image.message);

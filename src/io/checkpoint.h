@@ -14,19 +14,25 @@ struct checkpoint {
     double time;
     int64_t steps;
     json_t *header; /* NULL if there is no checkpoint */
+    char *case_text;
+    char run_id[17];
     int dimension, degree, geometry_degree, variables;
     int64_t trees, elements, moved_shapes;
 };
 
-ashlar_status checkpoint_write(ashlar_simulation *simulation, const char *path);
+ashlar_status checkpoint_write(ashlar_simulation *simulation, const char *path, enum earlier_file earlier);
 
-/* Finds what the option "restart" names. The caller releases the header. */
+/* Finds what the option "restart" names. The caller releases it. */
 ashlar_status checkpoint_find(ashlar_simulation *simulation, struct checkpoint *checkpoint);
+void checkpoint_release(struct checkpoint *checkpoint);
 
 /* The steps of a restart, in order. Each refuses a case that does not fit the checkpoint. */
 ashlar_status checkpoint_match_case(const struct checkpoint *checkpoint, struct config *config);
 ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, struct mesh *mesh);
 ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, ashlar_simulation *simulation);
+
+/* Then this lists the keys that have changed, and refuses a change that would have no effect. */
+ashlar_status checkpoint_compare_case(const struct checkpoint *checkpoint, ashlar_simulation *simulation);
 
 /* What reading and writing share. */
 enum { TREE_COLUMNS = 2, ELEMENT_COLUMNS = 2, LEAF_NUMBERS = 5 };

@@ -2,6 +2,7 @@
 #include "io/checkpoint.h"
 
 #include "base/ranks.h"
+#include "io/results.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -83,13 +84,25 @@ static void verify_header(struct h5_file *file, struct checkpoint *checkpoint)
     h5_get_scalar(file, "step", H5T_NATIVE_INT64, &checkpoint->steps);
     h5_get_scalar(file, "header_checksum", H5T_NATIVE_UINT64, &checksum);
     char *header = h5_get_text(file, "header");
-    char *case_text = h5_get_text(file, "case");
+    char *case_text = checkpoint->case_text = h5_get_text(file, "case");
     if (file->status == ASHLAR_OK &&
         checksum == checkpoint_hash_header(checkpoint->time, checkpoint->steps, header, case_text))
         checkpoint->header = json_loads(header, 0, NULL);
     refuse_unless(file, checkpoint->header && unpack_header(checkpoint), "header");
     free(header);
-    free(case_text);
+    if (file->status != ASHLAR_OK)
+        return;
+    json_t *own = json_object_get(checkpoint->header, "run");
+    json_t *id = json_is_string(own) ? json_incref(own) : case_hash(case_text, false);
+    snprintf(checkpoint->run_id, sizeof checkpoint->run_id, "%s", id ? json_string_value(id) : "");
+    json_decref(id);
+}
+
+void checkpoint_release(struct checkpoint *checkpoint)
+{
+    json_decref(checkpoint->header);
+    free(checkpoint->case_text);
+    *checkpoint = (struct checkpoint){0};
 }
 
 /* `newer` tells a format that this version cannot know from damage. */
@@ -115,30 +128,49 @@ static ashlar_status verify(MPI_Comm comm, struct path path, struct checkpoint *
                          json_object_get(checkpoint->header, "moved_shapes_checksum"), "moved shapes");
     }
     const ashlar_status status = h5_close(&file);
-    if (status != ASHLAR_OK) {
-        json_decref(checkpoint->header);
-        checkpoint->header = NULL;
-    }
+    if (status != ASHLAR_OK)
+        checkpoint_release(checkpoint);
     return status;
 }
 
-/* Newest first. The first rank's listing counts. */
-static ashlar_status try_each(ashlar_simulation *simulation, const char *folder, const struct listing *listing,
-                              struct checkpoint *checkpoint, int *count)
+static ashlar_status check_belongs(const struct ledger *ledger, const struct checkpoint *checkpoint)
 {
-    *count = listing->count;
-    MPI_Bcast(count, 1, MPI_INT, 0, simulation->comm);
+    if (ledger_leads_to(ledger, checkpoint->path.text, checkpoint->run_id, checkpoint->steps))
+        return ASHLAR_OK;
+    return BAD_INPUT(checkpoint->path.text,
+                     "it is not of the run in that folder; to continue from it, give --restart the file");
+}
+
+/* Newest first. The first rank's listing and ledger count. */
+static ashlar_status try_each(ashlar_simulation *simulation, const struct ledger *ledger, const struct listing *listing,
+                              struct checkpoint *checkpoint, bool *any)
+{
     ashlar_status status = ASHLAR_OK;
-    for (int i = *count - 1; i >= 0; i--) {
-        struct path path = path_join(folder, listing->count ? listing->entries[i]->d_name : "");
+    for (int i = listing->count;;) {
+        struct path path = {""};
+        while (--i >= 0 && result_of(listing->entries[i]->d_name).kind != RESULT_CHECKPOINT)
+            ;
+        if (i >= 0)
+            path = path_join(ledger->folder.text, listing->entries[i]->d_name);
         MPI_Bcast(path.text, sizeof path.text, MPI_CHAR, 0, simulation->comm);
+        if (!path.text[0])
+            return status;
+        *any = true;
         bool newer = false;
         status = verify(simulation->comm, path, checkpoint, &newer);
+        if (status == ASHLAR_OK)
+            status = agree(simulation->comm, ledger->files ? check_belongs(ledger, checkpoint) : ASHLAR_OK);
         if (status != ASHLAR_BAD_INPUT || newer)
             return status;
-        output_warn(&simulation->output, "passed over %s", ashlar_error_message());
+        checkpoint_release(checkpoint);
+        add_warning(simulation->output.warnings, "passed over %s", ashlar_error_message());
     }
-    return status;
+}
+
+static ashlar_status look_into(const char *folder, struct ledger *ledger, struct listing *listing)
+{
+    TRY(list_folder(folder, listing));
+    return ledger_read(ledger, folder);
 }
 
 ashlar_status checkpoint_find(ashlar_simulation *simulation, struct checkpoint *checkpoint)
@@ -159,12 +191,15 @@ ashlar_status checkpoint_find(ashlar_simulation *simulation, struct checkpoint *
         return verify(simulation->comm, path_join("", source), checkpoint, &(bool){false});
 
     struct listing listing = {0};
-    int count = 0;
-    TRY(agree(simulation->comm,
-              rank_of(simulation->comm) == 0 ? list_folder(source, CHECKPOINT_PATTERN, &listing) : ASHLAR_OK));
-    const ashlar_status status = try_each(simulation, source, &listing, checkpoint, &count);
+    struct ledger ledger = {0};
+    bool any = false;
+    ashlar_status status =
+        agree(simulation->comm, rank_of(simulation->comm) == 0 ? look_into(source, &ledger, &listing) : ASHLAR_OK);
+    if (status == ASHLAR_OK)
+        status = try_each(simulation, &ledger, &listing, checkpoint, &any);
     listing_free(&listing);
-    if (count == 0 && !automatic)
+    ledger_close(&ledger);
+    if (status == ASHLAR_OK && !any && !automatic)
         return BAD_INPUT(source, "this folder holds no checkpoint_<step>.h5; '--restart auto' would start afresh");
     return status;
 }

@@ -1,5 +1,7 @@
 #include "io/checkpoint.h"
 
+#include "base/file_bytes.h"
+
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,30 +47,41 @@ static ashlar_status fill_shapes(int64_t first, int32_t count, void *const *buff
     return ASHLAR_OK;
 }
 
+static json_t *real_path_of(const char *path)
+{
+    char real[PATH_MAX];
+    return path && realpath(path, real) ? json_text(real) : NULL;
+}
+
 static json_t *header_of(const struct writer *writer)
 {
     const ashlar_simulation *simulation = writer->simulation;
     const struct config *config = &simulation->config;
     const struct mesh *mesh = &simulation->mesh;
     const bool moved = config->mesh.moved;
-    return json_pack(
-        "{ss ss si si si so sI sI so so so sO so so so* so*}", "program_version", ashlar_version(), "precision",
-        config->options.single_precision ? "single" : "double", "dimension", mesh->dimension, "degree", config->degree,
-        "base_level", config->mesh.base_level, "variables", json_words(config->equations->conserved_names), "trees",
-        (json_int_t)mesh->trees.count, "elements", (json_int_t)mesh->global_elements, "identity",
-        checkpoint_identity(config), "first_forest", json_hash(mesh->first_forest), "totals_start",
-        json_numbers(config->equations->variables, simulation->totals_start), "frames", simulation->output.frames,
-        "trees_checksum", json_hash(writer->checksums[TREES]), "elements_checksum",
-        json_hash(writer->checksums[ELEMENTS]), "moved_shapes", moved ? json_integer(writer->shape_share.total) : NULL,
-        "moved_shapes_checksum", moved ? json_hash(writer->checksums[SHAPES]) : NULL);
+    return json_pack("{ss ss si si si so sI sI so so so sO so so so* so* sO so* so*}", "program_version",
+                     ashlar_version(), "precision", config->options.single_precision ? "single" : "double", "dimension",
+                     mesh->dimension, "degree", config->degree, "base_level", config->mesh.base_level, "variables",
+                     json_words(config->equations->conserved_names), "trees", (json_int_t)mesh->trees.count, "elements",
+                     (json_int_t)mesh->global_elements, "identity", checkpoint_identity(config), "first_forest",
+                     json_hash(mesh->first_forest), "totals_start",
+                     json_numbers(config->equations->variables, simulation->totals_start), "frames",
+                     simulation->output.frames, "trees_checksum", json_hash(writer->checksums[TREES]),
+                     "elements_checksum", json_hash(writer->checksums[ELEMENTS]), "moved_shapes",
+                     moved ? json_integer(writer->shape_share.total) : NULL, "moved_shapes_checksum",
+                     moved ? json_hash(writer->checksums[SHAPES]) : NULL, "run", simulation->output.run_id, "case_file",
+                     real_path_of(config->path), "folder", real_path_of(config->options.output));
 }
 
 static void write_header(struct h5_file *file, const struct writer *writer)
 {
     const ashlar_simulation *simulation = writer->simulation;
     const char *case_text = simulation->config.text;
-    char *header = NULL;
-    if (file->status == ASHLAR_OK && h5_agree(file, json_finish(header_of(writer), &header))) {
+    struct pool scratch = {0};
+    char *own = NULL;
+    h5_agree(file, json_finish(header_of(writer), &own));
+    const char *header = own; /* the first rank knows the run and its paths */
+    if (file->status == ASHLAR_OK && h5_agree(file, share_text(&scratch, file->comm, &header))) {
         const uint64_t checksum = checkpoint_hash_header(simulation->time, simulation->steps, header, case_text);
         h5_put_array(file, "header", H5T_NATIVE_UCHAR, (int)strlen(header), header);
         h5_put_array(file, "case", H5T_NATIVE_UCHAR, (int)strlen(case_text), case_text);
@@ -79,10 +92,11 @@ static void write_header(struct h5_file *file, const struct writer *writer)
         h5_put_attribute(file, "step", H5T_NATIVE_INT64, 0, &simulation->steps);
         h5_put_attribute(file, "header_checksum", H5T_NATIVE_UINT64, 0, &checksum);
     }
-    free(header);
+    pool_free(&scratch);
+    free(own);
 }
 
-ashlar_status checkpoint_write(ashlar_simulation *simulation, const char *path)
+ashlar_status checkpoint_write(ashlar_simulation *simulation, const char *path, enum earlier_file earlier)
 {
     const struct config *config = &simulation->config;
     const struct mesh *mesh = &simulation->mesh;
@@ -99,7 +113,7 @@ ashlar_status checkpoint_write(ashlar_simulation *simulation, const char *path)
                          h5_table_bytes(1, &writer.shapes, writer.shape_share.total) + (double)strlen(config->text);
 
     struct h5_file file;
-    h5_create(&file, simulation->comm, path, bytes);
+    h5_create(&file, simulation->comm, path, bytes, earlier);
     h5_transfer_table(&file, TREE_COLUMNS, writer.trees, writer.tree_share, fill_trees, &writer);
     h5_transfer_table(&file, ELEMENT_COLUMNS, writer.elements,
                       (struct h5_share){mesh->leaves.first_local, mesh->elements, mesh->global_elements}, fill_elements,

@@ -17,3 +17,13 @@ static inline void csv_put(FILE *file, char separator, double value)
         fputc(separator, file);
     fputs(text, file);
 }
+
+/* The same for a column's name, in quotes if it needs them (RFC 4180). */
+static inline void csv_put_name(FILE *file, char separator, const char *name)
+{
+    const char *quote = strpbrk(name, ",\"") ? "\"" : "";
+    fprintf(file, "%.*s%s", separator != '\0', &separator, quote);
+    for (; *name; name++)
+        fprintf(file, *name == '"' ? "%c\"" : "%c", *name);
+    fputs(quote, file);
+}

@@ -23,6 +23,14 @@ void summary_add_sizes(json_t *object, const ashlar_simulation *simulation)
     SET("variables", json_words(simulation->config.equations->conserved_names));
 }
 
+/* What errors would be measured against. An initial state without t is a solution only if the case vouches for it. */
+static json_t *exact_solution_of(const struct config *config)
+{
+    if (config->has_exact || config->options.initial || config->exact.uses & USES_TIME)
+        return json_string("given");
+    return config->asks_for_errors ? json_string("initial") : json_null();
+}
+
 ashlar_status ashlar_describe(ashlar_simulation *simulation, char **json)
 {
     NEED(json);
@@ -63,6 +71,8 @@ ashlar_status ashlar_describe(ashlar_simulation *simulation, char **json)
     SET("steps", json_integer(simulation->steps));
     SET("restart",
         simulation->output.restarted_from.text[0] ? json_text(simulation->output.restarted_from.text) : json_null());
+    SET("changes", json_copy(simulation->output.changes));
+    SET("exact_solution", exact_solution_of(config));
     SET("warnings", json_copy(simulation->output.warnings));
     SET("output", config->options.output ? json_text(config->options.output) : json_null());
     return agree(simulation->comm, json_finish(object, json));

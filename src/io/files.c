@@ -1,8 +1,10 @@
 #include "io/files.h"
 
+#include "base/hash.h"
+
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
+#include <inttypes.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -32,20 +34,13 @@ ashlar_status make_folder(const char *folder)
     return ASHLAR_OK;
 }
 
-ashlar_status list_folder(const char *folder, const char *pattern, struct listing *listing)
+ashlar_status list_folder(const char *folder, struct listing *listing)
 {
     *listing = (struct listing){0};
     const int count = scandir(folder, &listing->entries, NULL, versionsort);
     if (count < 0 && errno != ENOENT)
         return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot use it as a folder: %s", folder, strerror(errno));
-    int kept = 0;
-    for (int i = 0; i < count; i++) {
-        if (fnmatch(pattern, listing->entries[i]->d_name, FNM_EXTMATCH) == 0)
-            listing->entries[kept++] = listing->entries[i];
-        else
-            free(listing->entries[i]);
-    }
-    listing->count = kept;
+    listing->count = count < 0 ? 0 : count;
     return ASHLAR_OK;
 }
 
@@ -57,18 +52,37 @@ void listing_free(struct listing *listing)
     *listing = (struct listing){0};
 }
 
-ashlar_status remove_files(const char *folder, const char *pattern, int kept)
+bool is_there(const char *path)
 {
-    struct listing found;
-    TRY(list_folder(folder, pattern, &found));
-    ashlar_status status = ASHLAR_OK;
-    for (int i = 0; i < found.count - kept && status == ASHLAR_OK; i++) {
-        const struct path path = path_join(folder, found.entries[i]->d_name);
-        if (unlink(path.text) != 0)
-            status = FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot remove it: %s", path.text, strerror(errno));
-    }
-    listing_free(&found);
-    return status;
+    struct stat found;
+    return lstat(path, &found) == 0;
+}
+
+const char *file_name_of(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+ashlar_status remove_file(const char *path)
+{
+    return unlink(path) == 0 ? ASHLAR_OK : FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot remove it: %s", path, strerror(errno));
+}
+
+ashlar_status set_aside(const char *path, struct path *aside)
+{
+    int number = 0;
+    do
+        snprintf(aside->text, sizeof aside->text, "%s.superseded%.0d", path, number++);
+    while (is_there(aside->text));
+    if (rename(path, aside->text) != 0)
+        return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot rename it: %s", path, strerror(errno));
+    return ASHLAR_OK;
+}
+
+ashlar_status cannot_write(const char *path)
+{
+    return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot write it: %s", path, strerror(errno));
 }
 
 bool same_file(const char *a, const char *b)
@@ -81,8 +95,15 @@ bool same_file(const char *a, const char *b)
 
 struct path partial_name(const char *path)
 {
+    enum { LONGEST_PLAIN_NAME = 160 };
     struct path partial;
-    snprintf(partial.text, sizeof partial.text, "%s.partial", path);
+    const char *name = file_name_of(path);
+    /* See h5.c for what MPI makes of such names. */
+    if (strchr(name, ':') || strlen(name) > LONGEST_PLAIN_NAME)
+        snprintf(partial.text, sizeof partial.text, "%.*s%016" PRIx64 ".partial", (int)(name - path), path,
+                 hash_text(0, name));
+    else
+        snprintf(partial.text, sizeof partial.text, "%s.partial", path);
     return partial;
 }
 
@@ -97,16 +118,37 @@ static bool flush(const char *path)
 
 static ashlar_status give_up(const char *path)
 {
-    const ashlar_status status = FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot write it: %s", path, strerror(errno));
+    const ashlar_status status = cannot_write(path);
     unlink(partial_name(path).text);
     return status;
 }
 
-ashlar_status publish(const char *path)
+static bool same_bytes(const char *a, const char *b)
+{
+    struct stat found;
+    FILE *files[2] = {stat(a, &found) == 0 && S_ISREG(found.st_mode) ? fopen(a, "rbe") : NULL, fopen(b, "rbe")};
+    bool same = files[0] && files[1];
+    while (same && !feof(files[0])) {
+        char chunks[2][1 << 14];
+        const size_t size = fread(chunks[0], 1, sizeof chunks[0], files[0]);
+        same = fread(chunks[1], 1, sizeof chunks[1], files[1]) == size && memcmp(chunks[0], chunks[1], size) == 0 &&
+               !ferror(files[0]);
+    }
+    for (int i = 0; i < 2; i++)
+        if (files[i])
+            fclose(files[i]);
+    return same;
+}
+
+ashlar_status publish(const char *path, enum earlier_file earlier)
 {
     struct path partial = partial_name(path);
-    return flush(partial.text) && rename(partial.text, path) == 0 && flush(dirname(partial.text)) ? ASHLAR_OK
-                                                                                                  : give_up(path);
+    struct path aside;
+    if (!flush(partial.text))
+        return give_up(path);
+    if (earlier == KEEP_EARLIER && is_there(path) && !same_bytes(path, partial.text))
+        TRY(set_aside(path, &aside));
+    return rename(partial.text, path) == 0 && flush(dirname(partial.text)) ? ASHLAR_OK : give_up(path);
 }
 
 /* Returns an errno. Where a file system cannot reserve, its free space has to do. */
@@ -142,16 +184,16 @@ ashlar_status open_partial(const char *path, FILE **file)
     return *file ? ASHLAR_OK : give_up(path);
 }
 
-ashlar_status close_partial(const char *path, FILE *file)
+ashlar_status close_partial(const char *path, FILE *file, enum earlier_file earlier)
 {
     const bool written = !ferror(file);
-    return fclose(file) == 0 && written ? publish(path) : give_up(path);
+    return fclose(file) == 0 && written ? publish(path, earlier) : give_up(path);
 }
 
-ashlar_status write_whole(const char *path, const char *text)
+ashlar_status write_whole(const char *path, const char *text, enum earlier_file earlier)
 {
     FILE *file = NULL;
     TRY(open_partial(path, &file));
     fputs(text, file);
-    return close_partial(path, file);
+    return close_partial(path, file, earlier);
 }

@@ -17,33 +17,42 @@ struct path path_join(const char *folder, const char *name);
 /* Creates its parents too. */
 ashlar_status make_folder(const char *folder);
 
-#define CHECKPOINT_PATTERN "checkpoint_[0-9]*.h5"
-
 struct listing {
     int count;
     struct dirent **entries; /* in the order of their names, with numbers compared by value */
 };
 
-/* The pattern is a shell's, with @(a|b) for alternatives. A folder that does not exist is empty. */
-ashlar_status list_folder(const char *folder, const char *pattern, struct listing *listing);
+/* A folder that does not exist is empty. */
+ashlar_status list_folder(const char *folder, struct listing *listing);
 void listing_free(struct listing *listing);
 
-/* Removes the files that match, but for the last `kept` of them. */
-ashlar_status remove_files(const char *folder, const char *pattern, int kept);
-
+/* A link that leads nowhere is there too. */
+bool is_there(const char *path);
 bool same_file(const char *a, const char *b);
+const char *file_name_of(const char *path);
+
+ashlar_status remove_file(const char *path);
+
+/* Renames it to the first free one of PATH.superseded, PATH.superseded1 and so on. */
+ashlar_status set_aside(const char *path, struct path *aside);
+
+/* Fails with errno's reason. */
+ashlar_status cannot_write(const char *path);
 
 /* A file is written under this name and then published, so that its real name never holds half a file. */
 struct path partial_name(const char *path);
 
+/* What becomes of a file that has the name already. One that is kept is set aside, unless it has the same bytes. */
+enum earlier_file { KEEP_EARLIER, REPLACE_EARLIER };
+
 /* Flushes the partial file to the disk and renames it. */
-ashlar_status publish(const char *path);
+ashlar_status publish(const char *path, enum earlier_file earlier);
 
 /* Creates the partial file if need be, and makes sure that the disk has room for it to grow to this size. */
 ashlar_status reserve_partial(const char *path, double bytes);
 
 /* The second publishes the file, unless a write to it has failed. */
 ashlar_status open_partial(const char *path, FILE **file);
-ashlar_status close_partial(const char *path, FILE *file);
+ashlar_status close_partial(const char *path, FILE *file, enum earlier_file earlier);
 
-ashlar_status write_whole(const char *path, const char *text);
+ashlar_status write_whole(const char *path, const char *text, enum earlier_file earlier);

@@ -1,8 +1,11 @@
 #include "io/h5.h"
 
+#include "base/file_bytes.h"
 #include "base/ranks.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,60 +22,89 @@ bool h5_check(struct h5_file *file, bool succeeded, const char *name)
                             : BAD_INPUT(file->path.text, "the file is damaged: cannot read %s", name));
 }
 
-static hid_t begin(struct h5_file *file, MPI_Comm comm, const char *path, bool writing)
+static void begin(struct h5_file *file, MPI_Comm comm, const char *path, bool writing)
 {
-    *file = (struct h5_file){.comm = comm, .path = path_join("", path), .writing = writing, .file = -1, .group = -1};
+    *file = (struct h5_file){
+        .comm = comm, .path = path_join("", path), .writing = writing, .file = -1, .group = -1, .folder = -1};
     H5Eget_auto2(H5E_DEFAULT, &file->saved_handler, &file->saved_handler_data);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     file->transfer = H5Pcreate(H5P_DATASET_XFER);
-    H5Pset_dxpl_mpio(file->transfer, H5FD_MPIO_COLLECTIVE);
+    if (writing)
+        H5Pset_dxpl_mpio(file->transfer, H5FD_MPIO_COLLECTIVE);
+}
+
+/* ROMIO takes what stands before a colon for a kind of file system, and Open MPI 4.1 overruns a buffer on a path of 215
+ * characters. Such a folder is reached through a descriptor. */
+static ashlar_status name_for_mpi(struct h5_file *file, struct path *name)
+{
+    enum { LONGEST_PLAIN_PATH = 200 };
+    struct path partial = *name = partial_name(file->path.text);
+    if (access(partial.text, W_OK) != 0)
+        return FAIL(ASHLAR_SYSTEM_ERROR, "%s: rank %d does not find it (%s); all ranks must share this folder",
+                    file->path.text, rank_of(file->comm), strerror(errno));
+    if (!strchr(partial.text, ':') && strlen(partial.text) <= LONGEST_PLAIN_PATH)
+        return ASHLAR_OK;
+    file->folder = open(dirname(partial.text), O_PATH | O_CLOEXEC);
+    snprintf(name->text, sizeof name->text, "/proc/self/fd/%d/%.255s", file->folder,
+             file_name_of(partial_name(file->path.text).text));
+    return file->folder >= 0 ? ASHLAR_OK : cannot_write(file->path.text);
+}
+
+hid_t h5_timeless(hid_t kind)
+{
+    const hid_t properties = H5Pcreate(kind);
+    H5Pset_obj_track_times(properties, false);
+    return properties;
+}
+
+void h5_create(struct h5_file *file, MPI_Comm comm, const char *path, double bytes, enum earlier_file earlier)
+{
+    begin(file, comm, path, true);
+    file->earlier = earlier;
+    const bool first = rank_of(comm) == 0;
+    struct path name;
+
+    /* Creating the file empties it. So the room is tried before that, and taken after it. */
+    if (!h5_agree(file, first ? reserve_partial(path, bytes + METADATA_BYTES) : ASHLAR_OK) ||
+        !h5_agree(file, name_for_mpi(file, &name)))
+        return;
 
     /* From the format of HDF5 1.8 on, the file's own structures have checksums. */
     const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+    const hid_t creation = h5_timeless(H5P_FILE_CREATE);
     H5Pset_fapl_mpio(access, comm, MPI_INFO_NULL);
-    if (writing)
-        H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
-    return access;
-}
-
-void h5_create(struct h5_file *file, MPI_Comm comm, const char *path, double bytes)
-{
-    const hid_t access = begin(file, comm, path, true);
-    const bool first = rank_of(comm) == 0;
-
-    /* Creating the file empties it. So the room is tried before that, and taken after it. */
-    if (h5_agree(file, first ? reserve_partial(path, bytes + METADATA_BYTES) : ASHLAR_OK)) {
-        file->file = H5Fcreate(partial_name(path).text, H5F_ACC_TRUNC, H5P_DEFAULT, access);
-        if (h5_check(file, file->file >= 0, "it"))
-            h5_agree(file, first ? reserve_partial(path, bytes) : ASHLAR_OK);
-    }
+    H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
+    file->file = H5Fcreate(name.text, H5F_ACC_TRUNC, creation, access);
+    H5Pclose(creation);
     H5Pclose(access);
+    if (h5_check(file, file->file >= 0, "it"))
+        h5_agree(file, first ? reserve_partial(path, bytes) : ASHLAR_OK);
 }
 
-/* On one process and without MPI, which would complain of a bad file on its own. */
-static ashlar_status probe(const char *path)
+static ashlar_status open_to_read(struct h5_file *file, const char *path)
 {
-    if (access(path, R_OK) != 0)
+    char signature[8] = "";
+    FILE *stream = fopen(path, "rbe");
+    if (!stream)
         return BAD_INPUT(path, "cannot open it: %s", strerror(errno));
-    if (H5Fis_hdf5(path) <= 0)
+    const bool is_hdf5 =
+        fread(signature, sizeof signature, 1, stream) == 1 && memcmp(signature, HDF5_SIGNATURE, sizeof signature) == 0;
+    fclose(stream);
+    if (!is_hdf5)
         return BAD_INPUT(path, "this is not an HDF5 file, or its start is damaged");
-    const hid_t properties = H5Pcreate(H5P_FILE_ACCESS);
-#if H5_VERSION_GE(1, 10, 7)
-    H5Pset_file_locking(properties, false, true);
+    const hid_t access = H5Pcreate(H5P_FILE_ACCESS);
+#if H5_VERSION_GE(1, 12, 1) || (H5_VERSION_GE(1, 10, 7) && H5_VERS_MINOR == 10)
+    H5Pset_file_locking(access, false, true);
 #endif
-    const hid_t file = H5Fopen(path, H5F_ACC_RDONLY, properties);
-    H5Pclose(properties);
-    return file >= 0 && H5Fclose(file) >= 0 ? ASHLAR_OK : BAD_INPUT(path, "the file is truncated or damaged");
+    file->file = H5Fopen(path, H5F_ACC_RDONLY, access);
+    H5Pclose(access);
+    return file->file >= 0 ? ASHLAR_OK : BAD_INPUT(path, "the file is truncated or damaged");
 }
 
 void h5_open(struct h5_file *file, MPI_Comm comm, const char *path)
 {
-    const hid_t access = begin(file, comm, path, false);
-    if (h5_agree(file, rank_of(comm) == 0 ? probe(path) : ASHLAR_OK)) {
-        file->file = H5Fopen(path, H5F_ACC_RDONLY, access);
-        h5_check(file, file->file >= 0, "it");
-    }
-    H5Pclose(access);
+    begin(file, comm, path, false);
+    h5_agree(file, open_to_read(file, path));
 }
 
 ashlar_status h5_close(struct h5_file *file)
@@ -86,6 +118,8 @@ ashlar_status h5_close(struct h5_file *file)
         h5_check(file, H5Fflush(file->file, H5F_SCOPE_GLOBAL) >= 0, "it");
     if (file->file >= 0)
         h5_check(file, H5Fclose(file->file) >= 0, "it");
+    if (file->folder >= 0)
+        close(file->folder);
 
     /* HDF5 1.10 leaks on a damaged file, and would complain of that at exit through its handler. */
     if (file->status == ASHLAR_OK)
@@ -94,7 +128,7 @@ ashlar_status h5_close(struct h5_file *file)
     const bool publishes = file->writing && rank_of(file->comm) == 0;
     if (publishes && file->status != ASHLAR_OK)
         unlink(partial_name(file->path.text).text);
-    h5_agree(file, publishes && file->status == ASHLAR_OK ? publish(file->path.text) : ASHLAR_OK);
+    h5_agree(file, publishes && file->status == ASHLAR_OK ? publish(file->path.text, file->earlier) : ASHLAR_OK);
     return file->status;
 }
 
@@ -104,7 +138,9 @@ void h5_enter(struct h5_file *file, const char *group)
         return;
     if (file->group >= 0)
         H5Gclose(file->group);
-    file->group = H5Gcreate2(file->file, group, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT);
+    const hid_t creation = h5_timeless(H5P_GROUP_CREATE);
+    file->group = H5Gcreate2(file->file, group, H5P_DEFAULT, creation, H5P_DEFAULT);
+    H5Pclose(creation);
     h5_check(file, file->group >= 0, group);
 }
 

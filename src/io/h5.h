@@ -12,6 +12,8 @@ struct h5_file {
     MPI_Comm comm;
     struct path path;
     bool writing;
+    enum earlier_file earlier;
+    int folder;           /* a descriptor that stands for an awkward path, or -1 */
     ashlar_status status; /* the same on every rank */
     hid_t file, group, transfer;
     H5E_auto2_t saved_handler;
@@ -19,9 +21,9 @@ struct h5_file {
 };
 
 /* Reserves `bytes` first, because HDF5 does not recover from a full disk. The file gets its name when it is closed. */
-void h5_create(struct h5_file *file, MPI_Comm comm, const char *path, double bytes);
+void h5_create(struct h5_file *file, MPI_Comm comm, const char *path, double bytes, enum earlier_file earlier);
 
-/* What cannot be read from this file is bad input. */
+/* Each rank reads for itself. What cannot be read from this file is bad input. */
 void h5_open(struct h5_file *file, MPI_Comm comm, const char *path);
 
 ashlar_status h5_close(struct h5_file *file);
@@ -43,13 +45,11 @@ void h5_put_label(struct h5_file *file, const char *name, const char *text);
 void h5_get_scalar(struct h5_file *file, const char *name, hid_t type, void *value);
 bool h5_has_attribute(struct h5_file *file, const char *name);
 
-/* A dataset with `rows` rows for each item, after `blank_rows` of zeros. A row has the shape `inner`, less its zeros.
- */
+/* A dataset with `rows` rows for each item. A row has the shape `inner`, less its zeros. */
 struct h5_column {
     const char *name;
     hid_t type;
     int rows, inner[2];
-    int blank_rows;
 };
 
 /* This rank's items among all. */
@@ -58,6 +58,9 @@ struct h5_share {
 };
 
 struct h5_share h5_even_share(MPI_Comm comm, int64_t total);
+
+/* For `count` items on this rank, after those of the ranks before it. */
+struct h5_share h5_own_share(MPI_Comm comm, int64_t count);
 
 enum { H5_MOST_COLUMNS = 24 };
 
@@ -76,3 +79,6 @@ char *h5_get_text(struct h5_file *file, const char *name);
 
 /* For h5.c and h5_table.c: h5_agree for the result of HDF5 calls. */
 bool h5_check(struct h5_file *file, bool succeeded, const char *name);
+
+/* Creation properties that store no times, so that the same content gives the same bytes. */
+hid_t h5_timeless(hid_t kind);

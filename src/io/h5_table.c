@@ -26,6 +26,13 @@ struct h5_share h5_even_share(MPI_Comm comm, int64_t total)
     return (struct h5_share){rank * each + (rank < extra ? rank : extra), each + (rank < extra), total};
 }
 
+struct h5_share h5_own_share(MPI_Comm comm, int64_t count)
+{
+    int64_t end = 0;
+    MPI_Scan(&count, &end, 1, MPI_INT64_T, MPI_SUM, comm);
+    return (struct h5_share){end - count, count, count_over_ranks(comm, count)};
+}
+
 /* Returns the number of dimensions. */
 static int shape_of(const struct h5_column *column, int64_t rows, hsize_t shape[3])
 {
@@ -66,19 +73,31 @@ static bool transfer_rows(const struct table *table, int i, int64_t first, int64
     return result >= 0;
 }
 
+/* One that HDF5 made on the way would store its time. */
+static void create_group_of(hid_t place, const char *name)
+{
+    char group[64];
+    snprintf(group, sizeof group, "%.*s", (int)strcspn(name, "/"), name);
+    if (!strchr(name, '/') || H5Lexists(place, group, H5P_DEFAULT) > 0)
+        return;
+    const hid_t creation = h5_timeless(H5P_GROUP_CREATE);
+    H5Gclose(H5Gcreate2(place, group, H5P_DEFAULT, creation, H5P_DEFAULT));
+    H5Pclose(creation);
+}
+
 static bool open_column(struct table *table, int i)
 {
     const struct h5_column *column = &table->columns[i];
     const hid_t place = table->file->group >= 0 ? table->file->group : table->file->file;
     hsize_t shape[3];
-    const int dimensions = shape_of(column, column->blank_rows + table->share.total * column->rows, shape);
+    const int dimensions = shape_of(column, table->share.total * column->rows, shape);
     const hid_t wanted = H5Screate_simple(dimensions, shape, NULL);
     bool right = true;
     if (table->file->writing) {
-        const hid_t links = H5Pcreate(H5P_LINK_CREATE);
-        H5Pset_create_intermediate_group(links, 1);
-        table->sets[i] = H5Dcreate2(place, column->name, column->type, wanted, links, H5P_DEFAULT, H5P_DEFAULT);
-        H5Pclose(links);
+        create_group_of(place, column->name);
+        const hid_t creation = h5_timeless(H5P_DATASET_CREATE);
+        table->sets[i] = H5Dcreate2(place, column->name, column->type, wanted, H5P_DEFAULT, creation, H5P_DEFAULT);
+        H5Pclose(creation);
     } else {
         table->sets[i] = H5Dopen2(place, column->name, H5P_DEFAULT);
         const hid_t found = H5Dget_space(table->sets[i]);
@@ -97,7 +116,7 @@ static void transfer_chunk(const struct table *table, int64_t first, int32_t cou
         h5_agree(file, count > 0 ? handle(first, count, table->buffers, context) : ASHLAR_OK);
     for (int i = 0; i < table->count && file->status == ASHLAR_OK; i++) {
         const struct h5_column *column = &table->columns[i];
-        const int64_t row = column->blank_rows + (table->share.first + first) * column->rows;
+        const int64_t row = (table->share.first + first) * column->rows;
         h5_check(file, transfer_rows(table, i, row, (int64_t)count * column->rows), column->name);
     }
     if (!file->writing && file->status == ASHLAR_OK)
@@ -120,9 +139,7 @@ void h5_transfer_table(struct h5_file *file, int count, const struct h5_column *
         const struct h5_column *column = &table.columns[opened];
         table.buffers[opened] = pool_allocate(&scratch, (size_t)h5_table_bytes(1, column, chunk), 1);
         h5_check(file, open_column(&table, opened), column->name);
-        if (h5_agree(file, table.buffers[opened] ? ASHLAR_OK : ASHLAR_SYSTEM_ERROR) && column->blank_rows > 0)
-            h5_check(file, transfer_rows(&table, opened, 0, rank_of(file->comm) == 0 ? column->blank_rows : 0),
-                     column->name);
+        h5_agree(file, table.buffers[opened] ? ASHLAR_OK : ASHLAR_SYSTEM_ERROR);
     }
     for (int64_t first = 0; first < (int64_t)most && file->status == ASHLAR_OK; first += chunk) {
         const int64_t left = table.share.count - first;

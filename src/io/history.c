@@ -1,78 +1,65 @@
 #include "io/history.h"
 
 #include "io/csv.h"
-#include "io/files.h"
 
-#include <errno.h>
-#include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-static void read_columns(FILE *earlier, json_t *columns)
-{
-    char *line = NULL;
-    size_t capacity = 0;
-    if (getline(&line, &capacity, earlier) > 0) {
-        line[strcspn(line, "\r\n")] = '\0';
-        for (char *rest = line; rest;)
-            json_object_set_new(columns, strsep(&rest, ","), json_null());
-    }
-    free(line);
-}
-
-/* A killed run leaves rows past its last checkpoint, and perhaps half a row. */
-static void copy_rows(struct history *history, FILE *earlier, int64_t step, size_t added_columns, FILE *file)
-{
-    char *line = NULL;
-    size_t capacity = 0;
-    while (getline(&line, &capacity, earlier) > 0 && strchr(line, '\n') && strtoll(line, NULL, 10) <= step) {
-        history->last_step = strtoll(line, NULL, 10);
-        fwrite(line, 1, strcspn(line, "\r\n"), file);
-        for (size_t i = 0; i < added_columns; i++)
-            fputs(",nan", file);
-        fputc('\n', file);
-    }
-    free(line);
-}
-
-ashlar_status history_open(struct history *history, const char *path, const char *earlier_path, int64_t step,
-                           json_t *row)
+ashlar_status history_open(struct history *history, const char *path, enum earlier_file earlier,
+                           const struct earlier_rows *rows, json_t *row)
 {
     FILE *file = NULL;
-    *history = (struct history){.path = path, .columns = json_object(), .last_step = -1};
+    *history = (struct history){
+        .path = path_join("", path), .columns = json_object(), .last_step = rows->text ? rows->last_step : -1};
     TRY(open_partial(path, &file));
-    FILE *earlier = earlier_path ? fopen(earlier_path, "r") : NULL;
-    if (earlier)
-        read_columns(earlier, history->columns);
-    const size_t earlier_columns = json_object_size(history->columns);
+    json_object_update(history->columns, rows->columns);
     json_object_update_missing(history->columns, row);
 
     const char *name = NULL;
     json_t *value = NULL;
-    const char *separator = "";
+    char separator = '\0';
     json_object_foreach (history->columns, name, value) {
-        fprintf(file, "%s%s", separator, name);
-        separator = ",";
+        csv_put_name(file, separator, name);
+        separator = ',';
+    }
+    for (const char *line = rows->text; line && *line; line = strchr(line, '\n') + 1) {
+        fprintf(file, "\n%.*s", (int)strcspn(line, "\n"), line);
+        for (size_t i = json_object_size(rows->columns); i < json_object_size(history->columns); i++)
+            fputs(",nan", file);
     }
     fputc('\n', file);
-    if (earlier) {
-        copy_rows(history, earlier, step, json_object_size(history->columns) - earlier_columns, file);
-        fclose(earlier);
-    }
-    TRY(close_partial(path, file));
-    history->file = fopen(path, "a");
-    return history->file ? ASHLAR_OK : FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot write it: %s", path, strerror(errno));
+    TRY(close_partial(path, file, earlier));
+    history->file = fopen(path, "ae");
+    return history->file ? ASHLAR_OK : cannot_write(path);
 }
 
-/* A wall may first get faces when the mesh changes. */
-static ashlar_status make_room(struct history *history, json_t *row)
+static bool is_as_left(const struct history *history)
+{
+    struct stat named;
+    struct stat opened;
+    return history->file && stat(history->path.text, &named) == 0 && fstat(fileno(history->file), &opened) == 0 &&
+           named.st_ino == opened.st_ino && named.st_size == ftello(history->file);
+}
+
+/* A wall may first get faces when the mesh changes. And a program that saves the file again puts another in its place,
+ * so that the rows would go to one without a name. */
+static ashlar_status reopen_if_needed(struct history *history, json_t *row)
 {
     const size_t columns = json_object_size(history->columns);
     json_object_update_missing(history->columns, row);
-    if (json_object_size(history->columns) == columns)
+    const bool untouched = is_as_left(history);
+    if (json_object_size(history->columns) == columns && untouched)
         return ASHLAR_OK;
-    const char *path = history->path;
+    const struct path path = history->path;
+    struct earlier_rows rows;
+    const bool readable = history_read(path.text, history->last_step, &rows) == ASHLAR_OK;
+    if (!readable)
+        earlier_rows_free(&rows);
     history_close(history);
-    return history_open(history, path, path, INT64_MAX, row);
+    const ashlar_status status =
+        history_open(history, path.text, readable && untouched ? REPLACE_EARLIER : KEEP_EARLIER, &rows, row);
+    earlier_rows_free(&rows);
+    return status;
 }
 
 ashlar_status history_append(struct history *history, json_t *row)
@@ -80,9 +67,7 @@ ashlar_status history_append(struct history *history, json_t *row)
     const int64_t step = (int64_t)number_at(row, "step");
     if (step <= history->last_step)
         return ASHLAR_OK;
-    if (!history->file)
-        return FAIL(ASHLAR_SYSTEM_ERROR, "%s: it could not be opened again", history->path);
-    TRY(make_room(history, row));
+    TRY(reopen_if_needed(history, row));
     history->last_step = step;
 
     const char *name = NULL;
@@ -94,7 +79,7 @@ ashlar_status history_append(struct history *history, json_t *row)
     }
     fputc('\n', history->file);
     if (fflush(history->file) != 0 || fsync(fileno(history->file)) != 0)
-        return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot write it: %s", history->path, strerror(errno));
+        return cannot_write(history->path.text);
     return ASHLAR_OK;
 }
 

@@ -1,5 +1,8 @@
 #include "io/json.h"
 
+#include "base/text.h"
+
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -22,15 +25,22 @@ json_t *json_words(const char *const *words)
 json_t *json_text(const char *text)
 {
     json_t *value = json_string(text);
-    char *plain = value ? NULL : strdup(text);
-    if (!plain)
-        return value;
-    for (char *letter = plain; *letter; letter++)
-        if ((unsigned char)*letter > 127)
-            *letter = '?';
-    value = json_string(plain);
-    free(plain);
-    return value;
+    struct pool scratch = {0};
+    char *readable = NULL;
+    if (!value && text_decode(&scratch, text, strlen(text), &readable) == ASHLAR_OK)
+        value = json_string(readable);
+    pool_free(&scratch);
+    return value ? value : json_string(UNREADABLE_BYTE);
+}
+
+void add_warning(json_t *warnings, const char *format, ...)
+{
+    char text[2048];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    json_array_append_new(warnings, json_text(text));
 }
 
 ashlar_status json_finish(json_t *value, char **text)

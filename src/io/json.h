@@ -40,8 +40,10 @@ json_t *json_numbers(int count, const double *values);
 /* From a list that ends with NULL. */
 json_t *json_words(const char *const *words);
 
-/* Bytes that are not UTF-8, as in a path or a name from an old file, become '?'. */
+/* Bytes that are not UTF-8, as in a path, are marked as text_decode does. */
 json_t *json_text(const char *text);
+
+PRINTF_LIKE(2) void add_warning(json_t *warnings, const char *format, ...);
 
 /* Releases the value. The caller frees the text with free(). */
 ashlar_status json_finish(json_t *value, char **text);

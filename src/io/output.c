@@ -1,24 +1,29 @@
 #include "io/output.h"
 
 #include "base/clock.h"
+#include "base/file_bytes.h"
+#include "base/hash.h"
 #include "base/ranks.h"
 #include "io/checkpoint.h"
-#include "io/folder.h"
 #include "io/image.h"
 #include "io/probes.h"
+#include "io/results.h"
+#include "io/series.h"
 #include "io/snapshot.h"
 #include "io/summary.h"
 
-#include <stdarg.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* Until a checkpoint has been timed, the disk is taken to be slow. */
 static const double ASSUMED_BYTES_PER_SECOND = 1e8;
 
 void output_init(struct output *output)
 {
-    *output = (struct output){.frames = json_object(), .warnings = json_array(), .checkpoint_step = -1};
+    *output = (struct output){.frames = json_object(),
+                              .warnings = json_array(),
+                              .changes = json_array(),
+                              .run_id = new_run_id(),
+                              .checkpoint_step = -1};
 }
 
 void output_release(struct output *output)
@@ -26,16 +31,23 @@ void output_release(struct output *output)
     history_close(&output->history);
     json_decref(output->frames);
     json_decref(output->warnings);
+    json_decref(output->changes);
+    json_decref(output->run_id);
+    folder_close(&output->folder);
 }
 
-void output_warn(struct output *output, const char *format, ...)
+#define ON_FIRST_RANK(simulation, call) agree((simulation)->comm, rank_of((simulation)->comm) == 0 ? (call) : ASHLAR_OK)
+
+ashlar_status output_check_folder(ashlar_simulation *simulation)
 {
-    char text[2048];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    json_array_append_new(output->warnings, json_text(text));
+    const struct config *config = &simulation->config;
+    return config->options.output ? ON_FIRST_RANK(simulation, folder_check(&simulation->output.folder, config))
+                                  : ASHLAR_OK;
+}
+
+static ashlar_status note_file(ashlar_simulation *simulation, const struct path *path)
+{
+    return ON_FIRST_RANK(simulation, folder_note(&simulation->output.folder, &simulation->config, path->text));
 }
 
 /* Whether a step has reached a multiple of `every`. A time that round-off leaves just short of one counts. */
@@ -60,51 +72,39 @@ static int next_frame(ashlar_simulation *simulation, const char *series, double 
     return (int)count;
 }
 
-static struct path snapshot_path(const struct config *config, size_t frame)
+static const json_t *snapshot_times(const ashlar_simulation *simulation)
 {
-    return folder_path(config, "solution_%04zu.vtkhdf", frame);
-}
-
-/* ParaView takes the frames' times from this list. */
-static ashlar_status write_series(const ashlar_simulation *simulation)
-{
-    const json_t *times = json_object_get(simulation->output.frames, "solution");
-    json_t *files = json_array();
-    for (size_t frame = 0; frame < json_array_size(times); frame++) {
-        const struct path path = snapshot_path(&simulation->config, frame);
-        if (access(path.text, F_OK) == 0)
-            json_array_append_new(
-                files, json_pack("{sssO}", "name", strrchr(path.text, '/') + 1, "time", json_array_get(times, frame)));
-    }
-    char *text = NULL;
-    TRY(json_finish(json_pack("{ssso}", "file-series-version", "1.0", "files", files), &text));
-    const ashlar_status status = write_whole(folder_path(&simulation->config, "solution.vtkhdf.series").text, text);
-    free(text);
-    return status;
+    return json_object_get(simulation->output.frames, SNAPSHOT_SERIES);
 }
 
 static ashlar_status write_snapshot(ashlar_simulation *simulation, int frame)
 {
     const struct config *config = &simulation->config;
-    TRY(snapshot_write(simulation, snapshot_path(config, (size_t)frame).text));
+    struct path path = folder_path(config, SNAPSHOT_NAME, frame);
+    TRY(snapshot_write(simulation, path.text));
+    TRY(note_file(simulation, &path));
     for (int i = 0; i < config->output.line_count; i++) {
-        const struct line_config *line = &config->output.lines[i];
-        TRY(line_write(simulation, line, folder_path(config, "line_%s_%04d.csv", line->name, frame).text));
+        path = folder_path(config, LINE_NAME, config->output.lines[i].name, frame);
+        TRY(line_write(simulation, &config->output.lines[i], path.text));
+        TRY(note_file(simulation, &path));
     }
-    return agree(simulation->comm, rank_of(simulation->comm) == 0 ? write_series(simulation) : ASHLAR_OK);
+    return ON_FIRST_RANK(simulation, series_extend(&simulation->output.folder, config, snapshot_times(simulation)));
 }
 
 static ashlar_status write_frames(ashlar_simulation *simulation, double previous_time)
 {
     const struct config *config = &simulation->config;
-    int frame = next_frame(simulation, "solution", config->output.every, previous_time);
+    int frame = next_frame(simulation, SNAPSHOT_SERIES, config->output.every, previous_time);
     if (frame >= 0)
         TRY(write_snapshot(simulation, frame));
     for (int i = 0; i < config->output.image_count; i++) {
         const struct image_config *image = &config->output.images[i];
         frame = next_frame(simulation, image->series, image->every, previous_time);
-        if (frame >= 0)
-            TRY(image_write(simulation, image, folder_path(config, "%s_%04d.png", image->series, frame).text));
+        if (frame < 0)
+            continue;
+        const struct path path = folder_path(config, IMAGE_NAME, image->series, frame);
+        TRY(image_write(simulation, image, path.text));
+        TRY(note_file(simulation, &path));
     }
     return ASHLAR_OK;
 }
@@ -114,23 +114,40 @@ static bool row_is_due(const ashlar_simulation *simulation)
     return simulation->steps % simulation->config.analysis_steps == 0 || ashlar_finished(simulation);
 }
 
-static ashlar_status start_history(ashlar_simulation *simulation, const char *earlier, json_t *row)
+/* The file that is there is replaced only if nothing of it is lost, or the run computes that again. */
+static ashlar_status start_history(ashlar_simulation *simulation, const struct resumption *resumed, json_t *row)
 {
-    struct history *history = &simulation->output.history;
-    char *path = NULL;
-    TRY(pool_print(&simulation->pool, &path, "%s", folder_path(&simulation->config, "history.csv").text));
-    TRY(history_open(history, path, earlier, simulation->steps, row));
-    return history->last_step < 0 || row_is_due(simulation) ? history_append(history, row) : ASHLAR_OK;
+    struct output *output = &simulation->output;
+    const struct path path = folder_path(&simulation->config, HISTORY_NAME);
+    struct earlier_rows rows = {0};
+    const bool continues = is_there(resumed->history.text);
+    ashlar_status status = continues ? history_read(resumed->history.text, simulation->steps, &rows) : ASHLAR_OK;
+    if (status == ASHLAR_BAD_INPUT) {
+        add_warning(output->warnings, "the history starts anew, since %s cannot be continued: %s%s",
+                    resumed->history.text, ashlar_error_message(),
+                    is_there(path.text) ? ". It is now *.superseded" : "");
+        earlier_rows_free(&rows);
+    }
+    const bool replaces = status == ASHLAR_OK && ledger_owns(&output->folder.ledger, HISTORY_NAME) &&
+                          (resumed->repeats || (continues && !rows.has_later_rows));
+    if (status != ASHLAR_SYSTEM_ERROR)
+        status = history_open(&output->history, path.text, replaces ? REPLACE_EARLIER : KEEP_EARLIER, &rows, row);
+    earlier_rows_free(&rows);
+    TRY(status);
+    TRY(folder_note(&output->folder, &simulation->config, path.text));
+    return output->history.last_step < 0 || row_is_due(simulation) ? history_append(&output->history, row) : ASHLAR_OK;
 }
 
-static ashlar_status write_row(ashlar_simulation *simulation, bool first, const char *earlier)
+/* `resumed` is for the first row. */
+static ashlar_status write_row(ashlar_simulation *simulation, const struct resumption *resumed)
 {
     json_t *row = json_object();
     ashlar_status status = summary_history_row(simulation, row);
-    if (status == ASHLAR_OK && rank_of(simulation->comm) == 0)
-        status = first ? start_history(simulation, earlier, row) : history_append(&simulation->output.history, row);
+    if (status == ASHLAR_OK)
+        status = ON_FIRST_RANK(simulation, resumed ? start_history(simulation, resumed, row)
+                                                   : history_append(&simulation->output.history, row));
     json_decref(row);
-    return agree(simulation->comm, status);
+    return status;
 }
 
 static ashlar_status write_checkpoint(ashlar_simulation *simulation)
@@ -139,14 +156,10 @@ static ashlar_status write_checkpoint(ashlar_simulation *simulation)
     const double start = clock_seconds();
     if (output->checkpoint_step == simulation->steps)
         return ASHLAR_OK;
-    const struct config *config = &simulation->config;
-    const struct path path = folder_path(config, "checkpoint_%lld.h5", (long long)simulation->steps);
-    TRY(checkpoint_write(simulation, path.text));
+    const struct path path = folder_path(&simulation->config, CHECKPOINT_NAME, (long long)simulation->steps);
+    TRY(checkpoint_write(simulation, path.text, KEEP_EARLIER));
     output->checkpoint = path;
-    TRY(agree(simulation->comm,
-              rank_of(simulation->comm) == 0
-                  ? remove_files(config->options.output, CHECKPOINT_PATTERN, config->output.keep_checkpoints)
-                  : ASHLAR_OK));
+    TRY(note_file(simulation, &path));
     output->checkpoint_step = simulation->steps;
     output->checkpoint_clock = clock_seconds();
     output->checkpoint_seconds = output->checkpoint_clock - start;
@@ -156,17 +169,45 @@ static ashlar_status write_checkpoint(ashlar_simulation *simulation)
 ashlar_status ashlar_checkpoint(ashlar_simulation *simulation, const char *path)
 {
     TRY(simulation_check_intact(simulation));
+    TRY(agree_on(simulation->comm, __func__, "path", hash_text(0, path)));
     if (simulation->unphysical)
         return FAIL(ASHLAR_UNPHYSICAL, "%s: an unphysical state is not saved as a checkpoint", simulation->config.path);
     if (!path && !simulation->config.options.output)
         return BAD_INPUT(__func__, "there is no output folder; give a path, or set the option 'output'");
-    return path ? checkpoint_write(simulation, path) : write_checkpoint(simulation);
+    return path ? checkpoint_write(simulation, path, REPLACE_EARLIER) : write_checkpoint(simulation);
 }
 
 static void count_time(struct output *output, double start)
 {
     output->seconds += clock_seconds() - start;
     output->longest_seconds = fmax(output->longest_seconds, clock_seconds() - start);
+}
+
+static ashlar_status open_folder(ashlar_simulation *simulation, const struct checkpoint *restart,
+                                 struct resumption *resumed)
+{
+    struct output *output = &simulation->output;
+    TRY(folder_open(&output->folder, &simulation->config, restart, output->warnings, resumed));
+    json_string_set(output->run_id, text_at(output->folder.ledger.run, "id"));
+    return series_write(&output->folder, &simulation->config, snapshot_times(simulation));
+}
+
+/* Every rank gives the same description and summary. */
+static ashlar_status share_warnings(ashlar_simulation *simulation)
+{
+    struct pool scratch = {0};
+    char *own = NULL;
+    ashlar_status status = agree(simulation->comm, json_finish(json_incref(simulation->output.warnings), &own));
+    const char *text = own;
+    if (status == ASHLAR_OK)
+        status = share_text(&scratch, simulation->comm, &text);
+    if (status == ASHLAR_OK) {
+        json_decref(simulation->output.warnings);
+        simulation->output.warnings = json_loads(text, 0, NULL);
+    }
+    pool_free(&scratch);
+    free(own);
+    return status;
 }
 
 ashlar_status output_start(ashlar_simulation *simulation, const struct checkpoint *restart)
@@ -186,14 +227,18 @@ ashlar_status output_start(ashlar_simulation *simulation, const struct checkpoin
         return ASHLAR_OK;
 
     struct resumption resumed = {0};
-    TRY(folder_open(simulation->comm, config, restart, output, &resumed));
+    TRY(ON_FIRST_RANK(simulation, open_folder(simulation, restart, &resumed)));
+    MPI_Bcast(&resumed.in_place, 1, MPI_C_BOOL, 0, simulation->comm);
     if (resumed.in_place) {
         output->checkpoint = restart->path;
         output->checkpoint_step = restart->steps;
     }
-    TRY(write_row(simulation, true, restart->header ? resumed.history.text : NULL));
+    TRY(write_row(simulation, &resumed));
+    TRY(share_warnings(simulation));
     TRY(write_frames(simulation, simulation->time));
-    if (ashlar_finished(simulation))
+
+    /* A run that comes from elsewhere must be able to requeue from its own folder. */
+    if (ashlar_finished(simulation) || restart->header)
         TRY(write_checkpoint(simulation));
     count_time(output, start);
     return ASHLAR_OK;
@@ -207,7 +252,7 @@ ashlar_status output_after_step(ashlar_simulation *simulation, double previous_t
     if (!config->options.output)
         return ASHLAR_OK;
     if (row_is_due(simulation))
-        TRY(write_row(simulation, false, NULL));
+        TRY(write_row(simulation, NULL));
     TRY(write_frames(simulation, previous_time));
     if (checkpoint_wanted || simulation->steps % config->output.checkpoint_steps == 0 || ashlar_finished(simulation))
         TRY(write_checkpoint(simulation));
@@ -223,7 +268,7 @@ static ashlar_status save_and_fail(ashlar_simulation *simulation, ashlar_status 
     char cause[800];
     snprintf(cause, sizeof cause, "%s", ashlar_error_message());
     const struct path snapshot =
-        snapshot_path(&simulation->config, json_array_size(json_object_get(simulation->output.frames, "solution")));
+        folder_path(&simulation->config, SNAPSHOT_NAME, (int)json_array_size(snapshot_times(simulation)));
     if ((as_checkpoint ? write_checkpoint(simulation) : write_frames(simulation, simulation->time)) != ASHLAR_OK)
         return FAIL(status, "%s. The state could not be saved: %s", cause, ashlar_error_message());
     return FAIL(status, "%s. That state is in %s", cause,

@@ -1,14 +1,16 @@
 /* What is written when: the history, frames and checkpoints. */
 #pragma once
 
-#include "io/files.h"
+#include "io/folder.h"
 #include "io/history.h"
 
 struct checkpoint;
 
 struct output {
-    json_t *frames;   /* for each series, like "solution" or "image_rho", the times of its frames */
-    json_t *warnings; /* for the description */
+    json_t *frames;             /* for each series, like "solution" or "image_rho", the times of its frames */
+    json_t *warnings, *changes; /* for the description and the summary; the second are a restart's */
+    json_t *run_id;
+    struct folder folder;
     struct history history;
     struct path restarted_from, checkpoint; /* empty until there is one */
     int64_t checkpoint_step;
@@ -19,9 +21,11 @@ struct output {
 
 void output_init(struct output *output);
 void output_release(struct output *output);
-PRINTF_LIKE(2) void output_warn(struct output *output, const char *format, ...);
 
-/* The rest are collective. This one prepares the folder and writes the first state, unless a restart has it already. */
+/* The rest are collective. This one refuses a folder that may not be used, before any long work. */
+ashlar_status output_check_folder(ashlar_simulation *simulation);
+
+/* Prepares the folder and writes the first state, unless a restart has it already. */
 ashlar_status output_start(ashlar_simulation *simulation, const struct checkpoint *restart);
 
 /* Writes what the step from `previous_time` has made due. */

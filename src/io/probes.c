@@ -77,7 +77,7 @@ static ashlar_status write_samples(const struct equations *equations, const stru
             csv_put(file, ',', samples->values[point * samples->fields + v]);
     }
     fputc('\n', file);
-    return close_partial(path, file);
+    return close_partial(path, file, KEEP_EARLIER);
 }
 
 ashlar_status line_write(ashlar_simulation *simulation, const struct line_config *line, const char *path)

@@ -8,10 +8,15 @@
 #include <stdio.h>
 
 enum { VTK_LAGRANGE_QUADRILATERAL = 70, VTK_LAGRANGE_HEXAHEDRON = 72 };
-enum { POINTS, CONNECTIVITY, OFFSETS, TYPES, LEVEL, RANK, FIRST_VARIABLE };
+enum { POINTS, CONNECTIVITY, TYPES, LEVEL, RANK, FIRST_VARIABLE };
+
+/* Parallel ParaView shares a file out by its partitions. Each rank's elements make one, or several of about this size.
+ */
+enum { PARTITION_NODES = 1 << 18 };
 
 struct snapshot {
     ashlar_simulation *simulation;
+    int32_t partition_cells; /* but for this rank's last */
     int vtk_order[MAX_NODES];
     double to_even[MAX_POINTS * MAX_POINTS]; /* VTK's nodes are evenly spaced */
 };
@@ -44,7 +49,7 @@ static void fill_cell(const struct snapshot *snapshot, int32_t element, int32_t 
 {
     const struct mesh *mesh = &snapshot->simulation->mesh;
     const int nodes = mesh->nodes;
-    const int64_t first_point = (mesh->leaves.first_local + element) * nodes;
+    const int64_t first_point = (int64_t)(element % snapshot->partition_cells) * nodes;
     const double *coordinates = geometry_coordinates(mesh->geometry, mesh->leaves.list[element]);
     for (int m = 0; m < mesh->dimension; m++) {
         double even[MAX_NODES];
@@ -54,7 +59,6 @@ static void fill_cell(const struct snapshot *snapshot, int32_t element, int32_t 
     }
     for (int node = 0; node < nodes; node++)
         ((int64_t *)buffers[CONNECTIVITY])[i * nodes + node] = first_point + snapshot->vtk_order[node];
-    ((int64_t *)buffers[OFFSETS])[i] = first_point + nodes;
     ((uint8_t *)buffers[TYPES])[i] = mesh->dimension == 2 ? VTK_LAGRANGE_QUADRILATERAL : VTK_LAGRANGE_HEXAHEDRON;
     ((int32_t *)buffers[LEVEL])[i] = mesh->leaves.list[element].level;
     ((int32_t *)buffers[RANK])[i] = rank_of(mesh->comm);
@@ -82,12 +86,48 @@ static ashlar_status fill_cells(int64_t first, int32_t count, void *const *buffe
     return status;
 }
 
+static ashlar_status fill_sizes(int64_t first, int32_t count, void *const *buffers, void *context)
+{
+    const struct snapshot *snapshot = context;
+    const struct mesh *mesh = &snapshot->simulation->mesh;
+    for (int32_t i = 0; i < count; i++) {
+        const int64_t cells =
+            smaller(snapshot->partition_cells, mesh->elements - (int32_t)(first + i) * snapshot->partition_cells);
+        ((int64_t *)buffers[0])[i] = cells;
+        ((int64_t *)buffers[1])[i] = ((int64_t *)buffers[2])[i] = cells * mesh->nodes;
+    }
+    return ASHLAR_OK;
+}
+
+/* Each partition counts from 0, and has one offset more than cells. */
+static ashlar_status fill_offsets(int64_t first, int32_t count, void *const *buffers, void *context)
+{
+    const struct snapshot *snapshot = context;
+    for (int32_t i = 0; i < count; i++)
+        ((int64_t *)buffers[0])[i] = (first + i) % (snapshot->partition_cells + 1) * snapshot->simulation->mesh.nodes;
+    return ASHLAR_OK;
+}
+
+static void write_partitions(struct h5_file *file, struct snapshot *snapshot)
+{
+    const int32_t elements = snapshot->simulation->mesh.elements;
+    const int partitions = divide_up(elements, snapshot->partition_cells);
+    const struct h5_column sizes[] = {{"NumberOfCells", H5T_NATIVE_INT64, 1},
+                                      {"NumberOfPoints", H5T_NATIVE_INT64, 1},
+                                      {"NumberOfConnectivityIds", H5T_NATIVE_INT64, 1}};
+    h5_transfer_table(file, COUNT_OF(sizes), sizes, h5_own_share(file->comm, partitions), fill_sizes, snapshot);
+    h5_transfer_table(file, 1, &(struct h5_column){"Offsets", H5T_NATIVE_INT64, 1},
+                      h5_own_share(file->comm, elements + partitions), fill_offsets, snapshot);
+}
+
 ashlar_status snapshot_write(ashlar_simulation *simulation, const char *path)
 {
     const struct mesh *mesh = &simulation->mesh;
     const struct equations *equations = simulation->config.equations;
     const int points = mesh->basis.points;
-    struct snapshot snapshot = {.simulation = simulation};
+    const int partitions = larger(1, divide_up(mesh->elements, PARTITION_NODES / mesh->nodes));
+    struct snapshot snapshot = {.simulation = simulation,
+                                .partition_cells = larger(1, divide_up(mesh->elements, partitions))};
     double even[MAX_POINTS];
     for (int i = 0; i < points; i++)
         even[i] = 2.0 * i / (points - 1) - 1;
@@ -98,7 +138,6 @@ ashlar_status snapshot_write(ashlar_simulation *simulation, const char *path)
     struct h5_column columns[FIRST_VARIABLE + MAX_VARIABLES] = {
         [POINTS] = {"Points", H5T_NATIVE_DOUBLE, mesh->nodes, {3}},
         [CONNECTIVITY] = {"Connectivity", H5T_NATIVE_INT64, mesh->nodes},
-        [OFFSETS] = {"Offsets", H5T_NATIVE_INT64, 1, .blank_rows = 1},
         [TYPES] = {"Types", H5T_NATIVE_UINT8, 1},
         [LEVEL] = {"CellData/level", H5T_NATIVE_INT32, 1},
         [RANK] = {"CellData/rank", H5T_NATIVE_INT32, 1},
@@ -108,16 +147,14 @@ ashlar_status snapshot_write(ashlar_simulation *simulation, const char *path)
         columns[FIRST_VARIABLE + v] = (struct h5_column){names[v], H5T_NATIVE_DOUBLE, mesh->nodes};
     }
     const int count = FIRST_VARIABLE + equations->variables;
-    const int64_t nodes = mesh->global_elements * mesh->nodes;
+    const double offsets = 2.0 * sizeof(int64_t) * (double)mesh->global_elements;
 
     struct h5_file file;
-    h5_create(&file, mesh->comm, path, h5_table_bytes(count, columns, mesh->global_elements));
+    h5_create(&file, mesh->comm, path, h5_table_bytes(count, columns, mesh->global_elements) + offsets, KEEP_EARLIER);
     h5_enter(&file, "VTKHDF");
     h5_put_attribute(&file, "Version", H5T_NATIVE_INT64, 2, (const int64_t[]){1, 0});
     h5_put_label(&file, "Type", "UnstructuredGrid");
-    h5_put_array(&file, "NumberOfPoints", H5T_NATIVE_INT64, 1, &nodes);
-    h5_put_array(&file, "NumberOfCells", H5T_NATIVE_INT64, 1, &mesh->global_elements);
-    h5_put_array(&file, "NumberOfConnectivityIds", H5T_NATIVE_INT64, 1, &nodes);
+    write_partitions(&file, &snapshot);
     h5_put_array(&file, "FieldData/TimeValue", H5T_NATIVE_DOUBLE, 1, &simulation->time);
     h5_transfer_table(&file, count, columns,
                       (struct h5_share){mesh->leaves.first_local, mesh->elements, mesh->global_elements}, fill_cells,

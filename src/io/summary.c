@@ -6,6 +6,7 @@
 #include "io/folder.h"
 #include "io/forces.h"
 #include "io/probes.h"
+#include "io/results.h"
 #include "solver/analysis.h"
 #include "solver/simulation.h"
 
@@ -74,11 +75,9 @@ static ashlar_status measure(ashlar_simulation *simulation, unsigned parts, json
 
 static void add_column(json_t *row, const char *first, const char *second, const char *third, json_t *value)
 {
-    char name[512];
-    snprintf(name, sizeof name, "%s.%s%s%s", first, second, *third ? "." : "", third);
-    for (char *comma = strchr(name, ','); comma; comma = strchr(comma, ','))
-        *comma = '_';
-    json_object_set(row, name, value);
+    json_t *name = json_sprintf("%s.%s%s%s", first, second, *third ? "." : "", third);
+    json_object_set(row, json_string_value(name), value);
+    json_decref(name);
 }
 
 ashlar_status summary_history_row(ashlar_simulation *simulation, json_t *object)
@@ -151,16 +150,23 @@ static json_t *files_of(const ashlar_simulation *simulation)
     json_t *files = json_array();
     if (!config->options.output)
         return files;
-    json_array_append_new(files, json_text(folder_path(config, "history.csv").text));
-    json_array_append_new(files, json_text(folder_path(config, "solution.vtkhdf.series").text));
+    json_array_append_new(files, json_text(folder_path(config, HISTORY_NAME).text));
+    json_array_append_new(files, json_text(folder_path(config, SERIES_NAME).text));
     if (simulation->output.checkpoint.text[0])
         json_array_append_new(files, json_text(simulation->output.checkpoint.text));
     for (int i = 0; i < config->output.image_count; i++) {
         const char *series = config->output.images[i].series;
         const size_t frames = json_array_size(json_object_get(simulation->output.frames, series));
-        json_array_append_new(files, json_text(folder_path(config, "%s_%04zu.png", series, frames - 1).text));
+        json_array_append_new(files, json_text(folder_path(config, IMAGE_NAME, series, (int)frames - 1).text));
     }
     return files;
+}
+
+static const char *status_of(const ashlar_simulation *simulation)
+{
+    if (simulation->unphysical || simulation->failed)
+        return simulation->unphysical ? "unphysical" : "failed";
+    return ashlar_finished(simulation) ? "ok" : "stopped";
 }
 
 ashlar_status ashlar_summarize(ashlar_simulation *simulation, char **json)
@@ -169,7 +175,7 @@ ashlar_status ashlar_summarize(ashlar_simulation *simulation, char **json)
     *json = NULL;
     TRY(simulation_check_intact(simulation));
     json_t *object = json_object();
-    SET("status", json_string(simulation->unphysical ? "unphysical" : ashlar_finished(simulation) ? "ok" : "stopped"));
+    SET("status", json_string(status_of(simulation)));
     SET("time", json_real(simulation->time));
     SET("steps", json_integer(simulation->steps));
     summary_add_sizes(object, simulation);
@@ -180,10 +186,11 @@ ashlar_status ashlar_summarize(ashlar_simulation *simulation, char **json)
     }
     add_timing(object, simulation);
     SET("files", files_of(simulation));
+    SET("changes", json_copy(simulation->output.changes));
     SET("warnings", json_copy(simulation->output.warnings));
     status = json_finish(object, json);
     if (status == ASHLAR_OK && simulation->config.options.output && rank_of(simulation->comm) == 0)
-        status = write_whole(folder_path(&simulation->config, "summary.json").text, *json);
+        status = folder_update(&simulation->output.folder, &simulation->config, SUMMARY_NAME, *json);
     status = agree(simulation->comm, status);
     if (status != ASHLAR_OK) {
         free(*json);

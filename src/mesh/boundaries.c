@@ -5,12 +5,27 @@
 
 #include <math.h>
 
+static ashlar_status check_not_joined(const struct mesh_config *config, const char *origin, const char *name)
+{
+    const int side = words_find(WORDS("xmin", "xmax", "ymin", "ymax", "zmin", "zmax"), name);
+    bool joined = config->type == MESH_BOX && side >= 0 && config->periodic[side / 2];
+    for (int i = 0; i < config->pair_count; i++)
+        joined |= words_find(WORDS(config->pairs[i][0], config->pairs[i][1]), name) >= 0;
+    if (joined)
+        return BAD_INPUT(
+            origin, "'%.80s' is periodic, so it takes no condition; remove this one, or change mesh.periodic", name);
+    return ASHLAR_OK;
+}
+
 ashlar_status mesh_check_boundary_names(const struct mesh *mesh)
 {
     const char *const *names = mesh->trees.boundary_names;
     for (int i = 0; i < mesh->config->boundary_count; i++) {
         const struct boundary_config *section = &mesh->config->boundaries[i];
         for (const char **name = section->on; name && *name; name++) {
+            TRY(words_check_unambiguous(section->origin, "boundaries", names, *name));
+            if (words_find(names, *name) < 0)
+                TRY(check_not_joined(mesh->config, section->origin, *name));
             if (!names[0])
                 return BAD_INPUT(section->origin, "the mesh has no boundary '%.80s', nor any other: it is periodic",
                                  *name);

@@ -34,3 +34,19 @@ static inline bool within_bounds(const struct bounding_box *box, const double po
         inside &= point[m] >= box->lower[m] && point[m] <= box->upper[m];
     return inside;
 }
+
+static inline void include_box(struct bounding_box *box, struct bounding_box other)
+{
+    for (int m = 0; m < 3; m++) {
+        box->lower[m] = fmin(box->lower[m], other.lower[m]);
+        box->upper[m] = fmax(box->upper[m], other.upper[m]);
+    }
+}
+
+static inline bool boxes_touch(const struct bounding_box *a, const struct bounding_box *b)
+{
+    bool touch = true;
+    for (int m = 0; m < 3; m++)
+        touch &= a->lower[m] <= b->upper[m] && b->lower[m] <= a->upper[m];
+    return touch;
+}

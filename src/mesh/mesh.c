@@ -180,6 +180,7 @@ static ashlar_status lay_out(struct mesh *mesh, struct pool *scratch)
 {
     struct contacts contacts;
     pool_free(&mesh->layout_pool);
+    mesh->boxes = NULL;
     TRY(mesh->forest->methods->scan(mesh->forest, &mesh->layout_pool, &mesh->leaves, scratch, &contacts));
     mesh->elements = mesh->leaves.local_count;
     TRY(agree(mesh->comm, measure_elements(mesh)));

@@ -33,6 +33,17 @@ void lattice_point(const struct lattice *lattice, int i, int j, double position[
         position[m] = lattice->origin[m] + i * lattice->steps[0][m] + j * lattice->steps[1][m];
 }
 
+static struct bounding_box lattice_bounds(const struct lattice *lattice)
+{
+    struct bounding_box box = no_bounds();
+    for (int corner = 0; corner < 4; corner++) {
+        double position[3];
+        lattice_point(lattice, corner % 2 * (lattice->counts[0] - 1), corner / 2 * (lattice->counts[1] - 1), position);
+        include_nodes(&box, 3, 1, position);
+    }
+    return box;
+}
+
 /* The indices along one direction of the lattice whose points can lie in the box. */
 static struct range indices_within(const struct lattice *lattice, int direction, const struct bounding_box *box)
 {
@@ -143,7 +154,10 @@ static ashlar_status sample_locally(struct sampler *sampler, struct pool *pool, 
     TRY(ALLOCATE(pool, samples->values, samples->count * samples->fields));
     for (int point = 0; point < samples->count; point++)
         samples->owners[point] = NO_OWNER;
-    for (int32_t element = 0; element < sampler->mesh->elements; element++)
+    struct element_search search;
+    int32_t element = 0;
+    TRY(start_element_search(&sampler->simulation->mesh, lattice_bounds(sampler->lattice), &search));
+    while ((element = next_element_near(sampler->mesh, &search)) >= 0)
         TRY(sample_element(sampler, element));
     return ASHLAR_OK;
 }

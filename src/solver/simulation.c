@@ -1,10 +1,10 @@
 #include "solver/simulation.h"
 
 #include "base/clock.h"
+#include "base/file_bytes.h"
 #include "case/case.h"
 #include "case/sections.h"
 #include "io/checkpoint.h"
-#include "io/folder.h"
 #include "mesh/import/import.h"
 #include "solver/analysis.h"
 
@@ -87,15 +87,20 @@ static ashlar_status set_up(ashlar_simulation *simulation, const ashlar_case *in
         TRY(mesh_import(&simulation->pool, simulation->comm, &config->mesh));
     TRY(agree(simulation->comm, config_finish(&ini, config)));
     simulation->parameters = config->parameters;
-    TRY(folder_check(simulation->comm, config));
+    /* It holds the mesh file's full path, which only the first rank need see. */
+    TRY(share_text(&simulation->pool, simulation->comm, &config->text));
+    TRY(output_check_folder(simulation));
     TRY(checkpoint_find(simulation, restart));
     if (restart->header)
         TRY(checkpoint_match_case(restart, config));
     TRY(placement_choose(simulation->comm, config, &simulation->placement));
     if (simulation->placement.warning[0])
-        output_warn(&simulation->output, "%s", simulation->placement.warning);
+        add_warning(simulation->output.warnings, "%s", simulation->placement.warning);
     TRY(build_mesh(simulation, restart, edit));
     TRY(set_state(simulation, restart));
+    if (restart->header)
+        TRY(checkpoint_compare_case(restart, simulation));
+    TRY(simulation_check_reach(simulation));
     return output_start(simulation, restart);
 }
 
@@ -105,21 +110,25 @@ ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_e
     struct pool pool = {0};
     ashlar_simulation *simulation = NULL;
     *result = NULL;
-    TRY(check_communicator(comm));
-    TRY(agree(comm, check_pointer("ashlar_create", "input", input)));
-    TRY(case_check_same(comm, input));
-    ashlar_status status = agree(comm, ALLOCATE(&pool, simulation, 1));
+    MPI_Comm own = MPI_COMM_NULL;
+    TRY(copy_communicator(comm, &own));
+    ashlar_status status = agree(own, check_pointer("ashlar_create", "input", input));
+    if (status == ASHLAR_OK)
+        status = case_check_same(own, input);
+    if (status == ASHLAR_OK)
+        status = agree(own, ALLOCATE(&pool, simulation, 1));
     if (status != ASHLAR_OK) {
+        MPI_Comm_free(&own);
         pool_free(&pool);
         return status;
     }
     simulation->pool = pool;
-    MPI_Comm_dup(comm, &simulation->comm);
+    simulation->comm = own;
     simulation->deadline = INFINITY;
     output_init(&simulation->output);
     struct checkpoint restart = {0};
     status = set_up(simulation, input, edit, &restart);
-    json_decref(restart.header);
+    checkpoint_release(&restart);
     simulation->profile.setup_seconds = clock_seconds() - start - simulation->output.seconds;
     if (status == ASHLAR_OK)
         *result = simulation;

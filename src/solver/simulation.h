@@ -21,7 +21,8 @@ struct ashlar_simulation {
     double time, step_size;
     int64_t steps;
     bool unphysical;
-    bool lost; /* changing the mesh failed half-way, and there is no state */
+    bool failed; /* the latest step, or its output */
+    bool lost;   /* the device, MPI or a change of the mesh failed half-way, and there is no state */
     double totals_start[MAX_VARIABLES];
     struct profile profile;
 
@@ -52,6 +53,9 @@ ashlar_status simulation_check_formulas(ashlar_simulation *simulation);
 /* Collective. Sets the step size and the cleaning speed from the state, or finds that it is unphysical. */
 ashlar_status simulation_plan_step(ashlar_simulation *simulation);
 
+/* Refuses a step that is too small ever to reach the end. */
+ashlar_status simulation_check_reach(const ashlar_simulation *simulation);
+
 /* Collective. Says where and when the state became unphysical. */
 ashlar_status simulation_explain_failure(ashlar_simulation *simulation);
 
@@ -80,7 +84,7 @@ static inline ashlar_status simulation_check_intact(const ashlar_simulation *sim
     if (!simulation)
         return BAD_INPUT(NULL, "the simulation is NULL");
     TRY(check_communicator(simulation->comm));
-    return simulation->lost ? FAIL(ASHLAR_SYSTEM_ERROR,
-                                   "the state was lost when changing the mesh failed; restart from a checkpoint")
-                            : ASHLAR_OK;
+    return simulation->lost
+               ? FAIL(ASHLAR_SYSTEM_ERROR, "the state was lost in an earlier failure; restart from a checkpoint")
+               : ASHLAR_OK;
 }

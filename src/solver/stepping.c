@@ -71,8 +71,9 @@ ashlar_status simulation_plan_step(ashlar_simulation *simulation)
 {
     const struct config *config = &simulation->config;
     struct survey survey = {0};
-    const ashlar_status status =
-        simulation->backend->methods->survey(simulation->backend, &simulation->parameters, &survey);
+    ashlar_status status = simulation->backend->methods->survey(simulation->backend, &simulation->parameters, &survey);
+    if (status == ASHLAR_OK)
+        status = take_mpi_failure();
 
     /* One message per step carries all that the ranks must agree on. */
     enum { RATE, DIFFUSION, UNPHYSICAL, FAILED, STOP, CHECKPOINT };
@@ -100,11 +101,22 @@ ashlar_status simulation_plan_step(ashlar_simulation *simulation)
     return ASHLAR_OK;
 }
 
-static bool reaches(double time, double end) { return time >= end * (1 - 100 * DBL_EPSILON); }
+ashlar_status simulation_check_reach(const ashlar_simulation *simulation)
+{
+    const struct time_config *time = &simulation->config.time;
+    const double steps = (time->end - simulation->time) / simulation->step_size;
+    if (!(steps > 1 / DBL_EPSILON) || (double)time->max_steps <= 1 / DBL_EPSILON)
+        return ASHLAR_OK;
+    return BAD_INPUT(
+        time->step_origin,
+        "a step of %.3g cannot reach the end at t = %g: it would be lost in the time's round-off on the way. "
+        "Check time.dt, time.cfl, time.end and the units; for a run without an end, set time.max_steps",
+        simulation->step_size, time->end);
+}
 
 bool ashlar_finished(const ashlar_simulation *simulation)
 {
-    return !simulation || reaches(simulation->time, simulation->config.time.end) ||
+    return !simulation || time_reaches(simulation->time, simulation->config.time.end) ||
            simulation->steps >= simulation->config.time.max_steps;
 }
 
@@ -132,10 +144,11 @@ static ashlar_status advance(ashlar_simulation *simulation)
         };
         simulation_run_stage(simulation, &stage);
     }
-    simulation->time = reaches(simulation->time + step, end) ? end : simulation->time + step;
+    simulation->time = time_reaches(simulation->time + step, end) ? end : simulation->time + step;
     simulation->steps++;
 
     const ashlar_status status = simulation_plan_step(simulation);
+    simulation->lost = status == ASHLAR_SYSTEM_ERROR;
     profile_stamp(&simulation->profile, simulation->backend, ACTIVITY_STEP_SIZE);
     profile_finish(&simulation->profile, simulation->backend);
     simulation->longest_step = fmax(simulation->longest_step, clock_seconds() - start);
@@ -165,14 +178,8 @@ static ashlar_status adapt_if_due(ashlar_simulation *simulation)
     return status;
 }
 
-ashlar_status ashlar_step(ashlar_simulation *simulation)
+static ashlar_status step_and_write(ashlar_simulation *simulation)
 {
-    TRY(simulation_check_intact(simulation));
-    if (simulation->unphysical)
-        return simulation_explain_failure(simulation);
-    if (ashlar_finished(simulation))
-        return ASHLAR_OK;
-
     const double previous_time = simulation->time;
     ashlar_status status = adapt_if_due(simulation);
     if (status == ASHLAR_OK)
@@ -189,4 +196,16 @@ ashlar_status ashlar_step(ashlar_simulation *simulation)
                 (long long)simulation->steps, simulation->time,
                 *checkpoint ? "To continue, add --restart " : "Without an output folder there is no checkpoint.",
                 checkpoint);
+}
+
+ashlar_status ashlar_step(ashlar_simulation *simulation)
+{
+    TRY(simulation_check_intact(simulation));
+    if (simulation->unphysical)
+        return simulation_explain_failure(simulation);
+    if (ashlar_finished(simulation))
+        return ASHLAR_OK;
+    const ashlar_status status = step_and_write(simulation);
+    simulation->failed = status == ASHLAR_SYSTEM_ERROR || status == ASHLAR_BAD_INPUT;
+    return status;
 }

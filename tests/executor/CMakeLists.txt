@@ -10,7 +10,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(executor STATIC ${sources})
 target_include_directories(executor PUBLIC .)
 target_compile_definitions(executor PUBLIC ${ASHLAR_LAUNCH_BOUNDS})
-target_link_libraries(executor PUBLIC ashlar_settings PRIVATE Boost::context ${CMAKE_DL_LIBS})
+target_link_libraries(executor PUBLIC ashlar_settings PRIVATE Boost::context)
 
 set_source_files_properties(${ASHLAR_GPU_SOURCES} PROPERTIES LANGUAGE CXX)
 add_library(emulated_gpu OBJECT ${ASHLAR_GPU_SOURCES})

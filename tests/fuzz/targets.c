@@ -1,8 +1,8 @@
 #include "tests/fuzz/targets.h"
 
 #include "case/case.h"
+#include "case/case_text.h"
 #include "case/sections.h"
-#include "case/text_file.h"
 #include "mesh/import/import.h"
 
 #include <string.h>
@@ -12,7 +12,7 @@ static ashlar_status read_case(struct pool *pool, const char *data, size_t size)
     ashlar_case input = {.path = "fuzz.ini"};
     struct config config;
     struct ini ini;
-    TRY(text_decode(pool, input.path, data, size, &input.text));
+    TRY(case_text_decode(pool, input.path, data, size, &input.text));
     TRY(case_open(&input, pool, &ini, &config));
     return config_finish(&ini, &config);
 }
@@ -24,7 +24,7 @@ static ashlar_status read_one_formula(struct pool *pool, const char *data, size_
     char *text = NULL;
     int term = 0;
     double value = 0;
-    TRY(text_decode(pool, "fuzz", data, size, &text));
+    TRY(case_text_decode(pool, "fuzz", data, size, &text));
     TRY(scope_init(&scope, pool));
     TRY(parse_formula(&scope, "fuzz", text, USES_POSITION | USES_TIME, &term));
     TRY(expression_compile(scope.graph, &term, &formula));

@@ -95,7 +95,7 @@ void write_hopr_box(const char *path, int cells, int fault)
     enum { MOST = 4, NODES = 27 };
     static const int faces[] = {4, 2, 1, 3, 0, 5};
     int elements[MOST][6];
-    int sides[MOST * 6][5] = {{0, 0, fault}};
+    int sides[MOST * 6][5] = {{0, 0, fault == HOPR_THIN_WALL ? 0 : fault}};
     int numbers[MOST * NODES];
     double positions[MOST * NODES][3];
     cr_assert_leq(cells, MOST);
@@ -113,6 +113,8 @@ void write_hopr_box(const char *path, int cells, int fault)
             numbers[NODES * cell + node] = 1 + node / 3 + 9 * at[0];
         }
     }
+    if (fault == HOPR_THIN_WALL)
+        sides[2][4] = sides[6 + 4][4] = 3;
     const hid_t file = H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT);
     const hid_t text = H5Tcopy(H5T_C_S1);
     H5Tset_size(text, sizeof names[0]);

@@ -161,3 +161,5 @@ void expect_failure(struct outcome outcome, int status, const char *cause)
                  outcome.errors);
     cr_expect_eq(occurrences(outcome.errors, cause), 1, "expected '%s' once in: %s", cause, outcome.errors);
 }
+
+void succeed(struct outcome outcome) { cr_assert_eq(outcome.status, 0, "exit %d: %s", outcome.status, outcome.errors); }

@@ -56,3 +56,6 @@ double run_distance(const json_t *a, const json_t *b);
 
 /* The exit status, and one message that holds `cause`. */
 void expect_failure(struct outcome outcome, int status, const char *cause);
+
+/* Ends the test unless the status is 0. */
+void succeed(struct outcome outcome);

@@ -29,6 +29,24 @@ bool abaqus_has_data(struct scanner *scanner)
     return scanner->at < scanner->end && *scanner->at != '*';
 }
 
+/* Abaqus ignores blanks in a keyword or a parameter, and takes as much of its start as tells it from the others. */
+static bool is_short_for(const char *given, const char *word, size_t least)
+{
+    size_t length = 0;
+    for (; *given; given++)
+        if (*given != ' ' && *given != '\t' && strncasecmp(given, &word[length++], 1) != 0)
+            return false;
+    return length >= least;
+}
+
+static int find_keyword(const char *const *words, const char *given)
+{
+    for (int i = 0; words[i]; i++)
+        if (is_short_for(given, words[i], 4))
+            return i;
+    return -1;
+}
+
 static struct abaqus_keyword read_keyword(struct scanner *scanner)
 {
     scanner_accept(scanner, "*");
@@ -40,17 +58,17 @@ static struct abaqus_keyword read_keyword(struct scanner *scanner)
             *scanner = next;
         const struct word name = scan_until(scanner, ",=");
         const struct word value = scanner_accept(scanner, "=") ? scan_until(scanner, ",") : (struct word){""};
-        if (strcasecmp(name.text, "type") == 0)
+        if (is_short_for(name.text, "type", 2))
             keyword.type = value;
-        if (strcasecmp(name.text, "nset") == 0)
+        if (is_short_for(name.text, "nset", 2))
             keyword.node_set = value;
-        if (strcasecmp(name.text, "elset") == 0)
+        if (is_short_for(name.text, "elset", 2))
             keyword.element_set = value;
-        if (strcasecmp(name.text, "name") == 0)
+        if (is_short_for(name.text, "name", 2))
             keyword.surface = value;
-        keyword.generate |= strcasecmp(name.text, "generate") == 0;
-        keyword.curvilinear |= strcasecmp(name.text, "system") == 0 && strcasecmp(value.text, "R") != 0;
-        keyword.has_input |= strcasecmp(name.text, "input") == 0;
+        keyword.generate |= is_short_for(name.text, "generate", 1);
+        keyword.curvilinear |= is_short_for(name.text, "system", 2) && strcasecmp(value.text, "R") != 0;
+        keyword.has_input |= is_short_for(name.text, "input", 3);
     }
     return keyword;
 }
@@ -146,12 +164,18 @@ static ashlar_status read_element(struct abaqus_file *file, struct element_type 
     struct raw_mesh *raw = file->raw;
     struct cell_label label = {0, scanner->line};
     int32_t nodes[27] = {0};
+    bool is_stray = false;
     TRY(scan_integer(scanner, "an element's number", &label.number));
     for (int i = 0; i < type.nodes; i++) {
         int64_t number = 0;
         TRY(scan_integer(scanner, "a node's number", &number));
-        TRY(raw_find_node(raw, label, number, &nodes[i]));
+        const ashlar_status found = raw_find_node(raw, label, number, &nodes[i]);
+        if (type.shape != LINE)
+            TRY(found);
+        is_stray |= found != ASHLAR_OK;
     }
+    /* A line with a missing node bounds no cell. It stays as a member of its sets, with no corners. */
+    type.shape = is_stray ? STRAY : type.shape;
     if (!scanner_at_line_end(scanner))
         return CELL_ERROR(raw->path, label,
                           "it does not have the %d nodes of its type; mend it, or export the mesh again", type.nodes);
@@ -164,7 +188,7 @@ static ashlar_status read_element(struct abaqus_file *file, struct element_type 
         (struct abaqus_element){type.shape,
                                 raw->layers[shape_dimension(type.shape)].cell_count,
                                 {nodes[0], nodes[type.shape == LINE ? type.nodes - 1 : 1], nodes[2], nodes[3]}};
-    if (type.shape > HEXAHEDRON)
+    if (type.shape > HEXAHEDRON && !is_stray)
         raw_note_other_shape(raw, type.shape, label);
     return type.shape == QUADRILATERAL || type.shape == HEXAHEDRON ? add_cell(file, type, label, nodes) : ASHLAR_OK;
 }
@@ -174,8 +198,10 @@ static ashlar_status read_elements(struct abaqus_file *file, const struct abaqus
     struct element_type type;
     for (const char *const *stray = WORDS("MASS", "ROTARYI", "SPRING", "DASHPOT", "CONN", "DCOUP", "GAP"); *stray;
          stray++)
-        if (strncasecmp(keyword->type.text, *stray, strlen(*stray)) == 0)
+        if (strncasecmp(keyword->type.text, *stray, strlen(*stray)) == 0) {
+            file->skips_elements = true;
             return ASHLAR_OK;
+        }
     if (!find_type(keyword->type.text, &type))
         return SCAN_ERROR(&file->scanner,
                           "Ashlar does not know the element type '%.40s'; it takes quadrilaterals like CPS4 and CPS8, "
@@ -189,6 +215,8 @@ static ashlar_status read_elements(struct abaqus_file *file, const struct abaqus
         if (set)
             TRY(abaqus_add_member(file, set, file->element_count - 1));
     }
+    if (scanner_at_end(&file->scanner) && shape_dimension(type.shape) >= file->raw->dimension)
+        file->raw->last_line = file->scanner.line;
     return ASHLAR_OK;
 }
 
@@ -206,13 +234,28 @@ static ashlar_status check_instance(struct scanner *scanner)
 
 static ashlar_status read_data(struct abaqus_file *file, enum reading reading, const struct abaqus_keyword *keyword)
 {
-    enum { NODE, ELEMENT, NSET, ELSET, SURFACE, INSTANCE, END_INSTANCE, END_ASSEMBLY, SYSTEM };
-    const int found = words_find(WORDS("NODE", "ELEMENT", "NSET", "ELSET", "SURFACE", "INSTANCE", "END INSTANCE",
-                                       "END ASSEMBLY", "SYSTEM", "INCLUDE"),
-                                 keyword->name.text);
+    enum {
+        NODE,
+        ELEMENT,
+        NSET,
+        ELSET,
+        SURFACE,
+        INSTANCE,
+        END_INSTANCE,
+        END_ASSEMBLY,
+        SYSTEM,
+        INCLUDE,
+        PART,
+        ASSEMBLY,
+        END_PART
+    };
+    const int found = find_keyword(WORDS("NODE", "ELEMENT", "NSET", "ELSET", "SURFACE", "INSTANCE", "ENDINSTANCE",
+                                         "ENDASSEMBLY", "SYSTEM", "INCLUDE", "PART", "ASSEMBLY", "ENDPART"),
+                                   keyword->name.text);
+    file->open_blocks += (found == PART || found == ASSEMBLY) - (found == END_PART || found == END_ASSEMBLY);
     if (found >= 0 && keyword->has_input)
         return SCAN_ERROR(&file->scanner, "this reads another file; export the mesh as one file");
-    if (words_find(WORDS("NGEN", "NFILL", "NCOPY", "NMAP", "ELGEN", "ELCOPY"), keyword->name.text) >= 0)
+    if (find_keyword(WORDS("NGEN", "NFILL", "NCOPY", "NMAP", "ELGEN", "ELCOPY"), keyword->name.text) >= 0)
         return SCAN_ERROR(&file->scanner,
                           "Ashlar does not carry out *%s; export the mesh with every node and element listed",
                           keyword->name.text);
@@ -222,6 +265,7 @@ static ashlar_status read_data(struct abaqus_file *file, enum reading reading, c
     if (found >= INSTANCE && found <= END_ASSEMBLY)
         file->in_assembly = found == END_INSTANCE;
     /* An assembly's own nodes are reference points, and have numbers of their own. */
+    file->skips_elements |= file->in_assembly && found == ELEMENT;
     if (file->in_assembly && (found == NODE || found == ELEMENT))
         return ASHLAR_OK;
     if (reading == NODES)
@@ -268,15 +312,22 @@ static ashlar_status read_hohqmesh_part(struct scanner scanner, struct raw_mesh 
 ashlar_status abaqus_read(struct scanner scanner, struct raw_mesh *raw)
 {
     scanner.commas = true;
+    raw->names_ignore_case = true;
     struct abaqus_file file = {.raw = raw, .allowance = 8 * (scanner.end - scanner.start)};
     for (int reading = 0; reading < READINGS; reading++) {
         file.scanner = scanner;
         file.in_assembly = false;
+        file.open_blocks = 0;
         TRY(read_keywords(&file, reading));
         TRY(raw_refuse_other_shapes(raw));
         if (reading == ELEMENTS && raw->dimension < 2)
             return ASHLAR_OK;
     }
+    if (file.open_blocks > 0)
+        return SCAN_ERROR(
+            &file.scanner,
+            "the file ends before *END PART or *END ASSEMBLY; it is truncated, so copy or export it again");
+    TRY(abaqus_check_sets(&file));
     TRY(abaqus_name_boundaries(&file));
     return read_hohqmesh_part(scanner, raw);
 }

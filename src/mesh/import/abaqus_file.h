@@ -17,8 +17,9 @@ struct abaqus_element {
 
 struct abaqus_set {
     const char *name;
-    int32_t count, defined; /* the second counts the nodes that came from *NODE */
-    int32_t *members;       /* places in the list of nodes or of elements */
+    int32_t count, defined;   /* the second counts the nodes that came from *NODE */
+    int32_t *members;         /* places in the list of nodes or of elements */
+    struct cell_label absent; /* an element that it lists and the file lacks, with the line of that; or zeros */
 };
 
 struct abaqus_sets {
@@ -34,8 +35,10 @@ struct abaqus_file {
     struct abaqus_element *elements;
     struct key_map element_places;
     struct abaqus_sets node_sets, element_sets;
-    bool in_assembly;  /* and outside its instances */
-    int64_t allowance; /* of set members: ranges and sets of sets could otherwise make a small file take hours */
+    int open_blocks;     /* parts and assemblies that have not ended */
+    bool skips_elements; /* of kinds that are no part of the mesh */
+    bool in_assembly;    /* and outside its instances */
+    int64_t allowance;   /* of set members: ranges and sets of sets could otherwise make a small file take hours */
 };
 
 /* Moves past comments and blank lines, and says whether a line of data follows. */
@@ -49,6 +52,9 @@ ashlar_status abaqus_add_member(struct abaqus_file *file, struct abaqus_set *set
 /* The data of *NSET or *ELSET, and of *SURFACE. */
 ashlar_status abaqus_read_set(struct abaqus_file *file, const struct abaqus_keyword *keyword, bool of_nodes);
 ashlar_status abaqus_read_surface(struct abaqus_file *file, const struct abaqus_keyword *keyword);
+
+/* Refuses a set of cells of which some are missing. */
+ashlar_status abaqus_check_sets(const struct abaqus_file *file);
 
 /* Hands on the sets that can name a boundary. */
 ashlar_status abaqus_name_boundaries(struct abaqus_file *file);

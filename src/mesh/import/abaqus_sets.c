@@ -59,6 +59,7 @@ static ashlar_status read_item(struct abaqus_file *file, bool of_nodes, int32_t 
     if (word_is_integer(name, &number)) {
         *single = place_of(file, of_nodes, number);
         *item = (struct abaqus_set){.count = *single >= 0, .members = single};
+        item->absent = *single < 0 ? (struct cell_label){number, file->scanner.line} : item->absent;
         return ASHLAR_OK;
     }
     const int32_t place = key_map_find(&sets->places, key_of_name(name));
@@ -66,6 +67,7 @@ static ashlar_status read_item(struct abaqus_file *file, bool of_nodes, int32_t 
         return SCAN_ERROR(&file->scanner, "'%.80s' is neither a number nor a set that stands before this line",
                           word.text);
     *item = sets->list[place];
+    item->absent = (struct cell_label){0};
     return ASHLAR_OK;
 }
 
@@ -81,6 +83,11 @@ static ashlar_status read_range(struct abaqus_file *file, bool of_nodes, struct 
     if (step < 1 || last < first)
         return SCAN_ERROR(&file->scanner, "a range is 'first, last, step', and must go up");
     TRY(spend(file, (last - first) / step));
+
+    /* A range may pass over gaps. Its end is missed only if the cells might have gone on. */
+    last -= (last - first) % step;
+    if (file->raw->last_line && place_of(file, of_nodes, last) < 0)
+        set->absent = (struct cell_label){last, file->scanner.line};
     for (int64_t number = first; number <= last; number += step)
         if (place_of(file, of_nodes, number) >= 0)
             TRY(abaqus_add_member(file, set, place_of(file, of_nodes, number)));
@@ -92,6 +99,7 @@ static ashlar_status read_members(struct abaqus_file *file, bool of_nodes, struc
     int32_t single = 0;
     struct abaqus_set item = {0};
     TRY(read_item(file, of_nodes, &single, &item));
+    set->absent = set->absent.line ? set->absent : item.absent;
     for (int32_t i = 0; i < item.count; i++)
         TRY(abaqus_add_member(file, set, item.members[i]));
     return ASHLAR_OK;
@@ -176,6 +184,22 @@ ashlar_status abaqus_read_surface(struct abaqus_file *file, const struct abaqus_
         const struct word side = scan_until(scanner, ",");
         for (int32_t i = 0; i < item.count; i++)
             TRY(name_element(file, item.members[i], side.text, name));
+    }
+    return ASHLAR_OK;
+}
+
+ashlar_status abaqus_check_sets(const struct abaqus_file *file)
+{
+    for (int32_t s = 0; s < file->element_sets.count && !file->skips_elements; s++) {
+        const struct abaqus_set *set = &file->element_sets.list[s];
+        bool of_cells = set->count == 0 && file->raw->last_line;
+        for (int32_t i = 0; i < set->count; i++)
+            of_cells |= (int)file->elements[set->members[i]].shape == file->raw->dimension;
+        if (of_cells && set->absent.line)
+            return CELL_ERROR(file->raw->path, set->absent,
+                              "it is in the set '%.80s', but not in the file, which seems truncated; copy or export "
+                              "it again, or take the element out of the set",
+                              set->name);
     }
     return ASHLAR_OK;
 }

@@ -10,6 +10,7 @@ struct rim_face {
     int32_t face;                /* as in the face table */
     int32_t group;               /* its names */
     bool named;                  /* by someone who meant this face to be a boundary */
+    bool has_facet;              /* under any name */
     unsigned covered;            /* a bit for each corner that it shares with a smaller face that lies against it */
     double centre[3], middle[3]; /* the mean of its corners, and the middle of its curved shape */
     double shortest, longest;    /* of its straight edges */
@@ -49,8 +50,12 @@ ashlar_status order_cells(struct assembly *assembly);
 /* Sets `coordinates`. It mirrors left-handed cells, and refuses tangled ones. */
 ashlar_status shape_cells(struct assembly *assembly);
 
+/* Gives each facet its face, and parts the cells on the two sides of a wall. */
+void find_facets(struct assembly *assembly);
+
 ashlar_status find_rim(struct assembly *assembly);
 ashlar_status name_rim(struct assembly *assembly);
+ashlar_status check_not_cut_short(const struct assembly *assembly);
 ashlar_status join_periodic(struct assembly *assembly);
 ashlar_status check_conformity(const struct assembly *assembly);
 

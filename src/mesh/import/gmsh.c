@@ -1,6 +1,8 @@
-/* Gmsh's formats 2.2 and 4.1: the sections of a file, and those that give names. */
+/* Gmsh's formats 2.2, 4.0 and 4.1: the sections of a file, and those that give names. */
 #include "mesh/import/gmsh_file.h"
 #include "mesh/import/readers.h"
+
+#include "base/words.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -14,13 +16,15 @@ static ashlar_status read_format(struct gmsh_file *file, bool *binary)
     int64_t size = 0;
     TRY(scan_integer(scanner, "0 for text or 1 for binary", &kind));
     TRY(scan_integer(scanner, "the size of a number", &size));
-    file->version = version.text[0] == '2' ? 2 : strcmp(version.text, "4.1") == 0 ? 4 : 0;
-    if (!file->version || (kind != 0 && size != 8 && (size != 4 || file->version == 2)))
-        return SCAN_ERROR(scanner,
-                          "Ashlar reads Gmsh's formats 2.2 and 4.1, and this is '%.20s'; convert it with "
-                          "'gmsh FILE -save -format msh41 -o NEW.msh'",
-                          version.text);
-    file->size_bytes = file->version == 2 ? 4 : (int)size;
+    const bool is_4_0 = kind == 0 && words_find(WORDS("4", "4.0"), version.text) >= 0;
+    file->version = version.text[0] == '2' ? 22 : is_4_0 ? 40 : strcmp(version.text, "4.1") == 0 ? 41 : 0;
+    if (!file->version || (kind != 0 && size != 8 && (size != 4 || file->version == 22)))
+        return SCAN_ERROR(
+            scanner,
+            "Ashlar reads Gmsh's formats 2.2, 4.1 and, as text, 4.0, and this is '%.20s'; convert it with "
+            "'gmsh FILE -save -format msh41 -o NEW.msh'",
+            version.text);
+    file->size_bytes = file->version == 22 ? 4 : (int)size;
     *binary = kind != 0;
     if (!*binary)
         return ASHLAR_OK;
@@ -67,7 +71,7 @@ static ashlar_status read_tags(struct gmsh_file *file, struct gmsh_entity *tags)
 
 static ashlar_status read_entity(struct gmsh_file *file, int dimension, bool partitioned)
 {
-    struct gmsh_entity entity;
+    struct gmsh_entity entity = {0};
     struct gmsh_entity unused;
     int64_t tag = 0;
     TRY(gmsh_integer(file, "an entity's tag", &tag));
@@ -78,9 +82,11 @@ static ashlar_status read_entity(struct gmsh_file *file, int dimension, bool par
         TRY(gmsh_integer(file, "an entity's tag", &entity.tag));
         entity.tag = parent_dimension == dimension ? entity.tag : 0;
         TRY(read_tags(file, &unused));
+        entity.partition = unused.count == 1 ? unused.physicals[0] : 0;
     }
-    TRY(gmsh_reals(file, dimension == 0 ? 3 : 6, NULL));
+    TRY(gmsh_reals(file, dimension == 0 && file->version == 41 ? 3 : 6, NULL));
     TRY(read_tags(file, &entity));
+    file->leaves_out[dimension] |= entity.partition && entity.count == 0;
     if (dimension > 0)
         TRY(read_tags(file, &unused));
     TRY(EXTEND(file->raw->pool, file->entities, file->entity_count));
@@ -93,7 +99,7 @@ static ashlar_status read_entities(struct gmsh_file *file, bool partitioned)
     int64_t ghosts = 0;
     int64_t unused = 0;
     if (partitioned) {
-        TRY(gmsh_size(file, "a count", &unused));
+        TRY(gmsh_size(file, "a count", &file->partition_count));
         TRY(gmsh_count(file, "ghost entities", 2, &ghosts));
     }
     for (int64_t i = 0; i < 2 * ghosts; i++)
@@ -115,39 +121,89 @@ static void skip_section(struct scanner *scanner, const char *ending)
         scanner_next_line(scanner);
 }
 
+static ashlar_status read_or_skip_names(struct gmsh_file *file, const char *title, const char *ending)
+{
+    const bool partitioned = strcasecmp(title, "$PartitionedEntities") == 0;
+    if (strcasecmp(title, "$PhysicalNames") == 0)
+        return read_names(file);
+    if (file->version >= 40 && (partitioned || strcasecmp(title, "$Entities") == 0))
+        return read_entities(file, partitioned);
+    skip_section(&file->scanner, ending);
+    return ASHLAR_OK;
+}
+
+struct section {
+    struct word title;
+    char ending[sizeof(struct word) + 8];
+};
+
+static bool open_section(struct scanner *scanner, struct section *section)
+{
+    section->title.text[0] = '\0';
+    while (section->title.text[0] != '$' && !scanner_at_end(scanner)) {
+        section->title = scan_word(scanner);
+        scanner_next_line(scanner);
+    }
+    snprintf(section->ending, sizeof section->ending, "$End%s", section->title.text + (section->title.text[0] == '$'));
+    return section->title.text[0] == '$';
+}
+
+/* Names may stand after the elements that need them. What is wrong with those sections shows in their own turn. */
+static ashlar_status read_elements_with_later_names(struct gmsh_file *file, const char *ending)
+{
+    const struct scanner elements = file->scanner;
+    const bool binary = file->binary;
+    struct section section;
+    skip_section(&file->scanner, ending);
+    scan_word(&file->scanner);
+    while (!file->has_looked_ahead && open_section(&file->scanner, &section) &&
+           read_or_skip_names(file, section.title.text, section.ending) == ASHLAR_OK) {
+        scan_word(&file->scanner);
+        file->binary = binary;
+    }
+    file->has_looked_ahead = true;
+    file->scanner = elements;
+    file->binary = binary;
+    return gmsh_read_elements(file);
+}
+
 static ashlar_status read_section(struct gmsh_file *file, const char *title, const char *ending, bool *binary)
 {
     file->binary = *binary;
     if (strcasecmp(title, "$MeshFormat") == 0)
         return read_format(file, binary);
-    if (strcasecmp(title, "$PhysicalNames") == 0)
-        return read_names(file);
-    const bool partitioned = strcasecmp(title, "$PartitionedEntities") == 0;
     const bool parametric = strcasecmp(title, "$ParametricNodes") == 0;
-    if (file->version == 4 && (partitioned || strcasecmp(title, "$Entities") == 0))
-        return read_entities(file, partitioned);
     if (file->version && (parametric || strcasecmp(title, "$Nodes") == 0))
         return gmsh_read_nodes(file, parametric);
     if (file->version && strcasecmp(title, "$Elements") == 0)
-        return gmsh_read_elements(file);
+        return read_elements_with_later_names(file, ending);
     if (file->version && strcasecmp(title, "$Periodic") == 0)
         return gmsh_read_periodic(file);
-    skip_section(&file->scanner, ending);
-    return ASHLAR_OK;
+    return read_or_skip_names(file, title, ending);
+}
+
+/* With Mesh.PartitionSplitMeshFiles each file has the cells of one partition. So may a whole file that leaves out the
+ * cells that are in no physical group. */
+static ashlar_status check_whole(const struct gmsh_file *file)
+{
+    const int dimension = file->raw->dimension;
+    const bool is_selection = file->leaves_out[dimension] && file->has_physicals[dimension];
+    if (file->only_partition[dimension] <= 0 || file->partition_count == 1 || is_selection)
+        return ASHLAR_OK;
+    return BAD_INPUT(file->raw->path,
+                     "it holds only partition %lld of a mesh; save the whole mesh as one file, with "
+                     "Mesh.PartitionSplitMeshFiles = 0. Ashlar shares it out by itself",
+                     (long long)file->only_partition[dimension]);
 }
 
 ashlar_status gmsh_read(struct scanner scanner, struct raw_mesh *raw)
 {
     struct gmsh_file file = {.scanner = scanner, .raw = raw};
+    struct section section;
     bool binary = false;
-    while (!scanner_at_end(&file.scanner)) {
-        const struct word title = scan_word(&file.scanner);
-        scanner_next_line(&file.scanner);
-        if (title.text[0] != '$')
-            continue;
-        char ending[sizeof title.text + 8];
-        snprintf(ending, sizeof ending, "$End%s", title.text + 1);
-        TRY(read_section(&file, title.text, ending, &binary));
+    while (open_section(&file.scanner, &section)) {
+        const char *ending = section.ending;
+        TRY(read_section(&file, section.title.text, ending, &binary));
         const struct word found = scan_word(&file.scanner);
         if (strcasecmp(found.text, ending) == 0)
             continue;
@@ -161,5 +217,5 @@ ashlar_status gmsh_read(struct scanner scanner, struct raw_mesh *raw)
     }
     if (!file.version)
         return BAD_INPUT(raw->path, "it has no $MeshFormat; save it in Gmsh's format 2.2 or 4.1");
-    return ASHLAR_OK;
+    return check_whole(&file);
 }

@@ -28,7 +28,21 @@ static ashlar_status read_node_list(struct gmsh_file *file, bool parametric)
     return ASHLAR_OK;
 }
 
-/* The numbers come first, and then the coordinates. */
+static ashlar_status read_block_entity(struct gmsh_file *file, int64_t *dimension, int64_t *tag)
+{
+    if (file->version == 40)
+        TRY(gmsh_integer(file, "an entity's tag", tag));
+    TRY(gmsh_dimension(file, dimension));
+    return file->version == 40 ? ASHLAR_OK : gmsh_integer(file, "an entity's tag", tag);
+}
+
+static struct gmsh_entity entity_of(const struct gmsh_file *file, int64_t dimension, int64_t tag)
+{
+    const int32_t place = key_map_find(&file->entity_places, gmsh_key(dimension, tag));
+    return place < 0 ? (struct gmsh_entity){.tag = tag} : file->entities[place];
+}
+
+/* In format 4.1 all numbers come first, and then the coordinates. */
 static ashlar_status read_node_block(struct gmsh_file *file)
 {
     int64_t dimension = 0;
@@ -36,16 +50,20 @@ static ashlar_status read_node_block(struct gmsh_file *file)
     int64_t parametric = 0;
     int64_t count = 0;
     int64_t *numbers = NULL;
-    TRY(gmsh_dimension(file, &dimension));
-    TRY(gmsh_integer(file, "an entity's tag", &tag));
+    TRY(read_block_entity(file, &dimension, &tag));
     TRY(gmsh_integer(file, "0 or 1", &parametric));
     TRY(gmsh_count(file, "nodes", 4, &count));
     TRY(ALLOCATE(file->raw->pool, numbers, count));
-    for (int64_t i = 0; i < count; i++)
+    for (int64_t i = 0; i < count && file->version == 41; i++)
         TRY(gmsh_size(file, "a node's number", &numbers[i]));
     for (int64_t i = 0; i < count; i++) {
+        if (file->version == 40)
+            TRY(gmsh_size(file, "a node's number", &numbers[i]));
         TRY(read_node(file, numbers[i]));
         TRY(gmsh_reals(file, parametric ? dimension : 0, NULL));
+        if (dimension == 1 || dimension == 2)
+            TRY(gmsh_note_patch(file, FROM_NODE_BLOCKS, dimension, entity_of(file, dimension, tag).tag,
+                                &(int32_t){key_map_find(&file->raw->node_places, numbers[i])}, 1));
     }
     return ASHLAR_OK;
 }
@@ -56,8 +74,8 @@ static ashlar_status read_blocks(struct gmsh_file *file, const char *items, ashl
     int64_t unused = 0;
     TRY(gmsh_count(file, "blocks", 4, &blocks));
     TRY(gmsh_count(file, items, 2, &unused));
-    TRY(gmsh_size(file, "the least number", &unused));
-    TRY(gmsh_size(file, "the largest number", &unused));
+    for (int i = 0; i < 2 && file->version == 41; i++)
+        TRY(gmsh_size(file, "the least and the largest number", &unused));
     for (int64_t block = 0; block < blocks; block++)
         TRY(read(file));
     return ASHLAR_OK;
@@ -65,7 +83,7 @@ static ashlar_status read_blocks(struct gmsh_file *file, const char *items, ashl
 
 ashlar_status gmsh_read_nodes(struct gmsh_file *file, bool parametric)
 {
-    return file->version == 2 ? read_node_list(file, parametric) : read_blocks(file, "nodes", read_node_block);
+    return file->version == 22 ? read_node_list(file, parametric) : read_blocks(file, "nodes", read_node_block);
 }
 
 static ashlar_status read_type(struct gmsh_file *file, const struct gmsh_type **type)
@@ -100,6 +118,7 @@ static ashlar_status name_facet(struct gmsh_file *file, int dimension, const int
     if (groups.count > 0 && layer->only_numbered)
         layer->facet_count = 0;
     file->has_physicals[dimension] |= groups.count > 0;
+    TRY(gmsh_note_patch(file, FROM_ELEMENTS, dimension, groups.tag, corners, 1 << dimension));
     layer->only_numbered = !file->has_physicals[dimension];
     for (int64_t i = 0; i < groups.count; i++)
         TRY(add_facet(file, dimension, corners, groups.physicals[i],
@@ -126,6 +145,10 @@ static ashlar_status read_element(struct gmsh_file *file, const struct gmsh_type
     if (dimension < 2)
         return ASHLAR_OK;
 
+    int64_t *partition = &file->only_partition[dimension];
+    file->has_physicals[dimension] |= groups.count > 0;
+    if (groups.partition > 0)
+        *partition = *partition == 0 || *partition == groups.partition ? groups.partition : SEVERAL_PARTITIONS;
     if (file->placed_type != type)
         gmsh_node_places(type, file->places);
     file->placed_type = type;
@@ -136,14 +159,14 @@ static ashlar_status read_element(struct gmsh_file *file, const struct gmsh_type
     return ASHLAR_OK;
 }
 
-/* The first tag is the physical group, or 0, and the second the entity. */
+/* The first tag is the physical group, or 0, the second the entity, and the fourth the partition. */
 static ashlar_status read_tagged_element(struct gmsh_file *file, const struct gmsh_type *type, int64_t number,
                                          int64_t tag_count)
 {
-    int64_t tags[3] = {0};
+    int64_t tags[5] = {0};
     for (int64_t i = 0; i < tag_count; i++)
-        TRY(gmsh_integer(file, "a tag", &tags[i < 2 ? i : 2]));
-    return read_element(file, type, number, (struct gmsh_entity){tags[0] != 0, tags, tags[1]});
+        TRY(gmsh_integer(file, "a tag", &tags[i < 4 ? i : 4]));
+    return read_element(file, type, number, (struct gmsh_entity){tags[0] != 0, tags, tags[1], tags[3]});
 }
 
 /* As text, each element states its type. In binary, runs of elements share that. */
@@ -177,20 +200,19 @@ static ashlar_status read_element_block(struct gmsh_file *file)
     int64_t dimension = 0;
     int64_t entity = 0;
     int64_t count = 0;
-    TRY(gmsh_dimension(file, &dimension));
-    TRY(gmsh_integer(file, "an entity's tag", &entity));
+    TRY(read_block_entity(file, &dimension, &entity));
     TRY(read_type(file, &type));
     TRY(gmsh_count(file, "elements", 1 + type->nodes, &count));
-    const int32_t place = key_map_find(&file->entity_places, gmsh_key(dimension, entity));
+    const struct gmsh_entity groups = entity_of(file, dimension, entity);
     for (int64_t i = 0; i < count; i++) {
         int64_t number = 0;
         TRY(gmsh_size(file, "an element's number", &number));
-        TRY(read_element(file, type, number, place < 0 ? (struct gmsh_entity){.tag = entity} : file->entities[place]));
+        TRY(read_element(file, type, number, groups));
     }
     return ASHLAR_OK;
 }
 
 ashlar_status gmsh_read_elements(struct gmsh_file *file)
 {
-    return file->version == 2 ? read_element_list(file) : read_blocks(file, "elements", read_element_block);
+    return file->version == 22 ? read_element_list(file) : read_blocks(file, "elements", read_element_block);
 }

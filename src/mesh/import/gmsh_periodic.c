@@ -1,14 +1,17 @@
 /* The $Periodic section of a Gmsh file. */
 #include "mesh/import/gmsh_file.h"
 
+#include "base/numbers.h"
+
 #include <math.h>
+#include <stdlib.h>
 
 enum { AFFINE_NUMBERS = 16 };
 
 static ashlar_status read_affine(struct gmsh_file *file, struct raw_link *link, bool *given)
 {
     int64_t count = 0;
-    if (file->version == 4)
+    if (file->version == 41)
         TRY(gmsh_count(file, "numbers", 1, &count));
     else if (!scanner_at_end(&file->scanner) && scanner_accept(&file->scanner, "Affine"))
         count = AFFINE_NUMBERS;
@@ -53,7 +56,7 @@ static ashlar_status read_link(struct gmsh_file *file)
     TRY(gmsh_dimension(file, &numbers[0]));
     struct raw_link link = {.dimension = (int)numbers[0], .where = file->scanner};
     for (int side = 0; side < 2; side++)
-        TRY(gmsh_integer(file, "an entity's tag", &numbers[side]));
+        TRY(gmsh_integer(file, "an entity's tag", &link.tags[side]));
     TRY(read_affine(file, &link, &has_matrix));
     TRY(gmsh_count(file, "pairs of nodes", 2, &count));
     TRY(ALLOCATE(raw->pool, link.nodes, count));
@@ -88,13 +91,81 @@ static void rescale_shifts(const struct raw_mesh *raw)
             raw->links[l].shift[k] *= factor;
 }
 
+ashlar_status gmsh_note_patch(struct gmsh_file *file, enum gmsh_source source, int64_t dimension, int64_t tag,
+                              const int32_t *nodes, int count)
+{
+    struct pool *pool = file->raw->pool;
+    int32_t place = key_map_find(&file->patch_places[source], gmsh_key(dimension, tag));
+    if (place < 0) {
+        TRY(EXTEND(pool, file->patches, file->patch_count));
+        place = file->patch_count++;
+        TRY(key_map_put(&file->patch_places[source], pool, gmsh_key(dimension, tag), place));
+    }
+    struct gmsh_patch *patch = &file->patches[place];
+    for (int i = 0; i < count && patch->count < INT32_MAX; i++) {
+        TRY(EXTEND(pool, patch->nodes, patch->count));
+        patch->nodes[patch->count++] = nodes[i];
+    }
+    return ASHLAR_OK;
+}
+
+static int compare_places(const void *a, const void *b)
+{
+    return compare_integers(*(const int32_t *)a, *(const int32_t *)b);
+}
+
+/* With each node once. */
+static struct gmsh_patch patch_of(const struct gmsh_file *file, enum gmsh_source source, int dimension, int64_t tag)
+{
+    const int32_t place = key_map_find(&file->patch_places[source], gmsh_key(dimension, tag));
+    if (place < 0)
+        return (struct gmsh_patch){0};
+    struct gmsh_patch *patch = &file->patches[place];
+    qsort(patch->nodes, (size_t)patch->count, sizeof *patch->nodes, compare_places);
+    int32_t kept = 1;
+    for (int32_t i = 1; i < patch->count; i++)
+        if (patch->nodes[i] != patch->nodes[kept - 1])
+            patch->nodes[kept++] = patch->nodes[i];
+    patch->count = kept;
+    return *patch;
+}
+
+/* A link without nodes takes those of its two entities, if they lie apart in the direction that it states. Their
+ * distance is then the shift, whatever the mesh was scaled by. */
+static ashlar_status supply_nodes(const struct gmsh_file *file, enum gmsh_source source, struct raw_link *link)
+{
+    const struct gmsh_patch from = patch_of(file, source, link->dimension, link->tags[0]);
+    const struct gmsh_patch to = patch_of(file, source, link->dimension, link->tags[1]);
+    const double origin[3] = {0};
+    double shift[3] = {0};
+    double along = 0;
+    for (int k = 0; k < 3 && from.count == to.count; k++) {
+        for (int32_t i = 0; i < from.count; i++)
+            shift[k] += (file->raw->nodes[to.nodes[i]][k] - file->raw->nodes[from.nodes[i]][k]) / from.count;
+        along += shift[k] * link->shift[k];
+    }
+    if (!(fabs(along) > (1 - 1e-8) * distance_between(shift, origin) * distance_between(link->shift, origin)))
+        return ASHLAR_OK;
+    TRY(ALLOCATE(file->raw->pool, link->nodes, from.count));
+    for (; link->count < from.count; link->count++) {
+        link->nodes[link->count][0] = from.nodes[link->count];
+        link->nodes[link->count][1] = to.nodes[link->count];
+    }
+    for (int k = 0; k < 3; k++)
+        link->shift[k] = shift[k];
+    return ASHLAR_OK;
+}
+
 ashlar_status gmsh_read_periodic(struct gmsh_file *file)
 {
     int64_t count = 0;
-    file->binary &= file->version == 4;
+    file->binary &= file->version == 41;
     TRY(gmsh_count(file, "periodic links", 4, &count));
     for (int64_t i = 0; i < count; i++)
         TRY(read_link(file));
     rescale_shifts(file->raw);
+    for (int32_t l = 0; l < file->raw->link_count; l++)
+        for (int source = 0; source < GMSH_SOURCES && file->raw->links[l].count == 0; source++)
+            TRY(supply_nodes(file, source, &file->raw->links[l]));
     return ASHLAR_OK;
 }

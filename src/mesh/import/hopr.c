@@ -55,6 +55,11 @@ static ashlar_status name_faces(const struct hopr_tables *tables, struct raw_mes
         TRY(raw_name(raw, tables->boundary_names[boundary - 1].text, &name));
         raw->names[name].periodic_side = type[TYPE] == PERIODIC ? larger(type[PERIODIC_SIDE], -INT32_MAX) : 0;
         TRY(raw_name_face(raw, 3, cell, faces[side], name));
+
+        /* The two sides of a thin wall may share their nodes. Only the lack of a neighbour tells. */
+        struct raw_layer *layer = &raw->layers[2];
+        if (tables->sides[first + side][NEIGHBOUR] == 0)
+            layer->facets[layer->facet_count - 1].wall_of = (int32_t)cell->label.number;
     }
     return ASHLAR_OK;
 }

@@ -1,6 +1,7 @@
 #include "mesh/import/import.h"
 
 #include "base/numbers.h"
+#include "base/text.h"
 #include "mesh/import/assembly.h"
 #include "mesh/import/readers.h"
 
@@ -8,15 +9,12 @@
 
 static ashlar_status read_text(struct scanner scanner, struct raw_mesh *raw)
 {
-    scanner_accept(&scanner, "\xef\xbb\xbf");
     if (scanner_at_end(&scanner))
         return BAD_INPUT(raw->path, "the mesh file is empty; copy or export it again");
     if (*scanner.at == '$')
         return gmsh_read(scanner, raw);
     if (*scanner.at == '*')
         return abaqus_read(scanner, raw);
-    if (scanner_accept(&scanner, "\xff\xfe") || scanner_accept(&scanner, "\xfe\xff"))
-        return BAD_INPUT(raw->path, "the mesh file is in UTF-16; save it as UTF-8");
     return SCAN_ERROR(
         &scanner, "this is not a mesh file that Ashlar reads; give a Gmsh .msh, an Abaqus .inp or a HOPR .h5 file%s",
         strstr(raw->path, ".geo") ? ". 'gmsh -3 FILE.geo' makes a mesh from a script" : "");
@@ -24,12 +22,17 @@ static ashlar_status read_text(struct scanner scanner, struct raw_mesh *raw)
 
 ashlar_status raw_mesh_read(const struct file_bytes *file, struct raw_mesh *raw)
 {
-    if (file->size >= 8 && memcmp(file->data, "\x89HDF\r\n\x1a\n", 8) == 0)
+    if (file->size >= 8 && memcmp(file->data, HDF5_SIGNATURE, 8) == 0)
         return hopr_read(file, raw);
+
+    /* Without a mark the file may hold binary numbers, so only its names are decoded. */
+    char *text = NULL;
+    if (text_has_byte_order_mark(file->data, file->size))
+        TRY(text_decode(raw->pool, file->data, file->size, &text));
     const struct scanner scanner = {.path = file->path,
-                                    .start = file->data,
-                                    .at = file->data,
-                                    .end = file->data + file->size,
+                                    .start = text ? text : file->data,
+                                    .at = text ? text : file->data,
+                                    .end = text ? text + strlen(text) : file->data + file->size,
                                     .line = 1,
                                     .locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)};
     if (!scanner.locale)
@@ -93,8 +96,10 @@ ashlar_status raw_mesh_assemble(struct raw_mesh *raw, struct pool *pool, struct 
     TRY(allocate_trees(&assembly));
     TRY(shape_cells(&assembly));
     TRY(join_cells(&assembly));
+    find_facets(&assembly);
     TRY(find_rim(&assembly));
     TRY(name_rim(&assembly));
+    TRY(check_not_cut_short(&assembly));
     TRY(join_periodic(&assembly));
     TRY(check_conformity(&assembly));
     TRY(number_boundaries(&assembly));

@@ -45,7 +45,17 @@ static int periodic_side(const struct assembly *assembly, const struct rim_face 
     return side;
 }
 
-/* Leaves the face open if it has no partner. With `side` 0, any face may be that. */
+/* Which faces may be a partner, beside those of a periodic side. */
+enum { ANY_FACE = 0, NOT_BOTH_WITH_FACETS = INT32_MIN };
+
+static bool may_meet(const struct assembly *assembly, const struct rim_face *from, const struct rim_face *to, int side)
+{
+    if (side == NOT_BOTH_WITH_FACETS)
+        return !from->has_facet || !to->has_facet;
+    return side == ANY_FACE || periodic_side(assembly, to) == side;
+}
+
+/* Leaves the face open if it has no partner. */
 static ashlar_status join_shifted(const struct assembly *assembly, const struct rim_face *from, const double shift[3],
                                   int side)
 {
@@ -53,7 +63,7 @@ static ashlar_status join_shifted(const struct assembly *assembly, const struct 
     struct rim_search search = {target, target};
     for (const struct rim_face *to = NULL; (to = next_near(assembly, &search));) {
         int corners[4] = {0};
-        if (to == from || !is_open(assembly, to) || (side && periodic_side(assembly, to) != side) ||
+        if (to == from || !is_open(assembly, to) || !may_meet(assembly, from, to, side) ||
             meeting_corners(assembly, from->face, shift, to->face, TOLERANCE * from->shortest, corners) !=
                 all_corners(assembly))
             continue;
@@ -122,7 +132,10 @@ static ashlar_status mark_pairs(const struct assembly *assembly)
         if (words_find(names, text) < 0)
             return BAD_INPUT(config->periodic_origin, "the mesh has no boundary '%.80s'; %s", text,
                              names[0] ? words_suggest(names, text).text : "its file names none");
-        struct raw_name *name = &raw->names[key_map_find(&raw->name_places, key_of_name(text))];
+        TRY(words_check_unambiguous(config->periodic_origin, "boundaries", names, text));
+        struct raw_name *name = raw->names;
+        while (strcmp(name->text, names[words_find(names, text)]) != 0)
+            name++;
         if (name->periodic_side)
             return BAD_INPUT(config->periodic_origin, "'%.80s' stands twice; a boundary can have one partner", text);
         name->periodic_side = (i / 2 + 1) * (i % 2 ? -1 : 1);
@@ -173,8 +186,9 @@ static ashlar_status join_linked(const struct assembly *assembly, int32_t first,
         int listed = 0;
         for (int c = 0; c < 1 << (raw->dimension - 1); c++)
             listed += marks[face_table_vertex(&assembly->table, rim->face, c)] == first + 1;
+        /* A link's nodes are unknown only if the file lacks the facets of one of its sides. */
         if (is_open(assembly, rim) && (listed || !lists_nodes)) {
-            TRY(join_shifted(assembly, rim, shift, 0));
+            TRY(join_shifted(assembly, rim, shift, listed ? ANY_FACE : NOT_BOTH_WITH_FACETS));
             joined |= !is_open(assembly, rim);
         }
         if (is_open(assembly, rim) && listed == 1 << (raw->dimension - 1))

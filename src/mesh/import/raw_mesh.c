@@ -1,6 +1,8 @@
 #include "mesh/import/raw_mesh.h"
 
+#include "base/hash.h"
 #include "base/numbers.h"
+#include "base/text.h"
 #include "mesh/orientation.h"
 
 #include <math.h>
@@ -103,15 +105,16 @@ ashlar_status raw_refuse_other_shapes(const struct raw_mesh *raw)
 
 ashlar_status raw_name(struct raw_mesh *raw, const char *text, int32_t *name)
 {
-    *name = key_map_find(&raw->name_places, key_of_name(text));
+    const int64_t key = raw->names_ignore_case ? key_of_name(text) : (int64_t)hash_text(0, text);
+    *name = key_map_find(&raw->name_places, key);
     if (*name >= 0)
         return ASHLAR_OK;
-    char *copy = NULL;
-    TRY(pool_print(raw->pool, &copy, "%s", text));
+    char *decoded = NULL;
+    TRY(text_decode(raw->pool, text, strlen(text), &decoded));
     TRY(EXTEND(raw->pool, raw->names, raw->name_count));
     *name = raw->name_count++;
-    raw->names[*name] = (struct raw_name){copy, 0};
-    return key_map_put(&raw->name_places, raw->pool, key_of_name(text), *name);
+    raw->names[*name] = (struct raw_name){decoded, 0};
+    return key_map_put(&raw->name_places, raw->pool, key, *name);
 }
 
 ashlar_status raw_add_facet(struct raw_mesh *raw, int dimension, const int32_t *corners, int32_t name)
@@ -121,7 +124,7 @@ ashlar_status raw_add_facet(struct raw_mesh *raw, int dimension, const int32_t *
         return BAD_INPUT(raw->path, "there are too many named faces; use a coarser mesh, and a higher mesh.level");
     TRY(EXTEND(raw->pool, layer->facets, layer->facet_count));
     struct raw_facet *facet = &layer->facets[layer->facet_count++];
-    facet->name = name;
+    *facet = (struct raw_facet){.name = name};
     memcpy(facet->corners, corners, sizeof *corners << dimension);
     return ASHLAR_OK;
 }

@@ -21,6 +21,8 @@ struct raw_cell {
 struct raw_facet {
     int32_t corners[4];
     int32_t name;
+    int32_t wall_of; /* the number of the cell that ends here even if another shares the corners; or 0 */
+    int32_t face;    /* as in the face table, or -1; find_facets sets it */
 };
 
 /* A name for each boundary face whose corners are all in the set. */
@@ -31,11 +33,12 @@ struct raw_node_set {
 
 /* Boundary faces at these nodes meet the faces that lie `shift` away. */
 struct raw_link {
-    int dimension; /* of what is linked */
+    int dimension;   /* of what is linked */
+    int64_t tags[2]; /* of its two sides */
     bool rotates;
     double shift[3];
     int32_t count;
-    int32_t (*nodes)[2]; /* each, and its partner */
+    int32_t (*nodes)[2]; /* each, and its partner or another node on the partner's side */
     struct scanner where;
 };
 
@@ -60,6 +63,8 @@ struct raw_mesh {
     const char *path;
     int dimension;  /* the highest of any element */
     bool chebyshev; /* a cell's nodes lie at Chebyshev-Lobatto points, and not at equal distances */
+    bool names_ignore_case;
+    int64_t last_line; /* of a file without counts that ends within its list of cells; else 0 */
     struct raw_layer layers[4];
 
     int32_t node_count;
@@ -76,7 +81,7 @@ struct raw_mesh {
     size_t spare_count;
 };
 
-enum shape_kind { POINT, LINE, QUADRILATERAL, HEXAHEDRON, TRIANGLE, TETRAHEDRON, PRISM, PYRAMID };
+enum shape_kind { POINT, LINE, QUADRILATERAL, HEXAHEDRON, TRIANGLE, TETRAHEDRON, PRISM, PYRAMID, STRAY };
 
 static inline int shape_dimension(enum shape_kind shape)
 {

@@ -89,11 +89,10 @@ static ashlar_status build_boxes(struct assembly *assembly)
     struct bounding_box *boxes = assembly->boxes;
     for (int64_t i = 0; i < count; i++)
         boxes[count + i] = box_around(assembly, &assembly->rim[i]);
-    for (int64_t i = count - 1; i > 0; i--)
-        for (int m = 0; m < 3; m++) {
-            boxes[i].lower[m] = fmin(boxes[2 * i].lower[m], boxes[2 * i + 1].lower[m]);
-            boxes[i].upper[m] = fmax(boxes[2 * i].upper[m], boxes[2 * i + 1].upper[m]);
-        }
+    for (int64_t i = count - 1; i > 0; i--) {
+        boxes[i] = boxes[2 * i];
+        include_box(&boxes[i], boxes[2 * i + 1]);
+    }
     return ASHLAR_OK;
 }
 

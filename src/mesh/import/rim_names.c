@@ -23,16 +23,40 @@ static ashlar_status add_name(struct assembly *assembly, struct rim_face *rim, i
     return ASHLAR_OK;
 }
 
+void find_facets(struct assembly *assembly)
+{
+    const struct trees *trees = assembly->trees;
+    const struct raw_layer *layer = &assembly->raw->layers[trees->dimension - 1];
+    for (int32_t i = 0; i < layer->facet_count; i++) {
+        struct raw_facet *facet = &layer->facets[i];
+        const int32_t *corners = facet->corners;
+        facet->face =
+            face_table_find(&assembly->table, (const int64_t[]){corners[0], corners[1], corners[2], corners[3]});
+        if (facet->face < 0 || !facet->wall_of ||
+            trees->labels[tree_of(assembly, facet->face)].number == facet->wall_of)
+            continue;
+        const struct tree_face other = trees->faces[facet->face];
+        facet->face = other.tree < 0 ? -1 : other.tree * 2 * trees->dimension + other.face;
+    }
+    for (int32_t i = 0; i < layer->facet_count; i++) {
+        const struct raw_facet *facet = &layer->facets[i];
+        struct tree_face *own = facet->face >= 0 && facet->wall_of ? &trees->faces[facet->face] : NULL;
+        if (own && own->tree >= 0) {
+            *tree_face_at(trees, own->tree, own->face) = (struct tree_face){.tree = -1};
+            *own = (struct tree_face){.tree = -1};
+        }
+    }
+}
+
 static ashlar_status name_by_facets(struct assembly *assembly)
 {
     const struct raw_layer *layer = &assembly->raw->layers[assembly->trees->dimension - 1];
     for (int32_t i = 0; i < layer->facet_count; i++) {
-        const int32_t *corners = layer->facets[i].corners;
-        const int32_t face =
-            face_table_find(&assembly->table, (const int64_t[]){corners[0], corners[1], corners[2], corners[3]});
+        const int32_t face = layer->facets[i].face;
         if (face < 0 || assembly->rim_places[face] < 0)
             continue;
         struct rim_face *rim = &assembly->rim[assembly->rim_places[face]];
+        rim->has_facet = true;
         rim->named |= !layer->only_numbered && !assembly->raw->names[layer->facets[i].name].automatic;
         TRY(add_name(assembly, rim, layer->facets[i].name));
     }

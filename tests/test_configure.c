@@ -1,7 +1,7 @@
-/* What scripts/quickstart and plain CMake choose to compile. Nothing is built here. */
+/* What CMake chooses to compile, and what it refuses. Nothing is built here. */
 #include "tests/support/program.h"
 
-PROGRAM_SUITE(quickstart);
+PROGRAM_SUITE(configure);
 
 #define CONFIGURE "env -u CUDAARCHS PATH=\"$PWD:$PATH\" cmake -S " SOURCE_DIR " -B b --log-level=NOTICE"
 
@@ -21,7 +21,7 @@ static const char *expect_build(const char *options, const char *backend)
     return outcome.errors;
 }
 
-Test(quickstart, cuda_is_compiled_only_for_a_gpu_that_is_there)
+Test(configure, cuda_is_compiled_only_for_a_gpu_that_is_there)
 {
     plug_in("echo 'NVIDIA-SMI 580.1 has failed'; exit 9");
     const char *said = expect_build("-DASHLAR_GPU=local", "\"none");
@@ -37,4 +37,12 @@ Test(quickstart, cuda_is_compiled_only_for_a_gpu_that_is_there)
     expect_build("", "for sm_86");
     expect_build("-DASHLAR_GPU=auto", "for sm_75 sm_80 sm_90");
 #endif
+}
+
+Test(configure, a_p4est_without_mpi_is_refused)
+{
+    const struct outcome outcome = shell("mkdir serial && touch serial/p4est.h serial/p4est_config.h && " CONFIGURE
+                                         " -DASHLAR_GPU=none -DP4EST_INCLUDE_DIR=$PWD/serial");
+    cr_expect(outcome.status == 1 && strstr(outcome.errors, "The p4est in") && strstr(outcome.errors, "lacks"), "%s",
+              outcome.errors);
 }

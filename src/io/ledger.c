@@ -1,0 +1,251 @@
+/* The ledger is a line of JSON for the run, and then a line for each file as it is written. */
+#include "io/ledger.h"
+
+#include "base/file_bytes.h"
+#include "base/hash.h"
+#include "case/ini.h"
+#include "io/results.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define LEDGER_NAME ".ashlar-run"
+#define HISTORY_START "step,time,dt,elements"
+
+json_t *case_hash(const char *case_text, bool single_precision)
+{
+    return json_hash(hash_text(single_precision, case_text));
+}
+
+static struct path path_of(const struct ledger *ledger, const char *name)
+{
+    return path_join(ledger->folder.text, name);
+}
+
+/* A hash of the size and both ends, which survives copying the folder. Of a file that grows, only the start counts. */
+static json_t *mark_of(const struct ledger *ledger, const char *name)
+{
+    enum { END_BYTES = 4096 };
+    const enum result_kind kind = result_of(name).kind;
+    const bool grows = kind == RESULT_HISTORY || kind == RESULT_SERIES;
+    const int file = kind == NO_RESULT ? -1 : open(path_of(ledger, name).text, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct stat found;
+    char ends[2][END_BYTES] = {{0}};
+    if (file < 0)
+        return NULL;
+    const bool read = fstat(file, &found) == 0 && S_ISREG(found.st_mode) && pread(file, ends[0], END_BYTES, 0) >= 0 &&
+                      pread(file, ends[1], END_BYTES, found.st_size > END_BYTES ? found.st_size - END_BYTES : 0) >= 0;
+    close(file);
+    if (!read)
+        return NULL;
+    return json_hash(grows ? hash_bytes(0, ends, strlen(HISTORY_START))
+                           : hash_bytes((uint64_t)found.st_size, ends, sizeof ends));
+}
+
+bool ledger_owns(const struct ledger *ledger, const char *name)
+{
+    json_t *mark = ledger_lists(ledger, name) ? mark_of(ledger, name) : NULL;
+    const bool same = json_equal(mark, json_object_get(ledger->files, name));
+    json_decref(mark);
+    return same;
+}
+
+void ledger_forget(struct ledger *ledger, const char *name)
+{
+    json_object_del(ledger->kept, name);
+    json_object_del(ledger->files, name);
+}
+
+static void enter(struct ledger *ledger, const char *name, json_t *mark, json_int_t kept)
+{
+    if (json_object_set_new(ledger->files, name, mark) == 0 && kept > 0) {
+        json_object_set_new(ledger->kept, name, json_integer(kept));
+        json_object_del(ledger->run, "from");
+    }
+}
+
+/* A line that a kill has cut short is passed over. */
+static void read_lines(struct ledger *ledger, FILE *file)
+{
+    char *line = NULL;
+    size_t capacity = 0;
+    while (getline(&line, &capacity, file) > 0) {
+        json_t *value = json_loads(line, 0, NULL);
+        const char *name = json_string_value(json_array_get(value, 0));
+        if (name)
+            enter(ledger, name, json_incref(json_array_get(value, 1)), json_integer_value(json_array_get(value, 2)));
+        else
+            json_object_update(ledger->run, value);
+        json_decref(value);
+    }
+    free(line);
+
+    const char *name = NULL;
+    json_t *mark = NULL;
+    void *next = NULL;
+    json_object_foreach_safe (ledger->files, next, name, mark)
+        if (!ledger_owns(ledger, name))
+            ledger_forget(ledger, name);
+}
+
+/* A copy of the case is one only if it is just as Ashlar prints it. */
+static bool read_case_copy(const struct ledger *ledger, struct pool *pool, struct ini *ini, char **printed)
+{
+    const struct path path = path_of(ledger, CASE_NAME);
+    struct file_bytes file;
+    char *text = NULL;
+    return file_bytes_read(pool, MPI_COMM_SELF, NULL, "case", path.text, 1 << 26, &file) == ASHLAR_OK &&
+           pool_print(pool, &text, "%s", file.data) == ASHLAR_OK &&
+           ini_parse(ini, pool, CASE_NAME, text) == ASHLAR_OK && ini_print(ini, printed) == ASHLAR_OK &&
+           strcmp(*printed, file.data) == 0;
+}
+
+static bool is_of_case(const struct ledger *ledger, const struct ini *ini, struct result result)
+{
+    char snapshot[64];
+    snprintf(snapshot, sizeof snapshot, SNAPSHOT_NAME, (int)result.number);
+    *strchr(result.stem, '_') = '.';
+    return ini_section(ini, result.stem) && (result.kind == RESULT_IMAGE || is_there(path_of(ledger, snapshot).text));
+}
+
+static int checkpoints_kept_by(const struct ini *ini)
+{
+    const struct ini_entry *entry = ini_entry(ini_section(ini, "output"), "keep_checkpoints");
+    char *end = NULL;
+    const long kept = entry ? strtol(entry->value, &end, 10) : 2;
+    return ini->count > 0 && (!entry || !*end) && kept > 0 && kept < INT_MAX ? (int)kept : INT_MAX;
+}
+
+/* For the folders of Ashlar 0.1.0, and for a copy that has left the hidden files behind. */
+static ashlar_status adopt_results(struct ledger *ledger, struct pool *pool)
+{
+    json_t *ours = json_hash(hash_bytes(0, HISTORY_START, strlen(HISTORY_START)));
+    json_t *history = mark_of(ledger, HISTORY_NAME);
+    const bool has_history = json_equal(ours, history);
+    json_decref(ours);
+    json_decref(history);
+    if (!has_history && !is_there(path_of(ledger, SERIES_NAME).text))
+        return ASHLAR_OK;
+
+    struct ini ini = {0};
+    char *text = NULL;
+    const bool has_case = read_case_copy(ledger, pool, &ini, &text);
+    if (has_case) {
+        json_object_set_new(ledger->run, "id", case_hash(text, false));
+        json_object_set_new(ledger->run, "case", case_hash(text, false));
+    }
+    struct listing found;
+    TRY(list_folder(ledger->folder.text, &found));
+    for (int i = 0; i < found.count; i++) {
+        const char *name = found.entries[i]->d_name;
+        const struct result result = result_of(name);
+        const bool adopted = result.kind == RESULT_CASE      ? has_case
+                             : result.kind == RESULT_HISTORY ? has_history
+                             : result.kind >= RESULT_IMAGE   ? is_of_case(ledger, &ini, result)
+                                                             : result.kind != NO_RESULT;
+        if (adopted)
+            enter(ledger, name, mark_of(ledger, name),
+                  result.kind == RESULT_CHECKPOINT ? checkpoints_kept_by(&ini) : 0);
+    }
+    listing_free(&found);
+    return ASHLAR_OK;
+}
+
+ashlar_status ledger_read(struct ledger *ledger, const char *folder)
+{
+    *ledger = (struct ledger){path_join("", folder), json_object(), json_object(), json_object(), NULL};
+    FILE *file = fopen(path_of(ledger, LEDGER_NAME).text, "re");
+    if (file) {
+        read_lines(ledger, file);
+        fclose(file);
+    }
+    if (json_object_size(ledger->files) > 0 || json_object_get(ledger->run, "from"))
+        return ASHLAR_OK;
+    json_object_clear(ledger->run);
+    struct pool scratch = {0};
+    const ashlar_status status = adopt_results(ledger, &scratch);
+    pool_free(&scratch);
+    return status;
+}
+
+void ledger_close(struct ledger *ledger)
+{
+    if (ledger->log)
+        fclose(ledger->log);
+    json_decref(ledger->run);
+    json_decref(ledger->files);
+    json_decref(ledger->kept);
+    *ledger = (struct ledger){0};
+}
+
+static void put_file(const struct ledger *ledger, const char *name, FILE *file)
+{
+    json_t *line = json_pack("[sOO*]", name, json_object_get(ledger->files, name), json_object_get(ledger->kept, name));
+    json_dumpf(line, file, 0);
+    fputc('\n', file);
+    json_decref(line);
+}
+
+ashlar_status ledger_write(struct ledger *ledger)
+{
+    const struct path path = path_of(ledger, LEDGER_NAME);
+    const char *name = NULL;
+    json_t *mark = NULL;
+    FILE *file = NULL;
+    TRY(open_partial(path.text, &file));
+    json_object_foreach (ledger->files, name, mark)
+        put_file(ledger, name, file);
+    json_dumpf(ledger->run, file, 0);
+    fputc('\n', file);
+    TRY(close_partial(path.text, file, REPLACE_EARLIER));
+    ledger->log = fopen(path.text, "ae");
+    return ledger->log ? ASHLAR_OK : cannot_write(path.text);
+}
+
+ashlar_status ledger_note(struct ledger *ledger, const char *name, int kept)
+{
+    enter(ledger, name, mark_of(ledger, name), kept);
+    put_file(ledger, name, ledger->log);
+    return fflush(ledger->log) == 0 ? ASHLAR_OK : cannot_write(path_of(ledger, LEDGER_NAME).text);
+}
+
+bool ledger_leads_to(const struct ledger *ledger, const char *path, const char *run_id, int64_t step)
+{
+    char name[64];
+    snprintf(name, sizeof name, CHECKPOINT_NAME, (long long)step);
+    if (same_file(path, path_of(ledger, name).text) &&
+        (ledger_lists(ledger, name) || json_object_size(ledger->files) == 0))
+        return true;
+    return strcmp(text_at(ledger->run, "id"), run_id) == 0 ||
+           number_at(json_object_get(ledger->run, "ancestors"), run_id) >= (double)step;
+}
+
+void ledger_start_run(struct ledger *ledger, const json_t *source, const char *run_id, int64_t step)
+{
+    json_t *ancestors = json_object();
+    const char *id = NULL;
+    json_t *last = NULL;
+    json_t *earlier = json_object_get(source, "ancestors");
+    json_object_foreach (earlier, id, last)
+        json_object_set_new(ancestors, id,
+                            json_integer(json_integer_value(last) < step ? json_integer_value(last) : step));
+    if (run_id)
+        json_object_set_new(ancestors, run_id, json_integer(step));
+    json_decref(ledger->run);
+    ledger->run = json_pack("{soso}", "id", new_run_id(), "ancestors", ancestors);
+}
+
+json_t *new_run_id(void)
+{
+    struct timespec now = {0};
+    char host[HOST_NAME_MAX + 1] = "";
+    clock_gettime(CLOCK_REALTIME, &now);
+    gethostname(host, sizeof host - 1);
+    return json_hash(
+        hash_word(hash_word(hash_text((uint64_t)getpid(), host), (uint64_t)now.tv_sec), (uint64_t)now.tv_nsec));
+}
