@@ -1,8 +1,8 @@
 /* Checks and times the kernels of one simulation. */
 #pragma once
 
-#include "io/json.h"
-#include "solver/simulation.h"
+#include "base/json.h"
+#include "run/simulation.h"
 
 enum { PROJECTIONS = 4 };
 

@@ -1,7 +1,7 @@
 /* Sets the benchmarks' rows beside each other and prints them. */
 #pragma once
 
-#include "io/json.h"
+#include "base/json.h"
 
 /* The processor, the GPU and the build. */
 json_t *describe_hardware(void);

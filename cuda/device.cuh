@@ -8,7 +8,7 @@
 #include <ashlar/ashlar.h>
 
 extern "C" {
-#include "solver/backend.h"
+#include "backend/backend.h"
 }
 
 #define GPU_CALL(device, call) ((device).healthy() && (device).check(call, #call))

@@ -11,7 +11,7 @@
 #endif
 
 extern "C" {
-#include "solver/potential.h"
+#include "backend/potential.h"
 }
 
 #include <cfloat>

@@ -2,9 +2,8 @@ ashlar_instances(host_instances host_%.c physics/host_instance.h double)
 ashlar_instances(cpu_instances cpu_%.c cpu/instance.h double single)
 set_source_files_properties(${cpu_instances} cpu/vector_formula.c PROPERTIES COMPILE_OPTIONS "${ASHLAR_KERNEL_FLAGS}")
 
-file(GLOB sources CONFIGURE_DEPENDS base/*.c basis/*.c case/*.c cpu/*.c io/*.c mesh/*.c mesh/import/*.c
-     physics/*.c solver/*.c)
-list(FILTER sources EXCLUDE REGEX no_gpu.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
+list(FILTER sources EXCLUDE REGEX "/src/(cli/[a-z_]+|backend/no_gpu)\\.c$")
 
 # All of the library but its GPU backend, of which there is a real one and an emulated one.
 add_library(ashlar_core OBJECT ${cpu_instances} ${host_instances} ${sources} ../cuda/launch_shape.c)

@@ -1,6 +1,6 @@
 #include "base/numbers.h"
-#include "case/parser.h"
 #include "cpu/vector_formula.h"
+#include "formula/parser.h"
 #include "tests/support/random.h"
 
 #include <criterion/criterion.h>

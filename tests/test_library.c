@@ -2,7 +2,7 @@
 #include "tests/support/library.h"
 
 #include "base/ranks.h"
-#include "solver/simulation.h"
+#include "run/simulation.h"
 
 #include <locale.h>
 #include <math.h>

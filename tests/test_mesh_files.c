@@ -1,6 +1,6 @@
 /* Mesh files in every format, ordinary and faulty. */
+#include "base/json.h"
 #include "base/numbers.h"
-#include "io/json.h"
 #include "tests/support/box_file.h"
 #include "tests/support/program.h"
 

@@ -2,8 +2,8 @@
  * These tests also run under mpirun, where one failed cr_assert would hang the others. */
 #include "base/numbers.h"
 #include "case/case.h"
-#include "solver/analysis.h"
-#include "solver/simulation.h"
+#include "measure/analysis.h"
+#include "run/simulation.h"
 #include "tests/support/program.h"
 #include "tests/support/turns.h"
 

@@ -1,7 +1,7 @@
 /* A case, checked and compiled. Members named `origin` say where a value was given, for later messages. */
 #pragma once
 
-#include "case/formula.h"
+#include "formula/formula.h"
 #include "physics/equations.h"
 
 #include <ashlar/ashlar.h>

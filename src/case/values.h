@@ -2,7 +2,7 @@
 #pragma once
 
 #include "case/ini.h"
-#include "case/parser.h"
+#include "formula/parser.h"
 
 struct reader {
     const struct ini *ini;

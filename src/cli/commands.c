@@ -1,13 +1,13 @@
 #include "cli/commands.h"
 
+#include "base/files.h"
 #include "base/ranks.h"
+#include "base/results.h"
 #include "cli/console.h"
 #include "cli/json_file.h"
 #include "cli/progress.h"
 #include "cli/stopping.h"
 #include "cli/tables.h"
-#include "io/files.h"
-#include "io/results.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* What the command prints. Only the first rank does. */
 #pragma once
 
-#include "io/json.h"
+#include "base/json.h"
 
 void console_open(bool quiet);
 

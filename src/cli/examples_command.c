@@ -1,11 +1,11 @@
 /* `ashlar examples`. */
 #include "base/file_bytes.h"
+#include "base/files.h"
 #include "base/ranks.h"
 #include "base/words.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/shipped.h"
-#include "io/files.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -1,10 +1,10 @@
 /* The file of --json. */
 #include "cli/json_file.h"
 
+#include "base/files.h"
 #include "base/ranks.h"
+#include "base/results.h"
 #include "base/words.h"
-#include "io/files.h"
-#include "io/results.h"
 
 #include <libgen.h>
 #include <limits.h>

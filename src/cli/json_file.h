@@ -1,7 +1,7 @@
 #pragma once
 
+#include "base/json.h"
 #include "cli/arguments.h"
-#include "io/json.h"
 
 /* Collective. The first fails early if the file of --json could not be written later. */
 ashlar_status check_json_file(const struct arguments *arguments);

@@ -1,7 +1,7 @@
 /* Progress with the time left: a bar on a terminal, and plain lines in a log. */
 #pragma once
 
-#include "io/json.h"
+#include "base/json.h"
 
 struct progress {
     double end, max_steps;

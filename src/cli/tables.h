@@ -1,7 +1,7 @@
 /* The library's JSON, laid out for people. */
 #pragma once
 
-#include "io/json.h"
+#include "base/json.h"
 
 void print_setup(const json_t *setup);
 void print_summary(const json_t *summary);

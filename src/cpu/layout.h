@@ -2,12 +2,12 @@
  * elements is filled up with copies of the last element, so there is no remainder loop. */
 #pragma once
 
+#include "backend/backend.h"
 #include "base/numbers.h"
 #include "cpu/prefetch.h"
 #include "cpu/schedule.h"
 #include "cpu/vector_formula.h"
 #include "physics/instance.h"
-#include "solver/backend.h"
 
 #include "physics/runge_kutta.h"
 

@@ -1,5 +1,5 @@
+#include "backend/backend.h"
 #include "equations_list.h"
-#include "solver/backend.h"
 
 #define INSTANCE(name) cpu_create_##name
 EQUATIONS_LIST(BACKEND_CONSTRUCTORS)

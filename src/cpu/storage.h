@@ -1,8 +1,8 @@
 /* Allocates the CPU backend, and packs the geometry into lanes. */
 #pragma once
 
+#include "backend/potential.h"
 #include "cpu/layout.h"
-#include "solver/potential.h"
 
 #include <string.h>
 

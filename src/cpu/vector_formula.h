@@ -1,7 +1,7 @@
 /* Formulas inside the time step: each instruction runs over a block of points, with vector functions. */
 #pragma once
 
-#include "case/formula.h"
+#include "formula/formula.h"
 
 /* A multiple of every vector's lanes, and small enough that the live registers stay in the first-level cache. */
 enum { FORMULA_BLOCK = 128 };

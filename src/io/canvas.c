@@ -1,7 +1,7 @@
 #include "io/canvas.h"
 
+#include "base/files.h"
 #include "base/numbers.h"
-#include "io/files.h"
 
 #include <math.h>
 #include <png.h>

@@ -1,9 +1,9 @@
 /* Checkpoints. docs/output.md describes their format. Every function here is collective. */
 #pragma once
 
+#include "base/json.h"
 #include "io/h5.h"
-#include "io/json.h"
-#include "solver/simulation.h"
+#include "run/simulation.h"
 
 /* The second adds the shapes of a moved mesh, and is written only for one. */
 enum { PLAIN_FORMAT = 1, MOVED_FORMAT = 2, NEWEST_FORMAT = MOVED_FORMAT };

@@ -2,7 +2,7 @@
 #include "io/checkpoint.h"
 
 #include "base/ranks.h"
-#include "io/results.h"
+#include "base/results.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "base/error.h"
-#include "io/files.h"
+#include "base/files.h"
 
 #include <hdf5.h>
 

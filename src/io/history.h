@@ -1,9 +1,9 @@
 /* history.csv, which the first rank writes. A row is a JSON object from column names to numbers. */
 #pragma once
 
+#include "base/files.h"
+#include "base/json.h"
 #include "base/pool.h"
-#include "io/files.h"
-#include "io/json.h"
 
 struct history {
     FILE *file;

@@ -3,8 +3,8 @@
 #include "base/numbers.h"
 #include "base/ranks.h"
 #include "io/canvas.h"
+#include "measure/sampling.h"
 #include "mesh/locate.h"
-#include "solver/sampling.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* Pictures of a formula on a slice. Both functions are collective. */
 #pragma once
 
-#include "solver/simulation.h"
+#include "run/simulation.h"
 
 /* Refuses a slice that misses the mesh. */
 ashlar_status images_check(const ashlar_simulation *simulation);

@@ -3,8 +3,8 @@
 
 #include "base/file_bytes.h"
 #include "base/hash.h"
+#include "base/results.h"
 #include "case/ini.h"
-#include "io/results.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,8 +3,8 @@
  * A file counts as Ashlar's only while it has the content that it was written with. */
 #pragma once
 
-#include "io/files.h"
-#include "io/json.h"
+#include "base/files.h"
+#include "base/json.h"
 
 struct ledger {
     struct path folder;

@@ -1,5 +1,5 @@
 /* One pass of adaptation: flag, change the forest, transfer the state, and share the elements out anew. */
-#include "solver/simulation.h"
+#include "run/simulation.h"
 
 #include "base/numbers.h"
 #include "base/ranks.h"

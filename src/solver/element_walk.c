@@ -1,7 +1,7 @@
 #include "solver/element_walk.h"
 
 #include "base/numbers.h"
-#include "solver/simulation.h"
+#include "run/simulation.h"
 
 enum { CHUNK_VALUES = 1 << 17 };
 

@@ -1,7 +1,7 @@
 /* Visits this rank's elements on the host, a few megabytes at a time. */
 #pragma once
 
-#include "solver/backend.h"
+#include "backend/backend.h"
 
 /* Arrays are [variable][node]. */
 struct element_view {

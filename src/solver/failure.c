@@ -1,5 +1,5 @@
 /* The message for a solution that has become unphysical. */
-#include "solver/simulation.h"
+#include "run/simulation.h"
 
 #include "base/ranks.h"
 

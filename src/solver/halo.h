@@ -1,7 +1,7 @@
 /* Moves the backend's packed traces between neighbouring ranks. */
 #pragma once
 
-#include "solver/backend.h"
+#include "backend/backend.h"
 
 struct halo {
     int count;

@@ -1,5 +1,5 @@
 /* The state at the start, and a first look at the other formulas. */
-#include "solver/simulation.h"
+#include "run/simulation.h"
 
 #include "solver/element_walk.h"
 

@@ -1,7 +1,7 @@
 /* Where a case runs, and what it may take there. */
 #pragma once
 
-#include "solver/backend.h"
+#include "backend/backend.h"
 
 struct placement {
     const struct backend_kind *kind;

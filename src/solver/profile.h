@@ -1,7 +1,7 @@
 /* Where the time of the steps goes. */
 #pragma once
 
-#include "solver/backend.h"
+#include "backend/backend.h"
 
 enum activity {
     ACTIVITY_ELEMENTS,

@@ -1,5 +1,5 @@
 /* The time loop: stages, steps and their size. */
-#include "solver/simulation.h"
+#include "run/simulation.h"
 
 #include "base/clock.h"
 #include "base/numbers.h"

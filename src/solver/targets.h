@@ -1,7 +1,7 @@
 /* What the indicators say of each element. Both functions are collective. */
 #pragma once
 
-#include "solver/simulation.h"
+#include "run/simulation.h"
 
 /* Each element's finite-volume share by this rule. */
 ashlar_status simulation_alphas(ashlar_simulation *simulation, const struct blending *blending, struct pool *pool,

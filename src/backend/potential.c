@@ -1,0 +1,36 @@
+#include "backend/potential.h"
+
+void potential_in_element(const struct formula *potential, const struct mesh *mesh, int32_t element, double *values)
+{
+    const double *coordinates = geometry_coordinates(mesh->geometry, mesh->leaves.list[element]);
+    formula_evaluate(potential, (struct formula_points){mesh->dimension, mesh->nodes, coordinates}, values);
+    for (int node = mesh->nodes - 1; node >= 0; node--)
+        values[node] -= values[0];
+}
+
+void potential_on_mortar(const struct formula *potential, const struct mesh *mesh, int32_t mortar, double *heights)
+{
+    const int nodes = mesh->face_nodes;
+    const int faces = 1 + (1 << (mesh->dimension - 1));
+    for (int face = 0; face < faces; face++) {
+        double coordinates[3 * MAX_FACE_NODES];
+        mesh_face_coordinates(mesh, (face ? mesh->faces.small[face - 1] : mesh->faces.large).first + mortar,
+                              coordinates);
+        formula_evaluate(potential, (struct formula_points){mesh->dimension, nodes, coordinates},
+                         &heights[face * nodes]);
+    }
+    /* Across a periodic boundary the potential jumps. Each small face is joined to the large one at their corner. */
+    const int points = mesh->basis.points;
+    for (int child = 0; child < faces - 1; child++) {
+        double *small = &heights[(1 + child) * nodes];
+        const int corner = (points - 1) * (child % 2 + child / 2 * points);
+        const double jump = small[corner] - heights[corner];
+        for (int node = 0; node < nodes; node++)
+            small[node] -= jump;
+    }
+    double mean = 0;
+    for (int node = 0; node < nodes; node++)
+        mean += heights[node] / nodes;
+    for (int i = 0; i < faces * nodes; i++)
+        heights[i] -= mean;
+}

@@ -1,0 +1,193 @@
+#include "formula/expression.h"
+
+#include "base/hash.h"
+
+#include <math.h>
+
+static bool same_term(const struct term *a, const struct term *b)
+{
+    return a->kind == b->kind && memcmp(a->operands, b->operands, sizeof a->operands) == 0 && a->value == b->value &&
+           !signbit(a->value) == !signbit(b->value);
+}
+
+static int intern(struct expressions *graph, struct term term)
+{
+    uint64_t hash = hash_double((uint64_t)term.kind, term.value);
+    for (int k = 0; k < 3; k++)
+        hash = hash_word(hash, (uint64_t)term.operands[k]);
+    int place = (int)(hash % (2 * MAX_TERMS));
+    for (; graph->by_hash[place]; place = (place + 1) % (2 * MAX_TERMS))
+        if (same_term(&graph->terms[graph->by_hash[place] - 1], &term))
+            return graph->by_hash[place] - 1;
+    if (graph->count == MAX_TERMS) {
+        graph->overflowed = true;
+        return 0;
+    }
+    graph->terms[graph->count] = term;
+    graph->by_hash[place] = ++graph->count;
+    return graph->count - 1;
+}
+
+int expression_constant(struct expressions *graph, double value)
+{
+    return intern(graph, (struct term){TERM_CONSTANT, {-1, -1, -1}, value, 0});
+}
+
+int expression_input(struct expressions *graph, int input)
+{
+    const unsigned uses = input < INPUT_TIME ? USES_POSITION : input == INPUT_TIME ? USES_TIME : USES_STATE;
+    return intern(graph, (struct term){TERM_INPUT, {-1, -1, -1}, input, uses});
+}
+
+static bool is_constant(const struct expressions *graph, int term, double value)
+{
+    return graph->terms[term].kind == TERM_CONSTANT && graph->terms[term].value == value;
+}
+
+int expression_apply(struct expressions *graph, enum operation operation, int a, int b, int c)
+{
+    struct term term = {(int)operation, {a, b, c}, 0, 0};
+    double arguments[3] = {0};
+    for (int k = 0; k < 3 && term.operands[k] >= 0; k++) {
+        term.uses |= graph->terms[term.operands[k]].uses;
+        arguments[k] = graph->terms[term.operands[k]].value;
+    }
+    if (!term.uses)
+        return expression_constant(graph, formula_fold(operation, arguments));
+    if (operation == OP_IF && !graph->terms[a].uses)
+        return arguments[0] != 0 ? b : c;
+
+    /* Small powers are common, and pow() is slow. */
+    if (operation == OP_POWER && (is_constant(graph, b, 2) || is_constant(graph, b, 3) || is_constant(graph, b, 4))) {
+        const int square = intern(graph, (struct term){OP_MULTIPLY, {a, a, -1}, 0, term.uses});
+        const int factor = is_constant(graph, b, 3) ? a : square;
+        return is_constant(graph, b, 2) ? square
+                                        : intern(graph, (struct term){OP_MULTIPLY, {square, factor, -1}, 0, term.uses});
+    }
+    return intern(graph, term);
+}
+
+struct compiler {
+    const struct expressions *graph;
+    int readers[MAX_TERMS];     /* that have yet to read each term */
+    int register_of[MAX_TERMS]; /* plus one */
+    int pending[MAX_TERMS];     /* the stack of the depth-first walk */
+    bool busy[FORMULA_REGISTERS];
+    bool exhausted;
+    int length;
+    struct instruction code[3 * MAX_TERMS + MAX_VARIABLES];
+};
+
+static uint8_t emit(struct compiler *compiler, struct instruction instruction)
+{
+    int target = INPUT_COUNT;
+    while (target < FORMULA_REGISTERS - 1 && compiler->busy[target])
+        target++;
+    compiler->exhausted |= compiler->busy[target];
+    compiler->busy[target] = true;
+    instruction.target = (uint8_t)target;
+    compiler->code[compiler->length++] = instruction;
+    return instruction.target;
+}
+
+static uint8_t load_constant(struct compiler *compiler, double value)
+{
+    return emit(compiler,
+                (struct instruction){OP_COPY, 0, {CONSTANT_OPERAND, CONSTANT_OPERAND, CONSTANT_OPERAND}, value});
+}
+
+static uint8_t register_holding(struct compiler *compiler, int number)
+{
+    const struct term *term = &compiler->graph->terms[number];
+    if (term->kind == TERM_CONSTANT)
+        return load_constant(compiler, term->value);
+    return (uint8_t)(term->kind == TERM_INPUT ? (int)term->value : compiler->register_of[number] - 1);
+}
+
+static void emit_term(struct compiler *compiler, int number)
+{
+    const struct term *terms = compiler->graph->terms;
+    const int *operands = terms[number].operands;
+    struct instruction instruction = {
+        (uint8_t)terms[number].kind, 0, {CONSTANT_OPERAND, CONSTANT_OPERAND, CONSTANT_OPERAND}, 0};
+    bool has_constant = false;
+    for (int k = 0; k < 3 && operands[k] >= 0; k++) {
+        if (terms[operands[k]].kind == TERM_CONSTANT && !has_constant) {
+            instruction.constant = terms[operands[k]].value;
+            has_constant = true;
+        } else {
+            instruction.operands[k] = register_holding(compiler, operands[k]);
+        }
+    }
+    for (int k = 0; k < 3 && operands[k] >= 0; k++) {
+        const bool last_read = --compiler->readers[operands[k]] == 0 || terms[operands[k]].kind == TERM_CONSTANT;
+        if (last_read && instruction.operands[k] != CONSTANT_OPERAND)
+            compiler->busy[instruction.operands[k]] = false;
+    }
+    compiler->register_of[number] = emit(compiler, instruction) + 1;
+}
+
+static bool needs_code(const struct compiler *compiler, int number)
+{
+    return number >= 0 && compiler->graph->terms[number].kind < OPERATION_COUNT && !compiler->register_of[number];
+}
+
+/* Depth first, so that a value is computed just before its first use and few registers are live. */
+static void emit_with_operands(struct compiler *compiler, int result)
+{
+    int depth = 0;
+    if (needs_code(compiler, result))
+        compiler->pending[depth++] = result;
+    while (depth > 0) {
+        const int *operands = compiler->graph->terms[compiler->pending[depth - 1]].operands;
+        int k = 0;
+        while (k < 3 && !needs_code(compiler, operands[k]))
+            k++;
+        if (k < 3)
+            compiler->pending[depth++] = operands[k];
+        else
+            emit_term(compiler, compiler->pending[--depth]);
+    }
+}
+
+static ashlar_status compile(struct compiler *compiler, const int *results, struct formula *formula)
+{
+    const struct expressions *graph = compiler->graph;
+    for (int i = 0; i < formula->outputs; i++)
+        compiler->readers[results[i]]++;
+    for (int number = graph->count - 1; number >= 0; number--)
+        for (int k = 0; k < 3; k++)
+            if (compiler->readers[number] && graph->terms[number].operands[k] >= 0)
+                compiler->readers[graph->terms[number].operands[k]]++;
+
+    formula->uses = formula->inputs = 0;
+    for (int number = 0; number < graph->count; number++)
+        if (compiler->readers[number] && graph->terms[number].kind == TERM_INPUT)
+            formula->inputs |= 1U << (int)graph->terms[number].value;
+    for (int i = 0; i < formula->outputs; i++) {
+        emit_with_operands(compiler, results[i]);
+        formula->result[i] = register_holding(compiler, results[i]);
+        formula->uses |= graph->terms[results[i]].uses;
+        if (compiler->exhausted)
+            return BAD_INPUT(formula->origins[i],
+                             "this section's formulas keep more than %d values at once; "
+                             "simplify them",
+                             FORMULA_REGISTERS - INPUT_COUNT);
+    }
+    struct instruction *code = NULL;
+    TRY(ALLOCATE(graph->pool, code, compiler->length));
+    formula->code = memcpy(code, compiler->code, compiler->length * sizeof *code);
+    formula->length = compiler->length;
+    return ASHLAR_OK;
+}
+
+ashlar_status expression_compile(const struct expressions *graph, const int *results, struct formula *formula)
+{
+    struct pool scratch = {0};
+    struct compiler *compiler = NULL;
+    TRY(ALLOCATE(&scratch, compiler, 1));
+    compiler->graph = graph;
+    const ashlar_status status = compile(compiler, results, formula);
+    pool_free(&scratch);
+    return status;
+}

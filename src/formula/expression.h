@@ -1,0 +1,30 @@
+/* All of a case's formulas as one graph, in which constants are folded and equal terms are shared. */
+#pragma once
+
+#include "base/pool.h"
+#include "formula/formula.h"
+
+enum { MAX_TERMS = 16384, TERM_CONSTANT = OPERATION_COUNT, TERM_INPUT };
+
+struct term {
+    int kind;        /* an enum operation, TERM_CONSTANT or TERM_INPUT */
+    int operands[3]; /* earlier terms, or -1 */
+    double value;    /* of a constant; the register of an input */
+    unsigned uses;
+};
+
+struct expressions {
+    struct pool *pool;
+    int count;
+    bool overflowed; /* once set, the terms that are returned mean nothing */
+    struct term terms[MAX_TERMS];
+    int by_hash[2 * MAX_TERMS]; /* a term's number plus one */
+};
+
+/* Each of these returns the number of a term. */
+int expression_constant(struct expressions *graph, double value);
+int expression_input(struct expressions *graph, int input);
+int expression_apply(struct expressions *graph, enum operation operation, int a, int b, int c);
+
+/* Compiles the terms that formula->outputs results need. formula->origins must be set. */
+ashlar_status expression_compile(const struct expressions *graph, const int *results, struct formula *formula);

@@ -1,0 +1,35 @@
+#define SINGLE_PRECISION 0
+#define VECTORISED 0
+
+#include "formula/formula.h"
+
+#include "base/numbers.h"
+#include "formula/formula_machine.h"
+
+enum { BLOCK = 64 };
+
+void formula_evaluate(const struct formula *formula, struct formula_points points, double *values)
+{
+    double registers[FORMULA_REGISTERS][BLOCK];
+    for (int first = 0; first < points.count; first += BLOCK) {
+        const int count = smaller(BLOCK, points.count - first);
+        for (int i = 0; i < count; i++) {
+            for (int k = 0; k < 3; k++)
+                registers[INPUT_X + k][i] = k < points.dimension ? points.coordinates[k * points.count + first + i] : 0;
+            registers[INPUT_TIME][i] = points.time;
+            for (int f = 0; f < points.field_count; f++)
+                registers[INPUT_PRIMITIVES + f][i] = points.fields[f * points.count + first + i];
+        }
+        for (int i = 0; i < formula->length; i++)
+            formula_execute(formula->code[i], (double *)registers, BLOCK, count);
+        for (int k = 0; k < formula->outputs; k++)
+            memcpy(&values[k * points.count + first], registers[formula->result[k]], count * sizeof *values);
+    }
+}
+
+double formula_fold(enum operation operation, const double arguments[3])
+{
+    double registers[4] = {arguments[0], arguments[1], arguments[2], 0};
+    formula_execute((struct instruction){.operation = operation, .target = 3, .operands = {0, 1, 2}}, registers, 1, 1);
+    return registers[3];
+}

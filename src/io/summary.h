@@ -1,9 +1,0 @@
-#pragma once
-
-#include "io/json.h"
-
-/* Collective. Fills an object with the history's columns for the current state. */
-ashlar_status summary_history_row(ashlar_simulation *simulation, json_t *object);
-
-/* What the summary and the description share: sizes, and where the run takes place. */
-void summary_add_sizes(json_t *object, const ashlar_simulation *simulation);

@@ -1,0 +1,227 @@
+#include "measure/analysis.h"
+
+#include "base/hash.h"
+#include "base/numbers.h"
+#include "base/words.h"
+#include "basis/tensor.h"
+#include "run/simulation.h"
+#include "solver/element_walk.h"
+
+#include <math.h>
+
+/* Extended precision keeps the round-off of sums over many nodes below that of the scheme. */
+struct sums {
+    long double volume, totals[MAX_VARIABLES];
+    long double kinetic_energy, entropy, entropy_rate, squared_div_b;
+    long double fine_volume, squared_errors[MAX_VARIABLES];
+};
+
+/* Minima are kept negated, and a NaN as infinity, so that one reduction serves. */
+struct maxima {
+    double minus_density, minus_pressure, speed, errors[MAX_VARIABLES];
+};
+
+/* The quadrature of twice the degree, on which errors are measured. */
+struct fine_grid {
+    int points, nodes;
+    double interpolation[MAX_FINE_POINTS * MAX_POINTS];
+    double *weights, *coordinates, *jacobian, *exact, *solution;
+};
+
+struct analyser {
+    const ashlar_simulation *simulation;
+    const struct mesh *mesh;
+    const struct equations *equations;
+    unsigned parts;
+    int field; /* the place of bx, or -1 */
+    struct fine_grid fine;
+    struct sums sums;
+    struct maxima maxima;
+    uint64_t checksum;
+};
+
+static void raise_to(double *maximum, double value)
+{
+    if (!(value <= *maximum))
+        *maximum = isnan(value) ? INFINITY : value;
+}
+
+static ashlar_status fine_grid_init(struct fine_grid *fine, struct pool *pool, const struct mesh *mesh)
+{
+    double nodes[MAX_FINE_POINTS];
+    double weights[MAX_FINE_POINTS];
+    fine->points = 2 * mesh->basis.points - 1;
+    fine->nodes = integer_power(fine->points, mesh->dimension);
+    lobatto_rule(fine->points, nodes, weights);
+    interpolation_matrix(mesh->basis.points, mesh->basis.nodes, fine->points, nodes, fine->interpolation);
+    TRY(ALLOCATE(pool, fine->weights, fine->nodes));
+    TRY(ALLOCATE(pool, fine->coordinates, 3 * fine->nodes));
+    TRY(ALLOCATE(pool, fine->jacobian, fine->nodes));
+    TRY(ALLOCATE(pool, fine->exact, MAX_VARIABLES * fine->nodes));
+    TRY(ALLOCATE(pool, fine->solution, MAX_VARIABLES * fine->nodes));
+    tensor_weights(mesh->dimension, fine->points, weights, fine->weights);
+    return ASHLAR_OK;
+}
+
+static void to_fine_grid(const struct analyser *analyser, int fields, const double *values, double *result)
+{
+    const struct fine_grid *fine = &analyser->fine;
+    const struct mesh *mesh = analyser->mesh;
+    const double *const matrices[] = {fine->interpolation, fine->interpolation, fine->interpolation};
+    for (int f = 0; f < fields; f++)
+        tensor_apply(mesh->dimension, fine->points, mesh->basis.points, matrices, &values[f * mesh->nodes],
+                     &result[f * fine->nodes]);
+}
+
+static void add_errors(struct analyser *analyser, const struct shape *shape, const double *state)
+{
+    const struct config *config = &analyser->simulation->config;
+    const struct fine_grid *fine = &analyser->fine;
+    const int dimension = analyser->mesh->dimension;
+    to_fine_grid(analyser, dimension, shape->coordinates, fine->coordinates);
+    to_fine_grid(analyser, 1, shape->jacobian, fine->jacobian);
+    to_fine_grid(analyser, analyser->equations->variables, state, fine->solution);
+    evaluate_state(config, &config->exact,
+                   (struct formula_points){dimension, fine->nodes, fine->coordinates, analyser->simulation->time},
+                   fine->exact);
+    analyser->equations->to_conserved(&config->parameters, fine->nodes, fine->exact);
+
+    for (int node = 0; node < fine->nodes; node++)
+        analyser->sums.fine_volume += fine->weights[node] * fabs(fine->jacobian[node]);
+    for (int v = 0; v < analyser->equations->variables; v++) {
+        double sum = 0;
+        for (int node = 0; node < fine->nodes; node++) {
+            const double error = fine->exact[v * fine->nodes + node] - fine->solution[v * fine->nodes + node];
+            sum += fine->weights[node] * fabs(fine->jacobian[node]) * error * error;
+            raise_to(&analyser->maxima.errors[v], fabs(error));
+        }
+        analyser->sums.squared_errors[v] += sum;
+    }
+}
+
+static void add_gas(struct analyser *analyser, const struct shape *shape, const struct element_view *element)
+{
+    const int nodes = analyser->mesh->nodes;
+    for (int node = 0; node < nodes; node++) {
+        const double weight = analyser->mesh->node_weights[node] * shape->jacobian[node];
+        const struct gas_values gas =
+            analyser->equations->diagnose(&analyser->simulation->parameters, nodes, element->state, node);
+        analyser->sums.kinetic_energy += weight * gas.kinetic_energy;
+        analyser->sums.entropy += weight * gas.entropy;
+        for (int v = 0; analyser->parts & ANALYSE_ENTROPY_RATE && v < analyser->equations->variables; v++)
+            analyser->sums.entropy_rate += weight * gas.entropy_variables[v] * element->increment[v * nodes + node];
+        raise_to(&analyser->maxima.minus_density, -gas.density);
+        raise_to(&analyser->maxima.minus_pressure, -gas.pressure);
+        raise_to(&analyser->maxima.speed, gas.speed);
+    }
+}
+
+static void add_divergence(struct analyser *analyser, const struct shape *shape, const double *state)
+{
+    const struct mesh *mesh = analyser->mesh;
+    double divergence[MAX_NODES] = {0};
+    for (int m = 0; m < mesh->dimension; m++) {
+        double derivative[MAX_NODES];
+        shape_derivative(mesh->geometry, shape, m, &state[(analyser->field + m) * mesh->nodes], derivative);
+        for (int node = 0; node < mesh->nodes; node++)
+            divergence[node] += derivative[node];
+    }
+    for (int node = 0; node < mesh->nodes; node++)
+        analyser->sums.squared_div_b +=
+            analyser->mesh->node_weights[node] * shape->jacobian[node] * divergence[node] * divergence[node];
+}
+
+/* The checksum is the sum of these, so it does not depend on who holds which element. */
+static uint64_t hash_element(const struct element_view *element, int count)
+{
+    uint64_t hash = hash_leaf(element->leaf);
+    for (int i = 0; i < count; i++)
+        hash = hash_double(hash, element->state[i]);
+    return hash;
+}
+
+static ashlar_status add_element(const struct element_view *element, void *context)
+{
+    struct analyser *analyser = context;
+    const int nodes = analyser->mesh->nodes;
+    const struct shape *shape = geometry_shape(analyser->mesh->geometry, element->leaf);
+    for (int v = -1; v < analyser->equations->variables; v++) {
+        long double sum = 0;
+        for (int node = 0; node < nodes; node++)
+            sum += analyser->mesh->node_weights[node] * shape->jacobian[node] *
+                   (v < 0 ? 1 : element->state[v * nodes + node]);
+        *(v < 0 ? &analyser->sums.volume : &analyser->sums.totals[v]) += sum;
+    }
+    if (analyser->parts & ANALYSE_GAS)
+        add_gas(analyser, shape, element);
+    if (analyser->parts & ANALYSE_GAS && analyser->field >= 0)
+        add_divergence(analyser, shape, element->state);
+    if (analyser->parts & ANALYSE_ERRORS)
+        add_errors(analyser, shape, element->state);
+    if (analyser->parts & ANALYSE_CHECKSUM)
+        analyser->checksum += hash_element(element, analyser->equations->variables * nodes);
+    return ASHLAR_OK;
+}
+
+static ashlar_status add_elements(ashlar_simulation *simulation, struct analyser *analyser, struct pool *scratch)
+{
+    const struct mesh *mesh = &simulation->mesh;
+    if (analyser->parts & ANALYSE_ERRORS)
+        TRY(fine_grid_init(&analyser->fine, scratch, mesh));
+    const unsigned access = READ_STATE | (analyser->parts & ANALYSE_ENTROPY_RATE ? READ_INCREMENT : 0);
+    return walk_elements(simulation, access, add_element, analyser);
+}
+
+static struct analysis conclude(const struct analyser *analyser)
+{
+    const struct sums *sums = &analyser->sums;
+    struct analysis result = {
+        .volume = (double)sums->volume,
+        .kinetic_energy = (double)sums->kinetic_energy,
+        .entropy = (double)sums->entropy,
+        .entropy_rate = analyser->parts & ANALYSE_ENTROPY_RATE ? (double)sums->entropy_rate : NAN,
+        .density_min = -analyser->maxima.minus_density,
+        .pressure_min = -analyser->maxima.minus_pressure,
+        .speed_max = analyser->maxima.speed,
+        .has_field = analyser->field >= 0,
+        .div_b = sqrt((double)(sums->squared_div_b / sums->volume)),
+        .checksum = analyser->checksum,
+    };
+    for (int v = 0; v < analyser->equations->variables; v++) {
+        result.totals[v] = (double)sums->totals[v];
+        result.l2[v] = sqrt((double)(sums->squared_errors[v] / sums->fine_volume));
+        result.linf[v] = analyser->maxima.errors[v];
+    }
+    return result;
+}
+
+ashlar_status analyse(ashlar_simulation *simulation, unsigned parts, struct analysis *result)
+{
+    const struct equations *equations = simulation->config.equations;
+    if (!equations->diagnose)
+        parts &= ~(unsigned)(ANALYSE_GAS | ANALYSE_ENTROPY_RATE);
+    if (simulation->unphysical)
+        parts &= ~(unsigned)ANALYSE_ENTROPY_RATE;
+    if (parts & ANALYSE_ENTROPY_RATE)
+        simulation_evaluate_rate(simulation);
+
+    struct analyser analyser = {
+        .simulation = simulation,
+        .mesh = &simulation->mesh,
+        .equations = equations,
+        .parts = parts,
+        .field = words_find(equations->conserved_names, "bx"),
+        .maxima = {.minus_density = -INFINITY, .minus_pressure = -INFINITY},
+    };
+    struct pool scratch = {0};
+    const ashlar_status status = add_elements(simulation, &analyser, &scratch);
+    pool_free(&scratch);
+    MPI_Comm comm = simulation->comm;
+    TRY(agree(comm, status));
+    MPI_Allreduce(MPI_IN_PLACE, &analyser.sums, sizeof analyser.sums / sizeof(long double), MPI_LONG_DOUBLE, MPI_SUM,
+                  comm);
+    MPI_Allreduce(MPI_IN_PLACE, &analyser.maxima, sizeof analyser.maxima / sizeof(double), MPI_DOUBLE, MPI_MAX, comm);
+    MPI_Allreduce(MPI_IN_PLACE, &analyser.checksum, 1, MPI_UINT64_T, MPI_SUM, comm);
+    *result = conclude(&analyser);
+    return ASHLAR_OK;
+}

@@ -1,0 +1,98 @@
+#include "measure/forces.h"
+
+#include "base/hash.h"
+#include "base/key_map.h"
+#include "base/words.h"
+#include "basis/tensor.h"
+
+enum { FACE_COUNT = 3, SUMS };
+
+/* The sections come first, and then the mesh's boundaries. */
+struct tally {
+    int sections, count;
+    const char **names;
+    struct key_map places; /* of the boundaries that no wall section hides, by their exact names */
+    double (*sums)[SUMS];
+};
+
+static ashlar_status open_tally(const struct mesh *mesh, struct pool *pool, struct tally *tally)
+{
+    const int sections = tally->sections = mesh->config->boundary_count;
+    tally->count = sections + words_count(mesh->trees.boundary_names);
+    TRY(ALLOCATE(pool, tally->names, tally->count));
+    struct key_map walls = {0};
+    for (int i = 0; i < tally->count; i++) {
+        const char *name = i < sections ? mesh->config->boundaries[i].name : mesh->trees.boundary_names[i - sections];
+        tally->names[i] = name;
+        if (i < sections && is_wall(mesh->config->boundaries[i].type))
+            TRY(key_map_put(&walls, pool, key_of_name(name), i));
+        if (i >= sections && key_map_find(&walls, key_of_name(name)) < 0)
+            TRY(key_map_put(&tally->places, pool, (int64_t)hash_text(0, name), i));
+    }
+    return ALLOCATE(pool, tally->sums, tally->count);
+}
+
+static void add_face(const struct mesh *mesh, int section, int32_t slot, const double force[SUMS],
+                     const struct tally *tally)
+{
+    const struct trace owner = mesh->faces.owners[slot];
+    const struct boundary_aliases aliases =
+        tree_boundary(&mesh->trees, mesh->leaves.list[owner.index].tree, owner.face);
+    for (int i = -1; i < aliases.count; i++) {
+        const int place = i < 0 ? section : key_map_find(&tally->places, (int64_t)hash_text(0, aliases.names[i]));
+        for (int k = 0; k < SUMS && place >= 0; k++)
+            tally->sums[place][k] += force[k];
+    }
+}
+
+static ashlar_status add_section(ashlar_simulation *simulation, int section, struct pool *pool,
+                                 const struct tally *tally)
+{
+    const struct mesh *mesh = &simulation->mesh;
+    const struct equations *equations = simulation->config.equations;
+    const struct range slots = mesh->faces.boundaries[section];
+    const size_t size = (size_t)equations->variables * mesh->face_nodes;
+    double weights[MAX_FACE_NODES];
+    double *fluxes = NULL;
+    tensor_weights(mesh->dimension - 1, mesh->basis.points, mesh->basis.weights, weights);
+    TRY(ALLOCATE(pool, fluxes, slots.count * size));
+    TRY(simulation->backend->methods->read_boundary_fluxes(simulation->backend, slots, fluxes));
+    for (int32_t i = 0; i < slots.count; i++) {
+        double force[SUMS] = {[FACE_COUNT] = 1};
+        for (int k = 0; k < equations->components; k++)
+            for (int node = 0; node < mesh->face_nodes; node++)
+                force[k] += weights[node] * fluxes[i * size + (equations->momentum + k) * mesh->face_nodes + node];
+        add_face(mesh, section, slots.first + i, force, tally);
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status add_walls(ashlar_simulation *simulation, struct pool *pool, struct tally *tally)
+{
+    TRY(open_tally(&simulation->mesh, pool, tally));
+    for (int section = 0; section < tally->sections; section++)
+        if (is_wall(simulation->config.mesh.boundaries[section].type))
+            TRY(add_section(simulation, section, pool, tally));
+    return ASHLAR_OK;
+}
+
+ashlar_status forces_measure(ashlar_simulation *simulation, json_t *forces)
+{
+    struct pool scratch = {0};
+    struct tally tally = {0};
+    const ashlar_status status = agree(simulation->comm, add_walls(simulation, &scratch, &tally));
+    if (status == ASHLAR_OK)
+        MPI_Allreduce(MPI_IN_PLACE, tally.sums, SUMS * tally.count, MPI_DOUBLE, MPI_SUM, simulation->comm);
+    for (int i = 0; status == ASHLAR_OK && i < tally.count; i++) {
+        const bool is_section = i < tally.sections;
+        if (is_section ? !tally.names[i][0] || !is_wall(simulation->config.mesh.boundaries[i].type)
+                       : tally.sums[i][FACE_COUNT] == 0)
+            continue;
+        json_t *name = json_text(tally.names[i]);
+        json_object_set_new(forces, json_string_value(name),
+                            json_numbers(3, simulation->unphysical ? (const double[]){NAN, NAN, NAN} : tally.sums[i]));
+        json_decref(name);
+    }
+    pool_free(&scratch);
+    return status;
+}

@@ -1,0 +1,187 @@
+#include "measure/sampling.h"
+
+#include "base/numbers.h"
+#include "base/words.h"
+#include "basis/inverse.h"
+#include "mesh/locate.h"
+#include "solver/targets.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { FIELD_COUNT = INPUT_COUNT - INPUT_PRIMITIVES };
+
+/* A point on a curved wall may miss the polynomial that stands for the wall. It then goes to an element that it is
+ * near to, unless another holds it. */
+static const double INSIDE = 1e-9, NEAR = 5e-3;
+static const int64_t ONLY_NEAR = (int64_t)1 << 62;
+
+struct sampler {
+    ashlar_simulation *simulation;
+    const struct mesh *mesh;
+    const struct lattice *lattice;
+    const struct formula *formula;
+    struct samples *samples;
+    unsigned wanted; /* a bit for each field */
+    double *alphas;  /* of all elements, if they are wanted */
+    double *fields;  /* [field][node], of the current element */
+};
+
+void lattice_point(const struct lattice *lattice, int i, int j, double position[3])
+{
+    for (int m = 0; m < 3; m++)
+        position[m] = lattice->origin[m] + i * lattice->steps[0][m] + j * lattice->steps[1][m];
+}
+
+static struct bounding_box lattice_bounds(const struct lattice *lattice)
+{
+    struct bounding_box box = no_bounds();
+    for (int corner = 0; corner < 4; corner++) {
+        double position[3];
+        lattice_point(lattice, corner % 2 * (lattice->counts[0] - 1), corner / 2 * (lattice->counts[1] - 1), position);
+        include_nodes(&box, 3, 1, position);
+    }
+    return box;
+}
+
+/* The indices along one direction of the lattice whose points can lie in the box. */
+static struct range indices_within(const struct lattice *lattice, int direction, const struct bounding_box *box)
+{
+    const double *step = lattice->steps[direction];
+    const double squared = step[0] * step[0] + step[1] * step[1] + step[2] * step[2];
+    double least = 0;
+    double most = 0;
+    for (int m = 0; m < 3 && squared > 0; m++) {
+        const double a = (box->lower[m] - lattice->origin[m]) * step[m] / squared;
+        const double b = (box->upper[m] - lattice->origin[m]) * step[m] / squared;
+        least += fmin(a, b);
+        most += fmax(a, b);
+    }
+    const double count = lattice->counts[direction];
+    const int first = (int)fmin(count, fmax(0, ceil(least)));
+    return (struct range){first, (int)fmax(0, fmin(count, floor(most) + 1)) - first};
+}
+
+/* Adds `sign` times a primitive variable's derivative along an axis to a field, if there are such a variable and axis.
+ */
+static void add_derivative(const struct sampler *sampler, struct leaf leaf, int input, double sign, char letter,
+                           int component, int axis)
+{
+    const struct mesh *mesh = sampler->mesh;
+    const char name[] = {letter, (char)('x' + component), '\0'};
+    const int variable = words_find(sampler->simulation->config.equations->primitive_names, name);
+    if (variable < 0 || axis >= mesh->dimension || !(sampler->wanted >> (input - INPUT_PRIMITIVES) & 1))
+        return;
+    double derivative[MAX_NODES];
+    shape_derivative(mesh->geometry, geometry_shape(mesh->geometry, leaf), axis,
+                     &sampler->fields[variable * mesh->nodes], derivative);
+    for (int node = 0; node < mesh->nodes; node++)
+        sampler->fields[(input - INPUT_PRIMITIVES) * mesh->nodes + node] += sign * derivative[node];
+}
+
+static ashlar_status load_fields(const struct sampler *sampler, int32_t element)
+{
+    const struct config *config = &sampler->simulation->config;
+    const struct leaf leaf = sampler->mesh->leaves.list[element];
+    struct backend *backend = sampler->simulation->backend;
+    memset(sampler->fields, 0, sizeof(double) * FIELD_COUNT * sampler->mesh->nodes);
+    TRY(backend->methods->read(backend, FIELD_STATE, (struct range){element, 1}, sampler->fields));
+    config->equations->to_primitive(&config->parameters, sampler->mesh->nodes, sampler->fields);
+    for (int k = 0; k < 3; k++) {
+        add_derivative(sampler, leaf, INPUT_VORTICITY + k, 1, 'v', (k + 2) % 3, (k + 1) % 3);
+        add_derivative(sampler, leaf, INPUT_VORTICITY + k, -1, 'v', (k + 1) % 3, (k + 2) % 3);
+        add_derivative(sampler, leaf, INPUT_DIV_B, 1, 'b', k, k);
+    }
+    return ASHLAR_OK;
+}
+
+static void evaluate(const struct sampler *sampler, int32_t element, const double position[3],
+                     const double reference[3], double *values)
+{
+    const struct mesh *mesh = sampler->mesh;
+    double weights[MAX_NODES];
+    double fields[FIELD_COUNT] = {0};
+    nodal_weights(mesh->dimension, &mesh->basis, reference, weights);
+    for (int f = 0; f < FIELD_COUNT; f++)
+        for (int node = 0; sampler->wanted >> f & 1 && node < mesh->nodes; node++)
+            fields[f] += weights[node] * sampler->fields[f * mesh->nodes + node];
+    fields[INPUT_LEVEL - INPUT_PRIMITIVES] = mesh->leaves.list[element].level;
+    fields[INPUT_ALPHA - INPUT_PRIMITIVES] = sampler->alphas ? sampler->alphas[element] : 0;
+    if (sampler->formula)
+        formula_evaluate(sampler->formula,
+                         (struct formula_points){3, 1, position, sampler->simulation->time, FIELD_COUNT, fields},
+                         values);
+    else
+        memcpy(values, fields, sampler->samples->fields * sizeof *values);
+}
+
+static ashlar_status sample_element(const struct sampler *sampler, int32_t element)
+{
+    const struct mesh *mesh = sampler->mesh;
+    const struct samples *samples = sampler->samples;
+    const struct leaf leaf = mesh->leaves.list[element];
+    const struct bounding_box box = element_bounds(mesh, leaf);
+    const struct range columns = indices_within(sampler->lattice, 0, &box);
+    const struct range rows = indices_within(sampler->lattice, 1, &box);
+    bool loaded = false;
+    for (int j = rows.first; j < rows.first + rows.count; j++)
+        for (int i = columns.first; i < columns.first + columns.count; i++) {
+            const int point = j * sampler->lattice->counts[0] + i;
+            double position[3];
+            double reference[3];
+            lattice_point(sampler->lattice, i, j, position);
+            if (samples->owners[point] < ONLY_NEAR || !within_bounds(&box, position))
+                continue;
+            const double outside = locate_in_element(mesh, leaf, position, reference);
+            const int64_t owner = mesh->leaves.first_local + element + (outside > INSIDE ? ONLY_NEAR : 0);
+            if (outside > NEAR || owner > samples->owners[point])
+                continue;
+            if (!loaded)
+                TRY(load_fields(sampler, element));
+            loaded = true;
+            samples->owners[point] = owner;
+            evaluate(sampler, element, position, reference, &samples->values[point * samples->fields]);
+        }
+    return ASHLAR_OK;
+}
+
+static ashlar_status sample_locally(struct sampler *sampler, struct pool *pool, int64_t **winners)
+{
+    struct samples *samples = sampler->samples;
+    TRY(ALLOCATE(pool, sampler->fields, FIELD_COUNT * sampler->mesh->nodes));
+    TRY(ALLOCATE(pool, samples->owners, samples->count));
+    TRY(ALLOCATE(pool, *winners, samples->count));
+    TRY(ALLOCATE(pool, samples->values, samples->count * samples->fields));
+    for (int point = 0; point < samples->count; point++)
+        samples->owners[point] = NO_OWNER;
+    struct element_search search;
+    int32_t element = 0;
+    TRY(start_element_search(&sampler->simulation->mesh, lattice_bounds(sampler->lattice), &search));
+    while ((element = next_element_near(sampler->mesh, &search)) >= 0)
+        TRY(sample_element(sampler, element));
+    return ASHLAR_OK;
+}
+
+ashlar_status sample_lattice(ashlar_simulation *simulation, const struct lattice *lattice,
+                             const struct formula *formula, struct pool *pool, struct samples *samples)
+{
+    const int variables = simulation->config.equations->variables;
+    *samples = (struct samples){.count = lattice->counts[0] * lattice->counts[1], .fields = formula ? 1 : variables};
+    const unsigned wanted = formula ? formula->inputs >> INPUT_PRIMITIVES : (1U << variables) - 1;
+    struct sampler sampler = {simulation, &simulation->mesh, lattice, formula, samples, wanted};
+    if (formula && formula->inputs >> INPUT_ALPHA & 1)
+        TRY(simulation_alphas(simulation, &simulation->config.shocks.blending, pool, &sampler.alphas));
+    int64_t *winners = NULL;
+    TRY(agree(simulation->comm, sample_locally(&sampler, pool, &winners)));
+
+    MPI_Allreduce(samples->owners, winners, samples->count, MPI_INT64_T, MPI_MIN, simulation->comm);
+    for (int i = 0; i < samples->count * samples->fields; i++) {
+        const int point = i / samples->fields;
+        if (winners[point] == NO_OWNER || winners[point] != samples->owners[point])
+            samples->values[i] = winners[point] == NO_OWNER ? NAN : 0;
+    }
+    MPI_Allreduce(MPI_IN_PLACE, samples->values, samples->count * samples->fields, MPI_DOUBLE, MPI_SUM,
+                  simulation->comm);
+    samples->owners = winners;
+    return ASHLAR_OK;
+}

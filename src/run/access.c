@@ -1,0 +1,171 @@
+/* A caller's access to the nodes and the state. */
+#include "run/simulation.h"
+
+#include "solver/element_walk.h"
+
+#include <math.h>
+
+struct access {
+    const ashlar_simulation *simulation;
+    ashlar_variables kind;
+    double *to;
+    const double *from;
+};
+
+int ashlar_dimension(const ashlar_simulation *simulation) { return simulation->mesh.dimension; }
+int ashlar_variable_count(const ashlar_simulation *simulation) { return simulation->config.equations->variables; }
+size_t ashlar_nodes_per_element(const ashlar_simulation *simulation) { return (size_t)simulation->mesh.nodes; }
+
+size_t ashlar_local_nodes(const ashlar_simulation *simulation)
+{
+    return (size_t)simulation->mesh.elements * ashlar_nodes_per_element(simulation);
+}
+
+static const char *const *names_of(const struct equations *equations, ashlar_variables kind)
+{
+    return kind == ASHLAR_PRIMITIVE ? equations->primitive_names : equations->conserved_names;
+}
+
+const char *ashlar_variable_name(const ashlar_simulation *simulation, ashlar_variables kind, int variable)
+{
+    const struct equations *equations = simulation->config.equations;
+    return variable >= 0 && variable < equations->variables ? names_of(equations, kind)[variable] : NULL;
+}
+
+static ashlar_status check_size(const ashlar_simulation *simulation, const char *name, size_t nodes,
+                                const double *values)
+{
+    if (nodes != ashlar_local_nodes(simulation))
+        return BAD_INPUT(
+            name, "the array is for %zu nodes, and this rank has %zu; ask ashlar_local_nodes anew after each step",
+            nodes, ashlar_local_nodes(simulation));
+    return values || nodes == 0 ? ASHLAR_OK : BAD_INPUT(name, "the array is NULL");
+}
+
+static ashlar_status check_array(const ashlar_simulation *simulation, const char *name, size_t nodes,
+                                 const double *values)
+{
+    TRY(simulation_check_intact(simulation));
+    return agree(simulation->comm, check_size(simulation, name, nodes, values));
+}
+
+ashlar_status ashlar_get_coordinates(ashlar_simulation *simulation, size_t nodes, double *coordinates)
+{
+    TRY(check_array(simulation, __func__, nodes, coordinates));
+    const struct mesh *mesh = &simulation->mesh;
+    for (int32_t element = 0; element < mesh->elements; element++) {
+        const double *own = geometry_coordinates(mesh->geometry, mesh->leaves.list[element]);
+        for (int node = 0; node < mesh->nodes; node++)
+            for (int m = 0; m < 3; m++)
+                *coordinates++ = m < mesh->dimension ? own[m * mesh->nodes + node] : 0;
+    }
+    return ASHLAR_OK;
+}
+
+ashlar_status ashlar_get_weights(ashlar_simulation *simulation, size_t nodes, double *weights)
+{
+    TRY(check_array(simulation, __func__, nodes, weights));
+    const struct mesh *mesh = &simulation->mesh;
+    for (int32_t element = 0; element < mesh->elements; element++) {
+        const struct shape *shape = geometry_shape(mesh->geometry, mesh->leaves.list[element]);
+        for (int node = 0; node < mesh->nodes; node++)
+            *weights++ = mesh->node_weights[node] * shape->jacobian[node];
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status copy_out(const struct element_view *element, void *context)
+{
+    const struct access *access = context;
+    const struct config *config = &access->simulation->config;
+    const int nodes = access->simulation->mesh.nodes;
+    const int variables = config->equations->variables;
+    if (access->kind == ASHLAR_PRIMITIVE)
+        config->equations->to_primitive(&config->parameters, nodes, element->state);
+    for (int i = 0; i < nodes * variables; i++)
+        access->to[(size_t)element->number * nodes * variables + i] =
+            element->state[i % variables * nodes + i / variables];
+    return ASHLAR_OK;
+}
+
+ashlar_status ashlar_get_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes, double *values)
+{
+    TRY(check_array(simulation, __func__, nodes, values));
+    struct access access = {simulation, kind, values, NULL};
+    return agree(simulation->comm, walk_elements(simulation, READ_STATE, copy_out, &access));
+}
+
+static ashlar_status copy_in(const struct element_view *element, void *context)
+{
+    const struct access *access = context;
+    const struct config *config = &access->simulation->config;
+    const int nodes = access->simulation->mesh.nodes;
+    const int variables = config->equations->variables;
+    for (int i = 0; i < nodes * variables; i++)
+        element->state[i % variables * nodes + i / variables] =
+            access->from[(size_t)element->number * nodes * variables + i];
+    if (access->kind == ASHLAR_PRIMITIVE)
+        config->equations->to_conserved(&config->parameters, nodes, element->state);
+    return ASHLAR_OK;
+}
+
+/* It looks at the state as the backend would hold it. One of several gases may be below zero, as in a run. */
+static ashlar_status check_element(const struct element_view *element, void *context)
+{
+    const ashlar_simulation *simulation = ((const struct access *)context)->simulation;
+    const struct config *config = &simulation->config;
+    const struct mesh *mesh = &simulation->mesh;
+    TRY(copy_in(element, context));
+    for (int node = 0; node < mesh->nodes; node++) {
+        bool physical = true;
+        for (double *value = &element->state[node]; value < &element->state[config->equations->variables * mesh->nodes];
+             value += mesh->nodes) {
+            *value = config->options.single_precision ? (float)*value : *value;
+            physical &= isfinite(*value) != 0;
+        }
+        if (physical && config->equations->diagnose) {
+            const struct gas_values gas =
+                config->equations->diagnose(&config->parameters, mesh->nodes, element->state, node);
+            physical = gas.density > 0 && gas.pressure > 0;
+        }
+        if (!physical)
+            return BAD_INPUT(
+                "ashlar_set_state",
+                "the state at %s is not finite, or its density or pressure is not positive; nothing was changed",
+                place_text(mesh->dimension, geometry_coordinates(mesh->geometry, element->leaf), mesh->nodes, node)
+                    .text);
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status check_change(const ashlar_simulation *simulation, const char *name, size_t nodes,
+                                  const double *values)
+{
+    TRY(check_array(simulation, name, nodes, values));
+    return simulation->unphysical ? BAD_INPUT(name, "this simulation has become unphysical; create a new one")
+                                  : ASHLAR_OK;
+}
+
+static ashlar_status note_change(ashlar_simulation *simulation)
+{
+    simulation->output.checkpoint_step = -1;
+    if (simulation->steps == 0)
+        TRY(simulation_note_totals(simulation));
+    return simulation_plan_step(simulation);
+}
+
+ashlar_status ashlar_set_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes, const double *values)
+{
+    TRY(check_change(simulation, __func__, nodes, values));
+    struct access access = {simulation, kind, NULL, values};
+    TRY(agree(simulation->comm, walk_elements(simulation, 0, check_element, &access)));
+    TRY(agree(simulation->comm, walk_elements(simulation, WRITE_STATE, copy_in, &access)));
+    return note_change(simulation);
+}
+
+ashlar_status ashlar_set_coordinates(ashlar_simulation *simulation, size_t nodes, const double *coordinates)
+{
+    TRY(check_change(simulation, __func__, nodes, coordinates));
+    TRY(simulation_move_nodes(simulation, __func__, coordinates));
+    return note_change(simulation);
+}

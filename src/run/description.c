@@ -1,0 +1,79 @@
+/* A simulation's set-up, as JSON. */
+#include "run/summary.h"
+
+#include "base/ranks.h"
+#include "run/simulation.h"
+
+#define SET(key, value) json_object_set_new(object, key, value)
+
+void summary_add_sizes(json_t *object, const ashlar_simulation *simulation)
+{
+    const struct mesh *mesh = &simulation->mesh;
+    SET("elements", json_integer(mesh->global_elements));
+    SET("mortars", json_integer(mesh->global_mortars));
+    SET("nodes", json_integer(mesh->global_elements * mesh->nodes));
+    SET("ranks", json_integer(rank_count(simulation->comm)));
+    SET("backend", json_string(simulation->placement.kind->name));
+    SET("precision", json_string(simulation->config.options.single_precision ? "single" : "double"));
+    if (simulation->placement.kind == &gpu_backend) {
+        SET("device", json_text(simulation->placement.device.name));
+        SET("mortar_kernels", json_string(mortar_variant_names[simulation->backend->mortar_kernels]));
+        SET("halo", json_string(halo_route_names[simulation->config.cuda.halos]));
+    }
+    SET("variables", json_words(simulation->config.equations->conserved_names));
+}
+
+/* What errors would be measured against. An initial state without t is a solution only if the case vouches for it. */
+static json_t *exact_solution_of(const struct config *config)
+{
+    if (config->has_exact || config->options.initial || config->exact.uses & USES_TIME)
+        return json_string("given");
+    return config->asks_for_errors ? json_string("initial") : json_null();
+}
+
+ashlar_status ashlar_describe(ashlar_simulation *simulation, char **json)
+{
+    NEED(json);
+    *json = NULL;
+    TRY(simulation_check_intact(simulation));
+    const struct config *config = &simulation->config;
+    const struct equations *equations = config->equations;
+    const struct mesh *mesh = &simulation->mesh;
+    const double elements = (double)mesh->global_elements;
+    json_t *object = json_object();
+    SET("case", json_text(config->path));
+    SET("equations", json_string(equations->name));
+    SET("dimension", json_integer(mesh->dimension));
+    SET("degree", json_integer(config->degree));
+    SET("volume_flux",
+        json_string(config->volume_flux == WEAK_FORM ? "weak" : equations->volume_fluxes[config->volume_flux]));
+    SET("surface_flux", json_string(equations->surface_fluxes[config->surface_flux]));
+    SET("integrator", json_string(integrator_names[config->time.integrator]));
+    SET("shock_capturing", json_boolean(config->shocks.enabled));
+    SET("positivity", json_boolean(config->limiter.enabled));
+    SET("adapt", json_boolean(config->adapt.enabled));
+    SET("geometry", json_string(mesh_is_cartesian(mesh) ? "Cartesian" : "curved"));
+    SET("trees", json_integer(mesh->trees.count));
+    SET("level", json_integer(config->mesh.level));
+    SET("boundaries", json_words(mesh->trees.boundary_names));
+    summary_add_sizes(object, simulation);
+    SET("end", json_real(config->time.end));
+    SET("max_steps", config->time.max_steps == INT64_MAX ? json_null() : json_integer(config->time.max_steps));
+    SET("dt", json_finite(simulation->step_size));
+    SET("memory_bytes", json_real(elements * mesh->budget.bytes_per_element));
+    SET("device_memory_bytes", json_real(elements * mesh->budget.device_bytes_per_element));
+    SET("halo_bytes",
+        json_real(reduce_over_ranks(simulation->comm, MPI_MAX,
+                                    (double)mesh->faces.sent_count *
+                                        (simulation->backend->traces.bytes + simulation->backend->values.bytes +
+                                         STRESS_LAYERS * simulation->backend->stresses[0].bytes))));
+    SET("time", json_real(simulation->time));
+    SET("steps", json_integer(simulation->steps));
+    SET("restart",
+        simulation->output.restarted_from.text[0] ? json_text(simulation->output.restarted_from.text) : json_null());
+    SET("changes", json_copy(simulation->output.changes));
+    SET("exact_solution", exact_solution_of(config));
+    SET("warnings", json_copy(simulation->output.warnings));
+    SET("output", config->options.output ? json_text(config->options.output) : json_null());
+    return agree(simulation->comm, json_finish(object, json));
+}

@@ -1,0 +1,282 @@
+#include "run/folder.h"
+
+#include "base/numbers.h"
+#include "base/results.h"
+#include "io/checkpoint.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdarg.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+struct path folder_path(const struct config *config, const char *format, ...)
+{
+    char name[2 * NAME_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name, sizeof name, format, arguments);
+    va_end(arguments);
+    return path_join(config->options.output, name);
+}
+
+static bool holds_the_case(const struct config *config)
+{
+    return same_file(config->path, folder_path(config, CASE_NAME).text);
+}
+
+/* Whether a run of this case may come to write a file of this name. */
+static bool is_in_the_way(const struct config *config, const struct result *result)
+{
+    bool found = result->kind != NO_RESULT && result->kind < RESULT_IMAGE;
+    for (int i = 0; result->kind == RESULT_IMAGE && i < config->output.image_count; i++)
+        found |= strcmp(result->stem, config->output.images[i].series) == 0;
+    for (int i = 0; result->kind == RESULT_LINE && i < config->output.line_count; i++)
+        found |= strcmp(strchr(result->stem, '_') + 1, config->output.lines[i].name) == 0;
+    return found;
+}
+
+static ashlar_status check_unused(const struct ledger *ledger, const struct config *config)
+{
+    const char *folder = config->options.output;
+    if (json_object_size(ledger->files) > 0)
+        return BAD_INPUT(folder,
+                         "this folder holds another run's results (%s); add '--restart auto' to continue it or "
+                         "--overwrite to replace them, or choose another --output",
+                         json_object_iter_key(json_object_iter(ledger->files)));
+    struct listing found;
+    TRY(list_folder(folder, &found));
+    ashlar_status status = ASHLAR_OK;
+    for (int i = 0; i < found.count && status == ASHLAR_OK; i++) {
+        const struct result result = result_of(found.entries[i]->d_name);
+        if (is_in_the_way(config, &result))
+            status = BAD_INPUT(folder,
+                               "its file %s is in the way of the results; choose another --output, or add "
+                               "--overwrite to have it renamed",
+                               found.entries[i]->d_name);
+    }
+    listing_free(&found);
+    return status;
+}
+
+static ashlar_status survey(struct folder *folder, const struct config *config, bool create)
+{
+    const struct run_options *options = &config->options;
+    TRY(lock_take(&folder->lock, options->output, create));
+    ledger_close(&folder->ledger);
+    TRY(ledger_read(&folder->ledger, options->output));
+    if (!options->restart && holds_the_case(config))
+        return BAD_INPUT(options->output,
+                         "the run would overwrite its own case file; choose another --output, or rename it");
+    return options->restart || options->overwrite ? ASHLAR_OK : check_unused(&folder->ledger, config);
+}
+
+ashlar_status folder_check(struct folder *folder, const struct config *config) { return survey(folder, config, false); }
+
+/* How the run that starts stands to what the folder holds. */
+struct takeover {
+    const struct config *config;
+    const struct checkpoint *restart;
+    bool continues; /* the folder's results lead up to the start */
+    bool same_case, repeats, removes;
+};
+
+static bool has_later_results(const struct ledger *ledger, const struct config *config, int64_t step)
+{
+    json_t *summary = json_load_file(folder_path(config, SUMMARY_NAME).text, 0, NULL);
+    bool later = number_at(summary, "steps") > (double)step;
+    json_decref(summary);
+    const char *name = NULL;
+    json_t *kept = NULL;
+    json_object_foreach (ledger->kept, name, kept)
+        later |= result_of(name).number > step;
+    return later;
+}
+
+static struct takeover plan_takeover(const struct ledger *ledger, const struct config *config,
+                                     const struct checkpoint *restart)
+{
+    struct takeover plan = {config, restart, .removes = config->options.overwrite && !restart->header};
+    json_t *hash = case_hash(config->text, config->options.single_precision);
+    plan.same_case = json_equal(hash, json_object_get(ledger->run, "case"));
+    json_decref(hash);
+    plan.continues = restart->header && ledger_leads_to(ledger, restart->path.text, restart->run_id, restart->steps);
+
+    /* Only a killed job leaves frames and rows past its last checkpoint, and no summary. */
+    plan.repeats = plan.same_case && (restart->header ? plan.continues : !plan.removes) &&
+                   !has_later_results(ledger, config, restart->steps);
+    return plan;
+}
+
+enum fate { STAYS, IS_REMOVED, IS_SET_ASIDE };
+
+static bool is_past_the_start(const struct checkpoint *restart, const struct result *result)
+{
+    const json_t *frames = json_object_get(restart->header, "frames");
+    const json_t *series = json_object_get(frames, result->kind == RESULT_IMAGE ? result->stem : SNAPSHOT_SERIES);
+    return result->kind == RESULT_CHECKPOINT ? result->number > restart->steps
+                                             : result->number >= (int64_t)json_array_size(series);
+}
+
+static enum fate fate_of(const struct takeover *plan, const char *path, const struct result *result, bool owned)
+{
+    const struct checkpoint *restart = plan->restart;
+    const bool is_input = same_file(path, plan->config->path) ||
+                          (restart->header && same_file(path, restart->path.text) && result->number <= restart->steps);
+    if (is_input || (!owned && !is_in_the_way(plan->config, result)))
+        return STAYS;
+    if (owned && plan->removes)
+        return IS_REMOVED;
+    if (!plan->continues && !plan->repeats)
+        return IS_SET_ASIDE;
+    switch (result->kind) {
+    case RESULT_CASE:
+        return owned && plan->same_case ? STAYS : IS_SET_ASIDE;
+    case RESULT_SUMMARY:
+        /* It would speak for a run that has gone on since. */
+        return owned && plan->repeats ? IS_REMOVED : IS_SET_ASIDE;
+    case RESULT_HISTORY:
+        return STAYS;
+    case RESULT_SERIES:
+        return owned ? STAYS : IS_SET_ASIDE;
+    default:
+        return !is_past_the_start(restart, result) || (owned && plan->repeats) ? STAYS : IS_SET_ASIDE;
+    }
+}
+
+static ashlar_status clear_file(struct ledger *ledger, const struct takeover *plan, const char *name, json_t *warnings,
+                                int *superseded)
+{
+    const struct path path = path_join(ledger->folder.text, name);
+    const struct result result = result_of(name);
+    const bool owned = ledger_lists(ledger, name);
+    const bool is_leftover = result_of_partial(name).kind != NO_RESULT;
+    const enum fate fate = !is_leftover                        ? fate_of(plan, path.text, &result, owned)
+                           : json_object_size(ledger->run) > 0 ? IS_REMOVED
+                                                               : IS_SET_ASIDE;
+    struct path aside;
+    if (fate == STAYS)
+        return ASHLAR_OK;
+    TRY(fate == IS_REMOVED ? remove_file(path.text) : set_aside(path.text, &aside));
+    ledger_forget(ledger, name);
+    if (fate == IS_SET_ASIDE && !owned)
+        add_warning(warnings, "%s is in the way, and Ashlar did not write it as it is; it is now %s", path.text,
+                    aside.text);
+    *superseded += fate == IS_SET_ASIDE && owned && (result.kind > RESULT_SUMMARY || !plan->continues);
+    return ASHLAR_OK;
+}
+
+/* The checkpoints go first. If this is cut off, none is then left without the results that lead up to it. */
+static ashlar_status clear_the_way(struct ledger *ledger, const struct takeover *plan, json_t *warnings)
+{
+    struct listing found;
+    int superseded = 0;
+    TRY(list_folder(ledger->folder.text, &found));
+    ashlar_status status = ASHLAR_OK;
+    for (int checkpoints = 1; checkpoints >= 0; checkpoints--)
+        for (int i = 0; i < found.count && status == ASHLAR_OK; i++)
+            if ((result_of(found.entries[i]->d_name).kind == RESULT_CHECKPOINT) == checkpoints)
+                status = clear_file(ledger, plan, found.entries[i]->d_name, warnings, &superseded);
+    listing_free(&found);
+    if (superseded > 0)
+        add_warning(warnings, "%d of the results in %s %s; they are now *.superseded", superseded, ledger->folder.text,
+                    plan->continues ? "come after the checkpoint" : "are another run's");
+    return status;
+}
+
+/* A checkpoint's earlier rows and ancestors are those of the folder that it really lies in, if it is of that run. */
+static ashlar_status start_run_from(struct ledger *ledger, const struct takeover *plan, struct resumption *resumed)
+{
+    const struct checkpoint *restart = plan->restart;
+    struct ledger elsewhere = {0};
+    char real[PATH_MAX];
+    ashlar_status status = ASHLAR_OK;
+    const struct ledger *source = plan->continues ? ledger : NULL;
+    if (!source && realpath(restart->path.text, real)) {
+        status = ledger_read(&elsewhere, dirname(real));
+        source = ledger_leads_to(&elsewhere, restart->path.text, restart->run_id, restart->steps) ? &elsewhere : NULL;
+    }
+    if (source)
+        resumed->history = path_join(source->folder.text, HISTORY_NAME);
+    if (!plan->repeats || !json_object_get(ledger->run, "id"))
+        ledger_start_run(ledger, source ? source->run : NULL, restart->run_id, restart->steps);
+    ledger_close(&elsewhere);
+
+    struct stat found;
+    const struct path own = folder_path(plan->config, CHECKPOINT_NAME, (long long)restart->steps);
+    resumed->in_place =
+        same_file(own.text, restart->path.text) && lstat(own.text, &found) == 0 && S_ISREG(found.st_mode);
+    if (!resumed->in_place)
+        json_object_set_new(ledger->run, "from", json_text(restart->path.text));
+    return status;
+}
+
+ashlar_status folder_open(struct folder *folder, const struct config *config, const struct checkpoint *restart,
+                          json_t *warnings, struct resumption *resumed)
+{
+    struct ledger *ledger = &folder->ledger;
+    TRY(make_folder(config->options.output));
+    TRY(survey(folder, config, true));
+    if (folder->lock.unsupported)
+        add_warning(warnings, "the file system of %s has no locks, so a second run there would go unnoticed",
+                    config->options.output);
+    if (!restart->header && !config->options.overwrite && *text_at(ledger->run, "from"))
+        return BAD_INPUT(
+            config->options.output,
+            "this run was ended before it had a checkpoint of its own; continue it with '--restart %s', or "
+            "add --overwrite to start from time 0",
+            text_at(ledger->run, "from"));
+
+    const struct takeover plan = plan_takeover(ledger, config, restart);
+    resumed->repeats = plan.repeats;
+    TRY(clear_the_way(ledger, &plan, warnings));
+    if (restart->header)
+        TRY(start_run_from(ledger, &plan, resumed));
+    else
+        ledger_start_run(ledger, NULL, NULL, 0);
+    json_object_set_new(ledger->run, "case", case_hash(config->text, config->options.single_precision));
+    TRY(ledger_write(ledger));
+    return holds_the_case(config) ? ASHLAR_OK : folder_update(folder, config, CASE_NAME, config->text);
+}
+
+void folder_close(struct folder *folder)
+{
+    ledger_close(&folder->ledger);
+    lock_release(&folder->lock);
+}
+
+/* A checkpoint stays for as long as the job that wrote it, or this one, would keep it. They are listed oldest first. */
+static ashlar_status rotate_checkpoints(struct ledger *ledger, int kept_now)
+{
+    json_int_t newer = (json_int_t)json_object_size(ledger->kept);
+    const char *name = NULL;
+    json_t *kept = NULL;
+    void *next = NULL;
+    json_object_foreach_safe (ledger->kept, next, name, kept) {
+        if (--newer < kept_now)
+            break;
+        if (newer < json_integer_value(kept))
+            continue;
+        if (ledger_owns(ledger, name))
+            TRY(remove_file(path_join(ledger->folder.text, name).text));
+        ledger_forget(ledger, name);
+    }
+    return ASHLAR_OK;
+}
+
+ashlar_status folder_note(struct folder *folder, const struct config *config, const char *path)
+{
+    const char *name = strrchr(path, '/') + 1;
+    const int kept = result_of(name).kind == RESULT_CHECKPOINT ? config->output.keep_checkpoints : 0;
+    TRY(ledger_note(&folder->ledger, name, kept));
+    return kept ? rotate_checkpoints(&folder->ledger, kept) : ASHLAR_OK;
+}
+
+ashlar_status folder_update(struct folder *folder, const struct config *config, const char *name, const char *text)
+{
+    const struct path path = folder_path(config, "%s", name);
+    TRY(write_whole(path.text, text, ledger_owns(&folder->ledger, name) ? REPLACE_EARLIER : KEEP_EARLIER));
+    return folder_note(folder, config, path.text);
+}

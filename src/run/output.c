@@ -1,0 +1,287 @@
+#include "run/output.h"
+
+#include "base/clock.h"
+#include "base/file_bytes.h"
+#include "base/hash.h"
+#include "base/ranks.h"
+#include "base/results.h"
+#include "io/checkpoint.h"
+#include "io/image.h"
+#include "io/snapshot.h"
+#include "measure/probes.h"
+#include "run/series.h"
+#include "run/summary.h"
+
+#include <stdlib.h>
+
+/* Until a checkpoint has been timed, the disk is taken to be slow. */
+static const double ASSUMED_BYTES_PER_SECOND = 1e8;
+
+void output_init(struct output *output)
+{
+    *output = (struct output){.frames = json_object(),
+                              .warnings = json_array(),
+                              .changes = json_array(),
+                              .run_id = new_run_id(),
+                              .checkpoint_step = -1};
+}
+
+void output_release(struct output *output)
+{
+    history_close(&output->history);
+    json_decref(output->frames);
+    json_decref(output->warnings);
+    json_decref(output->changes);
+    json_decref(output->run_id);
+    folder_close(&output->folder);
+}
+
+#define ON_FIRST_RANK(simulation, call) agree((simulation)->comm, rank_of((simulation)->comm) == 0 ? (call) : ASHLAR_OK)
+
+ashlar_status output_check_folder(ashlar_simulation *simulation)
+{
+    const struct config *config = &simulation->config;
+    return config->options.output ? ON_FIRST_RANK(simulation, folder_check(&simulation->output.folder, config))
+                                  : ASHLAR_OK;
+}
+
+static ashlar_status note_file(ashlar_simulation *simulation, const struct path *path)
+{
+    return ON_FIRST_RANK(simulation, folder_note(&simulation->output.folder, &simulation->config, path->text));
+}
+
+/* Whether a step has reached a multiple of `every`. A time that round-off leaves just short of one counts. */
+static bool crosses(double every, double before, double after)
+{
+    return every > 0 && floor(after / every * (1 + 1e-12)) > floor(before / every * (1 + 1e-12));
+}
+
+/* Returns the number of the series' next frame if one is due now, and otherwise -1. */
+static int next_frame(ashlar_simulation *simulation, const char *series, double every, double previous_time)
+{
+    json_t *frames = simulation->output.frames;
+    if (!json_is_array(json_object_get(frames, series)))
+        json_object_set_new(frames, series, json_array());
+    json_t *times = json_object_get(frames, series);
+    const size_t count = json_array_size(times);
+    const bool is_last = simulation->unphysical ||
+                         (ashlar_finished(simulation) && entry_at(frames, series, count - 1) != simulation->time);
+    if (count > 0 && !is_last && !crosses(every, previous_time, simulation->time))
+        return -1;
+    json_array_append_new(times, json_real(simulation->time));
+    return (int)count;
+}
+
+static const json_t *snapshot_times(const ashlar_simulation *simulation)
+{
+    return json_object_get(simulation->output.frames, SNAPSHOT_SERIES);
+}
+
+static ashlar_status write_snapshot(ashlar_simulation *simulation, int frame)
+{
+    const struct config *config = &simulation->config;
+    struct path path = folder_path(config, SNAPSHOT_NAME, frame);
+    TRY(snapshot_write(simulation, path.text));
+    TRY(note_file(simulation, &path));
+    for (int i = 0; i < config->output.line_count; i++) {
+        path = folder_path(config, LINE_NAME, config->output.lines[i].name, frame);
+        TRY(line_write(simulation, &config->output.lines[i], path.text));
+        TRY(note_file(simulation, &path));
+    }
+    return ON_FIRST_RANK(simulation, series_extend(&simulation->output.folder, config, snapshot_times(simulation)));
+}
+
+static ashlar_status write_frames(ashlar_simulation *simulation, double previous_time)
+{
+    const struct config *config = &simulation->config;
+    int frame = next_frame(simulation, SNAPSHOT_SERIES, config->output.every, previous_time);
+    if (frame >= 0)
+        TRY(write_snapshot(simulation, frame));
+    for (int i = 0; i < config->output.image_count; i++) {
+        const struct image_config *image = &config->output.images[i];
+        frame = next_frame(simulation, image->series, image->every, previous_time);
+        if (frame < 0)
+            continue;
+        const struct path path = folder_path(config, IMAGE_NAME, image->series, frame);
+        TRY(image_write(simulation, image, path.text));
+        TRY(note_file(simulation, &path));
+    }
+    return ASHLAR_OK;
+}
+
+static bool row_is_due(const ashlar_simulation *simulation)
+{
+    return simulation->steps % simulation->config.analysis_steps == 0 || ashlar_finished(simulation);
+}
+
+/* The file that is there is replaced only if nothing of it is lost, or the run computes that again. */
+static ashlar_status start_history(ashlar_simulation *simulation, const struct resumption *resumed, json_t *row)
+{
+    struct output *output = &simulation->output;
+    const struct path path = folder_path(&simulation->config, HISTORY_NAME);
+    struct earlier_rows rows = {0};
+    const bool continues = is_there(resumed->history.text);
+    ashlar_status status = continues ? history_read(resumed->history.text, simulation->steps, &rows) : ASHLAR_OK;
+    if (status == ASHLAR_BAD_INPUT) {
+        add_warning(output->warnings, "the history starts anew, since %s cannot be continued: %s%s",
+                    resumed->history.text, ashlar_error_message(),
+                    is_there(path.text) ? ". It is now *.superseded" : "");
+        earlier_rows_free(&rows);
+    }
+    const bool replaces = status == ASHLAR_OK && ledger_owns(&output->folder.ledger, HISTORY_NAME) &&
+                          (resumed->repeats || (continues && !rows.has_later_rows));
+    if (status != ASHLAR_SYSTEM_ERROR)
+        status = history_open(&output->history, path.text, replaces ? REPLACE_EARLIER : KEEP_EARLIER, &rows, row);
+    earlier_rows_free(&rows);
+    TRY(status);
+    TRY(folder_note(&output->folder, &simulation->config, path.text));
+    return output->history.last_step < 0 || row_is_due(simulation) ? history_append(&output->history, row) : ASHLAR_OK;
+}
+
+/* `resumed` is for the first row. */
+static ashlar_status write_row(ashlar_simulation *simulation, const struct resumption *resumed)
+{
+    json_t *row = json_object();
+    ashlar_status status = summary_history_row(simulation, row);
+    if (status == ASHLAR_OK)
+        status = ON_FIRST_RANK(simulation, resumed ? start_history(simulation, resumed, row)
+                                                   : history_append(&simulation->output.history, row));
+    json_decref(row);
+    return status;
+}
+
+static ashlar_status write_checkpoint(ashlar_simulation *simulation)
+{
+    struct output *output = &simulation->output;
+    const double start = clock_seconds();
+    if (output->checkpoint_step == simulation->steps)
+        return ASHLAR_OK;
+    const struct path path = folder_path(&simulation->config, CHECKPOINT_NAME, (long long)simulation->steps);
+    TRY(checkpoint_write(simulation, path.text, KEEP_EARLIER));
+    output->checkpoint = path;
+    TRY(note_file(simulation, &path));
+    output->checkpoint_step = simulation->steps;
+    output->checkpoint_clock = clock_seconds();
+    output->checkpoint_seconds = output->checkpoint_clock - start;
+    return ASHLAR_OK;
+}
+
+ashlar_status ashlar_checkpoint(ashlar_simulation *simulation, const char *path)
+{
+    TRY(simulation_check_intact(simulation));
+    TRY(agree_on(simulation->comm, __func__, "path", hash_text(0, path)));
+    if (simulation->unphysical)
+        return FAIL(ASHLAR_UNPHYSICAL, "%s: an unphysical state is not saved as a checkpoint", simulation->config.path);
+    if (!path && !simulation->config.options.output)
+        return BAD_INPUT(__func__, "there is no output folder; give a path, or set the option 'output'");
+    return path ? checkpoint_write(simulation, path, REPLACE_EARLIER) : write_checkpoint(simulation);
+}
+
+static void count_time(struct output *output, double start)
+{
+    output->seconds += clock_seconds() - start;
+    output->longest_seconds = fmax(output->longest_seconds, clock_seconds() - start);
+}
+
+static ashlar_status open_folder(ashlar_simulation *simulation, const struct checkpoint *restart,
+                                 struct resumption *resumed)
+{
+    struct output *output = &simulation->output;
+    TRY(folder_open(&output->folder, &simulation->config, restart, output->warnings, resumed));
+    json_string_set(output->run_id, text_at(output->folder.ledger.run, "id"));
+    return series_write(&output->folder, &simulation->config, snapshot_times(simulation));
+}
+
+/* Every rank gives the same description and summary. */
+static ashlar_status share_warnings(ashlar_simulation *simulation)
+{
+    struct pool scratch = {0};
+    char *own = NULL;
+    ashlar_status status = agree(simulation->comm, json_finish(json_incref(simulation->output.warnings), &own));
+    const char *text = own;
+    if (status == ASHLAR_OK)
+        status = share_text(&scratch, simulation->comm, &text);
+    if (status == ASHLAR_OK) {
+        json_decref(simulation->output.warnings);
+        simulation->output.warnings = json_loads(text, 0, NULL);
+    }
+    pool_free(&scratch);
+    free(own);
+    return status;
+}
+
+ashlar_status output_start(ashlar_simulation *simulation, const struct checkpoint *restart)
+{
+    const struct config *config = &simulation->config;
+    struct output *output = &simulation->output;
+    const double start = output->checkpoint_clock = clock_seconds();
+    const double nodes = (double)simulation->mesh.global_elements * simulation->mesh.nodes;
+    output->checkpoint_seconds = nodes * config->equations->variables * sizeof(double) / ASSUMED_BYTES_PER_SECOND;
+    if (restart->header) {
+        output->restarted_from = restart->path;
+        json_object_update(output->frames, json_object_get(restart->header, "frames"));
+    }
+    TRY(probes_check(simulation));
+    TRY(images_check(simulation));
+    if (!config->options.output)
+        return ASHLAR_OK;
+
+    struct resumption resumed = {0};
+    TRY(ON_FIRST_RANK(simulation, open_folder(simulation, restart, &resumed)));
+    MPI_Bcast(&resumed.in_place, 1, MPI_C_BOOL, 0, simulation->comm);
+    if (resumed.in_place) {
+        output->checkpoint = restart->path;
+        output->checkpoint_step = restart->steps;
+    }
+    TRY(write_row(simulation, &resumed));
+    TRY(share_warnings(simulation));
+    TRY(write_frames(simulation, simulation->time));
+
+    /* A run that comes from elsewhere must be able to requeue from its own folder. */
+    if (ashlar_finished(simulation) || restart->header)
+        TRY(write_checkpoint(simulation));
+    count_time(output, start);
+    return ASHLAR_OK;
+}
+
+/* The checkpoint comes last, so that a restart from it finds the rest written. */
+ashlar_status output_after_step(ashlar_simulation *simulation, double previous_time, bool checkpoint_wanted)
+{
+    const struct config *config = &simulation->config;
+    const double start = clock_seconds();
+    if (!config->options.output)
+        return ASHLAR_OK;
+    if (row_is_due(simulation))
+        TRY(write_row(simulation, NULL));
+    TRY(write_frames(simulation, previous_time));
+    if (checkpoint_wanted || simulation->steps % config->output.checkpoint_steps == 0 || ashlar_finished(simulation))
+        TRY(write_checkpoint(simulation));
+    count_time(&simulation->output, start);
+    return ASHLAR_OK;
+}
+
+/* Saves the state, and says after the current message where it went. */
+static ashlar_status save_and_fail(ashlar_simulation *simulation, ashlar_status status, bool as_checkpoint)
+{
+    if (!simulation->config.options.output)
+        return status;
+    char cause[800];
+    snprintf(cause, sizeof cause, "%s", ashlar_error_message());
+    const struct path snapshot =
+        folder_path(&simulation->config, SNAPSHOT_NAME, (int)json_array_size(snapshot_times(simulation)));
+    if ((as_checkpoint ? write_checkpoint(simulation) : write_frames(simulation, simulation->time)) != ASHLAR_OK)
+        return FAIL(status, "%s. The state could not be saved: %s", cause, ashlar_error_message());
+    return FAIL(status, "%s. That state is in %s", cause,
+                as_checkpoint ? simulation->output.checkpoint.text : snapshot.text);
+}
+
+ashlar_status output_before_giving_up(ashlar_simulation *simulation, ashlar_status status)
+{
+    error_record(NULL, "%s. The run stops after step %lld", ashlar_error_message(), (long long)simulation->steps);
+    return save_and_fail(simulation, status, true);
+}
+
+ashlar_status output_after_failure(ashlar_simulation *simulation)
+{
+    return save_and_fail(simulation, ASHLAR_UNPHYSICAL, false);
+}

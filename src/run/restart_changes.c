@@ -1,0 +1,241 @@
+/* What a restart's case changes from its checkpoint's, and whether that can have an effect. */
+#include "io/checkpoint.h"
+
+#include "base/results.h"
+#include "base/words.h"
+#include "case/keys.h"
+
+#include <ctype.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Patterns of "section.key". The first shape the start alone, and the second only look at the state. */
+#define START_KEYS "@(initial.*|mesh.map_?|refine.*|adapt.at_start)"
+#define VIEW_KEYS "@(@(exact|analysis|output|image|line|probe|cuda|define).*|mesh.*|time.end|time.max_steps)"
+
+struct comparison {
+    struct pool pool;
+    struct ini cases[2]; /* the checkpoint's, and this run's */
+};
+
+static bool matches(const char *pattern, const char *key) { return fnmatch(pattern, key, FNM_EXTMATCH) == 0; }
+
+static const char *preset_of(const struct ini_section *section, const char *key)
+{
+    const struct key *known = keys_find(section->kind, key);
+    if (strcmp(section->kind, "initial") == 0 || strcmp(section->kind, "source") == 0)
+        return "0";
+    return known && known->preset ? known->preset : "";
+}
+
+/* Blanks, letter case and the spelling of a plain number do not count. */
+static bool means_the_same(const char *a, const char *b)
+{
+    char *ends[2];
+    if (strtod(a, &ends[0]) == strtod(b, &ends[1]) && *a && *b && !*ends[0] && !*ends[1])
+        return true;
+    for (;; a++, b++) {
+        a += strspn(a, " \t");
+        b += strspn(b, " \t");
+        if (!*a || tolower((unsigned char)*a) != tolower((unsigned char)*b))
+            return !*a && !*b;
+    }
+}
+
+static void add_change(json_t *changes, const char *key, const char *was, const char *now)
+{
+    json_array_append_new(changes,
+                          json_pack("{sososo}", "key", json_text(key), "was", was ? json_text(was) : json_null(), "now",
+                                    now ? json_text(now) : json_null()));
+}
+
+/* Each side lists what the other lacks, and the new one also what differs. A section can act by being there. */
+static ashlar_status list_section(struct comparison *both, int side, const struct ini_section *section, json_t *changes)
+{
+    const struct ini_section *other = ini_section(&both->cases[!side], section->name);
+    const bool switches = !other && keys_find(section->kind, "enabled");
+    char *key = NULL;
+    TRY(pool_print(&both->pool, &key, "[%s]", section->name));
+    if (switches)
+        add_change(changes, key, side ? NULL : "there", side ? "there" : NULL);
+    for (int i = 0; i < section->count; i++) {
+        const struct ini_entry *entry = &section->entries[i];
+        const struct ini_entry *counterpart = ini_entry(other, entry->key);
+        const char *values[2] = {counterpart ? counterpart->value : NULL, entry->value};
+        if ((counterpart && !side) ||
+            means_the_same(entry->value, values[0] ? values[0] : preset_of(section, entry->key)))
+            continue;
+        TRY(pool_print(&both->pool, &key, "%s.%s", section->name, entry->key));
+        add_change(changes, key, values[!side], values[side]);
+    }
+    return ASHLAR_OK;
+}
+
+static bool is_name_letter(char letter) { return isalnum((unsigned char)letter) || letter == '_'; }
+
+static bool uses_any(const char *formula, const json_t *names)
+{
+    while (*formula) {
+        char name[128] = "";
+        size_t length = 0;
+        for (; is_name_letter(*formula); formula++)
+            if (length + 1 < sizeof name)
+                name[length++] = (char)tolower((unsigned char)*formula);
+        if (json_object_get(names, name))
+            return true;
+        formula += *formula != '\0';
+    }
+    return false;
+}
+
+/* The keys that a changed key reaches: itself or, for a definition, those that use it in either case. */
+struct reach {
+    const char *start_key, *dynamic_key; /* one of each, or NULL */
+};
+
+static void add_to_reach(struct reach *reach, const char *key)
+{
+    if (matches(START_KEYS, key) && !(reach->start_key && matches("mesh.*", reach->start_key)))
+        reach->start_key = key;
+    else if (!matches(START_KEYS, key) && !matches(VIEW_KEYS, key))
+        reach->dynamic_key = key;
+}
+
+static ashlar_status follow_definition(struct comparison *both, const struct ini *ini, json_t *names,
+                                       struct reach *reach)
+{
+    const struct ini_section *definitions = ini_section(ini, "define");
+    for (int i = 0; definitions && i < definitions->count; i++)
+        if (uses_any(definitions->entries[i].value, names))
+            json_object_set_new(names, definitions->entries[i].key, json_null());
+    for (int s = 0; s < ini->count; s++)
+        for (int i = 0; i < ini->sections[s].count; i++) {
+            const struct ini_entry *entry = &ini->sections[s].entries[i];
+            char *key = NULL;
+            if (!uses_any(entry->value, names))
+                continue;
+            TRY(pool_print(&both->pool, &key, "%s.%s", ini->sections[s].name, entry->key));
+            add_to_reach(reach, key);
+        }
+    return ASHLAR_OK;
+}
+
+static ashlar_status find_reach(struct comparison *both, const json_t *change, struct reach *reach)
+{
+    const char *key = text_at(change, "key");
+    *reach = (struct reach){0};
+    add_to_reach(reach, key);
+
+    /* A definition that comes or goes does so with its users, whose own change is judged. */
+    if (!matches("define.*", key) || !*text_at(change, "was") || !*text_at(change, "now"))
+        return ASHLAR_OK;
+    json_t *names = json_pack("{sn}", strchr(key, '.') + 1);
+    const ashlar_status status = follow_definition(both, &both->cases[1], names, reach);
+    json_decref(names);
+    return status;
+}
+
+static bool is_automatic(const struct config *config) { return strcmp(config->options.restart, "auto") == 0; }
+
+/* Without `auto`, the user may want a finished state at another degree or precision. */
+static bool acts_without_a_step(const struct config *config, const char *key, struct reach reach)
+{
+    return !reach.dynamic_key || (!is_automatic(config) && matches("@(scheme.degree|precision)", key));
+}
+
+static ashlar_status judge(struct comparison *both, const struct checkpoint *checkpoint, ashlar_simulation *simulation,
+                           const json_t *change)
+{
+    const char *key = text_at(change, "key");
+    const char *was = *text_at(change, "was") ? text_at(change, "was") : "not set";
+    const char *now = *text_at(change, "now") ? text_at(change, "now") : "not set";
+    struct reach reach;
+    TRY(find_reach(both, change, &reach));
+    const bool starts_adapting = !ini_section(&both->cases[0], "adapt") || !ini_section(&both->cases[1], "adapt");
+    if (matches("adapt.at_start", key) && starts_adapting)
+        return ASHLAR_OK;
+    if (reach.start_key && (!reach.dynamic_key || !matches("initial.*", reach.start_key)))
+        return BAD_INPUT(
+            checkpoint->path.text,
+            "%s is %.200s in the checkpoint and %.200s in the case, which would have no effect%s%s: a restart "
+            "takes its mesh and state from the checkpoint. Set it back, or start afresh with another --output",
+            key, was, now, reach.start_key == key ? "" : " on ", reach.start_key == key ? "" : reach.start_key);
+    if (ashlar_finished(simulation) && !acts_without_a_step(&simulation->config, key, reach))
+        return BAD_INPUT(
+            checkpoint->path.text,
+            "%s is %.200s in the checkpoint and %.200s in the case, which would have no effect: that run is "
+            "at its end already. Raise time.end, or start afresh with another --output",
+            key, was, now);
+    if (reach.start_key)
+        add_warning(simulation->output.warnings, "the new %s acts on %s, but not on %s: the state is the checkpoint's",
+                    key, reach.dynamic_key, reach.start_key);
+    else if (reach.dynamic_key && is_automatic(&simulation->config))
+        add_warning(simulation->output.warnings, "%s was %s up to step %lld, and is %s from there on", key, was,
+                    (long long)checkpoint->steps, now);
+    return ASHLAR_OK;
+}
+
+/* m1/run.ini and m2/run.ini have the same output folder by default. If the folder has moved, so may the case have. */
+static ashlar_status check_same_case_file(const struct checkpoint *checkpoint, const struct config *config,
+                                          const json_t *changes)
+{
+    const char *earlier = text_at(checkpoint->header, "case_file");
+    if (!is_automatic(config) || json_array_size(changes) == 0 || !is_there(earlier) ||
+        same_file(earlier, config->path) || strcmp(file_name_of(earlier), file_name_of(config->path)) != 0 ||
+        !same_file(text_at(checkpoint->header, "folder"), config->options.output) ||
+        same_file(config->path, folder_path(config, CASE_NAME).text))
+        return ASHLAR_OK;
+    return BAD_INPUT(config->options.output,
+                     "this folder holds the run of %s, which differs from %s in %s; choose another --output or, to "
+                     "continue that run with this case, give '--restart %s'",
+                     earlier, config->path, text_at(json_array_get(changes, 0), "key"), config->options.output);
+}
+
+static ashlar_status check_not_past_the_end(const struct checkpoint *checkpoint, const struct time_config *time)
+{
+    if (!time_reaches(time->end, checkpoint->time))
+        return BAD_INPUT(checkpoint->path.text,
+                         "time.end is %.17g, but the checkpoint is at t = %.17g already; raise it, "
+                         "or restart from an earlier one",
+                         time->end, checkpoint->time);
+    if (checkpoint->steps > time->max_steps)
+        return BAD_INPUT(checkpoint->path.text,
+                         "time.max_steps is %lld, but the checkpoint is at step %lld already; it "
+                         "counts from time 0, so raise it",
+                         (long long)time->max_steps, (long long)checkpoint->steps);
+    return ASHLAR_OK;
+}
+
+static ashlar_status compare(struct comparison *both, const struct checkpoint *checkpoint,
+                             ashlar_simulation *simulation)
+{
+    const struct config *config = &simulation->config;
+    json_t *changes = simulation->output.changes;
+    const char *const texts[2] = {checkpoint->case_text, config->text};
+    for (int side = 0; side < 2; side++) {
+        char *copy = NULL;
+        TRY(pool_print(&both->pool, &copy, "%s", texts[side]));
+        TRY(ini_parse(&both->cases[side], &both->pool, checkpoint->path.text, copy));
+    }
+    for (int side = 1; side >= 0; side--)
+        for (int i = 0; i < both->cases[side].count; i++)
+            TRY(list_section(both, side, &both->cases[side].sections[i], changes));
+    const char *precision = config->options.single_precision ? "single" : "double";
+    if (strcmp(precision, text_at(checkpoint->header, "precision")) != 0)
+        add_change(changes, "precision", text_at(checkpoint->header, "precision"), precision);
+
+    TRY(check_same_case_file(checkpoint, config, changes));
+    TRY(check_not_past_the_end(checkpoint, &config->time));
+    for (size_t i = 0; i < json_array_size(changes); i++)
+        TRY(judge(both, checkpoint, simulation, json_array_get(changes, i)));
+    return ASHLAR_OK;
+}
+
+ashlar_status checkpoint_compare_case(const struct checkpoint *checkpoint, ashlar_simulation *simulation)
+{
+    struct comparison both = {0};
+    const ashlar_status status = compare(&both, checkpoint, simulation);
+    pool_free(&both.pool);
+    return agree(simulation->comm, status);
+}

@@ -1,0 +1,200 @@
+/* A simulation's results, as JSON. */
+#include "run/summary.h"
+
+#include "base/ranks.h"
+#include "base/results.h"
+#include "base/words.h"
+#include "measure/analysis.h"
+#include "measure/forces.h"
+#include "measure/probes.h"
+#include "run/folder.h"
+#include "run/simulation.h"
+
+#include <stdlib.h>
+
+#define SET(key, value) json_object_set_new(object, key, value)
+
+/* The steps that were timed in detail give each activity's share of the loop, on average over the ranks. */
+static void add_timing(json_t *object, const ashlar_simulation *simulation)
+{
+    const struct profile *profile = &simulation->profile;
+    const double loop = reduce_over_ranks(simulation->comm, MPI_MAX, profile->loop_seconds);
+    const double adapting = reduce_over_ranks(simulation->comm, MPI_MAX, profile->adapt_seconds);
+    double sampled[ACTIVITY_COUNT];
+    MPI_Allreduce(profile->sampled, sampled, ACTIVITY_COUNT, MPI_DOUBLE, MPI_SUM, simulation->comm);
+    double total = 0;
+    for (int i = 0; i < ACTIVITY_COUNT; i++)
+        total += sampled[i];
+
+    json_t *seconds =
+        json_pack("{sfsfsf}", "setup", reduce_over_ranks(simulation->comm, MPI_MAX, profile->setup_seconds), "loop",
+                  loop, "output", reduce_over_ranks(simulation->comm, MPI_MAX, simulation->output.seconds));
+    for (int i = 0; i < ACTIVITY_COUNT; i++)
+        json_object_set_new(seconds, activity_names[i],
+                            json_real(total > 0 ? (loop - adapting) * sampled[i] / total : 0));
+    json_object_set_new(seconds, "adapt", json_real(adapting));
+    SET("pid_ns", json_finite(1e9 * loop * rank_count(simulation->comm) / profile->node_stages));
+    SET("seconds", seconds);
+}
+
+static void add_analysis(json_t *object, const ashlar_simulation *simulation, const struct analysis *found)
+{
+    const int variables = simulation->config.equations->variables;
+    if (simulation->config.errors) {
+        SET("l2", json_numbers(variables, found->l2));
+        SET("linf", json_numbers(variables, found->linf));
+    }
+    SET("volume", json_finite(found->volume));
+    SET("totals_start", json_numbers(variables, simulation->totals_start));
+    SET("totals", json_numbers(variables, found->totals));
+    if (simulation->config.equations->diagnose) {
+        SET("kinetic_energy", json_finite(found->kinetic_energy));
+        SET("entropy", json_finite(found->entropy));
+        SET("entropy_rate", json_finite(found->entropy_rate));
+        SET("rho_min", json_finite(found->density_min));
+        SET("p_min", json_finite(found->pressure_min));
+        SET("speed_max", json_finite(found->speed_max));
+    }
+    if (found->has_field)
+        SET("div_b", json_finite(found->div_b));
+}
+
+static ashlar_status measure(ashlar_simulation *simulation, unsigned parts, json_t *object)
+{
+    struct analysis found;
+    TRY(analyse(simulation,
+                parts | ANALYSE_GAS | ANALYSE_ENTROPY_RATE | (simulation->config.errors ? ANALYSE_ERRORS : 0), &found));
+    add_analysis(object, simulation, &found);
+    if (parts & ANALYSE_CHECKSUM)
+        SET("checksum", json_hash(found.checksum));
+    SET("forces", json_object());
+    TRY(forces_measure(simulation, json_object_get(object, "forces")));
+    SET("probes", json_object());
+    return probes_measure(simulation, json_object_get(object, "probes"));
+}
+
+static void add_column(json_t *row, const char *first, const char *second, const char *third, json_t *value)
+{
+    json_t *name = json_sprintf("%s.%s%s%s", first, second, *third ? "." : "", third);
+    json_object_set(row, json_string_value(name), value);
+    json_decref(name);
+}
+
+ashlar_status summary_history_row(ashlar_simulation *simulation, json_t *object)
+{
+    SET("step", json_integer(simulation->steps));
+    SET("time", json_real(simulation->time));
+    SET("dt", json_finite(simulation->step_size));
+    SET("elements", json_integer(simulation->mesh.global_elements));
+    SET("mortars", json_integer(simulation->mesh.global_mortars));
+    SET("nodes", json_integer(simulation->mesh.global_elements * simulation->mesh.nodes));
+
+    json_t *measured = json_object();
+    const ashlar_status status = measure(simulation, 0, measured);
+    const char *key = NULL;
+    json_t *value = NULL;
+    json_object_foreach (measured, key, value)
+        if (!json_is_array(value) && !json_is_object(value))
+            json_object_set(object, key, value);
+
+    static const char *const arrays[][2] = {{"totals", "total"}, {"l2", "l2"}, {"linf", "linf"}};
+    size_t v = 0;
+    for (int i = 0; i < 3; i++)
+        json_array_foreach (json_object_get(measured, arrays[i][0]), v, value)
+            add_column(object, arrays[i][1], simulation->config.equations->conserved_names[v], "", value);
+    json_t *probe = NULL;
+    const char *variable = NULL;
+    json_object_foreach (json_object_get(measured, "probes"), key, probe)
+        json_object_foreach (probe, variable, value)
+            add_column(object, "probe", key, variable, value);
+    json_t *force = NULL;
+    json_object_foreach (json_object_get(measured, "forces"), key, force)
+        json_array_foreach (force, v, value)
+            add_column(object, "force", key, (const char[]){(char)('x' + v), '\0'}, value);
+    json_decref(measured);
+    return status;
+}
+
+static ashlar_status pick_column(json_t *row, const char *name, double *value)
+{
+    const char *names[256] = {0};
+    const char *key = NULL;
+    json_t *entry = NULL;
+    size_t count = 0;
+    TRY(check_pointer("ashlar_measure", "name", name));
+    TRY(check_pointer("ashlar_measure", "value", value));
+    *value = number_at(row, name);
+    if (json_object_get(row, name))
+        return ASHLAR_OK;
+    json_object_foreach (row, key, entry)
+        if (count + 1 < sizeof names / sizeof *names)
+            names[count++] = key;
+    return BAD_INPUT("ashlar_measure", "this simulation has no '%.80s'; %s", name, words_suggest(names, name).text);
+}
+
+ashlar_status ashlar_measure(ashlar_simulation *simulation, const char *name, double *value)
+{
+    TRY(simulation_check_intact(simulation));
+    json_t *row = json_object();
+    ashlar_status status = summary_history_row(simulation, row);
+    if (status == ASHLAR_OK)
+        status = agree(simulation->comm, pick_column(row, name, value));
+    json_decref(row);
+    return status;
+}
+
+/* The newest of each kind. */
+static json_t *files_of(const ashlar_simulation *simulation)
+{
+    const struct config *config = &simulation->config;
+    json_t *files = json_array();
+    if (!config->options.output)
+        return files;
+    json_array_append_new(files, json_text(folder_path(config, HISTORY_NAME).text));
+    json_array_append_new(files, json_text(folder_path(config, SERIES_NAME).text));
+    if (simulation->output.checkpoint.text[0])
+        json_array_append_new(files, json_text(simulation->output.checkpoint.text));
+    for (int i = 0; i < config->output.image_count; i++) {
+        const char *series = config->output.images[i].series;
+        const size_t frames = json_array_size(json_object_get(simulation->output.frames, series));
+        json_array_append_new(files, json_text(folder_path(config, IMAGE_NAME, series, (int)frames - 1).text));
+    }
+    return files;
+}
+
+static const char *status_of(const ashlar_simulation *simulation)
+{
+    if (simulation->unphysical || simulation->failed)
+        return simulation->unphysical ? "unphysical" : "failed";
+    return ashlar_finished(simulation) ? "ok" : "stopped";
+}
+
+ashlar_status ashlar_summarize(ashlar_simulation *simulation, char **json)
+{
+    NEED(json);
+    *json = NULL;
+    TRY(simulation_check_intact(simulation));
+    json_t *object = json_object();
+    SET("status", json_string(status_of(simulation)));
+    SET("time", json_real(simulation->time));
+    SET("steps", json_integer(simulation->steps));
+    summary_add_sizes(object, simulation);
+    ashlar_status status = measure(simulation, ANALYSE_CHECKSUM, object);
+    if (status != ASHLAR_OK) {
+        json_decref(object);
+        return status;
+    }
+    add_timing(object, simulation);
+    SET("files", files_of(simulation));
+    SET("changes", json_copy(simulation->output.changes));
+    SET("warnings", json_copy(simulation->output.warnings));
+    status = json_finish(object, json);
+    if (status == ASHLAR_OK && simulation->config.options.output && rank_of(simulation->comm) == 0)
+        status = folder_update(&simulation->output.folder, &simulation->config, SUMMARY_NAME, *json);
+    status = agree(simulation->comm, status);
+    if (status != ASHLAR_OK) {
+        free(*json);
+        *json = NULL;
+    }
+    return status;
+}
