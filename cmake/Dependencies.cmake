@@ -37,6 +37,13 @@ target_include_directories(ashlar_settings SYSTEM INTERFACE ${P4EST_INCLUDE_DIR}
 target_link_libraries(ashlar_settings INTERFACE $<LINK_ONLY:MPI::MPI_C> PkgConfig::jansson ${P4EST_LIBRARY}
                       ${SC_LIBRARY} $<LINK_ONLY:hdf5::hdf5> PNG::PNG Iconv::Iconv ${CMAKE_DL_LIBS} m)
 
+# Beside HDF5 or MPI, as in a conda environment, GNU libiconv's header may hide the C library's.
+header_defines(ICONV_IS_GNU iconv.h _LIBICONV_VERSION ${MPI_C_INCLUDE_DIRS} ${HDF5_C_INCLUDE_DIRS})
+if(ICONV_IS_GNU)
+  find_library(GNU_ICONV_LIBRARY iconv REQUIRED HINTS ${MPI_C_INCLUDE_DIRS} ${HDF5_C_INCLUDE_DIRS} PATH_SUFFIXES ../lib)
+  target_link_libraries(ashlar_settings INTERFACE ${GNU_ICONV_LIBRARY})
+endif()
+
 find_library(MVEC_LIBRARY mvec)
 if(MVEC_LIBRARY AND CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
   target_compile_definitions(ashlar_settings INTERFACE ASHLAR_HAVE_LIBMVEC)
