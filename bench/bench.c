@@ -5,6 +5,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/json_file.h"
+#include "run/simulation.h"
 
 struct bench {
     struct suite suite;
@@ -17,29 +18,29 @@ static ashlar_status check_and_time(struct bench *bench, struct setting setting,
                                     ashlar_simulation *simulation)
 {
     struct fingerprint print;
-    TRY(take_fingerprint(simulation, &print));
+    TRY(take_fingerprint(&simulation->solver, &print));
     if (!bench->has_reference)
         bench->reference = print;
     bench->has_reference = true;
-    bench->has_mortars = simulation->mesh.global_mortars > 0;
+    bench->has_mortars = simulation->solver.mesh.global_mortars > 0;
 
     const char *name = suite_case_name(&bench->suite, setting);
-    const char *variant = setting.on_gpu ? mortar_variant_names[simulation->backend->mortar_kernels] : "vector";
+    const char *variant = setting.on_gpu ? mortar_variant_names[simulation->solver.backend->mortar_kernels] : "vector";
     const double distance = fingerprint_distance(&print, &bench->reference);
     if (!(distance <= (setting.single_precision ? 1e-4 : 1e-12)))
         return FAIL(ASHLAR_SYSTEM_ERROR,
                     "%s: the %s kernels of the %s backend are off by %.2g from the CPU's in double "
                     "precision, so they were not timed",
-                    name, variant, simulation->placement.kind->name, distance);
+                    name, variant, simulation->solver.placement.kind->name, distance);
     if (!timed)
         return ASHLAR_OK;
 
     json_t *labels =
         json_pack("{so ss ss ss si si sf}", "case", json_text(name), "variant", variant, "backend",
-                  simulation->placement.kind->name, "precision", setting.single_precision ? "single" : "double",
-                  "degree", simulation->config.degree, "block_size", setting.block_size, "error", distance);
+                  simulation->solver.placement.kind->name, "precision", setting.single_precision ? "single" : "double",
+                  "degree", simulation->solver.config.degree, "block_size", setting.block_size, "error", distance);
     const size_t first = json_array_size(bench->rows);
-    const ashlar_status status = time_kernels(simulation, bench->suite.seconds, labels, bench->rows);
+    const ashlar_status status = time_kernels(&simulation->solver, bench->suite.seconds, labels, bench->rows);
     json_decref(labels);
     report_rows(bench->rows, first, json_object_get(bench->saved, "rows"));
     return status;

@@ -16,16 +16,16 @@ static const char *const kernel_names[KERNELS] = {"volume",  "interface", "prolo
                                                   "mortars", "gradients", "stage",           "copy"};
 
 struct projector {
-    const ashlar_simulation *simulation;
+    const struct solver *solver;
     struct fingerprint *print;
 };
 
 static ashlar_status project_element(const struct element_view *element, void *context)
 {
     const struct projector *projector = context;
-    const struct mesh *mesh = &projector->simulation->mesh;
+    const struct mesh *mesh = &projector->solver->mesh;
     const uint64_t seed = hash_word(0, (uint64_t)(mesh->leaves.first_local + element->number));
-    for (int i = 0; i < projector->simulation->config.equations->variables * mesh->nodes; i++) {
+    for (int i = 0; i < projector->solver->config.equations->variables * mesh->nodes; i++) {
         const double rate = element->increment[i];
         const uint64_t signs = hash_word(seed, (uint64_t)i);
         for (int k = 0; k < PROJECTIONS; k++)
@@ -35,17 +35,17 @@ static ashlar_status project_element(const struct element_view *element, void *c
     return ASHLAR_OK;
 }
 
-ashlar_status take_fingerprint(ashlar_simulation *simulation, struct fingerprint *print)
+ashlar_status take_fingerprint(struct solver *solver, struct fingerprint *print)
 {
     *print = (struct fingerprint){0};
-    simulation_evaluate_rate(simulation);
-    TRY(agree(simulation->comm,
-              walk_elements(simulation, READ_INCREMENT, project_element, &(struct projector){simulation, print})));
-    MPI_Allreduce(MPI_IN_PLACE, print, PROJECTIONS + 1, MPI_DOUBLE, MPI_SUM, simulation->comm);
+    solver_evaluate_rate(solver);
+    TRY(agree(solver->comm,
+              walk_elements(solver, READ_INCREMENT, project_element, &(struct projector){solver, print})));
+    MPI_Allreduce(MPI_IN_PLACE, print, PROJECTIONS + 1, MPI_DOUBLE, MPI_SUM, solver->comm);
 
     /* A steady state has no rate to compare with. Its round-off scales with the inverse of the elements' size. */
-    const double values = (double)simulation->mesh.global_elements * simulation->mesh.nodes;
-    print->norm = fmax(sqrt(print->norm), sqrt(values) * simulation->mesh.unit_speed_rate);
+    const double values = (double)solver->mesh.global_elements * solver->mesh.nodes;
+    print->norm = fmax(sqrt(print->norm), sqrt(values) * solver->mesh.unit_speed_rate);
     return ASHLAR_OK;
 }
 
@@ -58,17 +58,17 @@ double fingerprint_distance(const struct fingerprint *print, const struct finger
 }
 
 /* A stage with a tiny step does all the work of a real one, and the state stays as it was. */
-static void take_sample(ashlar_simulation *simulation, double seconds[KERNELS])
+static void take_sample(struct solver *solver, double seconds[KERNELS])
 {
-    struct backend *backend = simulation->backend;
+    struct backend *backend = solver->backend;
     const struct stage stage = {
-        .number = 1, .keep = -0.5, .step = 1e-20, .advance = 0.5, .parameters = simulation->parameters};
+        .number = 1, .keep = -0.5, .step = 1e-20, .advance = 0.5, .parameters = solver->parameters};
 
-    simulation->profile = (struct profile){0};
-    profile_start(&simulation->profile, backend);
-    simulation_run_stage(simulation, &stage);
-    profile_finish(&simulation->profile, backend);
-    const double *parts = simulation->profile.sampled;
+    solver->profile = (struct profile){0};
+    profile_start(&solver->profile, backend);
+    solver_run_stage(solver, &stage);
+    profile_finish(&solver->profile, backend);
+    const double *parts = solver->profile.sampled;
     seconds[VOLUME] = parts[ACTIVITY_ELEMENTS];
     seconds[INTERFACE] = parts[ACTIVITY_INTERFACES];
     seconds[PROLONG2MORTARS] = parts[ACTIVITY_PROLONG2MORTARS];
@@ -78,7 +78,7 @@ static void take_sample(ashlar_simulation *simulation, double seconds[KERNELS])
 
     /* The whole stage is timed without the stamps between its kernels. */
     backend->methods->stamp(backend, 0);
-    simulation_run_stage(simulation, &stage);
+    solver_run_stage(solver, &stage);
     backend->methods->stamp(backend, 1);
     seconds[STAGE] = backend->methods->seconds_between(backend, 0, 1);
 }
@@ -92,23 +92,23 @@ static double time_copy(struct backend *backend)
 }
 
 /* The fewest bytes that a kernel reads and writes, if nothing stays in a cache between kernels. */
-static void count_bytes(const ashlar_simulation *simulation, double bytes[KERNELS])
+static void count_bytes(const struct solver *solver, double bytes[KERNELS])
 {
-    const struct mesh *mesh = &simulation->mesh;
-    const struct equations *equations = simulation->config.equations;
+    const struct mesh *mesh = &solver->mesh;
+    const struct equations *equations = solver->config.equations;
     const int dimension = mesh->dimension;
-    const double size = simulation->config.options.single_precision ? 4 : 8;
+    const double size = solver->config.options.single_precision ? 4 : 8;
     const double sides = 1 + equations->nonconservative;
     const double children = 1 << (dimension - 1);
     const double trace = size * equations->variables * mesh->face_nodes;
     const double normals = size * (dimension + 1) * mesh_normals_per_face(mesh);
     const double state = size * equations->variables * mesh->nodes * (double)mesh->global_elements;
     const double metrics = mesh_is_cartesian(mesh) ? 0 : state * (dimension * dimension + 1) / equations->variables;
-    const double interfaces = (double)count_over_ranks(simulation->comm, mesh->faces.interfaces.count);
+    const double interfaces = (double)count_over_ranks(solver->comm, mesh->faces.interfaces.count);
     const double mortars = (double)mesh->global_mortars;
 
     const double stresses = equations->viscous ? STRESS_LAYERS * state : 0;
-    const double potential = simulation->config.potential.outputs ? state / equations->variables : 0;
+    const double potential = solver->config.potential.outputs ? state / equations->variables : 0;
     bytes[GRADIENTS] = equations->viscous ? state + metrics + stresses : 0;
     bytes[VOLUME] =
         4 * state + metrics + stresses + potential + trace * (sides * interfaces + (children + 1) * mortars);
@@ -148,37 +148,36 @@ static json_t *statistics_of(double *samples, int count, double nodes, double by
                      json_numbers(HISTOGRAM_BINS, histogram));
 }
 
-static ashlar_status sample_all(ashlar_simulation *simulation, double seconds, double (*samples)[MOST_SAMPLES],
-                                int *count)
+static ashlar_status sample_all(struct solver *solver, double seconds, double (*samples)[MOST_SAMPLES], int *count)
 {
     double sample[KERNELS] = {0};
     for (int i = 0; i < WARM_UPS; i++)
-        take_sample(simulation, sample);
+        take_sample(solver, sample);
     const double start = clock_seconds();
     for (*count = 0; *count < MOST_SAMPLES; ++*count) {
-        if (*count >= LEAST_SAMPLES && reduce_over_ranks(simulation->comm, MPI_MAX, clock_seconds() - start) >= seconds)
+        if (*count >= LEAST_SAMPLES && reduce_over_ranks(solver->comm, MPI_MAX, clock_seconds() - start) >= seconds)
             break;
-        take_sample(simulation, sample);
+        take_sample(solver, sample);
         for (int k = 0; k < KERNELS; k++)
             samples[k][*count] = sample[k];
     }
-    TRY(simulation_plan_step(simulation));
+    TRY(solver_plan_step(solver));
     for (int i = 0; i < *count; i++)
-        samples[COPY][i] = time_copy(simulation->backend);
-    MPI_Allreduce(MPI_IN_PLACE, samples, KERNELS * MOST_SAMPLES, MPI_DOUBLE, MPI_MAX, simulation->comm);
-    return simulation_plan_step(simulation);
+        samples[COPY][i] = time_copy(solver->backend);
+    MPI_Allreduce(MPI_IN_PLACE, samples, KERNELS * MOST_SAMPLES, MPI_DOUBLE, MPI_MAX, solver->comm);
+    return solver_plan_step(solver);
 }
 
-ashlar_status time_kernels(ashlar_simulation *simulation, double seconds, const json_t *labels, json_t *rows)
+ashlar_status time_kernels(struct solver *solver, double seconds, const json_t *labels, json_t *rows)
 {
     static double samples[KERNELS][MOST_SAMPLES];
     double bytes[KERNELS];
     int count = 0;
-    TRY(sample_all(simulation, seconds, samples, &count));
-    count_bytes(simulation, bytes);
+    TRY(sample_all(solver, seconds, samples, &count));
+    count_bytes(solver, bytes);
 
-    const int64_t nodes = simulation->mesh.global_elements * simulation->mesh.nodes;
-    const bool fused = simulation->backend->mortar_kernels == MORTARS_FUSED;
+    const int64_t nodes = solver->mesh.global_elements * solver->mesh.nodes;
+    const bool fused = solver->backend->mortar_kernels == MORTARS_FUSED;
     for (int k = 0; k < KERNELS; k++) {
         if (bytes[k] == 0 || (fused && (k == PROLONG2MORTARS || k == MORTAR_FLUX)))
             continue;

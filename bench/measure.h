@@ -1,8 +1,8 @@
-/* Checks and times the kernels of one simulation. */
+/* Checks and times the kernels of one solver. */
 #pragma once
 
 #include "base/json.h"
-#include "run/simulation.h"
+#include "solver/solver.h"
 
 enum { PROJECTIONS = 4 };
 
@@ -12,10 +12,10 @@ struct fingerprint {
     double norm;
 };
 
-ashlar_status take_fingerprint(ashlar_simulation *simulation, struct fingerprint *print);
+ashlar_status take_fingerprint(struct solver *solver, struct fingerprint *print);
 
 /* An estimate of the L2 distance between two rates, relative to the reference. */
 double fingerprint_distance(const struct fingerprint *print, const struct fingerprint *reference);
 
 /* Appends a row for each kernel: a copy of `labels`, with its times. */
-ashlar_status time_kernels(ashlar_simulation *simulation, double seconds, const json_t *labels, json_t *rows);
+ashlar_status time_kernels(struct solver *solver, double seconds, const json_t *labels, json_t *rows);

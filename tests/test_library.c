@@ -100,7 +100,7 @@ Test(library, a_failed_mpi_call_is_a_status_under_any_handler)
         char *json = NULL;
         MPI_Comm_set_errhandler(MPI_COMM_WORLD, fatal ? MPI_ERRORS_ARE_FATAL : MPI_ERRORS_RETURN);
         ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, case_of(BOX FORMULAS));
-        MPI_Send(NULL, 0, MPI_BYTE, 12345, 0, simulation->comm);
+        MPI_Send(NULL, 0, MPI_BYTE, 12345, 0, simulation->solver.comm);
         cr_expect(ashlar_step(simulation) == ASHLAR_SYSTEM_ERROR &&
                   strstr(ashlar_error_message(), "an MPI call failed"));
         cr_expect_eq(ashlar_summarize(simulation, &json), ASHLAR_SYSTEM_ERROR);

@@ -85,8 +85,8 @@ static struct analysis result_of(const ashlar_case *input, trees_editor *edit, i
     struct analysis found = {0};
     cr_assert_eq(simulation_create(MPI_COMM_WORLD, input, edit, &simulation), ASHLAR_OK, "%s", ashlar_error_message());
     cr_expect_eq(ashlar_step(simulation), ASHLAR_OK, "%s", ashlar_error_message());
-    cr_expect_eq(analyse(simulation, ANALYSE_ERRORS, &found), ASHLAR_OK);
-    *mortars = simulation->mesh.global_mortars;
+    cr_expect_eq(analyse(&simulation->solver, ANALYSE_ERRORS, &found), ASHLAR_OK);
+    *mortars = simulation->solver.mesh.global_mortars;
     ashlar_destroy(simulation);
     return found;
 }

@@ -3,7 +3,7 @@
 
 #include "base/json.h"
 #include "io/h5.h"
-#include "run/simulation.h"
+#include "solver/solver.h"
 
 /* The second adds the shapes of a moved mesh, and is written only for one. */
 enum { PLAIN_FORMAT = 1, MOVED_FORMAT = 2, NEWEST_FORMAT = MOVED_FORMAT };
@@ -20,19 +20,18 @@ struct checkpoint {
     int64_t trees, elements, moved_shapes;
 };
 
-ashlar_status checkpoint_write(ashlar_simulation *simulation, const char *path, enum earlier_file earlier);
+ashlar_status checkpoint_write(struct solver *solver, json_t *run_id, json_t *frames, const char *path,
+                               enum earlier_file earlier);
 
 /* Finds what the option "restart" names. The caller releases it. */
-ashlar_status checkpoint_find(ashlar_simulation *simulation, struct checkpoint *checkpoint);
+ashlar_status checkpoint_find(MPI_Comm comm, const struct run_options *options, json_t *warnings,
+                              struct checkpoint *checkpoint);
 void checkpoint_release(struct checkpoint *checkpoint);
 
 /* The steps of a restart, in order. Each refuses a case that does not fit the checkpoint. */
 ashlar_status checkpoint_match_case(const struct checkpoint *checkpoint, struct config *config);
 ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, struct mesh *mesh);
-ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, ashlar_simulation *simulation);
-
-/* Then this lists the keys that have changed, and refuses a change that would have no effect. */
-ashlar_status checkpoint_compare_case(const struct checkpoint *checkpoint, ashlar_simulation *simulation);
+ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, struct solver *solver);
 
 /* What reading and writing share. */
 enum { TREE_COLUMNS = 2, ELEMENT_COLUMNS = 2, LEAF_NUMBERS = 5 };

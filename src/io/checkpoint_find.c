@@ -3,6 +3,7 @@
 
 #include "base/ranks.h"
 #include "base/results.h"
+#include "io/ledger.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -142,8 +143,8 @@ static ashlar_status check_belongs(const struct ledger *ledger, const struct che
 }
 
 /* Newest first. The first rank's listing and ledger count. */
-static ashlar_status try_each(ashlar_simulation *simulation, const struct ledger *ledger, const struct listing *listing,
-                              struct checkpoint *checkpoint, bool *any)
+static ashlar_status try_each(MPI_Comm comm, json_t *warnings, const struct ledger *ledger,
+                              const struct listing *listing, struct checkpoint *checkpoint, bool *any)
 {
     ashlar_status status = ASHLAR_OK;
     for (int i = listing->count;;) {
@@ -152,18 +153,18 @@ static ashlar_status try_each(ashlar_simulation *simulation, const struct ledger
             ;
         if (i >= 0)
             path = path_join(ledger->folder.text, listing->entries[i]->d_name);
-        MPI_Bcast(path.text, sizeof path.text, MPI_CHAR, 0, simulation->comm);
+        MPI_Bcast(path.text, sizeof path.text, MPI_CHAR, 0, comm);
         if (!path.text[0])
             return status;
         *any = true;
         bool newer = false;
-        status = verify(simulation->comm, path, checkpoint, &newer);
+        status = verify(comm, path, checkpoint, &newer);
         if (status == ASHLAR_OK)
-            status = agree(simulation->comm, ledger->files ? check_belongs(ledger, checkpoint) : ASHLAR_OK);
+            status = agree(comm, ledger->files ? check_belongs(ledger, checkpoint) : ASHLAR_OK);
         if (status != ASHLAR_BAD_INPUT || newer)
             return status;
         checkpoint_release(checkpoint);
-        add_warning(simulation->output.warnings, "passed over %s", ashlar_error_message());
+        add_warning(warnings, "passed over %s", ashlar_error_message());
     }
 }
 
@@ -173,9 +174,9 @@ static ashlar_status look_into(const char *folder, struct ledger *ledger, struct
     return ledger_read(ledger, folder);
 }
 
-ashlar_status checkpoint_find(ashlar_simulation *simulation, struct checkpoint *checkpoint)
+ashlar_status checkpoint_find(MPI_Comm comm, const struct run_options *options, json_t *warnings,
+                              struct checkpoint *checkpoint)
 {
-    const struct run_options *options = &simulation->config.options;
     const bool automatic = options->restart && strcmp(options->restart, "auto") == 0;
     const char *source = automatic ? options->output : options->restart;
     *checkpoint = (struct checkpoint){0};
@@ -186,17 +187,16 @@ ashlar_status checkpoint_find(ashlar_simulation *simulation, struct checkpoint *
 
     struct stat found;
     int is_folder = automatic || (stat(source, &found) == 0 && S_ISDIR(found.st_mode));
-    MPI_Bcast(&is_folder, 1, MPI_INT, 0, simulation->comm);
+    MPI_Bcast(&is_folder, 1, MPI_INT, 0, comm);
     if (!is_folder)
-        return verify(simulation->comm, path_join("", source), checkpoint, &(bool){false});
+        return verify(comm, path_join("", source), checkpoint, &(bool){false});
 
     struct listing listing = {0};
     struct ledger ledger = {0};
     bool any = false;
-    ashlar_status status =
-        agree(simulation->comm, rank_of(simulation->comm) == 0 ? look_into(source, &ledger, &listing) : ASHLAR_OK);
+    ashlar_status status = agree(comm, rank_of(comm) == 0 ? look_into(source, &ledger, &listing) : ASHLAR_OK);
     if (status == ASHLAR_OK)
-        status = try_each(simulation, &ledger, &listing, checkpoint, &any);
+        status = try_each(comm, warnings, &ledger, &listing, checkpoint, &any);
     listing_free(&listing);
     ledger_close(&ledger);
     if (status == ASHLAR_OK && !any && !automatic)

@@ -177,32 +177,31 @@ ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, str
 
 struct state_reader {
     const struct checkpoint *checkpoint;
-    ashlar_simulation *simulation;
+    struct solver *solver;
 };
 
 static ashlar_status take_states(int64_t first, int32_t count, void *const *buffers, void *context)
 {
     const struct state_reader *reader = context;
-    const struct mesh *mesh = &reader->simulation->mesh;
-    struct backend *backend = reader->simulation->backend;
+    const struct mesh *mesh = &reader->solver->mesh;
     const int64_t fields = (int64_t)count * reader->checkpoint->variables;
     struct pool scratch = {0};
     double *values = NULL;
     TRY(ALLOCATE(&scratch, values, fields * mesh->nodes));
     interpolate_fields(reader->checkpoint, mesh, fields, buffers[0], values);
-    const ashlar_status status = backend->methods->write(backend, (struct range){(int32_t)first, count}, values);
+    const ashlar_status status = solver_write(reader->solver, (struct range){(int32_t)first, count}, values);
     pool_free(&scratch);
     return status;
 }
 
-ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, ashlar_simulation *simulation)
+ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, struct solver *solver)
 {
-    const struct mesh *mesh = &simulation->mesh;
-    struct state_reader reader = {checkpoint, simulation};
-    simulation->time = checkpoint->time;
-    simulation->steps = checkpoint->steps;
+    const struct mesh *mesh = &solver->mesh;
+    struct state_reader reader = {checkpoint, solver};
+    solver->time = checkpoint->time;
+    solver->steps = checkpoint->steps;
     for (int v = 0; v < checkpoint->variables; v++)
-        simulation->totals_start[v] = entry_at(checkpoint->header, "totals_start", (size_t)v);
+        solver->totals_start[v] = entry_at(checkpoint->header, "totals_start", (size_t)v);
 
     struct h5_column columns[ELEMENT_COLUMNS];
     checkpoint_element_columns(mesh->dimension, checkpoint->degree, checkpoint->variables, columns);

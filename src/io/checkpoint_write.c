@@ -8,7 +8,8 @@
 enum { TREES, ELEMENTS, SHAPES, TABLES };
 
 struct writer {
-    ashlar_simulation *simulation;
+    struct solver *solver;
+    json_t *run_id, *frames;
     struct h5_column trees[TREE_COLUMNS], elements[ELEMENT_COLUMNS], shapes;
     struct h5_share tree_share, shape_share;
     uint64_t checksums[TABLES];
@@ -18,7 +19,7 @@ static ashlar_status fill_trees(int64_t first, int32_t count, void *const *buffe
 {
     struct writer *writer = context;
     first += writer->tree_share.first;
-    checkpoint_describe_trees(&writer->simulation->mesh.trees, first, count, buffers[0], buffers[1]);
+    checkpoint_describe_trees(&writer->solver->mesh.trees, first, count, buffers[0], buffers[1]);
     writer->checksums[TREES] += checkpoint_hash_chunk(TREE_COLUMNS, writer->trees, first, count, buffers);
     return ASHLAR_OK;
 }
@@ -27,10 +28,9 @@ static ashlar_status fill_elements(int64_t first, int32_t count, void *const *bu
 {
     _Static_assert(sizeof(struct leaf) == LEAF_NUMBERS * sizeof(int32_t), "a leaf is stored as it is");
     struct writer *writer = context;
-    const struct leaves *leaves = &writer->simulation->mesh.leaves;
-    struct backend *backend = writer->simulation->backend;
+    const struct leaves *leaves = &writer->solver->mesh.leaves;
     memcpy(buffers[0], &leaves->list[first], count * sizeof(struct leaf));
-    TRY(backend->methods->read(backend, FIELD_STATE, (struct range){(int32_t)first, count}, buffers[1]));
+    TRY(solver_read(writer->solver, FIELD_STATE, (struct range){(int32_t)first, count}, buffers[1]));
     writer->checksums[ELEMENTS] +=
         checkpoint_hash_chunk(ELEMENT_COLUMNS, writer->elements, leaves->first_local + first, count, buffers);
     return ASHLAR_OK;
@@ -39,7 +39,7 @@ static ashlar_status fill_elements(int64_t first, int32_t count, void *const *bu
 static ashlar_status fill_shapes(int64_t first, int32_t count, void *const *buffers, void *context)
 {
     struct writer *writer = context;
-    const struct mesh *mesh = &writer->simulation->mesh;
+    const struct mesh *mesh = &writer->solver->mesh;
     const size_t size = (size_t)mesh->dimension * mesh->nodes;
     first += writer->shape_share.first;
     memcpy(buffers[0], &mesh->geometry->moved[first * size], count * size * sizeof(double));
@@ -55,56 +55,58 @@ static json_t *real_path_of(const char *path)
 
 static json_t *header_of(const struct writer *writer)
 {
-    const ashlar_simulation *simulation = writer->simulation;
-    const struct config *config = &simulation->config;
-    const struct mesh *mesh = &simulation->mesh;
+    const struct solver *solver = writer->solver;
+    const struct config *config = &solver->config;
+    const struct mesh *mesh = &solver->mesh;
     const bool moved = config->mesh.moved;
-    return json_pack("{ss ss si si si so sI sI so so so sO so so so* so* sO so* so*}", "program_version",
-                     ashlar_version(), "precision", config->options.single_precision ? "single" : "double", "dimension",
-                     mesh->dimension, "degree", config->degree, "base_level", config->mesh.base_level, "variables",
-                     json_words(config->equations->conserved_names), "trees", (json_int_t)mesh->trees.count, "elements",
-                     (json_int_t)mesh->global_elements, "identity", checkpoint_identity(config), "first_forest",
-                     json_hash(mesh->first_forest), "totals_start",
-                     json_numbers(config->equations->variables, simulation->totals_start), "frames",
-                     simulation->output.frames, "trees_checksum", json_hash(writer->checksums[TREES]),
-                     "elements_checksum", json_hash(writer->checksums[ELEMENTS]), "moved_shapes",
-                     moved ? json_integer(writer->shape_share.total) : NULL, "moved_shapes_checksum",
-                     moved ? json_hash(writer->checksums[SHAPES]) : NULL, "run", simulation->output.run_id, "case_file",
-                     real_path_of(config->path), "folder", real_path_of(config->options.output));
+    return json_pack(
+        "{ss ss si si si so sI sI so so so sO so so so* so* sO so* so*}", "program_version", ashlar_version(),
+        "precision", config->options.single_precision ? "single" : "double", "dimension", mesh->dimension, "degree",
+        config->degree, "base_level", config->mesh.base_level, "variables",
+        json_words(config->equations->conserved_names), "trees", (json_int_t)mesh->trees.count, "elements",
+        (json_int_t)mesh->global_elements, "identity", checkpoint_identity(config), "first_forest",
+        json_hash(mesh->first_forest), "totals_start", json_numbers(config->equations->variables, solver->totals_start),
+        "frames", writer->frames, "trees_checksum", json_hash(writer->checksums[TREES]), "elements_checksum",
+        json_hash(writer->checksums[ELEMENTS]), "moved_shapes", moved ? json_integer(writer->shape_share.total) : NULL,
+        "moved_shapes_checksum", moved ? json_hash(writer->checksums[SHAPES]) : NULL, "run", writer->run_id,
+        "case_file", real_path_of(config->path), "folder", real_path_of(config->options.output));
 }
 
 static void write_header(struct h5_file *file, const struct writer *writer)
 {
-    const ashlar_simulation *simulation = writer->simulation;
-    const char *case_text = simulation->config.text;
+    const struct solver *solver = writer->solver;
+    const char *case_text = solver->config.text;
     struct pool scratch = {0};
     char *own = NULL;
     h5_agree(file, json_finish(header_of(writer), &own));
     const char *header = own; /* the first rank knows the run and its paths */
     if (file->status == ASHLAR_OK && h5_agree(file, share_text(&scratch, file->comm, &header))) {
-        const uint64_t checksum = checkpoint_hash_header(simulation->time, simulation->steps, header, case_text);
+        const uint64_t checksum = checkpoint_hash_header(solver->time, solver->steps, header, case_text);
         h5_put_array(file, "header", H5T_NATIVE_UCHAR, (int)strlen(header), header);
         h5_put_array(file, "case", H5T_NATIVE_UCHAR, (int)strlen(case_text), case_text);
         h5_put_label(file, "format", "Ashlar checkpoint");
         h5_put_attribute(file, "format_version", H5T_NATIVE_INT, 0,
-                         &(int){simulation->config.mesh.moved ? MOVED_FORMAT : PLAIN_FORMAT});
-        h5_put_attribute(file, "time", H5T_NATIVE_DOUBLE, 0, &simulation->time);
-        h5_put_attribute(file, "step", H5T_NATIVE_INT64, 0, &simulation->steps);
+                         &(int){solver->config.mesh.moved ? MOVED_FORMAT : PLAIN_FORMAT});
+        h5_put_attribute(file, "time", H5T_NATIVE_DOUBLE, 0, &solver->time);
+        h5_put_attribute(file, "step", H5T_NATIVE_INT64, 0, &solver->steps);
         h5_put_attribute(file, "header_checksum", H5T_NATIVE_UINT64, 0, &checksum);
     }
     pool_free(&scratch);
     free(own);
 }
 
-ashlar_status checkpoint_write(ashlar_simulation *simulation, const char *path, enum earlier_file earlier)
+ashlar_status checkpoint_write(struct solver *solver, json_t *run_id, json_t *frames, const char *path,
+                               enum earlier_file earlier)
 {
-    const struct config *config = &simulation->config;
-    const struct mesh *mesh = &simulation->mesh;
+    const struct config *config = &solver->config;
+    const struct mesh *mesh = &solver->mesh;
     struct writer writer = {
-        .simulation = simulation,
+        .solver = solver,
+        .run_id = run_id,
+        .frames = frames,
         .shapes = checkpoint_shape_column(mesh->dimension, config->degree),
-        .tree_share = h5_even_share(simulation->comm, mesh->trees.count),
-        .shape_share = h5_even_share(simulation->comm, config->mesh.moved ? mesh_base_elements(mesh) : 0),
+        .tree_share = h5_even_share(solver->comm, mesh->trees.count),
+        .shape_share = h5_even_share(solver->comm, config->mesh.moved ? mesh_base_elements(mesh) : 0),
     };
     checkpoint_tree_columns(mesh->dimension, mesh->trees.degree, writer.trees);
     checkpoint_element_columns(mesh->dimension, config->degree, config->equations->variables, writer.elements);
@@ -113,14 +115,14 @@ ashlar_status checkpoint_write(ashlar_simulation *simulation, const char *path, 
                          h5_table_bytes(1, &writer.shapes, writer.shape_share.total) + (double)strlen(config->text);
 
     struct h5_file file;
-    h5_create(&file, simulation->comm, path, bytes, earlier);
+    h5_create(&file, solver->comm, path, bytes, earlier);
     h5_transfer_table(&file, TREE_COLUMNS, writer.trees, writer.tree_share, fill_trees, &writer);
     h5_transfer_table(&file, ELEMENT_COLUMNS, writer.elements,
                       (struct h5_share){mesh->leaves.first_local, mesh->elements, mesh->global_elements}, fill_elements,
                       &writer);
     if (config->mesh.moved)
         h5_transfer_table(&file, 1, &writer.shapes, writer.shape_share, fill_shapes, &writer);
-    MPI_Allreduce(MPI_IN_PLACE, writer.checksums, TABLES, MPI_UINT64_T, MPI_SUM, simulation->comm);
+    MPI_Allreduce(MPI_IN_PLACE, writer.checksums, TABLES, MPI_UINT64_T, MPI_SUM, solver->comm);
     write_header(&file, &writer);
     return h5_close(&file);
 }

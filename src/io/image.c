@@ -23,12 +23,12 @@ struct picture {
     double least, most;
 };
 
-ashlar_status images_check(const ashlar_simulation *simulation)
+ashlar_status images_check(const struct solver *solver)
 {
-    const struct output_config *output = &simulation->config.output;
+    const struct output_config *output = &solver->config.output;
     if (output->image_count == 0)
         return ASHLAR_OK;
-    const struct bounding_box box = mesh_bounds(&simulation->mesh);
+    const struct bounding_box box = mesh_bounds(&solver->mesh);
     for (const struct image_config *image = output->images; image < output->images + output->image_count; image++)
         if (image->position < box.lower[image->axis] || image->position > box.upper[image->axis])
             return BAD_INPUT(image->origin, "the slice at %c = %g misses the mesh, which reaches from %g to %g",
@@ -171,14 +171,14 @@ static ashlar_status draw(struct picture *picture, const struct samples *samples
     return canvas_save(&canvas, path);
 }
 
-ashlar_status image_write(ashlar_simulation *simulation, const struct image_config *image, const char *path)
+ashlar_status image_write(struct solver *solver, const struct image_config *image, const char *path)
 {
-    struct picture picture = lay_out(&simulation->mesh, image);
+    struct picture picture = lay_out(&solver->mesh, image);
     struct pool scratch = {0};
     struct samples samples;
-    ashlar_status status = sample_lattice(simulation, &picture.lattice, &image->variable, &scratch, &samples);
-    if (status == ASHLAR_OK && rank_of(simulation->comm) == 0)
-        status = draw(&picture, &samples, simulation->time, &scratch, path);
+    ashlar_status status = sample_lattice(solver, &picture.lattice, &image->variable, &scratch, &samples);
+    if (status == ASHLAR_OK && rank_of(solver->comm) == 0)
+        status = draw(&picture, &samples, solver->time, &scratch, path);
     pool_free(&scratch);
-    return agree(simulation->comm, status);
+    return agree(solver->comm, status);
 }

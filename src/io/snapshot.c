@@ -15,7 +15,7 @@ enum { POINTS, CONNECTIVITY, TYPES, LEVEL, RANK, FIRST_VARIABLE };
 enum { PARTITION_NODES = 1 << 18 };
 
 struct snapshot {
-    ashlar_simulation *simulation;
+    struct solver *solver;
     int32_t partition_cells; /* but for this rank's last */
     int vtk_order[MAX_NODES];
     double to_even[MAX_POINTS * MAX_POINTS]; /* VTK's nodes are evenly spaced */
@@ -40,14 +40,14 @@ static void list_vtk_order(int dimension, int points, int *order)
 
 static void to_even_nodes(const struct snapshot *snapshot, const double *values, double *result)
 {
-    const struct mesh *mesh = &snapshot->simulation->mesh;
+    const struct mesh *mesh = &snapshot->solver->mesh;
     const double *const matrices[] = {snapshot->to_even, snapshot->to_even, snapshot->to_even};
     tensor_apply(mesh->dimension, mesh->basis.points, mesh->basis.points, matrices, values, result);
 }
 
 static void fill_cell(const struct snapshot *snapshot, int32_t element, int32_t i, void *const *buffers)
 {
-    const struct mesh *mesh = &snapshot->simulation->mesh;
+    const struct mesh *mesh = &snapshot->solver->mesh;
     const int nodes = mesh->nodes;
     const int64_t first_point = (int64_t)(element % snapshot->partition_cells) * nodes;
     const double *coordinates = geometry_coordinates(mesh->geometry, mesh->leaves.list[element]);
@@ -67,15 +67,14 @@ static void fill_cell(const struct snapshot *snapshot, int32_t element, int32_t 
 static ashlar_status fill_cells(int64_t first, int32_t count, void *const *buffers, void *context)
 {
     const struct snapshot *snapshot = context;
-    const struct config *config = &snapshot->simulation->config;
-    struct backend *backend = snapshot->simulation->backend;
-    const int nodes = snapshot->simulation->mesh.nodes;
+    const struct config *config = &snapshot->solver->config;
+    const int nodes = snapshot->solver->mesh.nodes;
     const int size = config->equations->variables * nodes;
     struct pool scratch = {0};
     double *states = NULL;
     TRY(ALLOCATE(&scratch, states, count * size));
     const ashlar_status status =
-        backend->methods->read(backend, FIELD_STATE, (struct range){(int32_t)first, count}, states);
+        solver_read(snapshot->solver, FIELD_STATE, (struct range){(int32_t)first, count}, states);
     for (int32_t i = 0; i < count; i++) {
         fill_cell(snapshot, (int32_t)first + i, i, buffers);
         config->equations->to_primitive(&config->parameters, nodes, &states[i * size]);
@@ -89,7 +88,7 @@ static ashlar_status fill_cells(int64_t first, int32_t count, void *const *buffe
 static ashlar_status fill_sizes(int64_t first, int32_t count, void *const *buffers, void *context)
 {
     const struct snapshot *snapshot = context;
-    const struct mesh *mesh = &snapshot->simulation->mesh;
+    const struct mesh *mesh = &snapshot->solver->mesh;
     for (int32_t i = 0; i < count; i++) {
         const int64_t cells =
             smaller(snapshot->partition_cells, mesh->elements - (int32_t)(first + i) * snapshot->partition_cells);
@@ -104,13 +103,13 @@ static ashlar_status fill_offsets(int64_t first, int32_t count, void *const *buf
 {
     const struct snapshot *snapshot = context;
     for (int32_t i = 0; i < count; i++)
-        ((int64_t *)buffers[0])[i] = (first + i) % (snapshot->partition_cells + 1) * snapshot->simulation->mesh.nodes;
+        ((int64_t *)buffers[0])[i] = (first + i) % (snapshot->partition_cells + 1) * snapshot->solver->mesh.nodes;
     return ASHLAR_OK;
 }
 
 static void write_partitions(struct h5_file *file, struct snapshot *snapshot)
 {
-    const int32_t elements = snapshot->simulation->mesh.elements;
+    const int32_t elements = snapshot->solver->mesh.elements;
     const int partitions = divide_up(elements, snapshot->partition_cells);
     const struct h5_column sizes[] = {{"NumberOfCells", H5T_NATIVE_INT64, 1},
                                       {"NumberOfPoints", H5T_NATIVE_INT64, 1},
@@ -120,14 +119,13 @@ static void write_partitions(struct h5_file *file, struct snapshot *snapshot)
                       h5_own_share(file->comm, elements + partitions), fill_offsets, snapshot);
 }
 
-ashlar_status snapshot_write(ashlar_simulation *simulation, const char *path)
+ashlar_status snapshot_write(struct solver *solver, const char *path)
 {
-    const struct mesh *mesh = &simulation->mesh;
-    const struct equations *equations = simulation->config.equations;
+    const struct mesh *mesh = &solver->mesh;
+    const struct equations *equations = solver->config.equations;
     const int points = mesh->basis.points;
     const int partitions = larger(1, divide_up(mesh->elements, PARTITION_NODES / mesh->nodes));
-    struct snapshot snapshot = {.simulation = simulation,
-                                .partition_cells = larger(1, divide_up(mesh->elements, partitions))};
+    struct snapshot snapshot = {.solver = solver, .partition_cells = larger(1, divide_up(mesh->elements, partitions))};
     double even[MAX_POINTS];
     for (int i = 0; i < points; i++)
         even[i] = 2.0 * i / (points - 1) - 1;
@@ -155,7 +153,7 @@ ashlar_status snapshot_write(ashlar_simulation *simulation, const char *path)
     h5_put_attribute(&file, "Version", H5T_NATIVE_INT64, 2, (const int64_t[]){1, 0});
     h5_put_label(&file, "Type", "UnstructuredGrid");
     write_partitions(&file, &snapshot);
-    h5_put_array(&file, "FieldData/TimeValue", H5T_NATIVE_DOUBLE, 1, &simulation->time);
+    h5_put_array(&file, "FieldData/TimeValue", H5T_NATIVE_DOUBLE, 1, &solver->time);
     h5_transfer_table(&file, count, columns,
                       (struct h5_share){mesh->leaves.first_local, mesh->elements, mesh->global_elements}, fill_cells,
                       &snapshot);

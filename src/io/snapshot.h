@@ -1,6 +1,6 @@
 #pragma once
 
-#include "run/simulation.h"
+#include "solver/solver.h"
 
 /* Collective. Writes the state as VTKHDF, with one Lagrange cell for each element. */
-ashlar_status snapshot_write(ashlar_simulation *simulation, const char *path);
+ashlar_status snapshot_write(struct solver *solver, const char *path);

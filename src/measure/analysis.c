@@ -4,10 +4,10 @@
 #include "base/numbers.h"
 #include "base/words.h"
 #include "basis/tensor.h"
-#include "run/simulation.h"
 #include "solver/element_walk.h"
 
 #include <math.h>
+#include <string.h>
 
 /* Extended precision keeps the round-off of sums over many nodes below that of the scheme. */
 struct sums {
@@ -29,7 +29,7 @@ struct fine_grid {
 };
 
 struct analyser {
-    const ashlar_simulation *simulation;
+    const struct solver *solver;
     const struct mesh *mesh;
     const struct equations *equations;
     unsigned parts;
@@ -75,14 +75,14 @@ static void to_fine_grid(const struct analyser *analyser, int fields, const doub
 
 static void add_errors(struct analyser *analyser, const struct shape *shape, const double *state)
 {
-    const struct config *config = &analyser->simulation->config;
+    const struct config *config = &analyser->solver->config;
     const struct fine_grid *fine = &analyser->fine;
     const int dimension = analyser->mesh->dimension;
     to_fine_grid(analyser, dimension, shape->coordinates, fine->coordinates);
     to_fine_grid(analyser, 1, shape->jacobian, fine->jacobian);
     to_fine_grid(analyser, analyser->equations->variables, state, fine->solution);
     evaluate_state(config, &config->exact,
-                   (struct formula_points){dimension, fine->nodes, fine->coordinates, analyser->simulation->time},
+                   (struct formula_points){dimension, fine->nodes, fine->coordinates, analyser->solver->time},
                    fine->exact);
     analyser->equations->to_conserved(&config->parameters, fine->nodes, fine->exact);
 
@@ -105,7 +105,7 @@ static void add_gas(struct analyser *analyser, const struct shape *shape, const 
     for (int node = 0; node < nodes; node++) {
         const double weight = analyser->mesh->node_weights[node] * shape->jacobian[node];
         const struct gas_values gas =
-            analyser->equations->diagnose(&analyser->simulation->parameters, nodes, element->state, node);
+            analyser->equations->diagnose(&analyser->solver->parameters, nodes, element->state, node);
         analyser->sums.kinetic_energy += weight * gas.kinetic_energy;
         analyser->sums.entropy += weight * gas.entropy;
         for (int v = 0; analyser->parts & ANALYSE_ENTROPY_RATE && v < analyser->equations->variables; v++)
@@ -163,13 +163,13 @@ static ashlar_status add_element(const struct element_view *element, void *conte
     return ASHLAR_OK;
 }
 
-static ashlar_status add_elements(ashlar_simulation *simulation, struct analyser *analyser, struct pool *scratch)
+static ashlar_status add_elements(struct solver *solver, struct analyser *analyser, struct pool *scratch)
 {
-    const struct mesh *mesh = &simulation->mesh;
+    const struct mesh *mesh = &solver->mesh;
     if (analyser->parts & ANALYSE_ERRORS)
         TRY(fine_grid_init(&analyser->fine, scratch, mesh));
     const unsigned access = READ_STATE | (analyser->parts & ANALYSE_ENTROPY_RATE ? READ_INCREMENT : 0);
-    return walk_elements(simulation, access, add_element, analyser);
+    return walk_elements(solver, access, add_element, analyser);
 }
 
 static struct analysis conclude(const struct analyser *analyser)
@@ -195,33 +195,41 @@ static struct analysis conclude(const struct analyser *analyser)
     return result;
 }
 
-ashlar_status analyse(ashlar_simulation *simulation, unsigned parts, struct analysis *result)
+ashlar_status analyse(struct solver *solver, unsigned parts, struct analysis *result)
 {
-    const struct equations *equations = simulation->config.equations;
+    const struct equations *equations = solver->config.equations;
     if (!equations->diagnose)
         parts &= ~(unsigned)(ANALYSE_GAS | ANALYSE_ENTROPY_RATE);
-    if (simulation->unphysical)
+    if (solver->unphysical)
         parts &= ~(unsigned)ANALYSE_ENTROPY_RATE;
     if (parts & ANALYSE_ENTROPY_RATE)
-        simulation_evaluate_rate(simulation);
+        solver_evaluate_rate(solver);
 
     struct analyser analyser = {
-        .simulation = simulation,
-        .mesh = &simulation->mesh,
+        .solver = solver,
+        .mesh = &solver->mesh,
         .equations = equations,
         .parts = parts,
         .field = words_find(equations->conserved_names, "bx"),
         .maxima = {.minus_density = -INFINITY, .minus_pressure = -INFINITY},
     };
     struct pool scratch = {0};
-    const ashlar_status status = add_elements(simulation, &analyser, &scratch);
+    const ashlar_status status = add_elements(solver, &analyser, &scratch);
     pool_free(&scratch);
-    MPI_Comm comm = simulation->comm;
+    MPI_Comm comm = solver->comm;
     TRY(agree(comm, status));
     MPI_Allreduce(MPI_IN_PLACE, &analyser.sums, sizeof analyser.sums / sizeof(long double), MPI_LONG_DOUBLE, MPI_SUM,
                   comm);
     MPI_Allreduce(MPI_IN_PLACE, &analyser.maxima, sizeof analyser.maxima / sizeof(double), MPI_DOUBLE, MPI_MAX, comm);
     MPI_Allreduce(MPI_IN_PLACE, &analyser.checksum, 1, MPI_UINT64_T, MPI_SUM, comm);
     *result = conclude(&analyser);
+    return ASHLAR_OK;
+}
+
+ashlar_status note_totals(struct solver *solver)
+{
+    struct analysis start;
+    TRY(analyse(solver, 0, &start));
+    memcpy(solver->totals_start, start.totals, sizeof start.totals);
     return ASHLAR_OK;
 }

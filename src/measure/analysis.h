@@ -1,9 +1,7 @@
 /* Integrals, extrema and errors of the current state, over all ranks. They are computed in double precision. */
 #pragma once
 
-#include "physics/parameters.h"
-
-#include <ashlar/ashlar.h>
+#include "solver/solver.h"
 
 enum { ANALYSE_ERRORS = 1, ANALYSE_ENTROPY_RATE = 2, ANALYSE_GAS = 4, ANALYSE_CHECKSUM = 8 };
 
@@ -19,4 +17,7 @@ struct analysis {
 };
 
 /* Collective. The volume and the totals are always computed; `parts` asks for more. */
-ashlar_status analyse(ashlar_simulation *simulation, unsigned parts, struct analysis *result);
+ashlar_status analyse(struct solver *solver, unsigned parts, struct analysis *result);
+
+/* Collective. Takes the state's totals for those at the start. */
+ashlar_status note_totals(struct solver *solver);

@@ -45,18 +45,17 @@ static void add_face(const struct mesh *mesh, int section, int32_t slot, const d
     }
 }
 
-static ashlar_status add_section(ashlar_simulation *simulation, int section, struct pool *pool,
-                                 const struct tally *tally)
+static ashlar_status add_section(struct solver *solver, int section, struct pool *pool, const struct tally *tally)
 {
-    const struct mesh *mesh = &simulation->mesh;
-    const struct equations *equations = simulation->config.equations;
+    const struct mesh *mesh = &solver->mesh;
+    const struct equations *equations = solver->config.equations;
     const struct range slots = mesh->faces.boundaries[section];
     const size_t size = (size_t)equations->variables * mesh->face_nodes;
     double weights[MAX_FACE_NODES];
     double *fluxes = NULL;
     tensor_weights(mesh->dimension - 1, mesh->basis.points, mesh->basis.weights, weights);
     TRY(ALLOCATE(pool, fluxes, slots.count * size));
-    TRY(simulation->backend->methods->read_boundary_fluxes(simulation->backend, slots, fluxes));
+    TRY(solver_read_boundary_fluxes(solver, slots, fluxes));
     for (int32_t i = 0; i < slots.count; i++) {
         double force[SUMS] = {[FACE_COUNT] = 1};
         for (int k = 0; k < equations->components; k++)
@@ -67,30 +66,30 @@ static ashlar_status add_section(ashlar_simulation *simulation, int section, str
     return ASHLAR_OK;
 }
 
-static ashlar_status add_walls(ashlar_simulation *simulation, struct pool *pool, struct tally *tally)
+static ashlar_status add_walls(struct solver *solver, struct pool *pool, struct tally *tally)
 {
-    TRY(open_tally(&simulation->mesh, pool, tally));
+    TRY(open_tally(&solver->mesh, pool, tally));
     for (int section = 0; section < tally->sections; section++)
-        if (is_wall(simulation->config.mesh.boundaries[section].type))
-            TRY(add_section(simulation, section, pool, tally));
+        if (is_wall(solver->config.mesh.boundaries[section].type))
+            TRY(add_section(solver, section, pool, tally));
     return ASHLAR_OK;
 }
 
-ashlar_status forces_measure(ashlar_simulation *simulation, json_t *forces)
+ashlar_status forces_measure(struct solver *solver, json_t *forces)
 {
     struct pool scratch = {0};
     struct tally tally = {0};
-    const ashlar_status status = agree(simulation->comm, add_walls(simulation, &scratch, &tally));
+    const ashlar_status status = agree(solver->comm, add_walls(solver, &scratch, &tally));
     if (status == ASHLAR_OK)
-        MPI_Allreduce(MPI_IN_PLACE, tally.sums, SUMS * tally.count, MPI_DOUBLE, MPI_SUM, simulation->comm);
+        MPI_Allreduce(MPI_IN_PLACE, tally.sums, SUMS * tally.count, MPI_DOUBLE, MPI_SUM, solver->comm);
     for (int i = 0; status == ASHLAR_OK && i < tally.count; i++) {
         const bool is_section = i < tally.sections;
-        if (is_section ? !tally.names[i][0] || !is_wall(simulation->config.mesh.boundaries[i].type)
+        if (is_section ? !tally.names[i][0] || !is_wall(solver->config.mesh.boundaries[i].type)
                        : tally.sums[i][FACE_COUNT] == 0)
             continue;
         json_t *name = json_text(tally.names[i]);
         json_object_set_new(forces, json_string_value(name),
-                            json_numbers(3, simulation->unphysical ? (const double[]){NAN, NAN, NAN} : tally.sums[i]));
+                            json_numbers(3, solver->unphysical ? (const double[]){NAN, NAN, NAN} : tally.sums[i]));
         json_decref(name);
     }
     pool_free(&scratch);

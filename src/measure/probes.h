@@ -2,12 +2,14 @@
 #pragma once
 
 #include "base/json.h"
-#include "run/simulation.h"
+#include "measure/sampling.h"
 
 /* Refuses a probe outside the mesh, and a line that misses it. */
-ashlar_status probes_check(ashlar_simulation *simulation);
+ashlar_status probes_check(struct solver *solver);
 
 /* Adds {NAME: {VARIABLE: value}} to an object. */
-ashlar_status probes_measure(ashlar_simulation *simulation, json_t *probes);
+ashlar_status probes_measure(struct solver *solver, json_t *probes);
 
-ashlar_status line_write(ashlar_simulation *simulation, const struct line_config *line, const char *path);
+struct lattice lattice_of(const struct line_config *line);
+ashlar_status sample_line(struct solver *solver, const struct line_config *line, struct pool *scratch,
+                          struct samples *samples);

@@ -17,7 +17,7 @@ static const double INSIDE = 1e-9, NEAR = 5e-3;
 static const int64_t ONLY_NEAR = (int64_t)1 << 62;
 
 struct sampler {
-    ashlar_simulation *simulation;
+    struct solver *solver;
     const struct mesh *mesh;
     const struct lattice *lattice;
     const struct formula *formula;
@@ -69,7 +69,7 @@ static void add_derivative(const struct sampler *sampler, struct leaf leaf, int 
 {
     const struct mesh *mesh = sampler->mesh;
     const char name[] = {letter, (char)('x' + component), '\0'};
-    const int variable = words_find(sampler->simulation->config.equations->primitive_names, name);
+    const int variable = words_find(sampler->solver->config.equations->primitive_names, name);
     if (variable < 0 || axis >= mesh->dimension || !(sampler->wanted >> (input - INPUT_PRIMITIVES) & 1))
         return;
     double derivative[MAX_NODES];
@@ -81,11 +81,10 @@ static void add_derivative(const struct sampler *sampler, struct leaf leaf, int 
 
 static ashlar_status load_fields(const struct sampler *sampler, int32_t element)
 {
-    const struct config *config = &sampler->simulation->config;
+    const struct config *config = &sampler->solver->config;
     const struct leaf leaf = sampler->mesh->leaves.list[element];
-    struct backend *backend = sampler->simulation->backend;
     memset(sampler->fields, 0, sizeof(double) * FIELD_COUNT * sampler->mesh->nodes);
-    TRY(backend->methods->read(backend, FIELD_STATE, (struct range){element, 1}, sampler->fields));
+    TRY(solver_read(sampler->solver, FIELD_STATE, (struct range){element, 1}, sampler->fields));
     config->equations->to_primitive(&config->parameters, sampler->mesh->nodes, sampler->fields);
     for (int k = 0; k < 3; k++) {
         add_derivative(sampler, leaf, INPUT_VORTICITY + k, 1, 'v', (k + 2) % 3, (k + 1) % 3);
@@ -109,8 +108,7 @@ static void evaluate(const struct sampler *sampler, int32_t element, const doubl
     fields[INPUT_ALPHA - INPUT_PRIMITIVES] = sampler->alphas ? sampler->alphas[element] : 0;
     if (sampler->formula)
         formula_evaluate(sampler->formula,
-                         (struct formula_points){3, 1, position, sampler->simulation->time, FIELD_COUNT, fields},
-                         values);
+                         (struct formula_points){3, 1, position, sampler->solver->time, FIELD_COUNT, fields}, values);
     else
         memcpy(values, fields, sampler->samples->fields * sizeof *values);
 }
@@ -156,32 +154,31 @@ static ashlar_status sample_locally(struct sampler *sampler, struct pool *pool, 
         samples->owners[point] = NO_OWNER;
     struct element_search search;
     int32_t element = 0;
-    TRY(start_element_search(&sampler->simulation->mesh, lattice_bounds(sampler->lattice), &search));
+    TRY(start_element_search(&sampler->solver->mesh, lattice_bounds(sampler->lattice), &search));
     while ((element = next_element_near(sampler->mesh, &search)) >= 0)
         TRY(sample_element(sampler, element));
     return ASHLAR_OK;
 }
 
-ashlar_status sample_lattice(ashlar_simulation *simulation, const struct lattice *lattice,
-                             const struct formula *formula, struct pool *pool, struct samples *samples)
+ashlar_status sample_lattice(struct solver *solver, const struct lattice *lattice, const struct formula *formula,
+                             struct pool *pool, struct samples *samples)
 {
-    const int variables = simulation->config.equations->variables;
+    const int variables = solver->config.equations->variables;
     *samples = (struct samples){.count = lattice->counts[0] * lattice->counts[1], .fields = formula ? 1 : variables};
     const unsigned wanted = formula ? formula->inputs >> INPUT_PRIMITIVES : (1U << variables) - 1;
-    struct sampler sampler = {simulation, &simulation->mesh, lattice, formula, samples, wanted};
+    struct sampler sampler = {solver, &solver->mesh, lattice, formula, samples, wanted};
     if (formula && formula->inputs >> INPUT_ALPHA & 1)
-        TRY(simulation_alphas(simulation, &simulation->config.shocks.blending, pool, &sampler.alphas));
+        TRY(solver_alphas(solver, &solver->config.shocks.blending, pool, &sampler.alphas));
     int64_t *winners = NULL;
-    TRY(agree(simulation->comm, sample_locally(&sampler, pool, &winners)));
+    TRY(agree(solver->comm, sample_locally(&sampler, pool, &winners)));
 
-    MPI_Allreduce(samples->owners, winners, samples->count, MPI_INT64_T, MPI_MIN, simulation->comm);
+    MPI_Allreduce(samples->owners, winners, samples->count, MPI_INT64_T, MPI_MIN, solver->comm);
     for (int i = 0; i < samples->count * samples->fields; i++) {
         const int point = i / samples->fields;
         if (winners[point] == NO_OWNER || winners[point] != samples->owners[point])
             samples->values[i] = winners[point] == NO_OWNER ? NAN : 0;
     }
-    MPI_Allreduce(MPI_IN_PLACE, samples->values, samples->count * samples->fields, MPI_DOUBLE, MPI_SUM,
-                  simulation->comm);
+    MPI_Allreduce(MPI_IN_PLACE, samples->values, samples->count * samples->fields, MPI_DOUBLE, MPI_SUM, solver->comm);
     samples->owners = winners;
     return ASHLAR_OK;
 }

@@ -1,7 +1,7 @@
 /* The solution at given points. The nodal primitive variables are what is interpolated. */
 #pragma once
 
-#include "run/simulation.h"
+#include "solver/solver.h"
 
 /* The points origin + i steps[0] + j steps[1]. The two steps are at right angles. */
 struct lattice {
@@ -20,7 +20,7 @@ struct samples {
 
 /* Collective, and every rank gets the result. Without a formula the fields are the primitive variables. A point on a
  * face belongs to the element that comes first. */
-ashlar_status sample_lattice(ashlar_simulation *simulation, const struct lattice *lattice,
-                             const struct formula *formula, struct pool *pool, struct samples *samples);
+ashlar_status sample_lattice(struct solver *solver, const struct lattice *lattice, const struct formula *formula,
+                             struct pool *pool, struct samples *samples);
 
 void lattice_point(const struct lattice *lattice, int i, int j, double position[3]);

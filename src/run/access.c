@@ -1,6 +1,7 @@
 /* A caller's access to the nodes and the state. */
 #include "run/simulation.h"
 
+#include "measure/analysis.h"
 #include "solver/element_walk.h"
 
 #include <math.h>
@@ -12,13 +13,16 @@ struct access {
     const double *from;
 };
 
-int ashlar_dimension(const ashlar_simulation *simulation) { return simulation->mesh.dimension; }
-int ashlar_variable_count(const ashlar_simulation *simulation) { return simulation->config.equations->variables; }
-size_t ashlar_nodes_per_element(const ashlar_simulation *simulation) { return (size_t)simulation->mesh.nodes; }
+int ashlar_dimension(const ashlar_simulation *simulation) { return simulation->solver.mesh.dimension; }
+int ashlar_variable_count(const ashlar_simulation *simulation)
+{
+    return simulation->solver.config.equations->variables;
+}
+size_t ashlar_nodes_per_element(const ashlar_simulation *simulation) { return (size_t)simulation->solver.mesh.nodes; }
 
 size_t ashlar_local_nodes(const ashlar_simulation *simulation)
 {
-    return (size_t)simulation->mesh.elements * ashlar_nodes_per_element(simulation);
+    return (size_t)simulation->solver.mesh.elements * ashlar_nodes_per_element(simulation);
 }
 
 static const char *const *names_of(const struct equations *equations, ashlar_variables kind)
@@ -28,7 +32,7 @@ static const char *const *names_of(const struct equations *equations, ashlar_var
 
 const char *ashlar_variable_name(const ashlar_simulation *simulation, ashlar_variables kind, int variable)
 {
-    const struct equations *equations = simulation->config.equations;
+    const struct equations *equations = simulation->solver.config.equations;
     return variable >= 0 && variable < equations->variables ? names_of(equations, kind)[variable] : NULL;
 }
 
@@ -46,13 +50,13 @@ static ashlar_status check_array(const ashlar_simulation *simulation, const char
                                  const double *values)
 {
     TRY(simulation_check_intact(simulation));
-    return agree(simulation->comm, check_size(simulation, name, nodes, values));
+    return agree(simulation->solver.comm, check_size(simulation, name, nodes, values));
 }
 
 ashlar_status ashlar_get_coordinates(ashlar_simulation *simulation, size_t nodes, double *coordinates)
 {
     TRY(check_array(simulation, __func__, nodes, coordinates));
-    const struct mesh *mesh = &simulation->mesh;
+    const struct mesh *mesh = &simulation->solver.mesh;
     for (int32_t element = 0; element < mesh->elements; element++) {
         const double *own = geometry_coordinates(mesh->geometry, mesh->leaves.list[element]);
         for (int node = 0; node < mesh->nodes; node++)
@@ -65,7 +69,7 @@ ashlar_status ashlar_get_coordinates(ashlar_simulation *simulation, size_t nodes
 ashlar_status ashlar_get_weights(ashlar_simulation *simulation, size_t nodes, double *weights)
 {
     TRY(check_array(simulation, __func__, nodes, weights));
-    const struct mesh *mesh = &simulation->mesh;
+    const struct mesh *mesh = &simulation->solver.mesh;
     for (int32_t element = 0; element < mesh->elements; element++) {
         const struct shape *shape = geometry_shape(mesh->geometry, mesh->leaves.list[element]);
         for (int node = 0; node < mesh->nodes; node++)
@@ -77,8 +81,8 @@ ashlar_status ashlar_get_weights(ashlar_simulation *simulation, size_t nodes, do
 static ashlar_status copy_out(const struct element_view *element, void *context)
 {
     const struct access *access = context;
-    const struct config *config = &access->simulation->config;
-    const int nodes = access->simulation->mesh.nodes;
+    const struct config *config = &access->simulation->solver.config;
+    const int nodes = access->simulation->solver.mesh.nodes;
     const int variables = config->equations->variables;
     if (access->kind == ASHLAR_PRIMITIVE)
         config->equations->to_primitive(&config->parameters, nodes, element->state);
@@ -92,14 +96,14 @@ ashlar_status ashlar_get_state(ashlar_simulation *simulation, ashlar_variables k
 {
     TRY(check_array(simulation, __func__, nodes, values));
     struct access access = {simulation, kind, values, NULL};
-    return agree(simulation->comm, walk_elements(simulation, READ_STATE, copy_out, &access));
+    return agree(simulation->solver.comm, walk_elements(&simulation->solver, READ_STATE, copy_out, &access));
 }
 
 static ashlar_status copy_in(const struct element_view *element, void *context)
 {
     const struct access *access = context;
-    const struct config *config = &access->simulation->config;
-    const int nodes = access->simulation->mesh.nodes;
+    const struct config *config = &access->simulation->solver.config;
+    const int nodes = access->simulation->solver.mesh.nodes;
     const int variables = config->equations->variables;
     for (int i = 0; i < nodes * variables; i++)
         element->state[i % variables * nodes + i / variables] =
@@ -113,8 +117,8 @@ static ashlar_status copy_in(const struct element_view *element, void *context)
 static ashlar_status check_element(const struct element_view *element, void *context)
 {
     const ashlar_simulation *simulation = ((const struct access *)context)->simulation;
-    const struct config *config = &simulation->config;
-    const struct mesh *mesh = &simulation->mesh;
+    const struct config *config = &simulation->solver.config;
+    const struct mesh *mesh = &simulation->solver.mesh;
     TRY(copy_in(element, context));
     for (int node = 0; node < mesh->nodes; node++) {
         bool physical = true;
@@ -142,30 +146,30 @@ static ashlar_status check_change(const ashlar_simulation *simulation, const cha
                                   const double *values)
 {
     TRY(check_array(simulation, name, nodes, values));
-    return simulation->unphysical ? BAD_INPUT(name, "this simulation has become unphysical; create a new one")
-                                  : ASHLAR_OK;
+    return simulation->solver.unphysical ? BAD_INPUT(name, "this simulation has become unphysical; create a new one")
+                                         : ASHLAR_OK;
 }
 
 static ashlar_status note_change(ashlar_simulation *simulation)
 {
     simulation->output.checkpoint_step = -1;
-    if (simulation->steps == 0)
-        TRY(simulation_note_totals(simulation));
-    return simulation_plan_step(simulation);
+    if (simulation->solver.steps == 0)
+        TRY(note_totals(&simulation->solver));
+    return solver_plan_step(&simulation->solver);
 }
 
 ashlar_status ashlar_set_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes, const double *values)
 {
     TRY(check_change(simulation, __func__, nodes, values));
     struct access access = {simulation, kind, NULL, values};
-    TRY(agree(simulation->comm, walk_elements(simulation, 0, check_element, &access)));
-    TRY(agree(simulation->comm, walk_elements(simulation, WRITE_STATE, copy_in, &access)));
+    TRY(agree(simulation->solver.comm, walk_elements(&simulation->solver, 0, check_element, &access)));
+    TRY(agree(simulation->solver.comm, walk_elements(&simulation->solver, WRITE_STATE, copy_in, &access)));
     return note_change(simulation);
 }
 
 ashlar_status ashlar_set_coordinates(ashlar_simulation *simulation, size_t nodes, const double *coordinates)
 {
     TRY(check_change(simulation, __func__, nodes, coordinates));
-    TRY(simulation_move_nodes(simulation, __func__, coordinates));
+    TRY(move_nodes(&simulation->solver, __func__, coordinates));
     return note_change(simulation);
 }

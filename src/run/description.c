@@ -6,21 +6,21 @@
 
 #define SET(key, value) json_object_set_new(object, key, value)
 
-void summary_add_sizes(json_t *object, const ashlar_simulation *simulation)
+void summary_add_sizes(json_t *object, const struct solver *solver)
 {
-    const struct mesh *mesh = &simulation->mesh;
+    const struct mesh *mesh = &solver->mesh;
     SET("elements", json_integer(mesh->global_elements));
     SET("mortars", json_integer(mesh->global_mortars));
     SET("nodes", json_integer(mesh->global_elements * mesh->nodes));
-    SET("ranks", json_integer(rank_count(simulation->comm)));
-    SET("backend", json_string(simulation->placement.kind->name));
-    SET("precision", json_string(simulation->config.options.single_precision ? "single" : "double"));
-    if (simulation->placement.kind == &gpu_backend) {
-        SET("device", json_text(simulation->placement.device.name));
-        SET("mortar_kernels", json_string(mortar_variant_names[simulation->backend->mortar_kernels]));
-        SET("halo", json_string(halo_route_names[simulation->config.cuda.halos]));
+    SET("ranks", json_integer(rank_count(solver->comm)));
+    SET("backend", json_string(solver->placement.kind->name));
+    SET("precision", json_string(solver->config.options.single_precision ? "single" : "double"));
+    if (solver->placement.kind == &gpu_backend) {
+        SET("device", json_text(solver->placement.device.name));
+        SET("mortar_kernels", json_string(mortar_variant_names[solver->backend->mortar_kernels]));
+        SET("halo", json_string(halo_route_names[solver->config.cuda.halos]));
     }
-    SET("variables", json_words(simulation->config.equations->conserved_names));
+    SET("variables", json_words(solver->config.equations->conserved_names));
 }
 
 /* What errors would be measured against. An initial state without t is a solution only if the case vouches for it. */
@@ -36,9 +36,9 @@ ashlar_status ashlar_describe(ashlar_simulation *simulation, char **json)
     NEED(json);
     *json = NULL;
     TRY(simulation_check_intact(simulation));
-    const struct config *config = &simulation->config;
+    const struct config *config = &simulation->solver.config;
     const struct equations *equations = config->equations;
-    const struct mesh *mesh = &simulation->mesh;
+    const struct mesh *mesh = &simulation->solver.mesh;
     const double elements = (double)mesh->global_elements;
     json_t *object = json_object();
     SET("case", json_text(config->path));
@@ -56,24 +56,24 @@ ashlar_status ashlar_describe(ashlar_simulation *simulation, char **json)
     SET("trees", json_integer(mesh->trees.count));
     SET("level", json_integer(config->mesh.level));
     SET("boundaries", json_words(mesh->trees.boundary_names));
-    summary_add_sizes(object, simulation);
+    summary_add_sizes(object, &simulation->solver);
     SET("end", json_real(config->time.end));
     SET("max_steps", config->time.max_steps == INT64_MAX ? json_null() : json_integer(config->time.max_steps));
-    SET("dt", json_finite(simulation->step_size));
+    SET("dt", json_finite(simulation->solver.step_size));
     SET("memory_bytes", json_real(elements * mesh->budget.bytes_per_element));
     SET("device_memory_bytes", json_real(elements * mesh->budget.device_bytes_per_element));
-    SET("halo_bytes",
-        json_real(reduce_over_ranks(simulation->comm, MPI_MAX,
-                                    (double)mesh->faces.sent_count *
-                                        (simulation->backend->traces.bytes + simulation->backend->values.bytes +
-                                         STRESS_LAYERS * simulation->backend->stresses[0].bytes))));
-    SET("time", json_real(simulation->time));
-    SET("steps", json_integer(simulation->steps));
+    SET("halo_bytes", json_real(reduce_over_ranks(
+                          simulation->solver.comm, MPI_MAX,
+                          (double)mesh->faces.sent_count *
+                              (simulation->solver.backend->traces.bytes + simulation->solver.backend->values.bytes +
+                               STRESS_LAYERS * simulation->solver.backend->stresses[0].bytes))));
+    SET("time", json_real(simulation->solver.time));
+    SET("steps", json_integer(simulation->solver.steps));
     SET("restart",
         simulation->output.restarted_from.text[0] ? json_text(simulation->output.restarted_from.text) : json_null());
     SET("changes", json_copy(simulation->output.changes));
     SET("exact_solution", exact_solution_of(config));
     SET("warnings", json_copy(simulation->output.warnings));
     SET("output", config->options.output ? json_text(config->options.output) : json_null());
-    return agree(simulation->comm, json_finish(object, json));
+    return agree(simulation->solver.comm, json_finish(object, json));
 }

@@ -5,42 +5,40 @@
 #include "measure/probes.h"
 #include "mesh/moving.h"
 
-static void budget_for(ashlar_simulation *simulation, bool moved)
+static void budget_for(struct solver *solver, bool moved)
 {
-    simulation->config.mesh.moved = moved;
-    placement_estimate(&simulation->config, &simulation->placement);
-    simulation->mesh.budget = simulation->placement.budget;
+    solver->config.mesh.moved = moved;
+    placement_estimate(&solver->config, &solver->placement);
+    solver->mesh.budget = solver->placement.budget;
 }
 
-static ashlar_status rebuild(ashlar_simulation *simulation, const double *shapes, const double *state)
+static ashlar_status rebuild(struct solver *solver, const double *shapes, const double *state)
 {
-    struct mesh *mesh = &simulation->mesh;
-    TRY(simulation_rebuild(simulation, shapes));
-    TRY(agree(mesh->comm,
-              simulation->backend->methods->write(simulation->backend, (struct range){0, mesh->elements}, state)));
-    TRY(agree(mesh->comm, simulation_check_formulas(simulation)));
-    TRY(probes_check(simulation));
-    return images_check(simulation);
+    struct mesh *mesh = &solver->mesh;
+    TRY(solver_rebuild(solver, shapes));
+    TRY(agree(mesh->comm, solver_write(solver, (struct range){0, mesh->elements}, state)));
+    TRY(agree(mesh->comm, solver_check_formulas(solver)));
+    TRY(probes_check(solver));
+    return images_check(solver);
 }
 
 /* `pool` ends up with the shapes that are not in use. */
-static ashlar_status move(ashlar_simulation *simulation, const char *origin, const double *coordinates,
-                          struct pool *pool, struct pool *scratch)
+static ashlar_status move(struct solver *solver, const char *origin, const double *coordinates, struct pool *pool,
+                          struct pool *scratch)
 {
-    struct mesh *mesh = &simulation->mesh;
-    struct backend *backend = simulation->backend;
+    struct mesh *mesh = &solver->mesh;
     const double *old_shapes = mesh->geometry->moved;
     double *shapes = NULL;
     double *state = NULL;
     TRY(mesh_check_size(mesh, origin, (double)mesh->global_elements));
     TRY(mesh_shapes_from_nodes(mesh, origin, coordinates, pool, &shapes));
     TRY(agree(mesh->comm,
-              ALLOCATE(scratch, state, ashlar_local_nodes(simulation) * simulation->config.equations->variables)));
-    TRY(agree(mesh->comm, backend->methods->read(backend, FIELD_STATE, (struct range){0, mesh->elements}, state)));
+              ALLOCATE(scratch, state, (size_t)mesh->elements * mesh->nodes * solver->config.equations->variables)));
+    TRY(agree(mesh->comm, solver_read(solver, FIELD_STATE, (struct range){0, mesh->elements}, state)));
 
-    const ashlar_status status = rebuild(simulation, shapes, state);
+    const ashlar_status status = rebuild(solver, shapes, state);
     if (status != ASHLAR_OK) {
-        simulation->lost = rebuild(simulation, old_shapes, state) != ASHLAR_OK;
+        solver->lost = rebuild(solver, old_shapes, state) != ASHLAR_OK;
         return status;
     }
     const struct pool unused = mesh->moved_pool;
@@ -49,13 +47,13 @@ static ashlar_status move(ashlar_simulation *simulation, const char *origin, con
     return ASHLAR_OK;
 }
 
-ashlar_status simulation_move_nodes(ashlar_simulation *simulation, const char *origin, const double *coordinates)
+ashlar_status move_nodes(struct solver *solver, const char *origin, const double *coordinates)
 {
     struct pool pool = {0};
     struct pool scratch = {0};
-    budget_for(simulation, true);
-    const ashlar_status status = move(simulation, origin, coordinates, &pool, &scratch);
-    budget_for(simulation, simulation->mesh.geometry->moved != NULL);
+    budget_for(solver, true);
+    const ashlar_status status = move(solver, origin, coordinates, &pool, &scratch);
+    budget_for(solver, solver->mesh.geometry->moved != NULL);
     pool_free(&scratch);
     pool_free(&pool);
     return status;

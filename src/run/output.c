@@ -7,9 +7,11 @@
 #include "base/results.h"
 #include "io/checkpoint.h"
 #include "io/image.h"
+#include "io/line.h"
 #include "io/snapshot.h"
 #include "measure/probes.h"
 #include "run/series.h"
+#include "run/simulation.h"
 #include "run/summary.h"
 
 #include <stdlib.h>
@@ -36,18 +38,19 @@ void output_release(struct output *output)
     folder_close(&output->folder);
 }
 
-#define ON_FIRST_RANK(simulation, call) agree((simulation)->comm, rank_of((simulation)->comm) == 0 ? (call) : ASHLAR_OK)
+#define ON_FIRST_RANK(simulation, call) \
+    agree((simulation)->solver.comm, rank_of((simulation)->solver.comm) == 0 ? (call) : ASHLAR_OK)
 
 ashlar_status output_check_folder(ashlar_simulation *simulation)
 {
-    const struct config *config = &simulation->config;
+    const struct config *config = &simulation->solver.config;
     return config->options.output ? ON_FIRST_RANK(simulation, folder_check(&simulation->output.folder, config))
                                   : ASHLAR_OK;
 }
 
 static ashlar_status note_file(ashlar_simulation *simulation, const struct path *path)
 {
-    return ON_FIRST_RANK(simulation, folder_note(&simulation->output.folder, &simulation->config, path->text));
+    return ON_FIRST_RANK(simulation, folder_note(&simulation->output.folder, &simulation->solver.config, path->text));
 }
 
 /* Whether a step has reached a multiple of `every`. A time that round-off leaves just short of one counts. */
@@ -64,11 +67,12 @@ static int next_frame(ashlar_simulation *simulation, const char *series, double 
         json_object_set_new(frames, series, json_array());
     json_t *times = json_object_get(frames, series);
     const size_t count = json_array_size(times);
-    const bool is_last = simulation->unphysical ||
-                         (ashlar_finished(simulation) && entry_at(frames, series, count - 1) != simulation->time);
-    if (count > 0 && !is_last && !crosses(every, previous_time, simulation->time))
+    const bool is_last =
+        simulation->solver.unphysical ||
+        (ashlar_finished(simulation) && entry_at(frames, series, count - 1) != simulation->solver.time);
+    if (count > 0 && !is_last && !crosses(every, previous_time, simulation->solver.time))
         return -1;
-    json_array_append_new(times, json_real(simulation->time));
+    json_array_append_new(times, json_real(simulation->solver.time));
     return (int)count;
 }
 
@@ -79,13 +83,13 @@ static const json_t *snapshot_times(const ashlar_simulation *simulation)
 
 static ashlar_status write_snapshot(ashlar_simulation *simulation, int frame)
 {
-    const struct config *config = &simulation->config;
+    const struct config *config = &simulation->solver.config;
     struct path path = folder_path(config, SNAPSHOT_NAME, frame);
-    TRY(snapshot_write(simulation, path.text));
+    TRY(snapshot_write(&simulation->solver, path.text));
     TRY(note_file(simulation, &path));
     for (int i = 0; i < config->output.line_count; i++) {
         path = folder_path(config, LINE_NAME, config->output.lines[i].name, frame);
-        TRY(line_write(simulation, &config->output.lines[i], path.text));
+        TRY(line_write(&simulation->solver, &config->output.lines[i], path.text));
         TRY(note_file(simulation, &path));
     }
     return ON_FIRST_RANK(simulation, series_extend(&simulation->output.folder, config, snapshot_times(simulation)));
@@ -93,7 +97,7 @@ static ashlar_status write_snapshot(ashlar_simulation *simulation, int frame)
 
 static ashlar_status write_frames(ashlar_simulation *simulation, double previous_time)
 {
-    const struct config *config = &simulation->config;
+    const struct config *config = &simulation->solver.config;
     int frame = next_frame(simulation, SNAPSHOT_SERIES, config->output.every, previous_time);
     if (frame >= 0)
         TRY(write_snapshot(simulation, frame));
@@ -103,7 +107,7 @@ static ashlar_status write_frames(ashlar_simulation *simulation, double previous
         if (frame < 0)
             continue;
         const struct path path = folder_path(config, IMAGE_NAME, image->series, frame);
-        TRY(image_write(simulation, image, path.text));
+        TRY(image_write(&simulation->solver, image, path.text));
         TRY(note_file(simulation, &path));
     }
     return ASHLAR_OK;
@@ -111,17 +115,17 @@ static ashlar_status write_frames(ashlar_simulation *simulation, double previous
 
 static bool row_is_due(const ashlar_simulation *simulation)
 {
-    return simulation->steps % simulation->config.analysis_steps == 0 || ashlar_finished(simulation);
+    return simulation->solver.steps % simulation->solver.config.analysis_steps == 0 || ashlar_finished(simulation);
 }
 
 /* The file that is there is replaced only if nothing of it is lost, or the run computes that again. */
 static ashlar_status start_history(ashlar_simulation *simulation, const struct resumption *resumed, json_t *row)
 {
     struct output *output = &simulation->output;
-    const struct path path = folder_path(&simulation->config, HISTORY_NAME);
+    const struct path path = folder_path(&simulation->solver.config, HISTORY_NAME);
     struct earlier_rows rows = {0};
     const bool continues = is_there(resumed->history.text);
-    ashlar_status status = continues ? history_read(resumed->history.text, simulation->steps, &rows) : ASHLAR_OK;
+    ashlar_status status = continues ? history_read(resumed->history.text, simulation->solver.steps, &rows) : ASHLAR_OK;
     if (status == ASHLAR_BAD_INPUT) {
         add_warning(output->warnings, "the history starts anew, since %s cannot be continued: %s%s",
                     resumed->history.text, ashlar_error_message(),
@@ -134,7 +138,7 @@ static ashlar_status start_history(ashlar_simulation *simulation, const struct r
         status = history_open(&output->history, path.text, replaces ? REPLACE_EARLIER : KEEP_EARLIER, &rows, row);
     earlier_rows_free(&rows);
     TRY(status);
-    TRY(folder_note(&output->folder, &simulation->config, path.text));
+    TRY(folder_note(&output->folder, &simulation->solver.config, path.text));
     return output->history.last_step < 0 || row_is_due(simulation) ? history_append(&output->history, row) : ASHLAR_OK;
 }
 
@@ -142,7 +146,7 @@ static ashlar_status start_history(ashlar_simulation *simulation, const struct r
 static ashlar_status write_row(ashlar_simulation *simulation, const struct resumption *resumed)
 {
     json_t *row = json_object();
-    ashlar_status status = summary_history_row(simulation, row);
+    ashlar_status status = summary_history_row(&simulation->solver, row);
     if (status == ASHLAR_OK)
         status = ON_FIRST_RANK(simulation, resumed ? start_history(simulation, resumed, row)
                                                    : history_append(&simulation->output.history, row));
@@ -154,13 +158,14 @@ static ashlar_status write_checkpoint(ashlar_simulation *simulation)
 {
     struct output *output = &simulation->output;
     const double start = clock_seconds();
-    if (output->checkpoint_step == simulation->steps)
+    if (output->checkpoint_step == simulation->solver.steps)
         return ASHLAR_OK;
-    const struct path path = folder_path(&simulation->config, CHECKPOINT_NAME, (long long)simulation->steps);
-    TRY(checkpoint_write(simulation, path.text, KEEP_EARLIER));
+    const struct path path =
+        folder_path(&simulation->solver.config, CHECKPOINT_NAME, (long long)simulation->solver.steps);
+    TRY(checkpoint_write(&simulation->solver, output->run_id, output->frames, path.text, KEEP_EARLIER));
     output->checkpoint = path;
     TRY(note_file(simulation, &path));
-    output->checkpoint_step = simulation->steps;
+    output->checkpoint_step = simulation->solver.steps;
     output->checkpoint_clock = clock_seconds();
     output->checkpoint_seconds = output->checkpoint_clock - start;
     return ASHLAR_OK;
@@ -169,12 +174,15 @@ static ashlar_status write_checkpoint(ashlar_simulation *simulation)
 ashlar_status ashlar_checkpoint(ashlar_simulation *simulation, const char *path)
 {
     TRY(simulation_check_intact(simulation));
-    TRY(agree_on(simulation->comm, __func__, "path", hash_text(0, path)));
-    if (simulation->unphysical)
-        return FAIL(ASHLAR_UNPHYSICAL, "%s: an unphysical state is not saved as a checkpoint", simulation->config.path);
-    if (!path && !simulation->config.options.output)
+    TRY(agree_on(simulation->solver.comm, __func__, "path", hash_text(0, path)));
+    if (simulation->solver.unphysical)
+        return FAIL(ASHLAR_UNPHYSICAL, "%s: an unphysical state is not saved as a checkpoint",
+                    simulation->solver.config.path);
+    if (!path && !simulation->solver.config.options.output)
         return BAD_INPUT(__func__, "there is no output folder; give a path, or set the option 'output'");
-    return path ? checkpoint_write(simulation, path, REPLACE_EARLIER) : write_checkpoint(simulation);
+    return path ? checkpoint_write(&simulation->solver, simulation->output.run_id, simulation->output.frames, path,
+                                   REPLACE_EARLIER)
+                : write_checkpoint(simulation);
 }
 
 static void count_time(struct output *output, double start)
@@ -187,9 +195,9 @@ static ashlar_status open_folder(ashlar_simulation *simulation, const struct che
                                  struct resumption *resumed)
 {
     struct output *output = &simulation->output;
-    TRY(folder_open(&output->folder, &simulation->config, restart, output->warnings, resumed));
+    TRY(folder_open(&output->folder, &simulation->solver.config, restart, output->warnings, resumed));
     json_string_set(output->run_id, text_at(output->folder.ledger.run, "id"));
-    return series_write(&output->folder, &simulation->config, snapshot_times(simulation));
+    return series_write(&output->folder, &simulation->solver.config, snapshot_times(simulation));
 }
 
 /* Every rank gives the same description and summary. */
@@ -197,10 +205,10 @@ static ashlar_status share_warnings(ashlar_simulation *simulation)
 {
     struct pool scratch = {0};
     char *own = NULL;
-    ashlar_status status = agree(simulation->comm, json_finish(json_incref(simulation->output.warnings), &own));
+    ashlar_status status = agree(simulation->solver.comm, json_finish(json_incref(simulation->output.warnings), &own));
     const char *text = own;
     if (status == ASHLAR_OK)
-        status = share_text(&scratch, simulation->comm, &text);
+        status = share_text(&scratch, simulation->solver.comm, &text);
     if (status == ASHLAR_OK) {
         json_decref(simulation->output.warnings);
         simulation->output.warnings = json_loads(text, 0, NULL);
@@ -212,30 +220,30 @@ static ashlar_status share_warnings(ashlar_simulation *simulation)
 
 ashlar_status output_start(ashlar_simulation *simulation, const struct checkpoint *restart)
 {
-    const struct config *config = &simulation->config;
+    const struct config *config = &simulation->solver.config;
     struct output *output = &simulation->output;
     const double start = output->checkpoint_clock = clock_seconds();
-    const double nodes = (double)simulation->mesh.global_elements * simulation->mesh.nodes;
+    const double nodes = (double)simulation->solver.mesh.global_elements * simulation->solver.mesh.nodes;
     output->checkpoint_seconds = nodes * config->equations->variables * sizeof(double) / ASSUMED_BYTES_PER_SECOND;
     if (restart->header) {
         output->restarted_from = restart->path;
         json_object_update(output->frames, json_object_get(restart->header, "frames"));
     }
-    TRY(probes_check(simulation));
-    TRY(images_check(simulation));
+    TRY(probes_check(&simulation->solver));
+    TRY(images_check(&simulation->solver));
     if (!config->options.output)
         return ASHLAR_OK;
 
     struct resumption resumed = {0};
     TRY(ON_FIRST_RANK(simulation, open_folder(simulation, restart, &resumed)));
-    MPI_Bcast(&resumed.in_place, 1, MPI_C_BOOL, 0, simulation->comm);
+    MPI_Bcast(&resumed.in_place, 1, MPI_C_BOOL, 0, simulation->solver.comm);
     if (resumed.in_place) {
         output->checkpoint = restart->path;
         output->checkpoint_step = restart->steps;
     }
     TRY(write_row(simulation, &resumed));
     TRY(share_warnings(simulation));
-    TRY(write_frames(simulation, simulation->time));
+    TRY(write_frames(simulation, simulation->solver.time));
 
     /* A run that comes from elsewhere must be able to requeue from its own folder. */
     if (ashlar_finished(simulation) || restart->header)
@@ -247,14 +255,15 @@ ashlar_status output_start(ashlar_simulation *simulation, const struct checkpoin
 /* The checkpoint comes last, so that a restart from it finds the rest written. */
 ashlar_status output_after_step(ashlar_simulation *simulation, double previous_time, bool checkpoint_wanted)
 {
-    const struct config *config = &simulation->config;
+    const struct config *config = &simulation->solver.config;
     const double start = clock_seconds();
     if (!config->options.output)
         return ASHLAR_OK;
     if (row_is_due(simulation))
         TRY(write_row(simulation, NULL));
     TRY(write_frames(simulation, previous_time));
-    if (checkpoint_wanted || simulation->steps % config->output.checkpoint_steps == 0 || ashlar_finished(simulation))
+    if (checkpoint_wanted || simulation->solver.steps % config->output.checkpoint_steps == 0 ||
+        ashlar_finished(simulation))
         TRY(write_checkpoint(simulation));
     count_time(&simulation->output, start);
     return ASHLAR_OK;
@@ -263,13 +272,13 @@ ashlar_status output_after_step(ashlar_simulation *simulation, double previous_t
 /* Saves the state, and says after the current message where it went. */
 static ashlar_status save_and_fail(ashlar_simulation *simulation, ashlar_status status, bool as_checkpoint)
 {
-    if (!simulation->config.options.output)
+    if (!simulation->solver.config.options.output)
         return status;
     char cause[800];
     snprintf(cause, sizeof cause, "%s", ashlar_error_message());
     const struct path snapshot =
-        folder_path(&simulation->config, SNAPSHOT_NAME, (int)json_array_size(snapshot_times(simulation)));
-    if ((as_checkpoint ? write_checkpoint(simulation) : write_frames(simulation, simulation->time)) != ASHLAR_OK)
+        folder_path(&simulation->solver.config, SNAPSHOT_NAME, (int)json_array_size(snapshot_times(simulation)));
+    if ((as_checkpoint ? write_checkpoint(simulation) : write_frames(simulation, simulation->solver.time)) != ASHLAR_OK)
         return FAIL(status, "%s. The state could not be saved: %s", cause, ashlar_error_message());
     return FAIL(status, "%s. That state is in %s", cause,
                 as_checkpoint ? simulation->output.checkpoint.text : snapshot.text);
@@ -277,7 +286,8 @@ static ashlar_status save_and_fail(ashlar_simulation *simulation, ashlar_status 
 
 ashlar_status output_before_giving_up(ashlar_simulation *simulation, ashlar_status status)
 {
-    error_record(NULL, "%s. The run stops after step %lld", ashlar_error_message(), (long long)simulation->steps);
+    error_record(NULL, "%s. The run stops after step %lld", ashlar_error_message(),
+                 (long long)simulation->solver.steps);
     return save_and_fail(simulation, status, true);
 }
 

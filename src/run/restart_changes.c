@@ -1,5 +1,6 @@
 /* What a restart's case changes from its checkpoint's, and whether that can have an effect. */
 #include "io/checkpoint.h"
+#include "run/simulation.h"
 
 #include "base/results.h"
 #include "base/words.h"
@@ -161,7 +162,7 @@ static ashlar_status judge(struct comparison *both, const struct checkpoint *che
             "%s is %.200s in the checkpoint and %.200s in the case, which would have no effect%s%s: a restart "
             "takes its mesh and state from the checkpoint. Set it back, or start afresh with another --output",
             key, was, now, reach.start_key == key ? "" : " on ", reach.start_key == key ? "" : reach.start_key);
-    if (ashlar_finished(simulation) && !acts_without_a_step(&simulation->config, key, reach))
+    if (ashlar_finished(simulation) && !acts_without_a_step(&simulation->solver.config, key, reach))
         return BAD_INPUT(
             checkpoint->path.text,
             "%s is %.200s in the checkpoint and %.200s in the case, which would have no effect: that run is "
@@ -170,7 +171,7 @@ static ashlar_status judge(struct comparison *both, const struct checkpoint *che
     if (reach.start_key)
         add_warning(simulation->output.warnings, "the new %s acts on %s, but not on %s: the state is the checkpoint's",
                     key, reach.dynamic_key, reach.start_key);
-    else if (reach.dynamic_key && is_automatic(&simulation->config))
+    else if (reach.dynamic_key && is_automatic(&simulation->solver.config))
         add_warning(simulation->output.warnings, "%s was %s up to step %lld, and is %s from there on", key, was,
                     (long long)checkpoint->steps, now);
     return ASHLAR_OK;
@@ -210,7 +211,7 @@ static ashlar_status check_not_past_the_end(const struct checkpoint *checkpoint,
 static ashlar_status compare(struct comparison *both, const struct checkpoint *checkpoint,
                              ashlar_simulation *simulation)
 {
-    const struct config *config = &simulation->config;
+    const struct config *config = &simulation->solver.config;
     json_t *changes = simulation->output.changes;
     const char *const texts[2] = {checkpoint->case_text, config->text};
     for (int side = 0; side < 2; side++) {
@@ -232,10 +233,10 @@ static ashlar_status compare(struct comparison *both, const struct checkpoint *c
     return ASHLAR_OK;
 }
 
-ashlar_status checkpoint_compare_case(const struct checkpoint *checkpoint, ashlar_simulation *simulation)
+ashlar_status list_restart_changes(const struct checkpoint *checkpoint, ashlar_simulation *simulation)
 {
     struct comparison both = {0};
     const ashlar_status status = compare(&both, checkpoint, simulation);
     pool_free(&both.pool);
-    return agree(simulation->comm, status);
+    return agree(simulation->solver.comm, status);
 }

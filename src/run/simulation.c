@@ -8,99 +8,60 @@
 #include "measure/analysis.h"
 #include "mesh/import/import.h"
 
-#include <string.h>
-
-ashlar_status simulation_create_backend(ashlar_simulation *simulation)
+static ashlar_status build_mesh(struct solver *solver, const struct checkpoint *restart, trees_editor *edit)
 {
-    TRY(halo_init(&simulation->halo, &simulation->mesh.layout_pool, &simulation->mesh));
-    return simulation->placement.create(&simulation->config, &simulation->mesh, &simulation->backend);
-}
-
-ashlar_status simulation_rebuild(ashlar_simulation *simulation, const double *shapes)
-{
-    if (simulation->backend)
-        simulation->backend->methods->destroy(simulation->backend);
-    simulation->backend = NULL;
-    TRY(mesh_move(&simulation->mesh, shapes));
-    return agree(simulation->comm, simulation_create_backend(simulation));
-}
-
-static ashlar_status build_mesh(ashlar_simulation *simulation, const struct checkpoint *restart, trees_editor *edit)
-{
-    const struct config *config = &simulation->config;
-    struct mesh *mesh = &simulation->mesh;
-    TRY(mesh_plant(mesh, simulation->comm, &config->mesh, config->degree, simulation->placement.budget));
+    const struct config *config = &solver->config;
+    struct mesh *mesh = &solver->mesh;
+    TRY(mesh_plant(mesh, solver->comm, &config->mesh, config->degree, solver->placement.budget));
     if (edit)
-        TRY(agree(simulation->comm, edit(&mesh->pool, &mesh->trees)));
+        TRY(agree(solver->comm, edit(&mesh->pool, &mesh->trees)));
     TRY(mesh_grow(mesh));
     if (restart->header)
         TRY(checkpoint_restore_forest(restart, mesh));
     TRY(mesh_lay_out(mesh));
-    return agree(simulation->comm, simulation_create_backend(simulation));
+    return agree(solver->comm, solver_create_backend(solver));
 }
 
-static ashlar_status adapt_to_initial_state(ashlar_simulation *simulation)
+static ashlar_status set_state(struct solver *solver, const struct checkpoint *restart)
 {
-    enum { MOST_PASSES = 11 };
-    const struct adapt_config *adapt = &simulation->config.adapt;
-    enum adaptation outcome = MESH_CHANGED;
-    for (int pass = 0; pass < MOST_PASSES && outcome == MESH_CHANGED; pass++) {
-        TRY(agree(simulation->comm, simulation_set_initial_state(simulation)));
-        if (!adapt->enabled || adapt->at_start == START_NONE)
-            break;
-        TRY(simulation_adapt(simulation, adapt->at_start == START_REFINE_COARSEN, &outcome));
-    }
-    return ASHLAR_OK;
-}
-
-ashlar_status simulation_note_totals(ashlar_simulation *simulation)
-{
-    struct analysis start;
-    TRY(analyse(simulation, 0, &start));
-    memcpy(simulation->totals_start, start.totals, sizeof start.totals);
-    return ASHLAR_OK;
-}
-
-static ashlar_status set_state(ashlar_simulation *simulation, const struct checkpoint *restart)
-{
-    TRY(restart->header ? checkpoint_restore_state(restart, simulation) : adapt_to_initial_state(simulation));
-    const ashlar_status status = simulation_plan_step(simulation);
+    TRY(restart->header ? checkpoint_restore_state(restart, solver) : solver_set_initial_state(solver));
+    const ashlar_status status = solver_plan_step(solver);
     if (status == ASHLAR_UNPHYSICAL && restart->header)
         return BAD_INPUT(restart->path.text,
                          "at this degree and precision the checkpoint's state is unphysical; keep its own");
     if (status == ASHLAR_UNPHYSICAL)
-        return BAD_INPUT(simulation->config.initial.origins[0],
+        return BAD_INPUT(solver->config.initial.origins[0],
                          "the initial state is lost in round-off: its pressure is "
                          "too small beside its other energies, or a value is too large for this precision");
     TRY(status);
-    TRY(agree(simulation->comm, simulation_check_formulas(simulation)));
-    return restart->header ? ASHLAR_OK : simulation_note_totals(simulation);
+    TRY(agree(solver->comm, solver_check_formulas(solver)));
+    return restart->header ? ASHLAR_OK : note_totals(solver);
 }
 
 static ashlar_status set_up(ashlar_simulation *simulation, const ashlar_case *input, trees_editor *edit,
                             struct checkpoint *restart)
 {
-    struct config *config = &simulation->config;
+    struct config *config = &simulation->solver.config;
     struct ini ini;
-    TRY(agree(simulation->comm, case_open(input, &simulation->pool, &ini, config)));
+    TRY(agree(simulation->solver.comm, case_open(input, &simulation->solver.pool, &ini, config)));
     if (config->mesh.type == MESH_FILE)
-        TRY(mesh_import(&simulation->pool, simulation->comm, &config->mesh));
-    TRY(agree(simulation->comm, config_finish(&ini, config)));
-    simulation->parameters = config->parameters;
+        TRY(mesh_import(&simulation->solver.pool, simulation->solver.comm, &config->mesh));
+    TRY(agree(simulation->solver.comm, config_finish(&ini, config)));
+    simulation->solver.parameters = config->parameters;
     /* It holds the mesh file's full path, which only the first rank need see. */
-    TRY(share_text(&simulation->pool, simulation->comm, &config->text));
+    TRY(share_text(&simulation->solver.pool, simulation->solver.comm, &config->text));
     TRY(output_check_folder(simulation));
-    TRY(checkpoint_find(simulation, restart));
+    TRY(checkpoint_find(simulation->solver.comm, &config->options, simulation->output.warnings, restart));
     if (restart->header)
         TRY(checkpoint_match_case(restart, config));
-    TRY(placement_choose(simulation->comm, config, &simulation->placement));
-    if (simulation->placement.warning[0])
-        add_warning(simulation->output.warnings, "%s", simulation->placement.warning);
-    TRY(build_mesh(simulation, restart, edit));
-    TRY(set_state(simulation, restart));
+    TRY(placement_choose(simulation->solver.comm, config, &simulation->solver.placement));
+    if (simulation->solver.placement.warning[0])
+        add_warning(simulation->output.warnings, "%s", simulation->solver.placement.warning);
+    TRY(build_mesh(&simulation->solver, restart, edit));
+    TRY(set_state(&simulation->solver, restart));
     if (restart->header)
-        TRY(checkpoint_compare_case(restart, simulation));
-    TRY(simulation_check_reach(simulation));
+        TRY(list_restart_changes(restart, simulation));
+    TRY(solver_check_reach(&simulation->solver));
     return output_start(simulation, restart);
 }
 
@@ -122,14 +83,16 @@ ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_e
         pool_free(&pool);
         return status;
     }
-    simulation->pool = pool;
-    simulation->comm = own;
+    simulation->solver.pool = pool;
+    simulation->solver.comm = own;
+    simulation->solver.casts = simulation_casts;
+    simulation->solver.owner = simulation;
     simulation->deadline = INFINITY;
     output_init(&simulation->output);
     struct checkpoint restart = {0};
     status = set_up(simulation, input, edit, &restart);
     checkpoint_release(&restart);
-    simulation->profile.setup_seconds = clock_seconds() - start - simulation->output.seconds;
+    simulation->solver.profile.setup_seconds = clock_seconds() - start - simulation->output.seconds;
     if (status == ASHLAR_OK)
         *result = simulation;
     else
@@ -147,24 +110,10 @@ void ashlar_destroy(ashlar_simulation *simulation)
 {
     if (!simulation)
         return;
-    if (simulation->backend)
-        simulation->backend->methods->destroy(simulation->backend);
     output_release(&simulation->output);
-    mesh_destroy(&simulation->mesh);
-    int ended = 0;
-    MPI_Finalized(&ended);
-    if (!ended)
-        MPI_Comm_free(&simulation->comm);
-    pool_free(&simulation->pool);
+    solver_release(&simulation->solver);
 }
 
-double ashlar_time(const ashlar_simulation *simulation) { return simulation->time; }
-int64_t ashlar_steps(const ashlar_simulation *simulation) { return simulation->steps; }
-double ashlar_step_size(const ashlar_simulation *simulation) { return simulation->step_size; }
-
-void ashlar_request_stop(ashlar_simulation *simulation) { simulation->stop_requested = 1; }
-
-void ashlar_stop_within(ashlar_simulation *simulation, double seconds)
-{
-    simulation->deadline = clock_seconds() + seconds;
-}
+double ashlar_time(const ashlar_simulation *simulation) { return simulation->solver.time; }
+int64_t ashlar_steps(const ashlar_simulation *simulation) { return simulation->solver.steps; }
+double ashlar_step_size(const ashlar_simulation *simulation) { return simulation->solver.step_size; }

@@ -17,37 +17,37 @@
 /* The steps that were timed in detail give each activity's share of the loop, on average over the ranks. */
 static void add_timing(json_t *object, const ashlar_simulation *simulation)
 {
-    const struct profile *profile = &simulation->profile;
-    const double loop = reduce_over_ranks(simulation->comm, MPI_MAX, profile->loop_seconds);
-    const double adapting = reduce_over_ranks(simulation->comm, MPI_MAX, profile->adapt_seconds);
+    const struct profile *profile = &simulation->solver.profile;
+    const double loop = reduce_over_ranks(simulation->solver.comm, MPI_MAX, profile->loop_seconds);
+    const double adapting = reduce_over_ranks(simulation->solver.comm, MPI_MAX, profile->adapt_seconds);
     double sampled[ACTIVITY_COUNT];
-    MPI_Allreduce(profile->sampled, sampled, ACTIVITY_COUNT, MPI_DOUBLE, MPI_SUM, simulation->comm);
+    MPI_Allreduce(profile->sampled, sampled, ACTIVITY_COUNT, MPI_DOUBLE, MPI_SUM, simulation->solver.comm);
     double total = 0;
     for (int i = 0; i < ACTIVITY_COUNT; i++)
         total += sampled[i];
 
-    json_t *seconds =
-        json_pack("{sfsfsf}", "setup", reduce_over_ranks(simulation->comm, MPI_MAX, profile->setup_seconds), "loop",
-                  loop, "output", reduce_over_ranks(simulation->comm, MPI_MAX, simulation->output.seconds));
+    json_t *seconds = json_pack(
+        "{sfsfsf}", "setup", reduce_over_ranks(simulation->solver.comm, MPI_MAX, profile->setup_seconds), "loop", loop,
+        "output", reduce_over_ranks(simulation->solver.comm, MPI_MAX, simulation->output.seconds));
     for (int i = 0; i < ACTIVITY_COUNT; i++)
         json_object_set_new(seconds, activity_names[i],
                             json_real(total > 0 ? (loop - adapting) * sampled[i] / total : 0));
     json_object_set_new(seconds, "adapt", json_real(adapting));
-    SET("pid_ns", json_finite(1e9 * loop * rank_count(simulation->comm) / profile->node_stages));
+    SET("pid_ns", json_finite(1e9 * loop * rank_count(simulation->solver.comm) / profile->node_stages));
     SET("seconds", seconds);
 }
 
-static void add_analysis(json_t *object, const ashlar_simulation *simulation, const struct analysis *found)
+static void add_analysis(json_t *object, const struct solver *solver, const struct analysis *found)
 {
-    const int variables = simulation->config.equations->variables;
-    if (simulation->config.errors) {
+    const int variables = solver->config.equations->variables;
+    if (solver->config.errors) {
         SET("l2", json_numbers(variables, found->l2));
         SET("linf", json_numbers(variables, found->linf));
     }
     SET("volume", json_finite(found->volume));
-    SET("totals_start", json_numbers(variables, simulation->totals_start));
+    SET("totals_start", json_numbers(variables, solver->totals_start));
     SET("totals", json_numbers(variables, found->totals));
-    if (simulation->config.equations->diagnose) {
+    if (solver->config.equations->diagnose) {
         SET("kinetic_energy", json_finite(found->kinetic_energy));
         SET("entropy", json_finite(found->entropy));
         SET("entropy_rate", json_finite(found->entropy_rate));
@@ -59,18 +59,18 @@ static void add_analysis(json_t *object, const ashlar_simulation *simulation, co
         SET("div_b", json_finite(found->div_b));
 }
 
-static ashlar_status measure(ashlar_simulation *simulation, unsigned parts, json_t *object)
+static ashlar_status measure(struct solver *solver, unsigned parts, json_t *object)
 {
     struct analysis found;
-    TRY(analyse(simulation,
-                parts | ANALYSE_GAS | ANALYSE_ENTROPY_RATE | (simulation->config.errors ? ANALYSE_ERRORS : 0), &found));
-    add_analysis(object, simulation, &found);
+    TRY(analyse(solver, parts | ANALYSE_GAS | ANALYSE_ENTROPY_RATE | (solver->config.errors ? ANALYSE_ERRORS : 0),
+                &found));
+    add_analysis(object, solver, &found);
     if (parts & ANALYSE_CHECKSUM)
         SET("checksum", json_hash(found.checksum));
     SET("forces", json_object());
-    TRY(forces_measure(simulation, json_object_get(object, "forces")));
+    TRY(forces_measure(solver, json_object_get(object, "forces")));
     SET("probes", json_object());
-    return probes_measure(simulation, json_object_get(object, "probes"));
+    return probes_measure(solver, json_object_get(object, "probes"));
 }
 
 static void add_column(json_t *row, const char *first, const char *second, const char *third, json_t *value)
@@ -80,17 +80,17 @@ static void add_column(json_t *row, const char *first, const char *second, const
     json_decref(name);
 }
 
-ashlar_status summary_history_row(ashlar_simulation *simulation, json_t *object)
+ashlar_status summary_history_row(struct solver *solver, json_t *object)
 {
-    SET("step", json_integer(simulation->steps));
-    SET("time", json_real(simulation->time));
-    SET("dt", json_finite(simulation->step_size));
-    SET("elements", json_integer(simulation->mesh.global_elements));
-    SET("mortars", json_integer(simulation->mesh.global_mortars));
-    SET("nodes", json_integer(simulation->mesh.global_elements * simulation->mesh.nodes));
+    SET("step", json_integer(solver->steps));
+    SET("time", json_real(solver->time));
+    SET("dt", json_finite(solver->step_size));
+    SET("elements", json_integer(solver->mesh.global_elements));
+    SET("mortars", json_integer(solver->mesh.global_mortars));
+    SET("nodes", json_integer(solver->mesh.global_elements * solver->mesh.nodes));
 
     json_t *measured = json_object();
-    const ashlar_status status = measure(simulation, 0, measured);
+    const ashlar_status status = measure(solver, 0, measured);
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (measured, key, value)
@@ -101,7 +101,7 @@ ashlar_status summary_history_row(ashlar_simulation *simulation, json_t *object)
     size_t v = 0;
     for (int i = 0; i < 3; i++)
         json_array_foreach (json_object_get(measured, arrays[i][0]), v, value)
-            add_column(object, arrays[i][1], simulation->config.equations->conserved_names[v], "", value);
+            add_column(object, arrays[i][1], solver->config.equations->conserved_names[v], "", value);
     json_t *probe = NULL;
     const char *variable = NULL;
     json_object_foreach (json_object_get(measured, "probes"), key, probe)
@@ -136,9 +136,9 @@ ashlar_status ashlar_measure(ashlar_simulation *simulation, const char *name, do
 {
     TRY(simulation_check_intact(simulation));
     json_t *row = json_object();
-    ashlar_status status = summary_history_row(simulation, row);
+    ashlar_status status = summary_history_row(&simulation->solver, row);
     if (status == ASHLAR_OK)
-        status = agree(simulation->comm, pick_column(row, name, value));
+        status = agree(simulation->solver.comm, pick_column(row, name, value));
     json_decref(row);
     return status;
 }
@@ -146,7 +146,7 @@ ashlar_status ashlar_measure(ashlar_simulation *simulation, const char *name, do
 /* The newest of each kind. */
 static json_t *files_of(const ashlar_simulation *simulation)
 {
-    const struct config *config = &simulation->config;
+    const struct config *config = &simulation->solver.config;
     json_t *files = json_array();
     if (!config->options.output)
         return files;
@@ -164,8 +164,8 @@ static json_t *files_of(const ashlar_simulation *simulation)
 
 static const char *status_of(const ashlar_simulation *simulation)
 {
-    if (simulation->unphysical || simulation->failed)
-        return simulation->unphysical ? "unphysical" : "failed";
+    if (simulation->solver.unphysical || simulation->failed)
+        return simulation->solver.unphysical ? "unphysical" : "failed";
     return ashlar_finished(simulation) ? "ok" : "stopped";
 }
 
@@ -176,10 +176,10 @@ ashlar_status ashlar_summarize(ashlar_simulation *simulation, char **json)
     TRY(simulation_check_intact(simulation));
     json_t *object = json_object();
     SET("status", json_string(status_of(simulation)));
-    SET("time", json_real(simulation->time));
-    SET("steps", json_integer(simulation->steps));
-    summary_add_sizes(object, simulation);
-    ashlar_status status = measure(simulation, ANALYSE_CHECKSUM, object);
+    SET("time", json_real(simulation->solver.time));
+    SET("steps", json_integer(simulation->solver.steps));
+    summary_add_sizes(object, &simulation->solver);
+    ashlar_status status = measure(&simulation->solver, ANALYSE_CHECKSUM, object);
     if (status != ASHLAR_OK) {
         json_decref(object);
         return status;
@@ -189,9 +189,9 @@ ashlar_status ashlar_summarize(ashlar_simulation *simulation, char **json)
     SET("changes", json_copy(simulation->output.changes));
     SET("warnings", json_copy(simulation->output.warnings));
     status = json_finish(object, json);
-    if (status == ASHLAR_OK && simulation->config.options.output && rank_of(simulation->comm) == 0)
-        status = folder_update(&simulation->output.folder, &simulation->config, SUMMARY_NAME, *json);
-    status = agree(simulation->comm, status);
+    if (status == ASHLAR_OK && simulation->solver.config.options.output && rank_of(simulation->solver.comm) == 0)
+        status = folder_update(&simulation->output.folder, &simulation->solver.config, SUMMARY_NAME, *json);
+    status = agree(simulation->solver.comm, status);
     if (status != ASHLAR_OK) {
         free(*json);
         *json = NULL;

@@ -1,5 +1,5 @@
 /* One pass of adaptation: flag, change the forest, transfer the state, and share the elements out anew. */
-#include "run/simulation.h"
+#include "solver/solver.h"
 
 #include "base/numbers.h"
 #include "base/ranks.h"
@@ -35,97 +35,96 @@ static struct range overlap(const int64_t *own, const int64_t *other)
     return first < end ? (struct range){(int32_t)(first - own[0]), (int32_t)(end - first)} : (struct range){0, 0};
 }
 
-static size_t element_size(const ashlar_simulation *simulation)
+static size_t element_size(const struct solver *solver)
 {
-    return (size_t)simulation->config.equations->variables * simulation->mesh.nodes;
+    return (size_t)solver->config.equations->variables * solver->mesh.nodes;
 }
 
-static ashlar_status collect_leaving(const ashlar_simulation *simulation, struct backend *old,
-                                     struct migration *migration, struct pool *scratch)
+static ashlar_status collect_leaving(const struct solver *solver, struct backend *old, struct migration *migration,
+                                     struct pool *scratch)
 {
-    const int me = rank_of(simulation->comm);
+    const int me = rank_of(solver->comm);
     const int64_t *before = &migration->before[me];
     const int64_t *after = &migration->after[me];
     const int32_t staying = overlap(before, after).count;
-    TRY(ALLOCATE(scratch, migration->leaving, (before[1] - before[0] - staying) * element_size(simulation)));
-    TRY(ALLOCATE(scratch, migration->arriving, (after[1] - after[0] - staying) * element_size(simulation)));
-    migration->requests = pool_allocate(scratch, 2 * (size_t)rank_count(simulation->comm), sizeof(MPI_Request));
+    TRY(ALLOCATE(scratch, migration->leaving, (before[1] - before[0] - staying) * element_size(solver)));
+    TRY(ALLOCATE(scratch, migration->arriving, (after[1] - after[0] - staying) * element_size(solver)));
+    migration->requests = pool_allocate(scratch, 2 * (size_t)rank_count(solver->comm), sizeof(MPI_Request));
     if (!migration->requests)
         return ASHLAR_SYSTEM_ERROR;
 
     double *next = migration->leaving;
-    for (int rank = 0; rank < rank_count(simulation->comm); rank++) {
+    for (int rank = 0; rank < rank_count(solver->comm); rank++) {
         const struct range part = overlap(before, &migration->after[rank]);
         if (rank == me || part.count == 0)
             continue;
         TRY(old->methods->read_remapped(old, part, next));
-        next += part.count * element_size(simulation);
+        next += part.count * element_size(solver);
     }
     return ASHLAR_OK;
 }
 
-static void exchange(const ashlar_simulation *simulation, const struct migration *migration)
+static void exchange(const struct solver *solver, const struct migration *migration)
 {
-    const int me = rank_of(simulation->comm);
+    const int me = rank_of(solver->comm);
     MPI_Datatype element = MPI_DATATYPE_NULL;
-    MPI_Type_contiguous((int)element_size(simulation), MPI_DOUBLE, &element);
+    MPI_Type_contiguous((int)element_size(solver), MPI_DOUBLE, &element);
     MPI_Type_commit(&element);
     double *leaving = migration->leaving;
     double *arriving = migration->arriving;
     int count = 0;
-    for (int rank = 0; rank < rank_count(simulation->comm); rank++) {
+    for (int rank = 0; rank < rank_count(solver->comm); rank++) {
         const int32_t sent = rank == me ? 0 : overlap(&migration->before[me], &migration->after[rank]).count;
         const int32_t received = rank == me ? 0 : overlap(&migration->after[me], &migration->before[rank]).count;
         if (received > 0)
-            MPI_Irecv(arriving, received, element, rank, MIGRATION_TAG, simulation->comm,
-                      &migration->requests[count++]);
+            MPI_Irecv(arriving, received, element, rank, MIGRATION_TAG, solver->comm, &migration->requests[count++]);
         if (sent > 0)
-            MPI_Isend(leaving, sent, element, rank, MIGRATION_TAG, simulation->comm, &migration->requests[count++]);
-        leaving += sent * element_size(simulation);
-        arriving += received * element_size(simulation);
+            MPI_Isend(leaving, sent, element, rank, MIGRATION_TAG, solver->comm, &migration->requests[count++]);
+        leaving += sent * element_size(solver);
+        arriving += received * element_size(solver);
     }
     MPI_Waitall(count, migration->requests, MPI_STATUSES_IGNORE);
     MPI_Type_free(&element);
 }
 
-static ashlar_status settle(const ashlar_simulation *simulation, struct backend *old, const struct migration *migration)
+static ashlar_status settle(const struct solver *solver, struct backend *old, const struct migration *migration)
 {
-    const int me = rank_of(simulation->comm);
-    struct backend *backend = simulation->backend;
+    const int me = rank_of(solver->comm);
+    struct backend *backend = solver->backend;
     const double *next = migration->arriving;
-    for (int rank = 0; rank < rank_count(simulation->comm); rank++) {
+    for (int rank = 0; rank < rank_count(solver->comm); rank++) {
         const struct range part = overlap(&migration->after[me], &migration->before[rank]);
         if (part.count == 0)
             continue;
         TRY(rank == me ? backend->methods->adopt(backend, part.first, old,
                                                  overlap(&migration->before[me], &migration->after[me]))
                        : backend->methods->write(backend, part, next));
-        next += rank == me ? 0 : part.count * element_size(simulation);
+        next += rank == me ? 0 : part.count * element_size(solver);
     }
     return ASHLAR_OK;
 }
 
-static ashlar_status move_state(ashlar_simulation *simulation, struct backend *old, const struct remapping *plan,
+static ashlar_status move_state(struct solver *solver, struct backend *old, const struct remapping *plan,
                                 struct pool *scratch)
 {
-    struct mesh *mesh = &simulation->mesh;
+    struct mesh *mesh = &solver->mesh;
     struct migration migration = {0};
     TRY(agree(mesh->comm, old->methods->remap(old, plan)));
     TRY(list_offsets(mesh, scratch, &migration.before));
     TRY(mesh_lay_out(mesh));
     TRY(list_offsets(mesh, scratch, &migration.after));
-    TRY(agree(mesh->comm, simulation_create_backend(simulation)));
-    TRY(agree(mesh->comm, collect_leaving(simulation, old, &migration, scratch)));
-    exchange(simulation, &migration);
-    return agree(mesh->comm, settle(simulation, old, &migration));
+    TRY(agree(mesh->comm, solver_create_backend(solver)));
+    TRY(agree(mesh->comm, collect_leaving(solver, old, &migration, scratch)));
+    exchange(solver, &migration);
+    return agree(mesh->comm, settle(solver, old, &migration));
 }
 
 /* If the new forest would not fit, it leaves the old one. */
-static ashlar_status change_forest(ashlar_simulation *simulation, const int8_t *flags, bool coarsens)
+static ashlar_status change_forest(struct solver *solver, const int8_t *flags, bool coarsens)
 {
-    struct mesh *mesh = &simulation->mesh;
+    struct mesh *mesh = &solver->mesh;
     struct forest *forest = mesh->forest;
-    const char *origin = simulation->config.adapt.origin;
+    const char *origin = solver->config.adapt.origin;
     forest->methods->adapt(forest, flags, coarsens);
     const ashlar_status status =
         mesh_check_size(mesh, origin, (double)count_over_ranks(mesh->comm, forest->methods->local_count(forest)));
@@ -135,26 +134,26 @@ static ashlar_status change_forest(ashlar_simulation *simulation, const int8_t *
 }
 
 /* A new element may prove to be inverted, or to lack a boundary condition. The old state can then still be saved. */
-static ashlar_status go_back(ashlar_simulation *simulation, struct backend *old, struct range all,
-                             const struct leaf *leaves, struct pool *scratch)
+static ashlar_status go_back(struct solver *solver, struct backend *old, struct range all, const struct leaf *leaves,
+                             struct pool *scratch)
 {
-    struct mesh *mesh = &simulation->mesh;
+    struct mesh *mesh = &solver->mesh;
     double *state = NULL;
     TRY(mesh->forest->methods->replace(mesh->forest, all.count, leaves));
-    TRY(simulation_rebuild(simulation, mesh->geometry->moved));
-    TRY(agree(mesh->comm, ALLOCATE(scratch, state, all.count * element_size(simulation))));
+    TRY(solver_rebuild(solver, mesh->geometry->moved));
+    TRY(agree(mesh->comm, ALLOCATE(scratch, state, all.count * element_size(solver))));
     TRY(agree(mesh->comm, old->methods->read(old, FIELD_STATE, all, state)));
-    return agree(mesh->comm, simulation->backend->methods->write(simulation->backend, all, state));
+    return agree(mesh->comm, solver->backend->methods->write(solver->backend, all, state));
 }
 
-static ashlar_status adapt(ashlar_simulation *simulation, bool coarsens, struct pool *scratch, enum adaptation *outcome)
+static ashlar_status adapt(struct solver *solver, bool coarsens, struct pool *scratch, enum adaptation *outcome)
 {
-    struct mesh *mesh = &simulation->mesh;
+    struct mesh *mesh = &solver->mesh;
     int8_t *flags = NULL;
     struct remapping plan;
     *outcome = MESH_UNCHANGED;
-    TRY(simulation_flags(simulation, scratch, &flags));
-    const ashlar_status fits = change_forest(simulation, flags, coarsens);
+    TRY(solver_flags(solver, scratch, &flags));
+    const ashlar_status fits = change_forest(solver, flags, coarsens);
     if (fits != ASHLAR_OK) {
         *outcome = MESH_TOO_LARGE;
         return fits;
@@ -168,18 +167,18 @@ static ashlar_status adapt(ashlar_simulation *simulation, bool coarsens, struct 
     TRY(agree(mesh->comm, ALLOCATE(scratch, leaves, all.count)));
     memcpy(leaves, mesh->leaves.list, all.count * sizeof *leaves);
     *outcome = MESH_CHANGED;
-    struct backend *old = simulation->backend;
-    simulation->backend = NULL;
-    const ashlar_status status = move_state(simulation, old, &plan, scratch);
-    simulation->lost = status != ASHLAR_OK && go_back(simulation, old, all, leaves, scratch) != ASHLAR_OK;
+    struct backend *old = solver->backend;
+    solver->backend = NULL;
+    const ashlar_status status = move_state(solver, old, &plan, scratch);
+    solver->lost = status != ASHLAR_OK && go_back(solver, old, all, leaves, scratch) != ASHLAR_OK;
     old->methods->destroy(old);
     return status;
 }
 
-ashlar_status simulation_adapt(ashlar_simulation *simulation, bool coarsens, enum adaptation *outcome)
+ashlar_status solver_adapt(struct solver *solver, bool coarsens, enum adaptation *outcome)
 {
     struct pool scratch = {0};
-    const ashlar_status status = adapt(simulation, coarsens, &scratch, outcome);
+    const ashlar_status status = adapt(solver, coarsens, &scratch, outcome);
     pool_free(&scratch);
     return status;
 }

@@ -1,16 +1,15 @@
 #include "solver/element_walk.h"
 
 #include "base/numbers.h"
-#include "run/simulation.h"
 
 enum { CHUNK_VALUES = 1 << 17 };
 
-static ashlar_status walk(ashlar_simulation *simulation, struct pool *scratch, unsigned access, element_visitor *visit,
+static ashlar_status walk(struct solver *solver, struct pool *scratch, unsigned access, element_visitor *visit,
                           void *context)
 {
-    const struct mesh *mesh = &simulation->mesh;
-    struct backend *backend = simulation->backend;
-    const int size = simulation->config.equations->variables * mesh->nodes;
+    const struct mesh *mesh = &solver->mesh;
+    struct backend *backend = solver->backend;
+    const int size = solver->config.equations->variables * mesh->nodes;
     const int32_t chunk = smaller(mesh->elements, CHUNK_VALUES / size);
     double *states = NULL;
     double *increments = NULL;
@@ -33,10 +32,10 @@ static ashlar_status walk(ashlar_simulation *simulation, struct pool *scratch, u
     return ASHLAR_OK;
 }
 
-ashlar_status walk_elements(ashlar_simulation *simulation, unsigned access, element_visitor *visit, void *context)
+ashlar_status walk_elements(struct solver *solver, unsigned access, element_visitor *visit, void *context)
 {
     struct pool scratch = {0};
-    const ashlar_status status = walk(simulation, &scratch, access, visit, context);
+    const ashlar_status status = walk(solver, &scratch, access, visit, context);
     pool_free(&scratch);
     return status;
 }

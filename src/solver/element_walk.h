@@ -1,7 +1,7 @@
 /* Visits this rank's elements on the host, a few megabytes at a time. */
 #pragma once
 
-#include "backend/backend.h"
+#include "solver/solver.h"
 
 /* Arrays are [variable][node]. */
 struct element_view {
@@ -16,4 +16,4 @@ enum { READ_STATE = 1, READ_INCREMENT = 2, WRITE_STATE = 4 };
 typedef ashlar_status element_visitor(const struct element_view *element, void *context);
 
 /* Stops at the first failure. */
-ashlar_status walk_elements(ashlar_simulation *simulation, unsigned access, element_visitor *visit, void *context);
+ashlar_status walk_elements(struct solver *solver, unsigned access, element_visitor *visit, void *context);

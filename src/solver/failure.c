@@ -1,17 +1,17 @@
 /* The message for a solution that has become unphysical. */
-#include "run/simulation.h"
+#include "solver/solver.h"
 
 #include "base/ranks.h"
 
 #include <limits.h>
 
 /* A NaN spreads by one element in each stage, so the element that failed first is the one to name. */
-static ashlar_status find_earliest(ashlar_simulation *simulation, struct pool *scratch, int *stage, int32_t *element)
+static ashlar_status find_earliest(struct solver *solver, struct pool *scratch, int *stage, int32_t *element)
 {
     uint8_t *stages = NULL;
-    TRY(ALLOCATE(scratch, stages, simulation->mesh.elements));
-    TRY(simulation->backend->methods->read_failures(simulation->backend, stages));
-    for (int32_t i = 0; i < simulation->mesh.elements; i++)
+    TRY(ALLOCATE(scratch, stages, solver->mesh.elements));
+    TRY(solver->backend->methods->read_failures(solver->backend, stages));
+    for (int32_t i = 0; i < solver->mesh.elements; i++)
         if (stages[i] && stages[i] < *stage) {
             *stage = stages[i];
             *element = i;
@@ -39,35 +39,34 @@ static const char *hint(const struct config *config)
     return "Try a smaller time.cfl or a finer mesh there, and check any source and boundary formulas";
 }
 
-static ashlar_status blame(const ashlar_simulation *simulation, int32_t element)
+static ashlar_status blame(const struct solver *solver, int32_t element)
 {
-    const struct mesh *mesh = &simulation->mesh;
+    const struct mesh *mesh = &solver->mesh;
     double centre[3];
     geometry_position(mesh->geometry, mesh->leaves.list[element], (const double[3]){0}, centre);
-    return FAIL(ASHLAR_UNPHYSICAL,
-                "%s: the solution became unphysical (%s) in step %lld, by t = %.6g, first in the "
-                "element around %s. %s",
-                simulation->config.path,
-                simulation->config.equations->diagnose ? "NaN, or a density or pressure that is not positive"
-                                                       : "NaN or infinite",
-                (long long)simulation->steps, simulation->time, place_text(mesh->dimension, centre, 1, 0).text,
-                hint(&simulation->config));
+    return FAIL(
+        ASHLAR_UNPHYSICAL,
+        "%s: the solution became unphysical (%s) in step %lld, by t = %.6g, first in the "
+        "element around %s. %s",
+        solver->config.path,
+        solver->config.equations->diagnose ? "NaN, or a density or pressure that is not positive" : "NaN or infinite",
+        (long long)solver->steps, solver->time, place_text(mesh->dimension, centre, 1, 0).text, hint(&solver->config));
 }
 
-ashlar_status simulation_explain_failure(ashlar_simulation *simulation)
+ashlar_status solver_explain_failure(struct solver *solver)
 {
     struct pool scratch = {0};
     int stage = INT_MAX;
     int32_t element = 0;
-    const ashlar_status status = find_earliest(simulation, &scratch, &stage, &element);
+    const ashlar_status status = find_earliest(solver, &scratch, &stage, &element);
     pool_free(&scratch);
-    TRY(agree(simulation->comm, status));
+    TRY(agree(solver->comm, status));
 
-    const double earliest = reduce_over_ranks(simulation->comm, MPI_MIN, stage);
+    const double earliest = reduce_over_ranks(solver->comm, MPI_MIN, stage);
     if (earliest == INT_MAX)
         return FAIL(ASHLAR_UNPHYSICAL,
                     "%s: the solution became unphysical in step %lld, at t = %.6g: its speeds are so "
                     "large that time no longer advances. %s",
-                    simulation->config.path, (long long)simulation->steps, simulation->time, hint(&simulation->config));
-    return agree(simulation->comm, stage == earliest ? blame(simulation, element) : ASHLAR_OK);
+                    solver->config.path, (long long)solver->steps, solver->time, hint(&solver->config));
+    return agree(solver->comm, stage == earliest ? blame(solver, element) : ASHLAR_OK);
 }

@@ -1,5 +1,5 @@
 /* The state at the start, and a first look at the other formulas. */
-#include "run/simulation.h"
+#include "solver/solver.h"
 
 #include "solver/element_walk.h"
 
@@ -74,33 +74,42 @@ static ashlar_status evaluate_checked(const struct config *config, enum formula_
     return ASHLAR_OK;
 }
 
-static struct formula_points nodes_of(const ashlar_simulation *simulation, struct leaf leaf)
+static struct formula_points nodes_of(const struct solver *solver, struct leaf leaf)
 {
-    const struct mesh *mesh = &simulation->mesh;
+    const struct mesh *mesh = &solver->mesh;
     return (struct formula_points){mesh->dimension, mesh->nodes, geometry_coordinates(mesh->geometry, leaf),
-                                   simulation->time};
+                                   solver->time};
 }
 
 static ashlar_status sample_element(const struct element_view *element, void *context)
 {
-    const ashlar_simulation *simulation = context;
-    const struct config *config = &simulation->config;
+    const struct solver *solver = context;
+    const struct config *config = &solver->config;
     TRY(evaluate_checked(config, config->options.initial ? INITIAL_FUNCTION : INITIAL_FORMULA, &config->initial,
-                         nodes_of(simulation, element->leaf), element->state));
-    config->equations->to_conserved(&config->parameters, simulation->mesh.nodes, element->state);
+                         nodes_of(solver, element->leaf), element->state));
+    config->equations->to_conserved(&config->parameters, solver->mesh.nodes, element->state);
     return ASHLAR_OK;
 }
 
-ashlar_status simulation_set_initial_state(ashlar_simulation *simulation)
+ashlar_status solver_set_initial_state(struct solver *solver)
 {
-    return walk_elements(simulation, WRITE_STATE, sample_element, simulation);
+    enum { MOST_PASSES = 11 };
+    const struct adapt_config *adapt = &solver->config.adapt;
+    enum adaptation outcome = MESH_CHANGED;
+    for (int pass = 0; pass < MOST_PASSES && outcome == MESH_CHANGED; pass++) {
+        TRY(agree(solver->comm, walk_elements(solver, WRITE_STATE, sample_element, solver)));
+        if (!adapt->enabled || adapt->at_start == START_NONE)
+            break;
+        TRY(solver_adapt(solver, adapt->at_start == START_REFINE_COARSEN, &outcome));
+    }
+    return ASHLAR_OK;
 }
 
 static ashlar_status check_source(const struct element_view *element, void *context)
 {
-    const ashlar_simulation *simulation = context;
-    const struct config *config = &simulation->config;
-    struct formula_points points = nodes_of(simulation, element->leaf);
+    const struct solver *solver = context;
+    const struct config *config = &solver->config;
+    struct formula_points points = nodes_of(solver, element->leaf);
     config->equations->to_primitive(&config->parameters, points.count, element->state);
     points.field_count = config->equations->variables;
     points.fields = element->state;
@@ -108,10 +117,10 @@ static ashlar_status check_source(const struct element_view *element, void *cont
     return evaluate_checked(config, SOURCE_TERM, &config->source, points, values);
 }
 
-static ashlar_status check_potential(const ashlar_simulation *simulation, struct leaf leaf)
+static ashlar_status check_potential(const struct solver *solver, struct leaf leaf)
 {
-    const struct formula *potential = &simulation->config.potential;
-    const struct formula_points points = nodes_of(simulation, leaf);
+    const struct formula *potential = &solver->config.potential;
+    const struct formula_points points = nodes_of(solver, leaf);
     double values[MAX_NODES];
     formula_evaluate(potential, points, values);
     for (int node = 0; node < points.count; node++)
@@ -120,12 +129,12 @@ static ashlar_status check_potential(const ashlar_simulation *simulation, struct
     return ASHLAR_OK;
 }
 
-ashlar_status simulation_check_formulas(ashlar_simulation *simulation)
+ashlar_status solver_check_formulas(struct solver *solver)
 {
-    const struct config *config = &simulation->config;
-    const struct mesh *mesh = &simulation->mesh;
+    const struct config *config = &solver->config;
+    const struct mesh *mesh = &solver->mesh;
     for (int32_t element = 0; config->potential.outputs && element < mesh->elements; element++)
-        TRY(check_potential(simulation, mesh->leaves.list[element]));
+        TRY(check_potential(solver, mesh->leaves.list[element]));
     for (int i = 0; i < config->mesh.boundary_count; i++) {
         const struct formula *state = &config->mesh.boundaries[i].state;
         const struct range slots = mesh->faces.boundaries[i];
@@ -133,10 +142,10 @@ ashlar_status simulation_check_formulas(ashlar_simulation *simulation)
             double coordinates[3 * MAX_FACE_NODES];
             double values[MAX_VARIABLES * MAX_FACE_NODES];
             mesh_face_coordinates(mesh, slot, coordinates);
-            const struct formula_points points = {mesh->dimension, mesh->face_nodes, coordinates, simulation->time};
+            const struct formula_points points = {mesh->dimension, mesh->face_nodes, coordinates, solver->time};
             TRY(evaluate_checked(config, config->mesh.boundaries[i].isothermal ? ISOTHERMAL_WALL : OUTER_STATE, state,
                                  points, values));
         }
     }
-    return config->source.outputs ? walk_elements(simulation, READ_STATE, check_source, simulation) : ASHLAR_OK;
+    return config->source.outputs ? walk_elements(solver, READ_STATE, check_source, solver) : ASHLAR_OK;
 }

@@ -17,7 +17,8 @@ enum activity {
 
 struct profile {
     double setup_seconds, loop_seconds;
-    double adapt_seconds;           /* part of loop_seconds */
+    double adapt_seconds; /* part of loop_seconds */
+    double longest_step, longest_adaptation;
     double node_stages;             /* the work done in loop_seconds, over all ranks */
     double sampled[ACTIVITY_COUNT]; /* seconds, in those steps that were timed in detail */
     int stamp_count;

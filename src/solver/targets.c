@@ -6,30 +6,28 @@
 #include "base/numbers.h"
 #include "physics/indicators.h"
 
-static ashlar_status read_measure(ashlar_simulation *simulation, enum measure measure, struct pool *pool,
-                                  double **values)
+static ashlar_status read_measure(struct solver *solver, enum measure measure, struct pool *pool, double **values)
 {
-    const struct stage now = {.time = simulation->time, .parameters = simulation->parameters};
-    TRY(ALLOCATE(pool, *values, simulation->mesh.elements));
-    return simulation->backend->methods->read_indicator(simulation->backend, measure, &now, *values);
+    const struct stage now = {.time = solver->time, .parameters = solver->parameters};
+    TRY(ALLOCATE(pool, *values, solver->mesh.elements));
+    return solver->backend->methods->read_indicator(solver->backend, measure, &now, *values);
 }
 
-ashlar_status simulation_alphas(ashlar_simulation *simulation, const struct blending *blending, struct pool *pool,
-                                double **alphas)
+ashlar_status solver_alphas(struct solver *solver, const struct blending *blending, struct pool *pool, double **alphas)
 {
-    const struct mesh *mesh = &simulation->mesh;
+    const struct mesh *mesh = &solver->mesh;
     const struct faces *faces = &mesh->faces;
     double *roughness = NULL;
     double *halo = NULL;
-    TRY(agree(mesh->comm, read_measure(simulation, MEASURE_ROUGHNESS, pool, &roughness)));
+    TRY(agree(mesh->comm, read_measure(solver, MEASURE_ROUGHNESS, pool, &roughness)));
     TRY(agree(mesh->comm, ALLOCATE(pool, *alphas, mesh->elements)));
     TRY(agree(mesh->comm, ALLOCATE(pool, halo, faces->received_count + faces->sent_count)));
 
     double *sent = &halo[faces->received_count];
     for (int32_t i = 0; i < faces->sent_count; i++)
         sent[i] = roughness[faces->sent[i].index];
-    halo_start(&simulation->halo, mesh, (struct channel){sent, halo, sizeof(double)});
-    halo_finish(&simulation->halo);
+    halo_start(&solver->halo, mesh, (struct channel){sent, halo, sizeof(double)});
+    halo_finish(&solver->halo);
 
     const struct blend_rule rule = blend_rule_of(blending, mesh->basis.points);
     for (int32_t element = 0; element < mesh->elements; element++) {
@@ -42,22 +40,21 @@ ashlar_status simulation_alphas(ashlar_simulation *simulation, const struct blen
     return ASHLAR_OK;
 }
 
-static ashlar_status target_level(const ashlar_simulation *simulation, struct leaf leaf, double indicator, bool shocked,
+static ashlar_status target_level(const struct solver *solver, struct leaf leaf, double indicator, bool shocked,
                                   int *level)
 {
-    const struct adapt_config *adapt = &simulation->config.adapt;
-    const struct mesh *mesh = &simulation->mesh;
+    const struct adapt_config *adapt = &solver->config.adapt;
+    const struct mesh *mesh = &solver->mesh;
     double centre[3] = {0};
     double allowed = 1;
     if (adapt->where.outputs || isnan(indicator))
         geometry_position(mesh->geometry, leaf, (const double[3]){0}, centre);
     if (adapt->where.outputs)
-        formula_evaluate(&adapt->where, (struct formula_points){mesh->dimension, 1, centre, simulation->time},
-                         &allowed);
+        formula_evaluate(&adapt->where, (struct formula_points){mesh->dimension, 1, centre, solver->time}, &allowed);
     if (isnan(allowed) || (isnan(indicator) && allowed != 0))
         return BAD_INPUT((isnan(allowed) ? &adapt->where : &adapt->variable)->origins[0],
                          "this formula is not finite in the element around %s, at t = %g",
-                         place_text(mesh->dimension, centre, 1, 0).text, simulation->time);
+                         place_text(mesh->dimension, centre, 1, 0).text, solver->time);
 
     *level = adapt->base_level;
     if (allowed != 0 && (shocked || indicator > adapt->max_threshold))
@@ -67,30 +64,30 @@ static ashlar_status target_level(const ashlar_simulation *simulation, struct le
     return ASHLAR_OK;
 }
 
-static ashlar_status set_flags(const ashlar_simulation *simulation, const double *indicators, const double *alphas,
+static ashlar_status set_flags(const struct solver *solver, const double *indicators, const double *alphas,
                                struct pool *pool, int8_t **flags)
 {
-    const struct mesh *mesh = &simulation->mesh;
+    const struct mesh *mesh = &solver->mesh;
     TRY(ALLOCATE(pool, *flags, mesh->elements));
     for (int32_t element = 0; element < mesh->elements; element++) {
         const struct leaf leaf = mesh->leaves.list[element];
         int level = 0;
-        TRY(target_level(simulation, leaf, indicators[element],
-                         alphas && alphas[element] >= simulation->config.adapt.shock_threshold, &level));
+        TRY(target_level(solver, leaf, indicators[element],
+                         alphas && alphas[element] >= solver->config.adapt.shock_threshold, &level));
         (*flags)[element] = (int8_t)compare_integers(level, leaf.level);
     }
     return ASHLAR_OK;
 }
 
-ashlar_status simulation_flags(ashlar_simulation *simulation, struct pool *pool, int8_t **flags)
+ashlar_status solver_flags(struct solver *solver, struct pool *pool, int8_t **flags)
 {
-    const struct config *config = &simulation->config;
+    const struct config *config = &solver->config;
     double *indicators = NULL;
     double *alphas = NULL;
     TRY(config->adapt.indicator == INDICATOR_SHOCK
-            ? simulation_alphas(simulation, &config->adapt.blending, pool, &indicators)
-            : agree(simulation->comm, read_measure(simulation, MEASURE_VARIABLE, pool, &indicators)));
+            ? solver_alphas(solver, &config->adapt.blending, pool, &indicators)
+            : agree(solver->comm, read_measure(solver, MEASURE_VARIABLE, pool, &indicators)));
     if (isfinite(config->adapt.shock_threshold))
-        TRY(simulation_alphas(simulation, &config->shocks.blending, pool, &alphas));
-    return agree(simulation->comm, set_flags(simulation, indicators, alphas, pool, flags));
+        TRY(solver_alphas(solver, &config->shocks.blending, pool, &alphas));
+    return agree(solver->comm, set_flags(solver, indicators, alphas, pool, flags));
 }

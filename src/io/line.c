@@ -1,0 +1,39 @@
+#include "io/line.h"
+
+#include "base/files.h"
+#include "base/ranks.h"
+#include "io/csv.h"
+#include "measure/probes.h"
+
+static ashlar_status write_samples(const struct equations *equations, const struct line_config *line,
+                                   const struct samples *samples, const char *path)
+{
+    FILE *file = NULL;
+    TRY(open_partial(path, &file));
+    fputs(equations->dimension == 2 ? "x,y" : "x,y,z", file);
+    for (int v = 0; v < samples->fields; v++)
+        fprintf(file, ",%s", equations->primitive_names[v]);
+
+    const struct lattice lattice = lattice_of(line);
+    for (int point = 0; point < samples->count; point++) {
+        double position[3];
+        lattice_point(&lattice, point, 0, position);
+        for (int m = 0; m < equations->dimension; m++)
+            csv_put(file, m ? ',' : '\n', position[m]);
+        for (int v = 0; v < samples->fields; v++)
+            csv_put(file, ',', samples->values[point * samples->fields + v]);
+    }
+    fputc('\n', file);
+    return close_partial(path, file, KEEP_EARLIER);
+}
+
+ashlar_status line_write(struct solver *solver, const struct line_config *line, const char *path)
+{
+    struct pool scratch = {0};
+    struct samples samples;
+    ashlar_status status = sample_line(solver, line, &scratch, &samples);
+    if (status == ASHLAR_OK && rank_of(solver->comm) == 0)
+        status = write_samples(solver->config.equations, line, &samples, path);
+    pool_free(&scratch);
+    return agree(solver->comm, status);
+}

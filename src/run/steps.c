@@ -1,0 +1,94 @@
+/* A step with all that is due around it, and stopping in time. */
+#include "run/simulation.h"
+
+#include "base/clock.h"
+#include "base/numbers.h"
+
+#include <math.h>
+
+/* For the summary, and for MPI to shut down. */
+static const double EXIT_SECONDS = 0.5;
+
+void ashlar_request_stop(ashlar_simulation *simulation) { simulation->stop_requested = 1; }
+
+void ashlar_stop_within(ashlar_simulation *simulation, double seconds)
+{
+    simulation->deadline = clock_seconds() + seconds;
+}
+
+/* Whether one more step, its output and a checkpoint might not fit before the deadline. */
+static bool time_is_short(const ashlar_simulation *simulation)
+{
+    const struct output *output = &simulation->output;
+    const double needed = 2 * (simulation->solver.profile.longest_step + simulation->solver.profile.longest_adaptation +
+                               output->longest_seconds + output->checkpoint_seconds);
+    return clock_seconds() + needed + EXIT_SECONDS >= simulation->deadline;
+}
+
+bool simulation_casts(const void *owner, enum vote vote)
+{
+    const ashlar_simulation *simulation = owner;
+    if (vote == VOTE_STOP)
+        return simulation->stop_requested || time_is_short(simulation);
+    return clock_seconds() - simulation->output.checkpoint_clock >=
+           60 * simulation->solver.config.output.checkpoint_minutes;
+}
+
+bool ashlar_finished(const ashlar_simulation *simulation)
+{
+    return !simulation || time_reaches(simulation->solver.time, simulation->solver.config.time.end) ||
+           simulation->solver.steps >= simulation->solver.config.time.max_steps;
+}
+
+/* A pass belongs to the start of the next step, so that a restart from any checkpoint makes the same passes. */
+static ashlar_status adapt_if_due(ashlar_simulation *simulation)
+{
+    const struct adapt_config *adapt = &simulation->solver.config.adapt;
+    if (!adapt->enabled || simulation->solver.steps == 0 || simulation->solver.steps % adapt->every_steps != 0)
+        return ASHLAR_OK;
+    const double start = clock_seconds();
+    enum adaptation outcome = MESH_UNCHANGED;
+    ashlar_status status = solver_adapt(&simulation->solver, true, &outcome);
+    if (status != ASHLAR_OK && !simulation->solver.lost)
+        return output_before_giving_up(simulation, outcome == MESH_TOO_LARGE ? ASHLAR_SYSTEM_ERROR : status);
+    if (status == ASHLAR_OK && outcome == MESH_CHANGED)
+        status = solver_plan_step(&simulation->solver);
+    const double seconds = clock_seconds() - start;
+    simulation->solver.profile.longest_adaptation = fmax(simulation->solver.profile.longest_adaptation, seconds);
+    simulation->solver.profile.adapt_seconds += seconds;
+    simulation->solver.profile.loop_seconds += seconds;
+    return status;
+}
+
+static ashlar_status step_and_write(ashlar_simulation *simulation)
+{
+    const double previous_time = simulation->solver.time;
+    const bool *carried = simulation->solver.carried;
+    ashlar_status status = adapt_if_due(simulation);
+    if (status == ASHLAR_OK)
+        status = solver_step(&simulation->solver);
+    if (status != ASHLAR_OK)
+        return status == ASHLAR_UNPHYSICAL ? output_after_failure(simulation) : status;
+    TRY(output_after_step(simulation, previous_time, carried[VOTE_STOP] || carried[VOTE_CHECKPOINT]));
+    if (!carried[VOTE_STOP] || ashlar_finished(simulation))
+        return ASHLAR_OK;
+
+    simulation->stop_requested = 0;
+    const char *checkpoint = simulation->output.checkpoint.text;
+    return FAIL(ASHLAR_STOPPED, "%s: stopped after step %lld, at t = %.6g. %s%s", simulation->solver.config.path,
+                (long long)simulation->solver.steps, simulation->solver.time,
+                *checkpoint ? "To continue, add --restart " : "Without an output folder there is no checkpoint.",
+                checkpoint);
+}
+
+ashlar_status ashlar_step(ashlar_simulation *simulation)
+{
+    TRY(simulation_check_intact(simulation));
+    if (simulation->solver.unphysical)
+        return solver_explain_failure(&simulation->solver);
+    if (ashlar_finished(simulation))
+        return ASHLAR_OK;
+    const ashlar_status status = step_and_write(simulation);
+    simulation->failed = status == ASHLAR_SYSTEM_ERROR || status == ASHLAR_BAD_INPUT;
+    return status;
+}

@@ -1,0 +1,79 @@
+/* The state on its mesh, and its way through time. The solver writes no file. */
+#pragma once
+
+#include "solver/halo.h"
+#include "solver/placement.h"
+#include "solver/profile.h"
+
+enum vote { VOTE_STOP, VOTE_CHECKPOINT, VOTE_COUNT };
+
+struct solver {
+    struct pool pool;
+    MPI_Comm comm;
+    struct config config;
+    struct placement placement;
+    struct mesh mesh;
+    struct backend *backend;
+    struct halo halo;
+
+    struct parameters parameters;
+    double time, step_size;
+    int64_t steps;
+    bool unphysical;
+    bool lost; /* the device, MPI or a change of the mesh failed half-way, and there is no state */
+    double totals_start[MAX_VARIABLES];
+    struct profile profile;
+
+    /* The owner's votes travel with the one reduction of each step. A vote is carried if any rank casts it. */
+    bool (*casts)(const void *owner, enum vote vote);
+    const void *owner;
+    bool carried[VOTE_COUNT];
+};
+
+void solver_release(struct solver *solver);
+
+/* values[element][component][node] */
+ashlar_status solver_read(const struct solver *solver, enum field field, struct range elements, double *values);
+ashlar_status solver_write(struct solver *solver, struct range elements, const double *values);
+
+/* values[slot][variable][face node]: what left through these faces in the latest stage */
+ashlar_status solver_read_boundary_fluxes(const struct solver *solver, struct range slots, double *values);
+
+/* Collective. Takes one step of the planned size, and plans the next. */
+ashlar_status solver_step(struct solver *solver);
+
+/* config->initial or config->exact, or the caller's function where that stands for them. */
+void evaluate_state(const struct config *config, const struct formula *formula, struct formula_points points,
+                    double *values);
+
+/* Collective. Samples [initial] at the nodes, and adapts the mesh to it. */
+ashlar_status solver_set_initial_state(struct solver *solver);
+
+/* Refuses boundary states and sources that are unusable at the start, while their lines can still be named. */
+ashlar_status solver_check_formulas(struct solver *solver);
+
+/* Collective. Sets the step size and the cleaning speed from the state, or finds that it is unphysical. */
+ashlar_status solver_plan_step(struct solver *solver);
+
+/* Refuses a step that is too small ever to reach the end. */
+ashlar_status solver_check_reach(const struct solver *solver);
+
+/* Collective. Says where and when the state became unphysical. */
+ashlar_status solver_explain_failure(struct solver *solver);
+
+/* Collective. */
+void solver_run_stage(struct solver *solver, const struct stage *stage);
+
+/* Collective. Leaves du/dt in the backend's FIELD_INCREMENT. */
+void solver_evaluate_rate(struct solver *solver);
+
+/* For the mesh as it is laid out now. */
+ashlar_status solver_create_backend(struct solver *solver);
+
+/* Collective. Lays the forest out as it is shared now, with shapes as for mesh_move. The new backend has no state. */
+ashlar_status solver_rebuild(struct solver *solver, const double *shapes);
+
+enum adaptation { MESH_UNCHANGED, MESH_CHANGED, MESH_TOO_LARGE };
+
+/* Collective. One pass of adaptation. */
+ashlar_status solver_adapt(struct solver *solver, bool coarsens, enum adaptation *outcome);
