@@ -10,7 +10,7 @@
 struct bench {
     struct suite suite;
     json_t *rows, *saved;
-    bool has_reference, has_mortars;
+    bool has_reference, has_mortars, too_large;
     struct fingerprint reference; /* the CPU's, in double precision, for the current case */
 };
 
@@ -52,7 +52,7 @@ static ashlar_status run_setting(struct bench *bench, struct setting setting, bo
     ashlar_simulation *simulation = NULL;
     ashlar_status status = agree(MPI_COMM_WORLD, suite_case(&bench->suite, setting, &input));
     if (status == ASHLAR_OK)
-        status = ashlar_create(MPI_COMM_WORLD, input, &simulation);
+        status = simulation_create(MPI_COMM_WORLD, input, NULL, &bench->too_large, &simulation);
     if (status == ASHLAR_OK)
         status = check_and_time(bench, setting, timed, simulation);
     ashlar_destroy(simulation);
@@ -66,7 +66,7 @@ static ashlar_status run_setting(struct bench *bench, struct setting setting, bo
 static ashlar_status run_problem(struct bench *bench, const struct setting problem)
 {
     const struct suite *suite = &bench->suite;
-    bench->has_reference = false;
+    bench->has_reference = bench->too_large = false;
     if (!suite->on_cpu || suite->precisions.values[0] != 0)
         TRY(run_setting(bench, problem, false));
     EACH (suite->precisions, single) {
@@ -91,8 +91,7 @@ static ashlar_status run_problem(struct bench *bench, const struct setting probl
 static ashlar_status run_if_it_fits(struct bench *bench, struct setting problem)
 {
     const ashlar_status status = run_problem(bench, problem);
-    if (status != ASHLAR_BAD_INPUT || bench->suite.sizes.count > 0 ||
-        !strstr(ashlar_error_message(), MESH_TOO_LARGE_HINT))
+    if (status == ASHLAR_OK || !bench->too_large || bench->suite.sizes.count > 0)
         return status;
     say("\nLeft out: %s\n", ashlar_error_message());
     return ASHLAR_OK;

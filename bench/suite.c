@@ -58,15 +58,7 @@ static ashlar_status read_choices(const struct arguments *arguments, enum option
         if (choices->count == MOST_CHOICES)
             return BAD_INPUT(name, "give at most %d items", MOST_CHOICES);
         int *value = &choices->values[choices->count++];
-        if (words) {
-            TRY(words_choose(name, "name", words, item, value));
-            continue;
-        }
-        char *end = NULL;
-        const long number = strtol(item, &end, 10);
-        if (*end || number < 1 || number > most)
-            return BAD_INPUT(name, "'%s' is not a whole number from 1 to %d", item, most);
-        *value = (int)number;
+        TRY(words ? words_choose(name, "name", words, item, value) : words_integer(name, item, 1, most, value));
     }
     return ASHLAR_OK;
 }
@@ -116,12 +108,7 @@ ashlar_status suite_read(const struct arguments *arguments, struct suite *suite)
     TRY(read_choices(arguments, OPTION_BLOCK_SIZES, NULL, INT32_MAX, &suite->block_sizes));
 
     const char *seconds = arguments->values[OPTION_SECONDS];
-    char *end = NULL;
-    if (seconds)
-        suite->seconds = strtod(seconds, &end);
-    if (seconds && (*end || !(suite->seconds >= 0 && suite->seconds <= 3600)))
-        return BAD_INPUT("--seconds", "'%s' is not a number from 0 to 3600", seconds);
-    return ASHLAR_OK;
+    return seconds ? words_number("--seconds", seconds, 0, 3600, &suite->seconds) : ASHLAR_OK;
 }
 
 struct choices suite_sizes(const struct suite *suite, int built_in)

@@ -59,7 +59,7 @@ Test(bench, a_case_file_and_wrong_options)
 {
     cr_expect_eq(shell(CPU " bench " REFERENCE("euler_free_stream_3d") " --seconds 0 --backend cpu").status, 0);
     expect_failure(shell(CPU " bench --cases eular"), 2, "did you mean 'euler'?");
-    expect_failure(shell(CPU " bench --sizes 4,x"), 2, "'x' is not a whole number");
+    expect_failure(shell(CPU " bench --sizes 4,x"), 2, "is 'x'; it must be a whole number");
     expect_failure(shell(CPU " bench --compare absent.json"), 2, "cannot read the saved");
 }
 

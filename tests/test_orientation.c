@@ -83,7 +83,8 @@ static struct analysis result_of(const ashlar_case *input, trees_editor *edit, i
 {
     ashlar_simulation *simulation = NULL;
     struct analysis found = {0};
-    cr_assert_eq(simulation_create(MPI_COMM_WORLD, input, edit, &simulation), ASHLAR_OK, "%s", ashlar_error_message());
+    cr_assert_eq(simulation_create(MPI_COMM_WORLD, input, edit, &(bool){false}, &simulation), ASHLAR_OK, "%s",
+                 ashlar_error_message());
     cr_expect_eq(ashlar_step(simulation), ASHLAR_OK, "%s", ashlar_error_message());
     cr_expect_eq(analyse(&simulation->solver, ANALYSE_ERRORS, &found), ASHLAR_OK);
     *mortars = simulation->solver.mesh.global_mortars;

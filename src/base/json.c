@@ -25,11 +25,10 @@ json_t *json_words(const char *const *words)
 json_t *json_text(const char *text)
 {
     json_t *value = json_string(text);
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     char *readable = NULL;
-    if (!value && text_decode(&scratch, text, strlen(text), &readable) == ASHLAR_OK)
+    if (!value && text_decode(scratch, text, strlen(text), &readable) == ASHLAR_OK)
         value = json_string(readable);
-    pool_free(&scratch);
     return value ? value : json_string(UNREADABLE_BYTE);
 }
 

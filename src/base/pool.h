@@ -13,6 +13,11 @@ struct pool {
 void *pool_allocate(struct pool *pool, size_t count, size_t size);
 void pool_free(struct pool *pool);
 
+/* Declares a pointer to a pool that is freed at the end of the block, however that is left. */
+#define SCRATCH(name)                                                    \
+    __attribute__((cleanup(pool_free))) struct pool name##_itself = {0}; \
+    struct pool *const name = &name##_itself
+
 #define ALLOCATE(pool, pointer, count) \
     (((pointer) = pool_allocate(pool, (size_t)(count), sizeof *(pointer))) ? ASHLAR_OK : ASHLAR_SYSTEM_ERROR)
 

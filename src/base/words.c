@@ -4,6 +4,7 @@
 
 #include <ctype.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -104,5 +105,29 @@ ashlar_status words_check_unambiguous(const char *origin, const char *kinds, con
         return BAD_INPUT(origin,
                          "the %s '%.80s' and '%.80s' differ only in letter case, which a case ignores; rename one",
                          kinds, words[first], words[first + 1 + further]);
+    return ASHLAR_OK;
+}
+
+static ashlar_status parse_number(const char *name, const char *text, bool whole, double least, double most,
+                                  double *number)
+{
+    char *end = NULL;
+    *number = whole ? (double)strtol(text, &end, 10) : strtod(text, &end);
+    if (end == text || *end || !(*number >= least && *number <= most))
+        return BAD_INPUT(NULL, "%s is '%.40s'; it must be a %snumber from %.10g to %.10g", name, text,
+                         whole ? "whole " : "", least, most);
+    return ASHLAR_OK;
+}
+
+ashlar_status words_number(const char *name, const char *text, double least, double most, double *number)
+{
+    return parse_number(name, text, false, least, most, number);
+}
+
+ashlar_status words_integer(const char *name, const char *text, int least, int most, int *integer)
+{
+    double number = 0;
+    TRY(parse_number(name, text, true, least, most, &number));
+    *integer = (int)number;
     return ASHLAR_OK;
 }

@@ -51,14 +51,13 @@ static ashlar_status read_case(struct pool *scratch, MPI_Comm comm, const char *
 
 ashlar_status ashlar_case_read(MPI_Comm comm, const char *path, ashlar_case **result)
 {
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     MPI_Comm own = MPI_COMM_NULL;
     NEED(result);
     *result = NULL;
     TRY(copy_communicator(comm, &own));
-    const ashlar_status status = read_case(&scratch, own, path, result);
+    const ashlar_status status = read_case(scratch, own, path, result);
     MPI_Comm_free(&own);
-    pool_free(&scratch);
     return status;
 }
 
@@ -97,16 +96,6 @@ static ashlar_status set_path(ashlar_case *input, const char *name, const char *
     return ASHLAR_OK;
 }
 
-static ashlar_status set_extra_levels(const char *value, int *levels)
-{
-    char *end = NULL;
-    const long count = strtol(value, &end, 10);
-    if (end == value || *end || count < 0 || count > MAX_LEVEL_3D)
-        return BAD_INPUT(NULL, "extra_levels is '%.40s'; it must be from 0 to %d", value, MAX_LEVEL_3D);
-    *levels = (int)count;
-    return ASHLAR_OK;
-}
-
 ashlar_status ashlar_case_option(ashlar_case *input, const char *name, const char *value)
 {
     enum { BACKEND, PRECISION, OUTPUT, RESTART, OVERWRITE, ERRORS, EXTRA_LEVELS };
@@ -138,7 +127,7 @@ ashlar_status ashlar_case_option(ashlar_case *input, const char *name, const cha
         return words_switch(NULL, "answer", value, &options->errors);
     default:
         options->fixed_mesh = true;
-        return set_extra_levels(value, &options->extra_levels);
+        return words_integer(name, value, 0, MAX_LEVEL_3D, &options->extra_levels);
     }
 }
 

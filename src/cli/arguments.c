@@ -150,13 +150,5 @@ ashlar_status arguments_check_same(const struct arguments *arguments)
 ashlar_status arguments_integer(const struct arguments *arguments, enum option option, int least, int most, int *result)
 {
     const char *text = arguments->values[option];
-    if (!text)
-        return ASHLAR_OK;
-    char *end = NULL;
-    const long number = strtol(text, &end, 10);
-    if (*end || number < least || number > most)
-        return BAD_INPUT("ashlar", "%s is '%s'; it must be a whole number from %d to %d", options[option].name, text,
-                         least, most);
-    *result = (int)number;
-    return ASHLAR_OK;
+    return text ? words_integer(options[option].name, text, least, most, result) : ASHLAR_OK;
 }

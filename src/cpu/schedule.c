@@ -84,8 +84,6 @@ ashlar_status schedule_create(struct pool *pool, const struct mesh *mesh, int la
 {
     *schedule = (struct schedule){0};
     struct planner planner = {.mesh = mesh, .schedule = schedule, .lanes = lanes};
-    struct pool scratch = {0};
-    const ashlar_status status = plan(&planner, pool, &scratch);
-    pool_free(&scratch);
-    return status;
+    SCRATCH(scratch);
+    return plan(&planner, pool, scratch);
 }

@@ -183,11 +183,9 @@ static ashlar_status compile(struct compiler *compiler, const int *results, stru
 
 ashlar_status expression_compile(const struct expressions *graph, const int *results, struct formula *formula)
 {
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     struct compiler *compiler = NULL;
-    TRY(ALLOCATE(&scratch, compiler, 1));
+    TRY(ALLOCATE(scratch, compiler, 1));
     compiler->graph = graph;
-    const ashlar_status status = compile(compiler, results, formula);
-    pool_free(&scratch);
-    return status;
+    return compile(compiler, results, formula);
 }

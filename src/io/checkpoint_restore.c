@@ -153,7 +153,7 @@ ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, str
     const struct h5_share tree_share = h5_even_share(mesh->comm, mesh->trees.count);
     const struct h5_share share = h5_even_share(mesh->comm, checkpoint->elements);
     struct forest_reader reader = {checkpoint, mesh, tree_share.first, NULL, NULL};
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     struct h5_file file;
 
     h5_open(&file, mesh->comm, checkpoint->path.text);
@@ -163,7 +163,7 @@ ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, str
         h5_agree(&file, BAD_INPUT(checkpoint->path.text,
                                   "the case's [refine] sections give another mesh than the checkpoint's did" ADVICE));
     json_decref(first_forest);
-    if (file.status == ASHLAR_OK && h5_agree(&file, ALLOCATE(&scratch, reader.leaves, share.count)))
+    if (file.status == ASHLAR_OK && h5_agree(&file, ALLOCATE(scratch, reader.leaves, share.count)))
         h5_transfer_table(&file, 1, elements, share, take_leaves, &reader);
     if (file.status == ASHLAR_OK && mesh->config->moved)
         restore_moved_shapes(&file, mesh, &reader);
@@ -171,7 +171,6 @@ ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, str
     ashlar_status status = h5_close(&file);
     if (status == ASHLAR_OK)
         status = mesh->forest->methods->replace(mesh->forest, (int32_t)share.count, reader.leaves);
-    pool_free(&scratch);
     return status;
 }
 
@@ -185,13 +184,11 @@ static ashlar_status take_states(int64_t first, int32_t count, void *const *buff
     const struct state_reader *reader = context;
     const struct mesh *mesh = &reader->solver->mesh;
     const int64_t fields = (int64_t)count * reader->checkpoint->variables;
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     double *values = NULL;
-    TRY(ALLOCATE(&scratch, values, fields * mesh->nodes));
+    TRY(ALLOCATE(scratch, values, fields * mesh->nodes));
     interpolate_fields(reader->checkpoint, mesh, fields, buffers[0], values);
-    const ashlar_status status = solver_write(reader->solver, (struct range){(int32_t)first, count}, values);
-    pool_free(&scratch);
-    return status;
+    return solver_write(reader->solver, (struct range){(int32_t)first, count}, values);
 }
 
 ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, struct solver *solver)

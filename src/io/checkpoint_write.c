@@ -76,11 +76,11 @@ static void write_header(struct h5_file *file, const struct writer *writer)
 {
     const struct solver *solver = writer->solver;
     const char *case_text = solver->config.text;
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     char *own = NULL;
     h5_agree(file, json_finish(header_of(writer), &own));
     const char *header = own; /* the first rank knows the run and its paths */
-    if (file->status == ASHLAR_OK && h5_agree(file, share_text(&scratch, file->comm, &header))) {
+    if (file->status == ASHLAR_OK && h5_agree(file, share_text(scratch, file->comm, &header))) {
         const uint64_t checksum = checkpoint_hash_header(solver->time, solver->steps, header, case_text);
         h5_put_array(file, "header", H5T_NATIVE_UCHAR, (int)strlen(header), header);
         h5_put_array(file, "case", H5T_NATIVE_UCHAR, (int)strlen(case_text), case_text);
@@ -91,7 +91,6 @@ static void write_header(struct h5_file *file, const struct writer *writer)
         h5_put_attribute(file, "step", H5T_NATIVE_INT64, 0, &solver->steps);
         h5_put_attribute(file, "header_checksum", H5T_NATIVE_UINT64, 0, &checksum);
     }
-    pool_free(&scratch);
     free(own);
 }
 

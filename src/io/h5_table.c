@@ -133,11 +133,11 @@ void h5_transfer_table(struct h5_file *file, int count, const struct h5_column *
     const double fitting = CHUNK_BYTES / h5_table_bytes(table.count, table.columns, 1);
     const int32_t chunk = 1 + (int32_t)(most < fitting ? most : fitting);
 
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     int opened = 0;
     for (; opened < table.count && file->status == ASHLAR_OK; opened++) {
         const struct h5_column *column = &table.columns[opened];
-        table.buffers[opened] = pool_allocate(&scratch, (size_t)h5_table_bytes(1, column, chunk), 1);
+        table.buffers[opened] = pool_allocate(scratch, (size_t)h5_table_bytes(1, column, chunk), 1);
         h5_check(file, open_column(&table, opened), column->name);
         h5_agree(file, table.buffers[opened] ? ASHLAR_OK : ASHLAR_SYSTEM_ERROR);
     }
@@ -147,7 +147,6 @@ void h5_transfer_table(struct h5_file *file, int count, const struct h5_column *
     }
     for (int i = 0; i < opened; i++)
         H5Dclose(table.sets[i]);
-    pool_free(&scratch);
 }
 
 struct array {

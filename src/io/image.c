@@ -174,11 +174,10 @@ static ashlar_status draw(struct picture *picture, const struct samples *samples
 ashlar_status image_write(struct solver *solver, const struct image_config *image, const char *path)
 {
     struct picture picture = lay_out(&solver->mesh, image);
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     struct samples samples;
-    ashlar_status status = sample_lattice(solver, &picture.lattice, &image->variable, &scratch, &samples);
+    ashlar_status status = sample_lattice(solver, &picture.lattice, &image->variable, scratch, &samples);
     if (status == ASHLAR_OK && rank_of(solver->comm) == 0)
-        status = draw(&picture, &samples, solver->time, &scratch, path);
-    pool_free(&scratch);
+        status = draw(&picture, &samples, solver->time, scratch, path);
     return agree(solver->comm, status);
 }

@@ -167,10 +167,8 @@ ashlar_status ledger_read(struct ledger *ledger, const char *folder)
     if (json_object_size(ledger->files) > 0 || json_object_get(ledger->run, "from"))
         return ASHLAR_OK;
     json_object_clear(ledger->run);
-    struct pool scratch = {0};
-    const ashlar_status status = adopt_results(ledger, &scratch);
-    pool_free(&scratch);
-    return status;
+    SCRATCH(scratch);
+    return adopt_results(ledger, scratch);
 }
 
 void ledger_close(struct ledger *ledger)

@@ -29,11 +29,10 @@ static ashlar_status write_samples(const struct equations *equations, const stru
 
 ashlar_status line_write(struct solver *solver, const struct line_config *line, const char *path)
 {
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     struct samples samples;
-    ashlar_status status = sample_line(solver, line, &scratch, &samples);
+    ashlar_status status = sample_line(solver, line, scratch, &samples);
     if (status == ASHLAR_OK && rank_of(solver->comm) == 0)
         status = write_samples(solver->config.equations, line, &samples, path);
-    pool_free(&scratch);
     return agree(solver->comm, status);
 }

@@ -70,9 +70,9 @@ static ashlar_status fill_cells(int64_t first, int32_t count, void *const *buffe
     const struct config *config = &snapshot->solver->config;
     const int nodes = snapshot->solver->mesh.nodes;
     const int size = config->equations->variables * nodes;
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     double *states = NULL;
-    TRY(ALLOCATE(&scratch, states, count * size));
+    TRY(ALLOCATE(scratch, states, count * size));
     const ashlar_status status =
         solver_read(snapshot->solver, FIELD_STATE, (struct range){(int32_t)first, count}, states);
     for (int32_t i = 0; i < count; i++) {
@@ -81,7 +81,6 @@ static ashlar_status fill_cells(int64_t first, int32_t count, void *const *buffe
         for (int v = 0; v < config->equations->variables; v++)
             to_even_nodes(snapshot, &states[i * size + v * nodes], (double *)buffers[FIRST_VARIABLE + v] + i * nodes);
     }
-    pool_free(&scratch);
     return status;
 }
 

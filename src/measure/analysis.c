@@ -213,9 +213,8 @@ ashlar_status analyse(struct solver *solver, unsigned parts, struct analysis *re
         .field = words_find(equations->conserved_names, "bx"),
         .maxima = {.minus_density = -INFINITY, .minus_pressure = -INFINITY},
     };
-    struct pool scratch = {0};
-    const ashlar_status status = add_elements(solver, &analyser, &scratch);
-    pool_free(&scratch);
+    SCRATCH(scratch);
+    const ashlar_status status = add_elements(solver, &analyser, scratch);
     MPI_Comm comm = solver->comm;
     TRY(agree(comm, status));
     MPI_Allreduce(MPI_IN_PLACE, &analyser.sums, sizeof analyser.sums / sizeof(long double), MPI_LONG_DOUBLE, MPI_SUM,

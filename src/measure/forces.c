@@ -77,9 +77,9 @@ static ashlar_status add_walls(struct solver *solver, struct pool *pool, struct 
 
 ashlar_status forces_measure(struct solver *solver, json_t *forces)
 {
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     struct tally tally = {0};
-    const ashlar_status status = agree(solver->comm, add_walls(solver, &scratch, &tally));
+    const ashlar_status status = agree(solver->comm, add_walls(solver, scratch, &tally));
     if (status == ASHLAR_OK)
         MPI_Allreduce(MPI_IN_PLACE, tally.sums, SUMS * tally.count, MPI_DOUBLE, MPI_SUM, solver->comm);
     for (int i = 0; status == ASHLAR_OK && i < tally.count; i++) {
@@ -92,6 +92,5 @@ ashlar_status forces_measure(struct solver *solver, json_t *forces)
                             json_numbers(3, solver->unphysical ? (const double[]){NAN, NAN, NAN} : tally.sums[i]));
         json_decref(name);
     }
-    pool_free(&scratch);
     return status;
 }

@@ -25,31 +25,26 @@ ashlar_status sample_line(struct solver *solver, const struct line_config *line,
 ashlar_status probes_check(struct solver *solver)
 {
     const struct output_config *output = &solver->config.output;
-    ashlar_status status = ASHLAR_OK;
-    for (int i = 0; i < output->probe_count + output->line_count && status == ASHLAR_OK; i++) {
-        struct pool scratch = {0};
+    for (int i = 0; i < output->probe_count + output->line_count; i++) {
+        SCRATCH(scratch);
         struct samples samples;
-        status =
-            sample_line(solver, i < output->probe_count ? &output->probes[i] : &output->lines[i - output->probe_count],
-                        &scratch, &samples);
-        pool_free(&scratch);
+        TRY(sample_line(solver, i < output->probe_count ? &output->probes[i] : &output->lines[i - output->probe_count],
+                        scratch, &samples));
     }
-    return status;
+    return ASHLAR_OK;
 }
 
 ashlar_status probes_measure(struct solver *solver, json_t *probes)
 {
     const struct config *config = &solver->config;
-    ashlar_status status = ASHLAR_OK;
-    for (int i = 0; i < config->output.probe_count && status == ASHLAR_OK; i++) {
-        struct pool scratch = {0};
+    for (int i = 0; i < config->output.probe_count; i++) {
+        SCRATCH(scratch);
         struct samples samples;
+        TRY(sample_line(solver, &config->output.probes[i], scratch, &samples));
         json_t *probe = json_object();
-        status = sample_line(solver, &config->output.probes[i], &scratch, &samples);
-        for (int v = 0; status == ASHLAR_OK && v < samples.fields; v++)
+        for (int v = 0; v < samples.fields; v++)
             json_object_set_new(probe, config->equations->primitive_names[v], json_finite(samples.values[v]));
         json_object_set_new(probes, config->output.probes[i].name, probe);
-        pool_free(&scratch);
     }
-    return status;
+    return ASHLAR_OK;
 }

@@ -139,11 +139,10 @@ ashlar_status box_create(struct pool *pool, struct trees *trees)
     }
     qsort(box->cells, (size_t)trees->count, sizeof *box->cells, compare_cells);
 
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     int32_t *tree_of_cell = NULL;
-    TRY(ALLOCATE(&scratch, tree_of_cell, trees->count));
+    TRY(ALLOCATE(scratch, tree_of_cell, trees->count));
     connect(trees, box, tree_of_cell);
-    pool_free(&scratch);
 
     if (trees->config->map.outputs)
         return check_periodic_map(trees, box);

@@ -135,10 +135,8 @@ static ashlar_status inflate(struct p4est_forest *forest, int32_t count, const s
 
 static ashlar_status replace(struct forest *forest, int32_t count, const struct leaf *leaves)
 {
-    struct pool scratch = {0};
-    const ashlar_status status = inflate((struct p4est_forest *)forest, count, leaves, &scratch);
-    pool_free(&scratch);
-    return status;
+    SCRATCH(scratch);
+    return inflate((struct p4est_forest *)forest, count, leaves, scratch);
 }
 
 static void add_contact(p4est_iter_face_info_t *info, void *context)

@@ -8,7 +8,7 @@
 #include <string.h>
 
 /* In units of one element's nodes: x, its gradient, the three V of the curl form, and one derivative. */
-enum { SCRATCH_FIELDS = 3 + 9 + 3 + 1 };
+enum { WORK_ARRAYS = 3 + 9 + 3 + 1 };
 
 static ashlar_status allocate_shape(struct pool *pool, int nodes, struct shape *shape)
 {
@@ -34,7 +34,7 @@ ashlar_status geometry_init(struct geometry *geometry, struct pool *pool, const 
     double weights[MAX_POINTS];
     lobatto_rule(trees->degree + 1, geometry->tree_nodes, weights);
     TRY(ALLOCATE(pool, geometry->tree_coordinates, 3 * MAX_NODES));
-    TRY(ALLOCATE(pool, geometry->scratch, SCRATCH_FIELDS * geometry->nodes));
+    TRY(ALLOCATE(pool, geometry->scratch, WORK_ARRAYS * geometry->nodes));
     TRY(allocate_shape(pool, geometry->nodes, &geometry->ancestor_shape));
     return allocate_shape(pool, geometry->nodes, &geometry->shape);
 }
@@ -163,9 +163,9 @@ const double *geometry_coordinates(struct geometry *geometry, struct leaf leaf)
 }
 
 /* Field number `field` of the scratch space. */
-#define SCRATCH(field) (&geometry->scratch[(field)*geometry->nodes])
-#define X(component) SCRATCH(component)
-#define GRADIENT(direction, component) SCRATCH(3 + 3 * (direction) + (component))
+#define WORK_ARRAY(field) (&geometry->scratch[(field)*geometry->nodes])
+#define X(component) WORK_ARRAY(component)
+#define GRADIENT(direction, component) WORK_ARRAY(3 + 3 * (direction) + (component))
 
 /* Leaves x and its gradient in the scratch space. x is measured from the element's first node, which changes no
  * metric term but keeps their round-off small far from the origin. */
@@ -186,17 +186,17 @@ static void set_jacobian(const struct geometry *geometry, const struct shape *sh
 static void set_metrics_3d(const struct geometry *geometry, double *metrics)
 {
     const int nodes = geometry->nodes;
-    double *derivative = SCRATCH(15);
+    double *derivative = WORK_ARRAY(15);
     for (int n = 0; n < 3; n++) {
         const int m = (n + 1) % 3;
         const int l = (n + 2) % 3;
         for (int k = 0; k < 3; k++)
             for (int node = 0; node < nodes; node++)
-                SCRATCH(12 + k)[node] = (X(m)[node] * GRADIENT(k, l)[node] - X(l)[node] * GRADIENT(k, m)[node]) / 2;
+                WORK_ARRAY(12 + k)[node] = (X(m)[node] * GRADIENT(k, l)[node] - X(l)[node] * GRADIENT(k, m)[node]) / 2;
         for (int k = 0; k < 3; k++) {
             double *metric = &metrics[(3 * k + n) * nodes];
-            tensor_differentiate(3, geometry->basis, (k + 1) % 3, SCRATCH(12 + (k + 2) % 3), metric);
-            tensor_differentiate(3, geometry->basis, (k + 2) % 3, SCRATCH(12 + (k + 1) % 3), derivative);
+            tensor_differentiate(3, geometry->basis, (k + 1) % 3, WORK_ARRAY(12 + (k + 2) % 3), metric);
+            tensor_differentiate(3, geometry->basis, (k + 2) % 3, WORK_ARRAY(12 + (k + 1) % 3), derivative);
             for (int node = 0; node < nodes; node++)
                 metric[node] -= derivative[node];
         }
@@ -255,10 +255,10 @@ void shape_derivative(const struct geometry *geometry, const struct shape *shape
     for (int k = 0; k < geometry->dimension; k++) {
         if (k != axis && geometry_is_cartesian(geometry))
             continue;
-        tensor_differentiate(geometry->dimension, geometry->basis, k, values, SCRATCH(0));
+        tensor_differentiate(geometry->dimension, geometry->basis, k, values, WORK_ARRAY(0));
         const double *metric = &shape->metrics[(k * geometry->dimension + axis) * nodes];
         for (int node = 0; node < nodes; node++)
-            result[node] += metric[node] * SCRATCH(0)[node] / shape->jacobian[node];
+            result[node] += metric[node] * WORK_ARRAY(0)[node] / shape->jacobian[node];
     }
 }
 

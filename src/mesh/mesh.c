@@ -27,10 +27,11 @@ static ashlar_status check_fit(const struct mesh *mesh, const char *origin, doub
     const double device = share * budget->device_bytes_per_element;
     if (host > budget->free_bytes || device > budget->free_device_bytes) {
         const bool on_host = host > budget->free_bytes;
-        return BAD_INPUT(
-            origin, "a mesh of %.10g elements needs %.3g GB of %s per rank, but %.3g GB are free; " MESH_TOO_LARGE_HINT,
-            elements, 1e-9 * (on_host ? host : device), on_host ? "memory" : "GPU memory",
-            1e-9 * (on_host ? budget->free_bytes : budget->free_device_bytes));
+        return BAD_INPUT(origin,
+                         "a mesh of %.10g elements needs %.3g GB of %s per rank, but %.3g GB are free; use fewer cells "
+                         "or levels, a lower degree, or more machines",
+                         elements, 1e-9 * (on_host ? host : device), on_host ? "memory" : "GPU memory",
+                         1e-9 * (on_host ? budget->free_bytes : budget->free_device_bytes));
     }
     if (shapes > MOST_TREES)
         return BAD_INPUT(origin, "%.3g elements of the base level are too many to move", shapes);
@@ -41,9 +42,11 @@ static ashlar_status check_fit(const struct mesh *mesh, const char *origin, doub
     return ASHLAR_OK;
 }
 
-ashlar_status mesh_check_size(const struct mesh *mesh, const char *origin, double elements)
+ashlar_status mesh_check_size(struct mesh *mesh, const char *origin, double elements)
 {
-    return agree(mesh->comm, check_fit(mesh, origin, elements));
+    const ashlar_status status = agree(mesh->comm, check_fit(mesh, origin, elements));
+    mesh->too_large = status != ASHLAR_OK;
+    return status;
 }
 
 ashlar_status mesh_plant(struct mesh *mesh, MPI_Comm comm, const struct mesh_config *config, int degree,
@@ -176,21 +179,6 @@ static ashlar_status measure_elements(struct mesh *mesh)
     return ASHLAR_OK;
 }
 
-static ashlar_status lay_out(struct mesh *mesh, struct pool *scratch)
-{
-    struct contacts contacts;
-    pool_free(&mesh->layout_pool);
-    mesh->boxes = NULL;
-    TRY(mesh->forest->methods->scan(mesh->forest, &mesh->layout_pool, &mesh->leaves, scratch, &contacts));
-    mesh->elements = mesh->leaves.local_count;
-    TRY(agree(mesh->comm, measure_elements(mesh)));
-    TRY(agree(mesh->comm, mesh_connect(mesh, &contacts, scratch)));
-    mesh->unit_speed_rate = reduce_over_ranks(mesh->comm, MPI_MAX, mesh->unit_speed_rate);
-    mesh->global_elements = count_over_ranks(mesh->comm, mesh->elements);
-    mesh->global_mortars = count_over_ranks(mesh->comm, mesh->faces.owned_mortars);
-    return ASHLAR_OK;
-}
-
 static ashlar_status tabulate_traces(struct mesh *mesh)
 {
     const int points = mesh->basis.points;
@@ -249,10 +237,18 @@ ashlar_status mesh_grow(struct mesh *mesh)
 
 static ashlar_status lay_out_in_place(struct mesh *mesh)
 {
-    struct pool scratch = {0};
-    const ashlar_status status = lay_out(mesh, &scratch);
-    pool_free(&scratch);
-    return status;
+    SCRATCH(scratch);
+    struct contacts contacts;
+    pool_free(&mesh->layout_pool);
+    mesh->boxes = NULL;
+    TRY(mesh->forest->methods->scan(mesh->forest, &mesh->layout_pool, &mesh->leaves, scratch, &contacts));
+    mesh->elements = mesh->leaves.local_count;
+    TRY(agree(mesh->comm, measure_elements(mesh)));
+    TRY(agree(mesh->comm, mesh_connect(mesh, &contacts, scratch)));
+    mesh->unit_speed_rate = reduce_over_ranks(mesh->comm, MPI_MAX, mesh->unit_speed_rate);
+    mesh->global_elements = count_over_ranks(mesh->comm, mesh->elements);
+    mesh->global_mortars = count_over_ranks(mesh->comm, mesh->faces.owned_mortars);
+    return ASHLAR_OK;
 }
 
 ashlar_status mesh_lay_out(struct mesh *mesh)

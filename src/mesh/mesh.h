@@ -14,6 +14,7 @@ struct mesh {
     MPI_Comm comm;
     const struct mesh_config *config;
     struct mesh_budget budget;
+    bool too_large; /* the latest mesh_check_size refused */
     int dimension;
     int nodes, face_nodes; /* per element and per face */
     struct basis basis;
@@ -54,10 +55,8 @@ static inline int64_t mesh_base_elements(const struct mesh *mesh)
 
 void mesh_destroy(struct mesh *mesh);
 
-#define MESH_TOO_LARGE_HINT "use fewer cells or levels, a lower degree, or more machines"
-
 /* Collective. Refuses a mesh of this many elements on all ranks together if it would not fit. */
-ashlar_status mesh_check_size(const struct mesh *mesh, const char *origin, double elements);
+ashlar_status mesh_check_size(struct mesh *mesh, const char *origin, double elements);
 
 /* Sorts the contacts into mesh->faces. */
 ashlar_status mesh_connect(struct mesh *mesh, const struct contacts *contacts, struct pool *scratch);

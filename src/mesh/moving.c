@@ -213,11 +213,10 @@ ashlar_status mesh_shapes_from_nodes(const struct mesh *mesh, const char *origin
     share_shapes(&move, count);
     *shapes = move.shapes;
 
-    struct pool scratch = {0};
-    ashlar_status status = geometry_init(&move.after, &scratch, &mesh->trees, &mesh->basis, mesh->geometry->base_level);
+    SCRATCH(scratch);
+    ashlar_status status = geometry_init(&move.after, scratch, &mesh->trees, &mesh->basis, mesh->geometry->base_level);
     geometry_move(&move.after, move.shapes);
     if (status == ASHLAR_OK)
         status = check_own_elements(&move);
-    pool_free(&scratch);
     return agree(mesh->comm, status);
 }

@@ -73,9 +73,9 @@ ashlar_status shell_create(struct pool *pool, struct trees *trees)
     trees->sample = sample_shell;
     trees->boundary_names = names;
 
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     int64_t(*vertices)[8] = NULL;
-    TRY(ALLOCATE(&scratch, vertices, trees->count));
+    TRY(ALLOCATE(scratch, vertices, trees->count));
     for (int32_t tree = 0; tree < trees->count; tree++) {
         for (int corner = 0; corner < 8; corner++)
             vertices[tree][corner] = vertex_of(trees->config, cell_of(trees->config, tree), corner);
@@ -83,7 +83,5 @@ ashlar_status shell_create(struct pool *pool, struct trees *trees)
             *tree_face_at(trees, tree, face) = (struct tree_face){-1, (int16_t)(face % 2), 0};
     }
     struct face_table table;
-    const ashlar_status status = face_table_join(&table, &scratch, trees, (const int64_t *)vertices);
-    pool_free(&scratch);
-    return status;
+    return face_table_join(&table, scratch, trees, (const int64_t *)vertices);
 }

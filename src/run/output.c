@@ -203,17 +203,16 @@ static ashlar_status open_folder(ashlar_simulation *simulation, const struct che
 /* Every rank gives the same description and summary. */
 static ashlar_status share_warnings(ashlar_simulation *simulation)
 {
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     char *own = NULL;
     ashlar_status status = agree(simulation->solver.comm, json_finish(json_incref(simulation->output.warnings), &own));
     const char *text = own;
     if (status == ASHLAR_OK)
-        status = share_text(&scratch, simulation->solver.comm, &text);
+        status = share_text(scratch, simulation->solver.comm, &text);
     if (status == ASHLAR_OK) {
         json_decref(simulation->output.warnings);
         simulation->output.warnings = json_loads(text, 0, NULL);
     }
-    pool_free(&scratch);
     free(own);
     return status;
 }

@@ -31,9 +31,9 @@ static struct entry entry_of(const json_t *times, size_t frame)
 
 ashlar_status series_write(struct folder *folder, const struct config *config, const json_t *times)
 {
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     char *text = NULL;
-    TRY(ALLOCATE(&scratch, text, (json_array_size(times) + 1) * sizeof(struct entry)));
+    TRY(ALLOCATE(scratch, text, (json_array_size(times) + 1) * sizeof(struct entry)));
     char *end = stpcpy(text, HEAD);
     for (size_t frame = 0; frame < json_array_size(times); frame++) {
         const struct entry entry = entry_of(times, frame);
@@ -44,7 +44,6 @@ ashlar_status series_write(struct folder *folder, const struct config *config, c
     ashlar_status status = ASHLAR_OK;
     for (const char *const *name = NAMES; *name && status == ASHLAR_OK; name++)
         status = folder_update(folder, config, *name, text);
-    pool_free(&scratch);
     return status;
 }
 

@@ -65,7 +65,8 @@ static ashlar_status set_up(ashlar_simulation *simulation, const ashlar_case *in
     return output_start(simulation, restart);
 }
 
-ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_editor *edit, ashlar_simulation **result)
+ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_editor *edit, bool *too_large,
+                                ashlar_simulation **result)
 {
     const double start = clock_seconds();
     struct pool pool = {0};
@@ -92,6 +93,7 @@ ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_e
     struct checkpoint restart = {0};
     status = set_up(simulation, input, edit, &restart);
     checkpoint_release(&restart);
+    *too_large = simulation->solver.mesh.too_large;
     simulation->solver.profile.setup_seconds = clock_seconds() - start - simulation->output.seconds;
     if (status == ASHLAR_OK)
         *result = simulation;
@@ -103,7 +105,7 @@ ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_e
 ashlar_status ashlar_create(MPI_Comm comm, const ashlar_case *input, ashlar_simulation **result)
 {
     NEED(result);
-    return simulation_create(comm, input, NULL, result);
+    return simulation_create(comm, input, NULL, &(bool){false}, result);
 }
 
 void ashlar_destroy(ashlar_simulation *simulation)

@@ -14,9 +14,9 @@ struct ashlar_simulation {
     double deadline;                      /* on this rank's clock */
 };
 
-/* ashlar_create, with a chance to change the trees before the forest grows on them. */
+/* ashlar_create, with a chance to change the trees before the forest grows on them, and to learn why it failed. */
 typedef ashlar_status trees_editor(struct pool *pool, struct trees *trees);
-ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_editor *edit,
+ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_editor *edit, bool *too_large,
                                 ashlar_simulation **result);
 
 /* Collective. Gives the nodes coordinates[node][3], and keeps their state. */

@@ -47,11 +47,11 @@ static ashlar_status adapt_if_due(ashlar_simulation *simulation)
     if (!adapt->enabled || simulation->solver.steps == 0 || simulation->solver.steps % adapt->every_steps != 0)
         return ASHLAR_OK;
     const double start = clock_seconds();
-    enum adaptation outcome = MESH_UNCHANGED;
-    ashlar_status status = solver_adapt(&simulation->solver, true, &outcome);
+    bool changed = false;
+    ashlar_status status = solver_adapt(&simulation->solver, true, &changed);
     if (status != ASHLAR_OK && !simulation->solver.lost)
-        return output_before_giving_up(simulation, outcome == MESH_TOO_LARGE ? ASHLAR_SYSTEM_ERROR : status);
-    if (status == ASHLAR_OK && outcome == MESH_CHANGED)
+        return output_before_giving_up(simulation, simulation->solver.mesh.too_large ? ASHLAR_SYSTEM_ERROR : status);
+    if (status == ASHLAR_OK && changed)
         status = solver_plan_step(&simulation->solver);
     const double seconds = clock_seconds() - start;
     simulation->solver.profile.longest_adaptation = fmax(simulation->solver.profile.longest_adaptation, seconds);

@@ -146,18 +146,15 @@ static ashlar_status go_back(struct solver *solver, struct backend *old, struct 
     return agree(mesh->comm, solver->backend->methods->write(solver->backend, all, state));
 }
 
-static ashlar_status adapt(struct solver *solver, bool coarsens, struct pool *scratch, enum adaptation *outcome)
+ashlar_status solver_adapt(struct solver *solver, bool coarsens, bool *changed)
 {
+    SCRATCH(scratch);
     struct mesh *mesh = &solver->mesh;
     int8_t *flags = NULL;
     struct remapping plan;
-    *outcome = MESH_UNCHANGED;
+    *changed = mesh->too_large = false;
     TRY(solver_flags(solver, scratch, &flags));
-    const ashlar_status fits = change_forest(solver, flags, coarsens);
-    if (fits != ASHLAR_OK) {
-        *outcome = MESH_TOO_LARGE;
-        return fits;
-    }
+    TRY(change_forest(solver, flags, coarsens));
     TRY(agree(mesh->comm, mesh_plan_remapping(mesh, scratch, &plan)));
     if (count_over_ranks(mesh->comm, plan.family_count) == 0)
         return ASHLAR_OK;
@@ -166,19 +163,11 @@ static ashlar_status adapt(struct solver *solver, bool coarsens, struct pool *sc
     struct leaf *leaves = NULL;
     TRY(agree(mesh->comm, ALLOCATE(scratch, leaves, all.count)));
     memcpy(leaves, mesh->leaves.list, all.count * sizeof *leaves);
-    *outcome = MESH_CHANGED;
+    *changed = true;
     struct backend *old = solver->backend;
     solver->backend = NULL;
     const ashlar_status status = move_state(solver, old, &plan, scratch);
     solver->lost = status != ASHLAR_OK && go_back(solver, old, all, leaves, scratch) != ASHLAR_OK;
     old->methods->destroy(old);
-    return status;
-}
-
-ashlar_status solver_adapt(struct solver *solver, bool coarsens, enum adaptation *outcome)
-{
-    struct pool scratch = {0};
-    const ashlar_status status = adapt(solver, coarsens, &scratch, outcome);
-    pool_free(&scratch);
     return status;
 }

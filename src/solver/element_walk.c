@@ -4,9 +4,9 @@
 
 enum { CHUNK_VALUES = 1 << 17 };
 
-static ashlar_status walk(struct solver *solver, struct pool *scratch, unsigned access, element_visitor *visit,
-                          void *context)
+ashlar_status walk_elements(struct solver *solver, unsigned access, element_visitor *visit, void *context)
 {
+    SCRATCH(scratch);
     const struct mesh *mesh = &solver->mesh;
     struct backend *backend = solver->backend;
     const int size = solver->config.equations->variables * mesh->nodes;
@@ -30,12 +30,4 @@ static ashlar_status walk(struct solver *solver, struct pool *scratch, unsigned 
             TRY(backend->methods->write(backend, range, states));
     }
     return ASHLAR_OK;
-}
-
-ashlar_status walk_elements(struct solver *solver, unsigned access, element_visitor *visit, void *context)
-{
-    struct pool scratch = {0};
-    const ashlar_status status = walk(solver, &scratch, access, visit, context);
-    pool_free(&scratch);
-    return status;
 }

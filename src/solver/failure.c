@@ -55,12 +55,10 @@ static ashlar_status blame(const struct solver *solver, int32_t element)
 
 ashlar_status solver_explain_failure(struct solver *solver)
 {
-    struct pool scratch = {0};
+    SCRATCH(scratch);
     int stage = INT_MAX;
     int32_t element = 0;
-    const ashlar_status status = find_earliest(solver, &scratch, &stage, &element);
-    pool_free(&scratch);
-    TRY(agree(solver->comm, status));
+    TRY(agree(solver->comm, find_earliest(solver, scratch, &stage, &element)));
 
     const double earliest = reduce_over_ranks(solver->comm, MPI_MIN, stage);
     if (earliest == INT_MAX)

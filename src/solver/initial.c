@@ -95,12 +95,12 @@ ashlar_status solver_set_initial_state(struct solver *solver)
 {
     enum { MOST_PASSES = 11 };
     const struct adapt_config *adapt = &solver->config.adapt;
-    enum adaptation outcome = MESH_CHANGED;
-    for (int pass = 0; pass < MOST_PASSES && outcome == MESH_CHANGED; pass++) {
+    bool changed = true;
+    for (int pass = 0; pass < MOST_PASSES && changed; pass++) {
         TRY(agree(solver->comm, walk_elements(solver, WRITE_STATE, sample_element, solver)));
         if (!adapt->enabled || adapt->at_start == START_NONE)
             break;
-        TRY(solver_adapt(solver, adapt->at_start == START_REFINE_COARSEN, &outcome));
+        TRY(solver_adapt(solver, adapt->at_start == START_REFINE_COARSEN, &changed));
     }
     return ASHLAR_OK;
 }

@@ -73,7 +73,5 @@ ashlar_status solver_create_backend(struct solver *solver);
 /* Collective. Lays the forest out as it is shared now, with shapes as for mesh_move. The new backend has no state. */
 ashlar_status solver_rebuild(struct solver *solver, const double *shapes);
 
-enum adaptation { MESH_UNCHANGED, MESH_CHANGED, MESH_TOO_LARGE };
-
 /* Collective. One pass of adaptation. */
-ashlar_status solver_adapt(struct solver *solver, bool coarsens, enum adaptation *outcome);
+ashlar_status solver_adapt(struct solver *solver, bool coarsens, bool *changed);

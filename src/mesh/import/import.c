@@ -111,15 +111,14 @@ ashlar_status raw_mesh_assemble(struct raw_mesh *raw, struct pool *pool, struct 
 
 ashlar_status mesh_import(struct pool *pool, MPI_Comm comm, struct mesh_config *config)
 {
-    struct pool scratch = {0};
-    struct raw_mesh raw = {.pool = &scratch, .path = config->file};
+    SCRATCH(scratch);
+    struct raw_mesh raw = {.pool = scratch, .path = config->file};
     struct file_bytes file;
     ashlar_status status =
-        file_bytes_read(&scratch, comm, config->file_origin, "mesh file", config->file, SIZE_MAX / 4, &file);
+        file_bytes_read(scratch, comm, config->file_origin, "mesh file", config->file, SIZE_MAX / 4, &file);
     if (status == ASHLAR_OK)
         status = raw_mesh_read(&file, &raw);
     if (status == ASHLAR_OK)
         status = raw_mesh_assemble(&raw, pool, config);
-    pool_free(&scratch);
     return agree(comm, status);
 }
