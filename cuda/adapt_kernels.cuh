@@ -38,9 +38,16 @@ KERNEL(1) transfer_families(const GRID_CONSTANT device_mesh mesh, constants c, r
         if (next.kind == MOVE_KEEP)
             continue;
         real *from = mesh.state.run(next.from * size, merges ? FAMILY_SIZE * size : size);
+        if (merges) { /* which uses the children up, and a pass that fails later goes back to them */
+            real *copy = mesh.increment.run(next.from * size, FAMILY_SIZE * size);
+            for (size_t k = 0; k < FAMILY_SIZE * size; k++)
+                copy[k] = from[k];
+            from = copy;
+        }
         real *to = task.remapped.run(next.to * size, merges ? size : FAMILY_SIZE * size);
         const family members = {
             mesh.points,
+            VARIABLES,
             (merges ? mesh.from_half : mesh.to_half).run(0, mesh.to_half.size),
             mesh.node_weights.run(0, mesh.nodes),
             mesh.cartesian ? nullptr : task.jacobians.run(next.family * jacobians, jacobians),

@@ -48,6 +48,7 @@ backend_methods make_methods()
         method<&gpu_instance::make_current>(self);
         delete static_cast<gpu_instance *>(self);
     };
+    table.add_field = method<&gpu_instance::add_field>;
     table.write = method<&gpu_instance::write>;
     table.read = method<&gpu_instance::read>;
     table.read_boundary_fluxes = method<&gpu_instance::read_boundary_fluxes>;

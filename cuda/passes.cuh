@@ -26,6 +26,9 @@ public:
         device.stages_halos = settings.cuda.halos == HALOS_STAGED;
         stage.open(device);
         on_device = upload_mesh(device, stage, settings, host);
+        fields[FIELD_STATE] = on_device.state;
+        fields[FIELD_INCREMENT] = on_device.increment;
+        widths[FIELD_STATE] = widths[FIELD_INCREMENT] = VARIABLES;
         TRY(upload_formulas());
         allocate_halo();
         indicators = device.allocate<real>(host.elements);
@@ -35,18 +38,27 @@ public:
         return device.synchronise();
     }
 
-    ashlar_status write(range elements, const double *values)
+    ashlar_status add_field(int field, int width)
     {
-        const size_t size = element_size();
-        shocks.state_changed();
-        stage.upload(part_of(on_device.state, elements), size,
+        widths[field] = width;
+        fields[field] = device.allocate<real>(static_cast<size_t>(host.elements) * width * host.nodes);
+        device.clear(fields[field]);
+        return device.status();
+    }
+
+    ashlar_status write(int field, range elements, const double *values)
+    {
+        const size_t size = host.nodes;
+        if (field == FIELD_STATE)
+            shocks.state_changed();
+        stage.upload(part_of(fields[field], widths[field], elements), size,
                      [&](int32_t i, double *to) { std::copy_n(&values[i * size], size, to); });
         return device.status();
     }
 
-    ashlar_status read(field which, range elements, double *values)
+    ashlar_status read(int field, range elements, double *values)
     {
-        return stage.download(values, part_of(which == FIELD_STATE ? on_device.state : on_device.increment, elements));
+        return stage.download(values, part_of(fields[field], widths[field], elements));
     }
 
     ashlar_status read_boundary_fluxes(range slots, double *values)
@@ -153,7 +165,7 @@ public:
     ashlar_status remap(const remapping *plan)
     {
         const size_t jacobians = static_cast<size_t>(FAMILY_SIZE + 1) * host.nodes;
-        remapped = device.allocate<real>(plan->element_count * element_size());
+        remapped = device.allocate<real>(static_cast<size_t>(plan->element_count) * VARIABLES * host.nodes);
         const remap_task task = {
             device.copy_of(plan->moves, plan->move_count),
             stage.create<real>(
@@ -167,12 +179,15 @@ public:
         return device.synchronise();
     }
 
-    ashlar_status read_remapped(range some, double *result) { return stage.download(result, part_of(remapped, some)); }
+    ashlar_status read_remapped(range some, double *result)
+    {
+        return stage.download(result, part_of(remapped, VARIABLES, some));
+    }
 
     ashlar_status adopt(int32_t first, backend *old, range some)
     {
-        device.start_copy(part_of(on_device.state, {first, some.count}),
-                          part_of(static_cast<gpu_instance *>(old)->remapped, some));
+        device.start_copy(part_of(on_device.state, VARIABLES, {first, some.count}),
+                          part_of(static_cast<gpu_instance *>(old)->remapped, VARIABLES, some));
         return device.synchronise();
     }
 
@@ -198,7 +213,6 @@ public:
 private:
     using face_kernel = kernel<device_mesh, constants, range>;
 
-    size_t element_size() const { return static_cast<size_t>(VARIABLES) * host.nodes; }
     size_t trace_size() const { return static_cast<size_t>(VARIABLES) * host.face_nodes; }
     size_t element_shared_bytes() const { return host.nodes * sizeof(shared_point); }
 
@@ -210,9 +224,9 @@ private:
             device.synchronise();
     }
 
-    reals part_of(reals values, range some) const
+    reals part_of(reals values, size_t width, range some) const
     {
-        return values.part(some.first * element_size(), some.count * element_size());
+        return values.part(some.first * width * host.nodes, some.count * width * host.nodes);
     }
 
     ashlar_status check_limits() const
@@ -312,7 +326,7 @@ private:
     bool formulas_evaluated = false; /* those that depend on the position alone are evaluated once */
     device_span<trace> sent_traces;
     trace_halo halo;
-    reals indicators, remapped;
+    reals fields[MOST_FIELDS], indicators, remapped;
     device_span<real_bits> survey_results;
     real_bits *survey_copy = nullptr;
 

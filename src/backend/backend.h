@@ -41,7 +41,8 @@ struct channel {
     int bytes; /* per trace; 0 if the channel is not in use */
 };
 
-enum field { FIELD_STATE, FIELD_INCREMENT };
+/* A field is some numbers at each node. A backend has these two, with a state's width; more are numbered from there. */
+enum { FIELD_STATE, FIELD_INCREMENT, FIRST_ADDED_FIELD, MOST_FIELDS = 16 };
 
 struct survey {
     double signal_rate;    /* sigma: the largest sum over directions of the signal speed in reference space */
@@ -51,6 +52,7 @@ struct survey {
 
 struct backend {
     const struct backend_methods *methods;
+    int widths[MOST_FIELDS];
     struct channel traces;                  /* [trace][variable][face node], in the working precision */
     struct channel values;                  /* of the traces' elements, for shock capturing and the mortars' limiter */
     struct channel stresses[STRESS_LAYERS]; /* like `traces`, with viscosity */
@@ -65,9 +67,12 @@ struct backend {
 struct backend_methods {
     void (*destroy)(struct backend *backend);
 
-    /* values[element][variable][node] */
-    ashlar_status (*write)(struct backend *backend, struct range elements, const double *values);
-    ashlar_status (*read)(struct backend *backend, enum field field, struct range elements, double *values);
+    /* The new field is zero. */
+    ashlar_status (*add_field)(struct backend *backend, int field, int width);
+
+    /* values[element][component][node] */
+    ashlar_status (*write)(struct backend *backend, int field, struct range elements, const double *values);
+    ashlar_status (*read)(struct backend *backend, int field, struct range elements, double *values);
 
     /* values[slot][variable][face node]: what left through these faces in the latest stage, viscous terms included */
     ashlar_status (*read_boundary_fluxes)(struct backend *backend, struct range slots, double *values);
@@ -84,9 +89,9 @@ struct backend_methods {
     ashlar_status (*read_indicator)(struct backend *backend, enum measure measure, const struct stage *now,
                                     double *values);
 
-    /* Transfers the state to the adapted elements, and uses it up. The mesh may then be laid out anew, and the backend
-     * serves only to hand those elements to other ranks, through read_remapped, or to its successor, which adopts them
-     * from its own element `first` on. */
+    /* Optional: these keep the state on a device while the mesh adapts. The first transfers it to the adapted elements.
+     * The mesh may then be laid out anew, and the backend serves only to hand those elements to other ranks, through
+     * read_remapped, or to its successor, which adopts them from its own element `first` on. */
     ashlar_status (*remap)(struct backend *backend, const struct remapping *plan);
     ashlar_status (*read_remapped)(struct backend *backend, struct range elements, double *values);
     ashlar_status (*adopt)(struct backend *backend, int32_t first, struct backend *old, struct range elements);

@@ -5,31 +5,39 @@
 
 #include <string.h>
 
-static ashlar_status write_state(struct backend *backend, struct range elements, const double *values)
+static ashlar_status add_field(struct backend *backend, int field, int width)
 {
     struct cpu *cpu = cpu_of(backend);
-    cpu->values_current = false;
+    backend->widths[field] = width;
+    return ALLOCATE(&cpu->pool, cpu->fields[field], (size_t)cpu->batches * cpu->nodes * width);
+}
+
+static ashlar_status write_field(struct backend *backend, int field, struct range elements, const double *values)
+{
+    struct cpu *cpu = cpu_of(backend);
+    const int width = backend->widths[field];
+    cpu->values_current &= field != FIELD_STATE;
     const int32_t end = elements.first + elements.count;
     const int32_t padded_end = end == cpu->mesh->elements ? cpu->batches * LANES : end;
     for (int32_t element = elements.first; element < padded_end; element++) {
-        const double *from = &values[(size_t)(smaller(element, end - 1) - elements.first) * VARIABLES * cpu->nodes];
-        struct state *to = element_batch(cpu, cpu->state, element / LANES);
-        for (int v = 0; v < VARIABLES; v++)
+        const double *from = &values[(size_t)(smaller(element, end - 1) - elements.first) * width * cpu->nodes];
+        real *to = &cpu->fields[field][(size_t)(element / LANES) * cpu->nodes * width];
+        for (int v = 0; v < width; v++)
             for (int node = 0; node < cpu->nodes; node++)
-                to[node].at[v][element % LANES] = (scalar)*from++;
+                to[node * width + v][element % LANES] = (scalar)*from++;
     }
     return ASHLAR_OK;
 }
 
-static ashlar_status read_field(struct backend *backend, enum field field, struct range elements, double *values)
+static ashlar_status read_field(struct backend *backend, int field, struct range elements, double *values)
 {
-    struct cpu *cpu = cpu_of(backend);
+    const struct cpu *cpu = cpu_of(backend);
+    const int width = backend->widths[field];
     for (int32_t element = elements.first; element < elements.first + elements.count; element++) {
-        const struct state *from =
-            element_batch(cpu, field == FIELD_STATE ? cpu->state : cpu->increment, element / LANES);
-        for (int v = 0; v < VARIABLES; v++)
+        const real *from = &cpu->fields[field][(size_t)(element / LANES) * cpu->nodes * width];
+        for (int v = 0; v < width; v++)
             for (int node = 0; node < cpu->nodes; node++)
-                *values++ = from[node].at[v][element % LANES];
+                *values++ = from[node * width + v][element % LANES];
     }
     return ASHLAR_OK;
 }

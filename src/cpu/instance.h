@@ -26,7 +26,8 @@ static double seconds_between(struct backend *backend, int earlier, int later)
 
 static const struct backend_methods methods = {
     .destroy = destroy,
-    .write = write_state,
+    .add_field = add_field,
+    .write = write_field,
     .read = read_field,
     .read_boundary_fluxes = read_boundary_fluxes,
     .passes[PASS_GRADIENTS] = gradients_pass,
@@ -40,9 +41,6 @@ static const struct backend_methods methods = {
     .survey = survey_state,
     .read_failures = read_failures,
     .read_indicator = read_indicator,
-    .remap = remap,
-    .read_remapped = read_remapped,
-    .adopt = adopt,
     .copy_state = copy_state,
     .stamp = stamp,
     .seconds_between = seconds_between,

@@ -61,6 +61,7 @@ struct cpu {
     int pair_count; /* in each direction */
 
     struct state *state, *increment; /* [batch][node] */
+    real *fields[MOST_FIELDS];       /* [batch][node][component]; the first two are those above */
     uint8_t *failures;               /* [element] */
 
     struct cartesian_cell *cells; /* [element], on a Cartesian mesh. Otherwise: */
@@ -95,8 +96,6 @@ struct cpu {
     int32_t *free_places, free_count;
     int32_t *next_stressed, last_stressed; /* [batch]: whose stresses were computed after its own */
     struct state *lifts[DIMENSION];        /* shaped like the trace buffer */
-
-    double *remapped; /* [element][variable][node] */
 
     /* Work space for one batch. */
     real *nodal_values;

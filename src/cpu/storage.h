@@ -2,7 +2,7 @@
 #pragma once
 
 #include "backend/potential.h"
-#include "cpu/layout.h"
+#include "cpu/copying.h"
 
 #include <string.h>
 
@@ -221,8 +221,10 @@ static ashlar_status allocate_storage(struct cpu *cpu)
     round_operators(&cpu->mesh->basis, &cpu->operators);
     for (int node = 0; node < cpu->nodes; node++)
         cpu->operators.node_weights[node] = (scalar)cpu->mesh->node_weights[node];
-    TRY(ALLOCATE(pool, cpu->state, (size_t)cpu->batches * cpu->nodes));
-    TRY(ALLOCATE(pool, cpu->increment, (size_t)cpu->batches * cpu->nodes));
+    TRY(add_field(&cpu->base, FIELD_STATE, VARIABLES));
+    TRY(add_field(&cpu->base, FIELD_INCREMENT, VARIABLES));
+    cpu->state = (struct state *)cpu->fields[FIELD_STATE];
+    cpu->increment = (struct state *)cpu->fields[FIELD_INCREMENT];
     TRY(ALLOCATE(pool, cpu->failures, cpu->mesh->elements));
     TRY(allocate_buffer(cpu, &cpu->traces));
     TRY(schedule_create(pool, cpu->mesh, LANES, &cpu->schedule));

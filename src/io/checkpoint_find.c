@@ -127,6 +127,14 @@ static ashlar_status verify(MPI_Comm comm, struct path path, struct checkpoint *
         if (checkpoint->moved_shapes > 0)
             verify_table(&file, 1, &shapes, checkpoint->moved_shapes,
                          json_object_get(checkpoint->header, "moved_shapes_checksum"), "moved shapes");
+        const char *name = NULL;
+        json_t *field = NULL;
+        json_object_foreach (json_object_get(checkpoint->header, "fields"), name, field) {
+            struct path dataset;
+            const struct h5_column column = checkpoint_field_column(checkpoint->dimension, checkpoint->degree, name,
+                                                                    (int)number_at(field, "width"), &dataset);
+            verify_table(&file, 1, &column, checkpoint->elements, json_object_get(field, "checksum"), "fields");
+        }
     }
     const ashlar_status status = h5_close(&file);
     if (status != ASHLAR_OK)

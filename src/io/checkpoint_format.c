@@ -22,6 +22,12 @@ struct h5_column checkpoint_shape_column(int dimension, int degree)
     return (struct h5_column){"moved_shapes", H5T_NATIVE_DOUBLE, 1, {dimension, integer_power(degree + 1, dimension)}};
 }
 
+struct h5_column checkpoint_field_column(int dimension, int degree, const char *name, int width, struct path *dataset)
+{
+    *dataset = path_join("fields", name);
+    return (struct h5_column){dataset->text, H5T_NATIVE_DOUBLE, 1, {width, integer_power(degree + 1, dimension)}};
+}
+
 void checkpoint_describe_trees(const struct trees *trees, int64_t first, int32_t count, int32_t *faces,
                                double *coordinates)
 {

@@ -174,27 +174,28 @@ ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, str
     return status;
 }
 
-struct state_reader {
+struct field_reader {
     const struct checkpoint *checkpoint;
     struct solver *solver;
+    int field;
 };
 
-static ashlar_status take_states(int64_t first, int32_t count, void *const *buffers, void *context)
+static ashlar_status take_field(int64_t first, int32_t count, void *const *buffers, void *context)
 {
-    const struct state_reader *reader = context;
+    const struct field_reader *reader = context;
     const struct mesh *mesh = &reader->solver->mesh;
-    const int64_t fields = (int64_t)count * reader->checkpoint->variables;
+    const int64_t fields = (int64_t)count * reader->solver->fields[reader->field].width;
     SCRATCH(scratch);
     double *values = NULL;
     TRY(ALLOCATE(scratch, values, fields * mesh->nodes));
     interpolate_fields(reader->checkpoint, mesh, fields, buffers[0], values);
-    return solver_write(reader->solver, (struct range){(int32_t)first, count}, values);
+    return solver_write(reader->solver, reader->field, (struct range){(int32_t)first, count}, values);
 }
 
 ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, struct solver *solver)
 {
     const struct mesh *mesh = &solver->mesh;
-    struct state_reader reader = {checkpoint, solver};
+    struct field_reader reader = {.checkpoint = checkpoint, .solver = solver, .field = FIELD_STATE};
     solver->time = checkpoint->time;
     solver->steps = checkpoint->steps;
     for (int v = 0; v < checkpoint->variables; v++)
@@ -204,8 +205,14 @@ ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, stru
     checkpoint_element_columns(mesh->dimension, checkpoint->degree, checkpoint->variables, columns);
     struct h5_file file;
     h5_open(&file, mesh->comm, checkpoint->path.text);
-    h5_transfer_table(&file, 1, &columns[1],
-                      (struct h5_share){mesh->leaves.first_local, mesh->elements, mesh->global_elements}, take_states,
-                      &reader);
+    h5_transfer_table(&file, 1, &columns[1], element_share(mesh), take_field, &reader);
+    for (reader.field = FIRST_ADDED_FIELD; reader.field < solver->field_count; reader.field++) {
+        const struct field *field = &solver->fields[reader.field];
+        struct path dataset;
+        const struct h5_column column =
+            checkpoint_field_column(mesh->dimension, checkpoint->degree, field->name, field->width, &dataset);
+        if (json_object_get(json_object_get(checkpoint->header, "fields"), field->name))
+            h5_transfer_table(&file, 1, &column, element_share(mesh), take_field, &reader);
+    }
     return h5_close(&file);
 }

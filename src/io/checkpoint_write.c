@@ -5,13 +5,15 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TREES, ELEMENTS, SHAPES, TABLES };
+enum { TREES, ELEMENTS, SHAPES, FIELDS, TABLES = FIELDS + MOST_FIELDS };
 
 struct writer {
     struct solver *solver;
     json_t *run_id, *frames;
     struct h5_column trees[TREE_COLUMNS], elements[ELEMENT_COLUMNS], shapes;
     struct h5_share tree_share, shape_share;
+    int field;                            /* the one being written */
+    struct h5_column fields[MOST_FIELDS]; /* nameless, unless it is stored beside the state */
     uint64_t checksums[TABLES];
 };
 
@@ -47,6 +49,29 @@ static ashlar_status fill_shapes(int64_t first, int32_t count, void *const *buff
     return ASHLAR_OK;
 }
 
+static ashlar_status fill_field(int64_t first, int32_t count, void *const *buffers, void *context)
+{
+    struct writer *writer = context;
+    TRY(solver_read(writer->solver, writer->field, (struct range){(int32_t)first, count}, buffers[0]));
+    writer->checksums[FIELDS + writer->field] += checkpoint_hash_chunk(
+        1, &writer->fields[writer->field], writer->solver->mesh.leaves.first_local + first, count, buffers);
+    return ASHLAR_OK;
+}
+
+static json_t *fields_of(const struct writer *writer)
+{
+    json_t *fields = NULL;
+    for (int field = 0; field < MOST_FIELDS; field++) {
+        if (!writer->fields[field].name)
+            continue;
+        fields = fields ? fields : json_object();
+        json_object_set_new(fields, writer->solver->fields[field].name,
+                            json_pack("{si so}", "width", writer->solver->fields[field].width, "checksum",
+                                      json_hash(writer->checksums[FIELDS + field])));
+    }
+    return fields;
+}
+
 static json_t *real_path_of(const char *path)
 {
     char real[PATH_MAX];
@@ -60,7 +85,7 @@ static json_t *header_of(const struct writer *writer)
     const struct mesh *mesh = &solver->mesh;
     const bool moved = config->mesh.moved;
     return json_pack(
-        "{ss ss si si si so sI sI so so so sO so so so* so* sO so* so*}", "program_version", ashlar_version(),
+        "{ss ss si si si so sI sI so so so sO so so so* so* sO so* so* so*}", "program_version", ashlar_version(),
         "precision", config->options.single_precision ? "single" : "double", "dimension", mesh->dimension, "degree",
         config->degree, "base_level", config->mesh.base_level, "variables",
         json_words(config->equations->conserved_names), "trees", (json_int_t)mesh->trees.count, "elements",
@@ -69,7 +94,8 @@ static json_t *header_of(const struct writer *writer)
         "frames", writer->frames, "trees_checksum", json_hash(writer->checksums[TREES]), "elements_checksum",
         json_hash(writer->checksums[ELEMENTS]), "moved_shapes", moved ? json_integer(writer->shape_share.total) : NULL,
         "moved_shapes_checksum", moved ? json_hash(writer->checksums[SHAPES]) : NULL, "run", writer->run_id,
-        "case_file", real_path_of(config->path), "folder", real_path_of(config->options.output));
+        "case_file", real_path_of(config->path), "folder", real_path_of(config->options.output), "fields",
+        fields_of(writer));
 }
 
 static void write_header(struct h5_file *file, const struct writer *writer)
@@ -109,16 +135,24 @@ ashlar_status checkpoint_write(struct solver *solver, json_t *run_id, json_t *fr
     };
     checkpoint_tree_columns(mesh->dimension, mesh->trees.degree, writer.trees);
     checkpoint_element_columns(mesh->dimension, config->degree, config->equations->variables, writer.elements);
-    const double bytes = h5_table_bytes(TREE_COLUMNS, writer.trees, mesh->trees.count) +
-                         h5_table_bytes(ELEMENT_COLUMNS, writer.elements, mesh->global_elements) +
-                         h5_table_bytes(1, &writer.shapes, writer.shape_share.total) + (double)strlen(config->text);
+    double bytes = h5_table_bytes(TREE_COLUMNS, writer.trees, mesh->trees.count) +
+                   h5_table_bytes(ELEMENT_COLUMNS, writer.elements, mesh->global_elements) +
+                   h5_table_bytes(1, &writer.shapes, writer.shape_share.total) + (double)strlen(config->text);
+    struct path datasets[MOST_FIELDS];
+    for (int i = FIRST_ADDED_FIELD; i < solver->field_count; i++)
+        if (solver->fields[i].stored) {
+            writer.fields[i] = checkpoint_field_column(mesh->dimension, config->degree, solver->fields[i].name,
+                                                       solver->fields[i].width, &datasets[i]);
+            bytes += h5_table_bytes(1, &writer.fields[i], mesh->global_elements);
+        }
 
     struct h5_file file;
     h5_create(&file, solver->comm, path, bytes, earlier);
     h5_transfer_table(&file, TREE_COLUMNS, writer.trees, writer.tree_share, fill_trees, &writer);
-    h5_transfer_table(&file, ELEMENT_COLUMNS, writer.elements,
-                      (struct h5_share){mesh->leaves.first_local, mesh->elements, mesh->global_elements}, fill_elements,
-                      &writer);
+    h5_transfer_table(&file, ELEMENT_COLUMNS, writer.elements, element_share(mesh), fill_elements, &writer);
+    for (; writer.field < solver->field_count; writer.field++)
+        if (writer.fields[writer.field].name)
+            h5_transfer_table(&file, 1, &writer.fields[writer.field], element_share(mesh), fill_field, &writer);
     if (config->mesh.moved)
         h5_transfer_table(&file, 1, &writer.shapes, writer.shape_share, fill_shapes, &writer);
     MPI_Allreduce(MPI_IN_PLACE, writer.checksums, TABLES, MPI_UINT64_T, MPI_SUM, solver->comm);

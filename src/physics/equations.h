@@ -17,6 +17,7 @@ struct gas_values {
 /* See physics/family.h. */
 struct family_transfer {
     bool merges;
+    int width;
     const struct basis *basis;
     const double *weights, *jacobians;
     double *parent, *children;

@@ -6,9 +6,9 @@
 
 enum { FAMILY_SIZE = 1 << DIMENSION };
 
-/* States are [element][variable][node]. */
+/* Values are [element][component][node]. Only a state is limited. */
 struct family {
-    int points;
+    int points, width;
     const real *operators; /* [half][row][column]: to_half to split, and from_half to merge */
     const real *weights;   /* [node] */
     const real *jacobians; /* [parent, then each child][node]; NULL on a Cartesian mesh */
@@ -54,8 +54,8 @@ POINTWISE void split_family(struct constants c, const struct family *family)
 {
     const int nodes = family_nodes(family);
     for (int child = 0; child < FAMILY_SIZE; child++)
-        for (int v = 0; v < VARIABLES; v++) {
-            real *values = &family->children[(child * VARIABLES + v) * nodes];
+        for (int v = 0; v < family->width; v++) {
+            real *values = &family->children[(child * family->width + v) * nodes];
             for (int node = 0; node < nodes; node++)
                 values[node] = family->parent[v * nodes + node] * family_jacobian(family, 0, node);
             transform(family, child, values);
@@ -69,10 +69,10 @@ POINTWISE void split_family(struct constants c, const struct family *family)
 POINTWISE void merge_family(struct constants c, const struct family *family)
 {
     const int nodes = family_nodes(family);
-    for (int v = 0; v < VARIABLES; v++) {
+    for (int v = 0; v < family->width; v++) {
         real *sum = &family->parent[v * nodes];
         for (int child = 0; child < FAMILY_SIZE; child++) {
-            real *values = &family->children[(child * VARIABLES + v) * nodes];
+            real *values = &family->children[(child * family->width + v) * nodes];
             for (int node = 0; node < nodes; node++)
                 values[node] *= family_jacobian(family, 1 + child, node);
             transform(family, child, values);

@@ -47,8 +47,15 @@ static void transfer_family(const struct parameters *parameters, const struct li
     for (int half = 0; half < 2; half++)
         memcpy(&operators[half * size], (transfer->merges ? basis->from_half : basis->to_half)[half],
                size * sizeof(double));
-    const struct family family = {basis->points,    operators,          transfer->weights, transfer->jacobians,
-                                  limiter->enabled, floors_of(limiter), transfer->parent,  transfer->children};
+    const struct family family = {.points = basis->points,
+                                  .width = transfer->width,
+                                  .operators = operators,
+                                  .weights = transfer->weights,
+                                  .jacobians = transfer->jacobians,
+                                  .limited = limiter->enabled,
+                                  .floors = floors_of(limiter),
+                                  .parent = transfer->parent,
+                                  .children = transfer->children};
     if (transfer->merges)
         merge_family(constants_of(parameters), &family);
     else

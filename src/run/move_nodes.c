@@ -12,12 +12,10 @@ static void budget_for(struct solver *solver, bool moved)
     solver->mesh.budget = solver->placement.budget;
 }
 
-static ashlar_status rebuild(struct solver *solver, const double *shapes, const double *state)
+static ashlar_status rebuild(struct solver *solver, const double *shapes, double *const *saved)
 {
-    struct mesh *mesh = &solver->mesh;
-    TRY(solver_rebuild(solver, shapes));
-    TRY(agree(mesh->comm, solver_write(solver, (struct range){0, mesh->elements}, state)));
-    TRY(agree(mesh->comm, solver_check_formulas(solver)));
+    TRY(solver_rebuild(solver, shapes, saved));
+    TRY(agree(solver->comm, solver_check_formulas(solver)));
     TRY(probes_check(solver));
     return images_check(solver);
 }
@@ -29,16 +27,14 @@ static ashlar_status move(struct solver *solver, const char *origin, const doubl
     struct mesh *mesh = &solver->mesh;
     const double *old_shapes = mesh->geometry->moved;
     double *shapes = NULL;
-    double *state = NULL;
+    double *saved[MOST_FIELDS] = {0};
     TRY(mesh_check_size(mesh, origin, (double)mesh->global_elements));
     TRY(mesh_shapes_from_nodes(mesh, origin, coordinates, pool, &shapes));
-    TRY(agree(mesh->comm,
-              ALLOCATE(scratch, state, (size_t)mesh->elements * mesh->nodes * solver->config.equations->variables)));
-    TRY(agree(mesh->comm, solver_read(solver, FIELD_STATE, (struct range){0, mesh->elements}, state)));
+    TRY(solver_save_fields(solver, solver->backend, mesh->elements, scratch, saved));
 
-    const ashlar_status status = rebuild(solver, shapes, state);
+    const ashlar_status status = rebuild(solver, shapes, saved);
     if (status != ASHLAR_OK) {
-        solver->lost = rebuild(solver, old_shapes, state) != ASHLAR_OK;
+        solver->lost = rebuild(solver, old_shapes, saved) != ASHLAR_OK;
         return status;
     }
     const struct pool unused = mesh->moved_pool;

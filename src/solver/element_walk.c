@@ -8,7 +8,6 @@ ashlar_status walk_elements(struct solver *solver, unsigned access, element_visi
 {
     SCRATCH(scratch);
     const struct mesh *mesh = &solver->mesh;
-    struct backend *backend = solver->backend;
     const int size = solver->config.equations->variables * mesh->nodes;
     const int32_t chunk = smaller(mesh->elements, CHUNK_VALUES / size);
     double *states = NULL;
@@ -19,15 +18,15 @@ ashlar_status walk_elements(struct solver *solver, unsigned access, element_visi
     for (int32_t first = 0; first < mesh->elements; first += chunk) {
         const struct range range = {first, smaller(chunk, mesh->elements - first)};
         if (access & READ_STATE)
-            TRY(backend->methods->read(backend, FIELD_STATE, range, states));
+            TRY(solver_read(solver, FIELD_STATE, range, states));
         if (access & READ_INCREMENT)
-            TRY(backend->methods->read(backend, FIELD_INCREMENT, range, increments));
+            TRY(solver_read(solver, FIELD_INCREMENT, range, increments));
         for (int32_t i = 0; i < range.count; i++)
             TRY(visit(&(struct element_view){first + i, mesh->leaves.list[first + i], &states[i * size],
                                              &increments[i * size]},
                       context));
         if (access & WRITE_STATE)
-            TRY(backend->methods->write(backend, range, states));
+            TRY(solver_write(solver, FIELD_STATE, range, states));
     }
     return ASHLAR_OK;
 }

@@ -1,9 +1,28 @@
 #include "solver/solver.h"
 
+#include "base/numbers.h"
+
 ashlar_status solver_create_backend(struct solver *solver)
 {
     TRY(halo_init(&solver->halo, &solver->mesh.layout_pool, &solver->mesh));
-    return solver->placement.create(&solver->config, &solver->mesh, &solver->backend);
+    TRY(solver->placement.create(&solver->config, &solver->mesh, &solver->backend));
+    const int variables = solver->config.equations->variables;
+    solver->fields[FIELD_STATE] = (struct field){.name = "state", .width = variables, .remapped = true, .stored = true};
+    solver->fields[FIELD_INCREMENT] = (struct field){.name = "increment", .width = variables};
+    solver->field_count = larger(solver->field_count, FIRST_ADDED_FIELD);
+    for (int field = FIRST_ADDED_FIELD; field < solver->field_count; field++)
+        TRY(solver->backend->methods->add_field(solver->backend, field, solver->fields[field].width));
+    return ASHLAR_OK;
+}
+
+ashlar_status solver_add_field(struct solver *solver, struct field field, int *number)
+{
+    if (solver->field_count == MOST_FIELDS)
+        return BAD_INPUT(solver->config.path, "the field '%s' is one too many; a run has at most %d", field.name,
+                         MOST_FIELDS);
+    *number = solver->field_count++;
+    solver->fields[*number] = field;
+    return agree(solver->comm, solver->backend->methods->add_field(solver->backend, *number, field.width));
 }
 
 static void destroy_backend(struct solver *solver)
@@ -13,11 +32,29 @@ static void destroy_backend(struct solver *solver)
     solver->backend = NULL;
 }
 
-ashlar_status solver_rebuild(struct solver *solver, const double *shapes)
+ashlar_status solver_save_fields(const struct solver *solver, struct backend *from, int32_t elements, struct pool *pool,
+                                 double *saved[MOST_FIELDS])
+{
+    for (int field = 0; field < solver->field_count; field++) {
+        if (field == FIELD_INCREMENT)
+            continue;
+        TRY(agree(solver->comm,
+                  ALLOCATE(pool, saved[field], (size_t)elements * solver->fields[field].width * solver->mesh.nodes)));
+        TRY(agree(solver->comm, from->methods->read(from, field, (struct range){0, elements}, saved[field])));
+    }
+    return ASHLAR_OK;
+}
+
+ashlar_status solver_rebuild(struct solver *solver, const double *shapes, double *const saved[MOST_FIELDS])
 {
     destroy_backend(solver);
     TRY(mesh_move(&solver->mesh, shapes));
-    return agree(solver->comm, solver_create_backend(solver));
+    TRY(agree(solver->comm, solver_create_backend(solver)));
+    for (int field = 0; field < solver->field_count; field++)
+        if (field != FIELD_INCREMENT)
+            TRY(agree(solver->comm,
+                      solver_write(solver, field, (struct range){0, solver->mesh.elements}, saved[field])));
+    return ASHLAR_OK;
 }
 
 void solver_release(struct solver *solver)
@@ -31,14 +68,14 @@ void solver_release(struct solver *solver)
     pool_free(&solver->pool);
 }
 
-ashlar_status solver_read(const struct solver *solver, enum field field, struct range elements, double *values)
+ashlar_status solver_read(const struct solver *solver, int field, struct range elements, double *values)
 {
     return solver->backend->methods->read(solver->backend, field, elements, values);
 }
 
-ashlar_status solver_write(struct solver *solver, struct range elements, const double *values)
+ashlar_status solver_write(struct solver *solver, int field, struct range elements, const double *values)
 {
-    return solver->backend->methods->write(solver->backend, elements, values);
+    return solver->backend->methods->write(solver->backend, field, elements, values);
 }
 
 ashlar_status solver_read_boundary_fluxes(const struct solver *solver, struct range slots, double *values)

@@ -7,6 +7,13 @@
 
 enum vote { VOTE_STOP, VOTE_CHECKPOINT, VOTE_COUNT };
 
+struct field {
+    const char *name;
+    int width;
+    bool remapped; /* a density: its integral is kept when the mesh adapts. Other fields are zero after that. */
+    bool stored;   /* in checkpoints. A field that a checkpoint lacks is zero after a restart. */
+};
+
 struct solver {
     struct pool pool;
     MPI_Comm comm;
@@ -15,6 +22,8 @@ struct solver {
     struct mesh mesh;
     struct backend *backend;
     struct halo halo;
+    struct field fields[MOST_FIELDS];
+    int field_count;
 
     struct parameters parameters;
     double time, step_size;
@@ -32,9 +41,16 @@ struct solver {
 
 void solver_release(struct solver *solver);
 
+/* Collective, once the mesh has its backend. The field starts as zero; `number` names it from then on. */
+ashlar_status solver_add_field(struct solver *solver, struct field field, int *number);
+
 /* values[element][component][node] */
-ashlar_status solver_read(const struct solver *solver, enum field field, struct range elements, double *values);
-ashlar_status solver_write(struct solver *solver, struct range elements, const double *values);
+ashlar_status solver_read(const struct solver *solver, int field, struct range elements, double *values);
+ashlar_status solver_write(struct solver *solver, int field, struct range elements, const double *values);
+
+/* Collective. Copies this rank's part of the fields that last, so that they can be put back into another backend. */
+ashlar_status solver_save_fields(const struct solver *solver, struct backend *from, int32_t elements, struct pool *pool,
+                                 double *saved[MOST_FIELDS]);
 
 /* values[slot][variable][face node]: what left through these faces in the latest stage */
 ashlar_status solver_read_boundary_fluxes(const struct solver *solver, struct range slots, double *values);
@@ -70,8 +86,8 @@ void solver_evaluate_rate(struct solver *solver);
 /* For the mesh as it is laid out now. */
 ashlar_status solver_create_backend(struct solver *solver);
 
-/* Collective. Lays the forest out as it is shared now, with shapes as for mesh_move. The new backend has no state. */
-ashlar_status solver_rebuild(struct solver *solver, const double *shapes);
+/* Collective. Lays the forest out as it is shared now, with shapes as for mesh_move, and puts the fields back. */
+ashlar_status solver_rebuild(struct solver *solver, const double *shapes, double *const saved[MOST_FIELDS]);
 
 /* Collective. One pass of adaptation. */
 ashlar_status solver_adapt(struct solver *solver, bool coarsens, bool *changed);

@@ -1,0 +1,169 @@
+#include "solver/migration.h"
+
+#include "base/ranks.h"
+
+#include <string.h>
+
+enum { MIGRATION_TAG = 7200 };
+
+/* One field's way. */
+struct migration {
+    struct backend *old;
+    int field;
+    size_t size;                   /* of an element */
+    double *remapped;              /* the adapted elements, unless the old backend holds them */
+    const int64_t *before, *after; /* each rank's first element, and the total, around the sharing out */
+    double *leaving, *arriving;    /* in order, without those that stay */
+    MPI_Request *requests;
+};
+
+static ashlar_status list_offsets(const struct mesh *mesh, struct pool *scratch, int64_t **offsets)
+{
+    const int ranks = rank_count(mesh->comm);
+    const int64_t count = mesh->forest->methods->local_count(mesh->forest);
+    TRY(agree(mesh->comm, ALLOCATE(scratch, *offsets, ranks + 1)));
+    MPI_Allgather(&count, 1, MPI_INT64_T, *offsets + 1, 1, MPI_INT64_T, mesh->comm);
+    for (int rank = 0; rank < ranks; rank++)
+        (*offsets)[rank + 1] += (*offsets)[rank];
+    return ASHLAR_OK;
+}
+
+/* The part of own[0] to own[1] that also lies from other[0] to other[1], counted from own[0]. */
+static struct range overlap(const int64_t *own, const int64_t *other)
+{
+    const int64_t first = other[0] > own[0] ? other[0] : own[0];
+    const int64_t end = other[1] < own[1] ? other[1] : own[1];
+    return first < end ? (struct range){(int32_t)(first - own[0]), (int32_t)(end - first)} : (struct range){0, 0};
+}
+
+static ashlar_status remap(const struct solver *solver, const struct remapping *plan, struct pool *pool,
+                           struct migration *migration)
+{
+    const struct mesh *mesh = &solver->mesh;
+    struct backend *old = migration->old;
+    const bool is_state = migration->field == FIELD_STATE;
+    if (is_state && old->methods->remap)
+        return old->methods->remap(old, plan);
+    const int children = 1 << mesh->dimension;
+    double *sources = NULL;
+    TRY(ALLOCATE(pool, migration->remapped, plan->element_count * migration->size));
+    TRY(ALLOCATE(pool, sources, children * migration->size));
+    for (const struct move *move = plan->moves; move < plan->moves + plan->move_count; move++) {
+        double *target = &migration->remapped[move->to * migration->size];
+        const bool merges = move->kind == MOVE_MERGE;
+        TRY(old->methods->read(old, migration->field, (struct range){move->from, merges ? children : 1},
+                               move->kind == MOVE_KEEP ? target : sources));
+        if (move->kind == MOVE_KEEP)
+            continue;
+        const struct family_transfer transfer = {
+            .merges = merges,
+            .width = solver->fields[migration->field].width,
+            .basis = &mesh->basis,
+            .weights = mesh->node_weights,
+            .jacobians = plan->jacobians ? &plan->jacobians[(size_t)move->family * (children + 1) * mesh->nodes] : NULL,
+            .parent = merges ? target : sources,
+            .children = merges ? sources : target,
+        };
+        solver->config.equations->transfer(&solver->config.parameters,
+                                           is_state ? &solver->config.limiter : &(struct limiter){0}, &transfer);
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status collect_leaving(const struct solver *solver, struct migration *migration, struct pool *scratch)
+{
+    const int me = rank_of(solver->comm);
+    const int64_t *before = &migration->before[me];
+    const int64_t *after = &migration->after[me];
+    const int32_t staying = overlap(before, after).count;
+    TRY(ALLOCATE(scratch, migration->leaving, (before[1] - before[0] - staying) * migration->size));
+    TRY(ALLOCATE(scratch, migration->arriving, (after[1] - after[0] - staying) * migration->size));
+    migration->requests = pool_allocate(scratch, 2 * (size_t)rank_count(solver->comm), sizeof(MPI_Request));
+    if (!migration->requests)
+        return ASHLAR_SYSTEM_ERROR;
+
+    double *next = migration->leaving;
+    for (int rank = 0; rank < rank_count(solver->comm); rank++) {
+        const struct range part = overlap(before, &migration->after[rank]);
+        if (rank == me || part.count == 0)
+            continue;
+        if (migration->remapped)
+            memcpy(next, &migration->remapped[part.first * migration->size],
+                   part.count * migration->size * sizeof *next);
+        else
+            TRY(migration->old->methods->read_remapped(migration->old, part, next));
+        next += part.count * migration->size;
+    }
+    return ASHLAR_OK;
+}
+
+static void exchange(const struct solver *solver, const struct migration *migration)
+{
+    const int me = rank_of(solver->comm);
+    MPI_Datatype element = MPI_DATATYPE_NULL;
+    MPI_Type_contiguous((int)migration->size, MPI_DOUBLE, &element);
+    MPI_Type_commit(&element);
+    double *leaving = migration->leaving;
+    double *arriving = migration->arriving;
+    int count = 0;
+    for (int rank = 0; rank < rank_count(solver->comm); rank++) {
+        const int32_t sent = rank == me ? 0 : overlap(&migration->before[me], &migration->after[rank]).count;
+        const int32_t received = rank == me ? 0 : overlap(&migration->after[me], &migration->before[rank]).count;
+        if (received > 0)
+            MPI_Irecv(arriving, received, element, rank, MIGRATION_TAG, solver->comm, &migration->requests[count++]);
+        if (sent > 0)
+            MPI_Isend(leaving, sent, element, rank, MIGRATION_TAG, solver->comm, &migration->requests[count++]);
+        leaving += sent * migration->size;
+        arriving += received * migration->size;
+    }
+    MPI_Waitall(count, migration->requests, MPI_STATUSES_IGNORE);
+    MPI_Type_free(&element);
+}
+
+static ashlar_status settle(struct solver *solver, const struct migration *migration)
+{
+    const int me = rank_of(solver->comm);
+    const struct range staying = overlap(&migration->before[me], &migration->after[me]);
+    const double *next = migration->arriving;
+    for (int rank = 0; rank < rank_count(solver->comm); rank++) {
+        const struct range part = overlap(&migration->after[me], &migration->before[rank]);
+        if (part.count == 0)
+            continue;
+        if (rank == me && !migration->remapped)
+            TRY(solver->backend->methods->adopt(solver->backend, part.first, migration->old, staying));
+        else
+            TRY(solver_write(solver, migration->field, part,
+                             rank == me ? &migration->remapped[staying.first * migration->size] : next));
+        next += rank == me ? 0 : part.count * migration->size;
+    }
+    return ASHLAR_OK;
+}
+
+ashlar_status migrate_fields(struct solver *solver, struct backend *old, const struct remapping *plan)
+{
+    SCRATCH(scratch);
+    struct mesh *mesh = &solver->mesh;
+    struct migration all[MOST_FIELDS];
+    int count = 0;
+    for (int field = 0; field < solver->field_count; field++) {
+        if (!solver->fields[field].remapped)
+            continue;
+        all[count] =
+            (struct migration){.old = old, .field = field, .size = (size_t)solver->fields[field].width * mesh->nodes};
+        TRY(agree(mesh->comm, remap(solver, plan, scratch, &all[count++])));
+    }
+    int64_t *before = NULL;
+    int64_t *after = NULL;
+    TRY(list_offsets(mesh, scratch, &before));
+    TRY(mesh_lay_out(mesh));
+    TRY(list_offsets(mesh, scratch, &after));
+    TRY(agree(mesh->comm, solver_create_backend(solver)));
+    for (struct migration *migration = all; migration < all + count; migration++) {
+        migration->before = before;
+        migration->after = after;
+        TRY(agree(mesh->comm, collect_leaving(solver, migration, scratch)));
+        exchange(solver, migration);
+        TRY(agree(mesh->comm, settle(solver, migration)));
+    }
+    return ASHLAR_OK;
+}
