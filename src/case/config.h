@@ -138,7 +138,11 @@ struct run_options {
     void *initial_context;
 };
 
+/* The name of a row of the table of quantities, or NULL if a case lacks it. */
+typedef const char *quantity_namer(const struct equations *equations, int row);
+
 struct config {
+    quantity_namer *name_quantity; /* from the caller */
     const char *path;
     const char *text; /* the case as it is run, overrides included */
     struct run_options options;

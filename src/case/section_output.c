@@ -1,7 +1,5 @@
 #include "case/sections.h"
 
-#include "base/words.h"
-
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -70,24 +68,20 @@ static ashlar_status read_image(struct reader reader, const struct config *confi
 
 static ashlar_status add_image_names(struct scope *scope, const struct config *config)
 {
-    const char *const *primitives = config->equations->primitive_names;
+    const struct equations *equations = config->equations;
     struct expressions *graph = scope->graph;
-    TRY(scope_offer(scope, "level", expression_input(graph, INPUT_LEVEL)));
-    TRY(scope_offer(scope, "alpha",
-                    config->shocks.enabled ? expression_input(graph, INPUT_ALPHA) : expression_constant(graph, 0)));
-    if (words_find(primitives, "bx") >= 0)
-        TRY(scope_offer(scope, "div_b", expression_input(graph, INPUT_DIV_B)));
-    if (!config->equations->diagnose)
+    for (int row = 0; row < MOST_QUANTITIES; row++)
+        if (config->name_quantity(equations, row))
+            TRY(scope_offer(scope, config->name_quantity(equations, row),
+                            expression_input(graph, INPUT_QUANTITIES + row)));
+    if (!equations->gases)
         return ASHLAR_OK;
 
-    static const char *const vorticities[] = {"vorticity_x", "vorticity_y", "vorticity_z"};
-    for (int k = 0; k < 3; k++)
-        TRY(scope_offer(scope, vorticities[k], expression_input(graph, INPUT_VORTICITY + k)));
     const struct mixture_terms gas = mixture_terms(graph, config);
-    const int pressure = expression_input(graph, INPUT_PRIMITIVES + words_find(primitives, "p"));
+    const int pressure = expression_input(graph, INPUT_PRIMITIVES + equations->pressure);
     TRY(scope_offer(scope, "temperature", expression_apply(graph, OP_DIVIDE, pressure, gas.gas_constant, -1)));
     int term = 0;
-    TRY(parse_formula(scope, NULL, words_find(primitives, "vz") >= 0 ? "(vx^2 + vy^2 + vz^2)/p" : "(vx^2 + vy^2)/p",
+    TRY(parse_formula(scope, NULL, equations->components == 3 ? "(vx^2 + vy^2 + vz^2)/p" : "(vx^2 + vy^2)/p",
                       USES_STATE, &term));
     term =
         expression_apply(graph, OP_MULTIPLY, term, expression_apply(graph, OP_DIVIDE, gas.density, gas.gamma, -1), -1);

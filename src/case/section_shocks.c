@@ -14,7 +14,7 @@ static ashlar_status read_enabled(struct reader reader, bool *enabled)
 
 static ashlar_status require_gas(struct reader reader, const char *key, const struct config *config)
 {
-    if (!config->equations->diagnose)
+    if (!config->equations->gases)
         return BAD_INPUT(origin_of(reader, key), "this needs a density and a pressure, and the %s equations have none",
                          config->equations->name);
     return ASHLAR_OK;

@@ -163,7 +163,7 @@ static ashlar_status compile(struct compiler *compiler, const int *results, stru
     formula->uses = formula->inputs = 0;
     for (int number = 0; number < graph->count; number++)
         if (compiler->readers[number] && graph->terms[number].kind == TERM_INPUT)
-            formula->inputs |= 1U << (int)graph->terms[number].value;
+            formula->inputs |= UINT64_C(1) << (int)graph->terms[number].value;
     for (int i = 0; i < formula->outputs; i++) {
         emit_with_operands(compiler, results[i]);
         formula->result[i] = register_holding(compiler, results[i]);

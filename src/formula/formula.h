@@ -45,6 +45,8 @@
 #define OPERATION_NUMBER(name, spelling, arguments, value) OP_##name,
 enum operation { FORMULA_OPERATIONS(OPERATION_NUMBER) OPERATION_COUNT };
 
+enum { MOST_QUANTITIES = 24 };
+
 /* The first registers hold the inputs, which the code never overwrites. */
 enum {
     INPUT_X,
@@ -52,12 +54,9 @@ enum {
     INPUT_Z,
     INPUT_TIME,
     INPUT_PRIMITIVES,
-    INPUT_VORTICITY = INPUT_PRIMITIVES + MAX_VARIABLES, /* from here on, for images only */
-    INPUT_DIV_B = INPUT_VORTICITY + 3,
-    INPUT_LEVEL,
-    INPUT_ALPHA,
-    INPUT_COUNT,
-    FORMULA_REGISTERS = 128,
+    INPUT_QUANTITIES = INPUT_PRIMITIVES + MAX_VARIABLES, /* for images only: a register for each row of their table */
+    INPUT_COUNT = INPUT_QUANTITIES + MOST_QUANTITIES,
+    FORMULA_REGISTERS = INPUT_COUNT + 109,
     CONSTANT_OPERAND = 255, /* stands for the instruction's constant */
 };
 
@@ -75,7 +74,7 @@ struct formula {
     int outputs;                   /* 0 if there is no formula */
     uint8_t result[MAX_VARIABLES]; /* each output's register */
     unsigned uses;
-    unsigned inputs; /* a bit for each input register that is read */
+    uint64_t inputs; /* a bit for each input register that is read */
     const char *origins[MAX_VARIABLES];
 };
 

@@ -2,7 +2,6 @@
 
 #include "base/hash.h"
 #include "base/numbers.h"
-#include "base/words.h"
 #include "basis/tensor.h"
 #include "solver/element_walk.h"
 
@@ -12,13 +11,13 @@
 /* Extended precision keeps the round-off of sums over many nodes below that of the scheme. */
 struct sums {
     long double volume, totals[MAX_VARIABLES];
-    long double kinetic_energy, entropy, entropy_rate, squared_div_b;
+    long double quantities[MOST_QUANTITIES];
     long double fine_volume, squared_errors[MAX_VARIABLES];
 };
 
 /* Minima are kept negated, and a NaN as infinity, so that one reduction serves. */
 struct maxima {
-    double minus_density, minus_pressure, speed, errors[MAX_VARIABLES];
+    double quantities[MOST_QUANTITIES], errors[MAX_VARIABLES];
 };
 
 /* The quadrature of twice the degree, on which errors are measured. */
@@ -32,8 +31,8 @@ struct analyser {
     const struct solver *solver;
     const struct mesh *mesh;
     const struct equations *equations;
-    unsigned parts;
-    int field; /* the place of bx, or -1 */
+    unsigned parts, needs;
+    struct measured *element;
     struct fine_grid fine;
     struct sums sums;
     struct maxima maxima;
@@ -99,36 +98,28 @@ static void add_errors(struct analyser *analyser, const struct shape *shape, con
     }
 }
 
-static void add_gas(struct analyser *analyser, const struct shape *shape, const struct element_view *element)
-{
-    const int nodes = analyser->mesh->nodes;
-    for (int node = 0; node < nodes; node++) {
-        const double weight = analyser->mesh->node_weights[node] * shape->jacobian[node];
-        const struct gas_values gas =
-            analyser->equations->diagnose(&analyser->solver->parameters, nodes, element->state, node);
-        analyser->sums.kinetic_energy += weight * gas.kinetic_energy;
-        analyser->sums.entropy += weight * gas.entropy;
-        for (int v = 0; analyser->parts & ANALYSE_ENTROPY_RATE && v < analyser->equations->variables; v++)
-            analyser->sums.entropy_rate += weight * gas.entropy_variables[v] * element->increment[v * nodes + node];
-        raise_to(&analyser->maxima.minus_density, -gas.density);
-        raise_to(&analyser->maxima.minus_pressure, -gas.pressure);
-        raise_to(&analyser->maxima.speed, gas.speed);
-    }
-}
-
-static void add_divergence(struct analyser *analyser, const struct shape *shape, const double *state)
+static ashlar_status add_quantities(struct analyser *analyser, const struct shape *shape,
+                                    const struct element_view *element)
 {
     const struct mesh *mesh = analyser->mesh;
-    double divergence[MAX_NODES] = {0};
-    for (int m = 0; m < mesh->dimension; m++) {
-        double derivative[MAX_NODES];
-        shape_derivative(mesh->geometry, shape, m, &state[(analyser->field + m) * mesh->nodes], derivative);
+    measured_load(analyser->element, analyser->needs, element->number, element->state);
+    analyser->element->rate = element->increment;
+    for (int row = 0; row < MOST_QUANTITIES; row++) {
+        if (!is_summarised(analyser->equations, row))
+            continue;
+        const enum reduction reduction = quantities[row].reduction;
+        double values[MAX_NODES];
+        TRY(quantity_at_nodes(row, analyser->element, values));
+        long double sum = analyser->sums.quantities[row];
         for (int node = 0; node < mesh->nodes; node++)
-            divergence[node] += derivative[node];
+            if (reduction == LEAST || reduction == LARGEST)
+                raise_to(&analyser->maxima.quantities[row], reduction == LEAST ? -values[node] : values[node]);
+            else
+                sum += mesh->node_weights[node] * shape->jacobian[node] * values[node] *
+                       (reduction == L2_NORM ? values[node] : 1);
+        analyser->sums.quantities[row] = sum;
     }
-    for (int node = 0; node < mesh->nodes; node++)
-        analyser->sums.squared_div_b +=
-            analyser->mesh->node_weights[node] * shape->jacobian[node] * divergence[node] * divergence[node];
+    return ASHLAR_OK;
 }
 
 /* The checksum is the sum of these, so it does not depend on who holds which element. */
@@ -152,10 +143,8 @@ static ashlar_status add_element(const struct element_view *element, void *conte
                    (v < 0 ? 1 : element->state[v * nodes + node]);
         *(v < 0 ? &analyser->sums.volume : &analyser->sums.totals[v]) += sum;
     }
-    if (analyser->parts & ANALYSE_GAS)
-        add_gas(analyser, shape, element);
-    if (analyser->parts & ANALYSE_GAS && analyser->field >= 0)
-        add_divergence(analyser, shape, element->state);
+    if (analyser->parts & ANALYSE_QUANTITIES)
+        TRY(add_quantities(analyser, shape, element));
     if (analyser->parts & ANALYSE_ERRORS)
         add_errors(analyser, shape, element->state);
     if (analyser->parts & ANALYSE_CHECKSUM)
@@ -168,25 +157,23 @@ static ashlar_status add_elements(struct solver *solver, struct analyser *analys
     const struct mesh *mesh = &solver->mesh;
     if (analyser->parts & ANALYSE_ERRORS)
         TRY(fine_grid_init(&analyser->fine, scratch, mesh));
-    const unsigned access = READ_STATE | (analyser->parts & ANALYSE_ENTROPY_RATE ? READ_INCREMENT : 0);
+    TRY(ALLOCATE(scratch, analyser->element, 1));
+    analyser->element->solver = solver;
+    const unsigned access = READ_STATE | (analyser->needs & NEEDS_RATE ? READ_INCREMENT : 0);
     return walk_elements(solver, access, add_element, analyser);
 }
 
 static struct analysis conclude(const struct analyser *analyser)
 {
     const struct sums *sums = &analyser->sums;
-    struct analysis result = {
-        .volume = (double)sums->volume,
-        .kinetic_energy = (double)sums->kinetic_energy,
-        .entropy = (double)sums->entropy,
-        .entropy_rate = analyser->parts & ANALYSE_ENTROPY_RATE ? (double)sums->entropy_rate : NAN,
-        .density_min = -analyser->maxima.minus_density,
-        .pressure_min = -analyser->maxima.minus_pressure,
-        .speed_max = analyser->maxima.speed,
-        .has_field = analyser->field >= 0,
-        .div_b = sqrt((double)(sums->squared_div_b / sums->volume)),
-        .checksum = analyser->checksum,
-    };
+    struct analysis result = {.volume = (double)sums->volume, .checksum = analyser->checksum};
+    for (int row = 0; row < MOST_QUANTITIES; row++) {
+        const double reduced[] = {[INTEGRAL] = (double)sums->quantities[row],
+                                  [L2_NORM] = sqrt((double)(sums->quantities[row] / sums->volume)),
+                                  [LEAST] = -analyser->maxima.quantities[row],
+                                  [LARGEST] = analyser->maxima.quantities[row]};
+        result.quantities[row] = quantities[row].needs & ~analyser->needs ? NAN : reduced[quantities[row].reduction];
+    }
     for (int v = 0; v < analyser->equations->variables; v++) {
         result.totals[v] = (double)sums->totals[v];
         result.l2[v] = sqrt((double)(sums->squared_errors[v] / sums->fine_volume));
@@ -198,25 +185,20 @@ static struct analysis conclude(const struct analyser *analyser)
 ashlar_status analyse(struct solver *solver, unsigned parts, struct analysis *result)
 {
     const struct equations *equations = solver->config.equations;
-    if (!equations->diagnose)
-        parts &= ~(unsigned)(ANALYSE_GAS | ANALYSE_ENTROPY_RATE);
+    struct analyser analyser = {.solver = solver, .mesh = &solver->mesh, .equations = equations, .parts = parts};
+    for (int row = 0; row < MOST_QUANTITIES; row++) {
+        analyser.maxima.quantities[row] = -INFINITY;
+        if (parts & ANALYSE_QUANTITIES && is_summarised(equations, row))
+            analyser.needs |= quantities[row].needs;
+    }
     if (solver->unphysical)
-        parts &= ~(unsigned)ANALYSE_ENTROPY_RATE;
-    if (parts & ANALYSE_ENTROPY_RATE)
+        analyser.needs &= ~(unsigned)NEEDS_RATE;
+    if (analyser.needs & NEEDS_RATE)
         solver_evaluate_rate(solver);
 
-    struct analyser analyser = {
-        .solver = solver,
-        .mesh = &solver->mesh,
-        .equations = equations,
-        .parts = parts,
-        .field = words_find(equations->conserved_names, "bx"),
-        .maxima = {.minus_density = -INFINITY, .minus_pressure = -INFINITY},
-    };
     SCRATCH(scratch);
-    const ashlar_status status = add_elements(solver, &analyser, scratch);
     MPI_Comm comm = solver->comm;
-    TRY(agree(comm, status));
+    TRY(agree(comm, add_elements(solver, &analyser, scratch)));
     MPI_Allreduce(MPI_IN_PLACE, &analyser.sums, sizeof analyser.sums / sizeof(long double), MPI_LONG_DOUBLE, MPI_SUM,
                   comm);
     MPI_Allreduce(MPI_IN_PLACE, &analyser.maxima, sizeof analyser.maxima / sizeof(double), MPI_DOUBLE, MPI_MAX, comm);

@@ -1,20 +1,22 @@
 /* Integrals, extrema and errors of the current state, over all ranks. They are computed in double precision. */
 #pragma once
 
-#include "solver/solver.h"
+#include "measure/quantities.h"
 
-enum { ANALYSE_ERRORS = 1, ANALYSE_ENTROPY_RATE = 2, ANALYSE_GAS = 4, ANALYSE_CHECKSUM = 8 };
+enum { ANALYSE_ERRORS = 1, ANALYSE_QUANTITIES = 2, ANALYSE_CHECKSUM = 4 };
 
 struct analysis {
     double volume;
     double totals[MAX_VARIABLES];
-    double kinetic_energy, entropy, entropy_rate;
-    double density_min, pressure_min, speed_max;
-    bool has_field;
-    double div_b;
+    double quantities[MOST_QUANTITIES]; /* by row, of those that are summarised */
     double l2[MAX_VARIABLES], linf[MAX_VARIABLES];
     uint64_t checksum;
 };
+
+static inline bool is_summarised(const struct equations *equations, int row)
+{
+    return quantities[row].summary && quantity_applies(equations, row);
+}
 
 /* Collective. The volume and the totals are always computed; `parts` asks for more. */
 ashlar_status analyse(struct solver *solver, unsigned parts, struct analysis *result);

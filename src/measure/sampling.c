@@ -1,8 +1,8 @@
 #include "measure/sampling.h"
 
 #include "base/numbers.h"
-#include "base/words.h"
 #include "basis/inverse.h"
+#include "measure/quantities.h"
 #include "mesh/locate.h"
 #include "solver/targets.h"
 
@@ -22,9 +22,11 @@ struct sampler {
     const struct lattice *lattice;
     const struct formula *formula;
     struct samples *samples;
-    unsigned wanted; /* a bit for each field */
-    double *alphas;  /* of all elements, if they are wanted */
-    double *fields;  /* [field][node], of the current element */
+    uint64_t wanted; /* a bit for each field */
+    unsigned needs;  /* of the quantities among them */
+    struct measured *element;
+    double *alphas; /* of all elements, if they are wanted */
+    double *fields; /* [field][node], of the current element */
 };
 
 void lattice_point(const struct lattice *lattice, int i, int j, double position[3])
@@ -62,50 +64,33 @@ static struct range indices_within(const struct lattice *lattice, int direction,
     return (struct range){first, (int)fmax(0, fmin(count, floor(most) + 1)) - first};
 }
 
-/* Adds `sign` times a primitive variable's derivative along an axis to a field, if there are such a variable and axis.
- */
-static void add_derivative(const struct sampler *sampler, struct leaf leaf, int input, double sign, char letter,
-                           int component, int axis)
-{
-    const struct mesh *mesh = sampler->mesh;
-    const char name[] = {letter, (char)('x' + component), '\0'};
-    const int variable = words_find(sampler->solver->config.equations->primitive_names, name);
-    if (variable < 0 || axis >= mesh->dimension || !(sampler->wanted >> (input - INPUT_PRIMITIVES) & 1))
-        return;
-    double derivative[MAX_NODES];
-    shape_derivative(mesh->geometry, geometry_shape(mesh->geometry, leaf), axis,
-                     &sampler->fields[variable * mesh->nodes], derivative);
-    for (int node = 0; node < mesh->nodes; node++)
-        sampler->fields[(input - INPUT_PRIMITIVES) * mesh->nodes + node] += sign * derivative[node];
-}
+static bool is_wanted(const struct sampler *sampler, int field) { return sampler->wanted >> field & 1; }
 
 static ashlar_status load_fields(const struct sampler *sampler, int32_t element)
 {
-    const struct config *config = &sampler->solver->config;
-    const struct leaf leaf = sampler->mesh->leaves.list[element];
-    memset(sampler->fields, 0, sizeof(double) * FIELD_COUNT * sampler->mesh->nodes);
+    const int nodes = sampler->mesh->nodes;
     TRY(solver_read(sampler->solver, FIELD_STATE, (struct range){element, 1}, sampler->fields));
-    config->equations->to_primitive(&config->parameters, sampler->mesh->nodes, sampler->fields);
-    for (int k = 0; k < 3; k++) {
-        add_derivative(sampler, leaf, INPUT_VORTICITY + k, 1, 'v', (k + 2) % 3, (k + 1) % 3);
-        add_derivative(sampler, leaf, INPUT_VORTICITY + k, -1, 'v', (k + 1) % 3, (k + 2) % 3);
-        add_derivative(sampler, leaf, INPUT_DIV_B, 1, 'b', k, k);
-    }
+    measured_load(sampler->element, sampler->needs, element, sampler->fields);
+    sampler->element->alpha = sampler->alphas ? sampler->alphas[element] : 0;
+    memcpy(sampler->fields, sampler->element->primitives, sizeof(double) * MAX_VARIABLES * nodes);
+    for (int row = 0; row < MOST_QUANTITIES; row++)
+        if (is_wanted(sampler, MAX_VARIABLES + row))
+            TRY(quantity_at_nodes(row, sampler->element, &sampler->fields[(MAX_VARIABLES + row) * nodes]));
     return ASHLAR_OK;
 }
 
-static void evaluate(const struct sampler *sampler, int32_t element, const double position[3],
-                     const double reference[3], double *values)
+static void evaluate(const struct sampler *sampler, const double position[3], const double reference[3], double *values)
 {
     const struct mesh *mesh = sampler->mesh;
     double weights[MAX_NODES];
     double fields[FIELD_COUNT] = {0};
     nodal_weights(mesh->dimension, &mesh->basis, reference, weights);
     for (int f = 0; f < FIELD_COUNT; f++)
-        for (int node = 0; sampler->wanted >> f & 1 && node < mesh->nodes; node++)
-            fields[f] += weights[node] * sampler->fields[f * mesh->nodes + node];
-    fields[INPUT_LEVEL - INPUT_PRIMITIVES] = mesh->leaves.list[element].level;
-    fields[INPUT_ALPHA - INPUT_PRIMITIVES] = sampler->alphas ? sampler->alphas[element] : 0;
+        if (f >= MAX_VARIABLES && quantities[f - MAX_VARIABLES].of_element)
+            fields[f] = sampler->fields[f * mesh->nodes];
+        else if (is_wanted(sampler, f))
+            for (int node = 0; node < mesh->nodes; node++)
+                fields[f] += weights[node] * sampler->fields[f * mesh->nodes + node];
     if (sampler->formula)
         formula_evaluate(sampler->formula,
                          (struct formula_points){3, 1, position, sampler->solver->time, FIELD_COUNT, fields}, values);
@@ -138,7 +123,7 @@ static ashlar_status sample_element(const struct sampler *sampler, int32_t eleme
                 TRY(load_fields(sampler, element));
             loaded = true;
             samples->owners[point] = owner;
-            evaluate(sampler, element, position, reference, &samples->values[point * samples->fields]);
+            evaluate(sampler, position, reference, &samples->values[point * samples->fields]);
         }
     return ASHLAR_OK;
 }
@@ -147,6 +132,8 @@ static ashlar_status sample_locally(struct sampler *sampler, struct pool *pool, 
 {
     struct samples *samples = sampler->samples;
     TRY(ALLOCATE(pool, sampler->fields, FIELD_COUNT * sampler->mesh->nodes));
+    TRY(ALLOCATE(pool, sampler->element, 1));
+    sampler->element->solver = sampler->solver;
     TRY(ALLOCATE(pool, samples->owners, samples->count));
     TRY(ALLOCATE(pool, *winners, samples->count));
     TRY(ALLOCATE(pool, samples->values, samples->count * samples->fields));
@@ -165,9 +152,11 @@ ashlar_status sample_lattice(struct solver *solver, const struct lattice *lattic
 {
     const int variables = solver->config.equations->variables;
     *samples = (struct samples){.count = lattice->counts[0] * lattice->counts[1], .fields = formula ? 1 : variables};
-    const unsigned wanted = formula ? formula->inputs >> INPUT_PRIMITIVES : (1U << variables) - 1;
+    const uint64_t wanted = formula ? formula->inputs >> INPUT_PRIMITIVES : (1U << variables) - 1;
     struct sampler sampler = {solver, &solver->mesh, lattice, formula, samples, wanted};
-    if (formula && formula->inputs >> INPUT_ALPHA & 1)
+    for (int row = 0; row < MOST_QUANTITIES; row++)
+        sampler.needs |= is_wanted(&sampler, MAX_VARIABLES + row) ? quantities[row].needs : 0;
+    if (sampler.needs & NEEDS_ALPHA && solver->config.shocks.enabled)
         TRY(solver_alphas(solver, &solver->config.shocks.blending, pool, &sampler.alphas));
     int64_t *winners = NULL;
     TRY(agree(solver->comm, sample_locally(&sampler, pool, &winners)));

@@ -37,5 +37,5 @@ const struct equations *equations_find(const char *name, int dimension, int gase
 
 bool equations_need_positive(const struct equations *equations, int primitive)
 {
-    return primitive < equations->gases || strcmp(equations->primitive_names[primitive], "p") == 0;
+    return primitive < equations->gases || (equations->gases && primitive == equations->pressure);
 }

@@ -30,6 +30,7 @@ struct equations {
     int variables;
     int gases;                /* whose densities are the first primitive variables */
     int momentum, components; /* its place among the conserved ones, and its length */
+    int pressure, field;      /* places among the primitive ones, or 0. The velocity follows the densities. */
     bool nonconservative, has_walls, has_gravity, viscous;
 
     /* These lists end with NULL. A flux's number is its place in its list. */

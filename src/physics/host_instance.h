@@ -77,7 +77,9 @@ static struct gas_values diagnose_node(const struct parameters *parameters, int 
 #define FLUX_NAME(name, needs_logarithms) #name,
 
 #if IS_GAS
-#define GAS_MEMBERS .gases = GASES, .momentum = MOMENTUM, .components = COMPONENTS, .diagnose = diagnose_node
+#define GAS_MEMBERS                                                                                                \
+    .gases = GASES, .momentum = MOMENTUM, .components = COMPONENTS, .pressure = PRESSURE, .field = MAGNETIC_FIELD, \
+    .diagnose = diagnose_node
 #else
 #define GAS_MEMBERS .gases = 0
 #endif

@@ -18,6 +18,9 @@ POINTWISE struct log_means log_means_of(struct constants c, struct point left, s
     return (struct log_means){R(0)};
 }
 #endif
+#ifndef MAGNETIC_FIELD
+#define MAGNETIC_FIELD 0
+#endif
 #ifndef HAS_WALL_FLUX
 #define HAS_WALL_FLUX 0
 #endif

@@ -12,6 +12,7 @@
 #define DEFAULT_VOLUME_FLUX "hindenlang_gassner"
 #define HAS_NONCONSERVATIVE_TERMS 1
 #define HAS_MIRROR_WALL 1
+#define MAGNETIC_FIELD FIELD
 
 #include "physics/algebra.h"
 

@@ -127,7 +127,7 @@ static ashlar_status check_element(const struct element_view *element, void *con
             *value = config->options.single_precision ? (float)*value : *value;
             physical &= isfinite(*value) != 0;
         }
-        if (physical && config->equations->diagnose) {
+        if (physical && config->equations->gases) {
             const struct gas_values gas =
                 config->equations->diagnose(&config->parameters, mesh->nodes, element->state, node);
             physical = gas.density > 0 && gas.pressure > 0;

@@ -46,6 +46,7 @@ static ashlar_status set_up(ashlar_simulation *simulation, const ashlar_case *in
     TRY(agree(simulation->solver.comm, case_open(input, &simulation->solver.pool, &ini, config)));
     if (config->mesh.type == MESH_FILE)
         TRY(mesh_import(&simulation->solver.pool, simulation->solver.comm, &config->mesh));
+    config->name_quantity = quantity_name;
     TRY(agree(simulation->solver.comm, config_finish(&ini, config)));
     simulation->solver.parameters = config->parameters;
     /* It holds the mesh file's full path, which only the first rank need see. */

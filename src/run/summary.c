@@ -47,23 +47,15 @@ static void add_analysis(json_t *object, const struct solver *solver, const stru
     SET("volume", json_finite(found->volume));
     SET("totals_start", json_numbers(variables, solver->totals_start));
     SET("totals", json_numbers(variables, found->totals));
-    if (solver->config.equations->diagnose) {
-        SET("kinetic_energy", json_finite(found->kinetic_energy));
-        SET("entropy", json_finite(found->entropy));
-        SET("entropy_rate", json_finite(found->entropy_rate));
-        SET("rho_min", json_finite(found->density_min));
-        SET("p_min", json_finite(found->pressure_min));
-        SET("speed_max", json_finite(found->speed_max));
-    }
-    if (found->has_field)
-        SET("div_b", json_finite(found->div_b));
+    for (int row = 0; row < MOST_QUANTITIES; row++)
+        if (is_summarised(solver->config.equations, row))
+            SET(quantities[row].summary, json_finite(found->quantities[row]));
 }
 
 static ashlar_status measure(struct solver *solver, unsigned parts, json_t *object)
 {
     struct analysis found;
-    TRY(analyse(solver, parts | ANALYSE_GAS | ANALYSE_ENTROPY_RATE | (solver->config.errors ? ANALYSE_ERRORS : 0),
-                &found));
+    TRY(analyse(solver, parts | ANALYSE_QUANTITIES | (solver->config.errors ? ANALYSE_ERRORS : 0), &found));
     add_analysis(object, solver, &found);
     if (parts & ANALYSE_CHECKSUM)
         SET("checksum", json_hash(found.checksum));

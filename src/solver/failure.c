@@ -23,7 +23,7 @@ static const char *hint(const struct config *config)
 {
     if (config->time.fixed_step > 0)
         return "Try a smaller time.dt, or time.cfl in its place";
-    for (int i = 0; i < config->mesh.boundary_count && config->equations->diagnose; i++)
+    for (int i = 0; i < config->mesh.boundary_count && config->equations->gases; i++)
         if (config->mesh.boundaries[i].type == BOUNDARY_OUTFLOW && !config->mesh.boundaries[i].state.outputs &&
             !config->shocks.enabled)
             return "If the flow leaves slower than sound, give the outflow a pressure 'p'; otherwise try a smaller "
@@ -32,9 +32,9 @@ static const char *hint(const struct config *config)
     if (config->time.cfl * config->degree > (ssprk33 ? 2.2 : 4))
         return ssprk33 ? "Try a smaller time.cfl: ssprk33 needs about 2.2/degree"
                        : "Try a smaller time.cfl: this scheme needs about 4/degree";
-    if (config->volume_flux == WEAK_FORM && config->equations->diagnose)
+    if (config->volume_flux == WEAK_FORM && config->equations->gases)
         return "Try a smaller time.cfl, an entropy-conserving scheme.volume_flux, or a finer mesh there";
-    if (config->equations->diagnose && !(config->shocks.enabled && config->limiter.enabled))
+    if (config->equations->gases && !(config->shocks.enabled && config->limiter.enabled))
         return "Try a smaller time.cfl or, if there are shocks, add [shock_capturing] and [positivity]";
     return "Try a smaller time.cfl or a finer mesh there, and check any source and boundary formulas";
 }
@@ -49,7 +49,7 @@ static ashlar_status blame(const struct solver *solver, int32_t element)
         "%s: the solution became unphysical (%s) in step %lld, by t = %.6g, first in the "
         "element around %s. %s",
         solver->config.path,
-        solver->config.equations->diagnose ? "NaN, or a density or pressure that is not positive" : "NaN or infinite",
+        solver->config.equations->gases ? "NaN, or a density or pressure that is not positive" : "NaN or infinite",
         (long long)solver->steps, solver->time, place_text(mesh->dimension, centre, 1, 0).text, hint(&solver->config));
 }
 

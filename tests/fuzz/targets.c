@@ -3,6 +3,7 @@
 #include "case/case.h"
 #include "case/case_text.h"
 #include "case/sections.h"
+#include "measure/quantities.h"
 #include "mesh/import/import.h"
 
 #include <string.h>
@@ -14,6 +15,7 @@ static ashlar_status read_case(struct pool *pool, const char *data, size_t size)
     struct ini ini;
     TRY(case_text_decode(pool, input.path, data, size, &input.text));
     TRY(case_open(&input, pool, &ini, &config));
+    config.name_quantity = quantity_name;
     return config_finish(&ini, &config);
 }
 

@@ -1,0 +1,40 @@
+/* What can be measured beside the variables. One row serves the summary, the history, ashlar_measure and pictures. */
+#pragma once
+
+#include "solver/solver.h"
+
+enum { NEEDS_GAS = 1, NEEDS_FIELD = 2, NEEDS_RATE = 4, NEEDS_ALPHA = 8 };
+
+enum reduction { INTEGRAL, L2_NORM, LEAST, LARGEST };
+
+/* One element. Arrays are [variable][node]. */
+struct measured {
+    const struct solver *solver;
+    int32_t number;
+    double primitives[MAX_VARIABLES * MAX_NODES];
+    struct gas_values gas[MAX_NODES]; /* with NEEDS_GAS */
+    const double *rate;               /* du/dt, with NEEDS_RATE, which only summaries have */
+    double alpha;                     /* with NEEDS_ALPHA, which only pictures have */
+};
+
+struct quantity {
+    const char *name;    /* in the formulas of pictures, or NULL */
+    const char *summary; /* the name of its reduction over the mesh, or NULL */
+    enum reduction reduction;
+    unsigned needs;
+
+    /* A row has one of these. The second adds to zeros at all nodes at once, and the third the element's one value. */
+    double (*at_node)(const struct measured *element, int node);
+    ashlar_status (*at_nodes)(const struct measured *element, int component, double *values);
+    double (*of_element)(const struct measured *element);
+    int component;
+};
+
+extern const struct quantity quantities[MOST_QUANTITIES];
+
+bool quantity_applies(const struct equations *equations, int row);
+quantity_namer quantity_name;
+
+/* Fills in what the rows need, from an element's conserved state. */
+void measured_load(struct measured *element, unsigned needs, int32_t number, const double *state);
+ashlar_status quantity_at_nodes(int row, const struct measured *element, double *values);
