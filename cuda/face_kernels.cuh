@@ -36,40 +36,30 @@ KERNEL(FLUX_BLOCKS) face_fluxes(const GRID_CONSTANT device_mesh mesh, constants 
             compute_face_node(mesh, c, slots.first + i, node);
 }
 
-/* Sets a wall's flux or, where the equations mirror the state, the outer state for face_fluxes. */
-KERNEL(FLUX_BLOCKS) slip_walls(const GRID_CONSTANT device_mesh mesh, constants c, range slots)
+DEVICE struct state given_state(const device_mesh &mesh, boundary_rule rule, int slot, int node)
 {
-#if HAS_WALL_FLUX || HAS_MIRROR_WALL
+    return rule.has_given ? load_entry(mesh, mesh.traces, slot, node) : zero_state();
+}
+
+/* Boundary faces are few, so a thread may have all the registers that it wants. */
+KERNEL(1) boundary_fluxes(const GRID_CONSTANT device_mesh mesh, constants c, range slots, boundary_rule rule)
+{
     for (const int i : GRID_STRIDE(y, slots.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
             const int slot = slots.first + i;
             const struct state inner = load_trace(mesh, mesh.faces[slot].left, node);
+            const struct state given = given_state(mesh, rule, slot, node);
             const face_normal n = normal_at(mesh, slot, node);
-#if HAS_WALL_FLUX
             store_state(mesh.left_fluxes, slot, mesh.face_nodes, node,
-                        state_scale(n.area, wall_flux(c, point_of(c, inner), n.unit)));
-#else
-            store_entry(mesh, mesh.traces, slot, node, mirror_state(inner, n.unit));
-#endif
-        }
-#endif
-}
-
-/* With a pressure, the trace buffer holds a state that has it. The outer state takes its place. */
-KERNEL(FLUX_BLOCKS) outflows(const GRID_CONSTANT device_mesh mesh, constants c, range slots, bool has_pressure)
-{
-    for (const int i : GRID_STRIDE(y, slots.count))
-        for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
-            const int slot = slots.first + i;
-            const struct state given = has_pressure ? load_entry(mesh, mesh.traces, slot, node) : zero_state();
-            store_entry(mesh, mesh.traces, slot, node,
-                        outflow_state(c, load_trace(mesh, mesh.faces[slot].left, node), has_pressure, given,
-                                      normal_at(mesh, slot, node).unit));
+                        has_boundary_flux(rule) ? state_scale(n.area, boundary_flux(c, rule, inner, given, n.unit))
+                                                : face_flux(mesh.surface_flux, c, inner,
+                                                            outer_state(c, rule, inner, given, n.unit), n.unit, n.area)
+                                                      .left);
         }
 }
 
 /* Converts the boundary states that the formula kernel left in the trace buffer. */
-KERNEL(FLUX_BLOCKS) outer_states_to_conserved(const GRID_CONSTANT device_mesh mesh, constants c, range slots)
+KERNEL(FLUX_BLOCKS) given_states_to_conserved(const GRID_CONSTANT device_mesh mesh, constants c, range slots)
 {
     for (const int i : GRID_STRIDE(y, slots.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {

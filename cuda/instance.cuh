@@ -1,34 +1,11 @@
 /* The GPU backend for one set of equations, dimension and precision. The build compiles it for each. */
 #pragma once
 
-#define VECTORISED 0
-
-#include "cuda/formula_kernel.cuh"
-#include "cuda/staging.cuh"
-
-#ifndef __HIPCC__
-#include <cooperative_groups.h>
-#endif
-
-extern "C" {
-#include "backend/potential.h"
-}
-
-#include <cfloat>
-#include <cmath>
-#include <cstring>
-#include <memory>
-#include <new>
-#include <type_traits>
+#include "cuda/prelude.cuh"
 
 /* Each instance has a struct state and a struct point of its own. */
 namespace
 {
-
-#include "physics/instance.h"
-
-#include "physics/family.h"
-#include "physics/runge_kutta.h"
 
 #include "cuda/passes.cuh"
 

@@ -1,7 +1,10 @@
 /* What the kernels of one instance see. Arrays are [item][variable][node], so a warp reads consecutive nodes. */
 #pragma once
 
-#include "cuda/gpu.cuh"
+#include "cuda/prelude.cuh"
+
+#include "physics/family.h"
+#include "physics/pointwise.h"
 
 enum { FACES = 2 * DIMENSION, CHILDREN = 1 << (DIMENSION - 1) };
 

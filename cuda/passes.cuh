@@ -94,19 +94,12 @@ public:
         for (int section = 0; section < settings.mesh.boundary_count; section++) {
             const boundary_config &boundary = settings.mesh.boundaries[section];
             const range slots = host.faces.boundaries[section];
-            const bool is_outflow = boundary.type == BOUNDARY_OUTFLOW;
-            const bool has_state = boundary.state.outputs > 0;
-            if (has_state && (boundary.state.uses & USES_TIME || is_outflow || !formulas_evaluated)) {
+            if (boundary.rule.has_given && (boundary.state.uses & USES_TIME || !formulas_evaluated)) {
                 evaluate(boundary_tasks[section], now->time);
                 launch_on_faces(to_conserved, now, slots);
             }
-            if (is_outflow)
-                outflow.launch_2d(host.face_nodes, slots.count, LAUNCH_ORDINARY, on_device,
-                                  constants_of(&now->parameters), slots, has_state);
-            if (is_wall(boundary.type))
-                launch_on_faces(walls, now, slots);
-            if (!is_wall(boundary.type) || HAS_MIRROR_WALL)
-                launch_on_faces(faces, now, slots);
+            boundary_faces.launch_2d(host.face_nodes, slots.count, LAUNCH_ORDINARY, on_device,
+                                     constants_of(&now->parameters), slots, boundary.rule);
         }
     }
 
@@ -273,9 +266,8 @@ private:
         if (settings.potential.outputs)
             gravity.bind(device, stage, settings.potential, host, on_device);
         faces.bind(device, face_fluxes);
-        walls.bind(device, slip_walls);
-        to_conserved.bind(device, outer_states_to_conserved);
-        outflow.bind(device, outflows);
+        to_conserved.bind(device, given_states_to_conserved);
+        boundary_faces.bind(device, boundary_fluxes);
         to_primitives.bind(device, write_primitives);
         indicator.bind(device, indicate);
         keeper.bind(device, keep_elements);
@@ -330,8 +322,8 @@ private:
     device_span<real_bits> survey_results;
     real_bits *survey_copy = nullptr;
 
-    face_kernel faces, walls, to_conserved;
-    kernel<device_mesh, constants, range, bool> outflow;
+    face_kernel faces, to_conserved;
+    kernel<device_mesh, constants, range, boundary_rule> boundary_faces;
     kernel<device_mesh, constants, reals> to_primitives;
     kernel<device_mesh, measure, bool, reals> indicator;
     kernel<device_mesh, remap_task> keeper;

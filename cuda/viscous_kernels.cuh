@@ -15,18 +15,12 @@ struct device_viscosity {
 struct rim_task {
     range slots;
     bool on_mortars;
-    viscous_boundary boundary;
+    boundary_rule boundary;
 };
 
 DEVICE struct state diffused_trace(const device_mesh &mesh, constants c, trace from, int node)
 {
     return diffused_of(c, load_trace(mesh, from, node));
-}
-
-DEVICE struct state given_state(const device_mesh &mesh, viscous_boundary boundary, int slot, int node)
-{
-    const bool has_state = boundary.type == BOUNDARY_STATE || boundary.type == BOUNDARY_NO_SLIP_WALL;
-    return has_state ? load_entry(mesh, mesh.traces, slot, node) : zero_state();
 }
 
 DEVICE viscous_flux stress_trace(const device_mesh &mesh, const device_viscosity &viscosity, trace from, int node)

@@ -66,10 +66,8 @@ private:
 
     void on_rim(const rim_kernel &which, const device_mesh &mesh, constants c) const
     {
-        for (int section = 0; section < host->config->boundary_count; section++) {
-            const boundary_config &boundary = host->config->boundaries[section];
-            launch(which, mesh, c, {host->faces.boundaries[section], false, {boundary.type, boundary.isothermal}});
-        }
+        for (int section = 0; section < host->config->boundary_count; section++)
+            launch(which, mesh, c, {host->faces.boundaries[section], false, host->config->boundaries[section].rule});
         for (int child = 0; child < CHILDREN; child++)
             launch(which, mesh, c, {host->faces.small[child], true});
     }

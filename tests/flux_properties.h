@@ -4,7 +4,7 @@
 
 #define VECTORISED 1
 
-#include "physics/instance.h"
+#include "physics/pointwise.h"
 #include "tests/support/random.h"
 
 #include <criterion/criterion.h>

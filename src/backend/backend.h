@@ -20,18 +20,6 @@ enum pass {
 
 enum { MAX_STAMPS = 128, FAILED_IN_SURVEY = 255 };
 
-/* One Runge-Kutta stage, on the state u and a second register k. In low-storage form,
- *     k = keep k + step du/dt,   u += advance k.
- * In convex form the first stage sets k = u, and each stage
- *     u = keep k + (1 - keep) (u + step du/dt). */
-struct stage {
-    int number; /* from 1; an element whose state is unphysical keeps the first such number */
-    double time;
-    bool convex;
-    double keep, step, advance; /* with `advance` 0 the state stays as it is */
-    struct parameters parameters;
-};
-
 /* What `read_indicator` gives: adapt.indicator of adapt.variable, or the roughness that shock capturing uses. */
 enum measure { MEASURE_VARIABLE, MEASURE_ROUGHNESS };
 

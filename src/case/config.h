@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formula/formula.h"
+#include "physics/boundary_rule.h"
 #include "physics/equations.h"
 
 #include <ashlar/ashlar.h>
@@ -28,9 +29,8 @@ struct boundary_config {
     const char *name; /* "" for [boundary] */
     const char **on;  /* NULL for [boundary] */
     struct formula where;
-    enum boundary_type type;
-    struct formula state; /* for an outflow or a no-slip wall, a state with the values that it prescribes */
-    bool isothermal;
+    struct boundary_rule rule;
+    struct formula state; /* with the values that it prescribes, and placeholders for the rest */
     const char *origin;
 };
 

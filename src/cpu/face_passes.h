@@ -39,21 +39,14 @@ static void set_fluxes(const struct cpu *cpu, const struct constants *c, int32_t
                                               fluxes_of(cpu, slot, true));
 }
 
-static void compute_faces(struct cpu *cpu, const struct constants *c, struct range slots)
+/* Those with an element or a mortar on both sides. */
+static void compute_inner_faces(struct cpu *cpu, const struct constants *c, struct range slots)
 {
     for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES) {
         prefetch_now(normals_of(cpu, slot), mesh_normals_per_face(cpu->mesh) * sizeof(struct face_normal));
         gather_traces(cpu, solution_of(cpu), slot, false, cpu->left);
         gather_traces(cpu, solution_of(cpu), slot, true, cpu->right);
         set_fluxes(cpu, c, slot);
-    }
-}
-
-/* Those with an element or a mortar on both sides. */
-static void compute_inner_faces(struct cpu *cpu, const struct constants *c, struct range slots)
-{
-    for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES) {
-        compute_faces(cpu, c, (struct range){slot, LANES});
         if (cpu->viscous)
             add_viscous_face_fluxes(cpu, slot);
     }
@@ -80,58 +73,35 @@ static void halo_interfaces_pass(struct backend *backend, const struct stage *st
     compute_inner_faces(cpu, &c, cpu->mesh->faces.halo_interfaces);
 }
 
-static inline struct state *outer_states(const struct cpu *cpu, int32_t slot)
-{
-    return entry_of(cpu, cpu->traces, slot);
-}
-
 static void evaluate_boundary_states(struct cpu *cpu, const struct constants *c, int section, double time)
 {
     const struct formula *formula = &cpu->mesh->config->boundaries[section].state;
     const struct range slots = cpu->mesh->faces.boundaries[section];
     const int64_t total = (int64_t)divide_up(slots.count, LANES) * cpu->face_nodes;
-    struct state *outer = outer_states(cpu, slots.first);
+    struct state *given = entry_of(cpu, cpu->traces, slots.first);
     load_time(cpu, time);
     for (int64_t first = 0; first < total; first += BLOCK_NODES) {
         const int count = total - first < BLOCK_NODES ? (int)(total - first) : BLOCK_NODES;
         load_positions(cpu, count, &cpu->boundary_positions[section][first]);
         formula_run_block(formula, &cpu->formula_block, count * LANES);
         for (int node = 0; node < count; node++)
-            outer[first + node] = conserved_of(point_of_primitives(*c, formula_result(cpu, formula, node)));
+            given[first + node] = conserved_of(point_of_primitives(*c, formula_result(cpu, formula, node)));
     }
 }
 
-static void compute_walls(struct cpu *cpu, const struct constants *c, struct range slots)
+static void compute_boundary(struct cpu *cpu, const struct constants *c, struct boundary_rule rule, int32_t slot)
 {
-#if HAS_WALL_FLUX || HAS_MIRROR_WALL
-    for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES) {
-        gather_traces(cpu, solution_of(cpu), slot, false, cpu->left);
-        const struct face_normal *normal = normals_of(cpu, slot);
-        for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
-            const struct normal unit = unit_of(normal);
-#if HAS_WALL_FLUX
+    gather_traces(cpu, solution_of(cpu), slot, false, cpu->left);
+    const struct face_normal *normal = normals_of(cpu, slot);
+    const struct state *given = entry_of(cpu, cpu->traces, slot);
+    for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu))
+        if (has_boundary_flux(rule))
             fluxes_of(cpu, slot, false)[node] =
-                state_scale(normal->area, wall_flux(*c, point_of(*c, cpu->left[node]), unit));
-#else
-            cpu->right[node] = mirror_state(cpu->left[node], unit);
-#endif
-        }
-        if (HAS_MIRROR_WALL)
-            set_fluxes(cpu, c, slot);
-    }
-#endif
-}
-
-static void compute_outflows(struct cpu *cpu, const struct constants *c, struct range slots, bool has_pressure)
-{
-    for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES) {
-        gather_traces(cpu, solution_of(cpu), slot, false, cpu->left);
-        const struct face_normal *normal = normals_of(cpu, slot);
-        for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu))
-            cpu->right[node] =
-                outflow_state(*c, cpu->left[node], has_pressure, outer_states(cpu, slot)[node], unit_of(normal));
+                state_scale(normal->area, boundary_flux(*c, rule, cpu->left[node], given[node], unit_of(normal)));
+        else
+            cpu->right[node] = outer_state(*c, rule, cpu->left[node], given[node], unit_of(normal));
+    if (!has_boundary_flux(rule))
         set_fluxes(cpu, c, slot);
-    }
 }
 
 static void boundaries_pass(struct backend *backend, const struct stage *stage)
@@ -143,12 +113,8 @@ static void boundaries_pass(struct backend *backend, const struct stage *stage)
         const struct range slots = cpu->mesh->faces.boundaries[section];
         if (boundary->state.outputs && (boundary->state.uses & USES_TIME || !cpu->boundaries_evaluated))
             evaluate_boundary_states(cpu, &c, section, stage->time);
-        if (is_wall(boundary->type))
-            compute_walls(cpu, &c, slots);
-        else if (boundary->type == BOUNDARY_OUTFLOW)
-            compute_outflows(cpu, &c, slots, boundary->state.outputs > 0);
-        else
-            compute_faces(cpu, &c, slots);
+        for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES)
+            compute_boundary(cpu, &c, boundary->rule, slot);
     }
     cpu->boundaries_evaluated = true;
 }

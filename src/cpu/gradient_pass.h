@@ -30,7 +30,7 @@ static void set_lifts(const struct cpu *cpu, int32_t slot)
             entry_of(cpu, cpu->lifts[j], slot)[node] = state_scale(normal->area * normal->unit.at[j], cpu->left[node]);
 }
 
-static void lift_boundary(struct cpu *cpu, const struct constants *c, struct viscous_boundary boundary, int32_t slot)
+static void lift_boundary(struct cpu *cpu, const struct constants *c, struct boundary_rule boundary, int32_t slot)
 {
     gather_diffused(cpu, c, slot);
     const struct face_normal *normal = normals_of(cpu, slot);
@@ -86,8 +86,7 @@ static void need_stresses_at(struct cpu *cpu, const struct constants *c, struct 
 static void on_boundaries(struct cpu *cpu, const struct constants *c, bool lifting)
 {
     for (int section = 0; section < cpu->mesh->config->boundary_count; section++) {
-        const struct boundary_config *config = &cpu->mesh->config->boundaries[section];
-        const struct viscous_boundary boundary = {config->type, config->isothermal};
+        const struct boundary_rule boundary = cpu->mesh->config->boundaries[section].rule;
         const struct range slots = cpu->mesh->faces.boundaries[section];
         for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES)
             if (lifting)

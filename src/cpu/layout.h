@@ -7,9 +7,7 @@
 #include "cpu/prefetch.h"
 #include "cpu/schedule.h"
 #include "cpu/vector_formula.h"
-#include "physics/instance.h"
-
-#include "physics/runge_kutta.h"
+#include "physics/pointwise.h"
 
 enum { FACES = 2 * DIMENSION, CHILDREN = 1 << (DIMENSION - 1) };
 

@@ -8,10 +8,11 @@
 static void limit_outer_states(const struct cpu *cpu, struct constants c, int32_t mortar)
 {
     const struct faces *faces = &cpu->mesh->faces;
-    real *first = (real *)outer_states(cpu, faces->small[0].first + mortar);
-    const struct node_set set = {first,           CHILDREN,
-                                 cpu->face_nodes, (real *)outer_states(cpu, faces->small[1].first + mortar) - first,
-                                 VARIABLES,       1};
+    real *first = (real *)entry_of(cpu, cpu->traces, faces->small[0].first + mortar);
+    const struct node_set set = {
+        first,           CHILDREN,
+        cpu->face_nodes, (real *)entry_of(cpu, cpu->traces, faces->small[1].first + mortar) - first,
+        VARIABLES,       1};
     const mask below = any_below(c, only_zero(cpu->floors), set);
     if (!any_lane(below))
         return;

@@ -21,7 +21,8 @@ POINTWISE void add_gradient_lines(int points, struct cpu *cpu, struct sweep swee
             fluxes[j] = state_scale(sweep.axis == ANY_DIRECTION ? sweep.metrics[node].at[component] : sweep.area,
                                     cpu->diffused[node]);
         const bool adding = sweep.axis == ANY_DIRECTION && sweep.direction > 0;
-        add_weak_line(points, MOMENTUM, adding, cpu, fluxes, &gradients_along(cpu, component)[starts[line]], stride);
+        add_weak_line(points, FIRST_DIFFUSED, adding, cpu, fluxes, &gradients_along(cpu, component)[starts[line]],
+                      stride);
     }
 }
 

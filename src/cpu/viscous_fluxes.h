@@ -16,15 +16,18 @@ POINTWISE struct viscous_flux gather_stresses(const struct cpu *cpu, const struc
 
 POINTWISE void add_half_of_flux(int axis, const struct cpu *cpu, int32_t slot, const struct lane_sources *sources)
 {
-    struct state *fluxes = fluxes_of(cpu, slot, false);
+    struct state *sides[] = {fluxes_of(cpu, slot, false), fluxes_of(cpu, slot, true)};
     const struct face_normal *normal = normals_of(cpu, slot);
     const int count = cpu->face_nodes;
     const int step = normal_step(cpu);
     const struct batch_pair pair = pair_for(sources);
-    for (int node = 0; node < count; node++, normal += step)
-        add_to_diffused(&fluxes[node], R(-0.5) * normal->area * (axis == ANY_DIRECTION ? R(1) : normal->unit.at[axis]),
-                        viscous_flux_along(gather_stresses(cpu, sources, pair, node),
-                                           axis == ANY_DIRECTION ? unit_of(normal) : unit_normal(axis)));
+    for (int node = 0; node < count; node++, normal += step) {
+        const real weight = R(-0.5) * normal->area * (axis == ANY_DIRECTION ? R(1) : normal->unit.at[axis]);
+        const struct state flux = viscous_flux_along(gather_stresses(cpu, sources, pair, node),
+                                                     axis == ANY_DIRECTION ? unit_of(normal) : unit_normal(axis));
+        for (int side = 0; side < FLUX_SIDES; side++)
+            add_to_diffused(&sides[side][node], weight, flux);
+    }
 }
 
 /* Where all lanes face along one axis, as most do in a box, over half of the stresses need not be read. Their products
@@ -46,7 +49,7 @@ static void add_viscous_face_fluxes(const struct cpu *cpu, int32_t slot)
     }
 }
 
-static void add_viscous_boundary_fluxes(struct cpu *cpu, struct constants c, struct viscous_boundary boundary,
+static void add_viscous_boundary_fluxes(struct cpu *cpu, struct constants c, struct boundary_rule boundary,
                                         int32_t slot)
 {
     struct lane_sources sources;
@@ -75,7 +78,7 @@ POINTWISE void subtract_divergence(int points, struct cpu *cpu, int32_t batch, s
             fluxes[j] = state_scale(
                 weight_for(sweep, -1),
                 viscous_flux_along((struct viscous_flux){{first[node], second[node]}}, normal_at(sweep, node)));
-        add_weak_line(points, MOMENTUM, true, cpu, fluxes, &sweep.residual[starts[line]], stride);
+        add_weak_line(points, FIRST_DIFFUSED, true, cpu, fluxes, &sweep.residual[starts[line]], stride);
     }
 }
 

@@ -24,7 +24,7 @@ static ashlar_status open_tally(const struct mesh *mesh, struct pool *pool, stru
     for (int i = 0; i < tally->count; i++) {
         const char *name = i < sections ? mesh->config->boundaries[i].name : mesh->trees.boundary_names[i - sections];
         tally->names[i] = name;
-        if (i < sections && is_wall(mesh->config->boundaries[i].type))
+        if (i < sections && mesh->config->boundaries[i].rule.is_wall)
             TRY(key_map_put(&walls, pool, key_of_name(name), i));
         if (i >= sections && key_map_find(&walls, key_of_name(name)) < 0)
             TRY(key_map_put(&tally->places, pool, (int64_t)hash_text(0, name), i));
@@ -70,7 +70,7 @@ static ashlar_status add_walls(struct solver *solver, struct pool *pool, struct 
 {
     TRY(open_tally(&solver->mesh, pool, tally));
     for (int section = 0; section < tally->sections; section++)
-        if (is_wall(solver->config.mesh.boundaries[section].type))
+        if (solver->config.mesh.boundaries[section].rule.is_wall)
             TRY(add_section(solver, section, pool, tally));
     return ASHLAR_OK;
 }
@@ -84,7 +84,7 @@ ashlar_status forces_measure(struct solver *solver, json_t *forces)
         MPI_Allreduce(MPI_IN_PLACE, tally.sums, SUMS * tally.count, MPI_DOUBLE, MPI_SUM, solver->comm);
     for (int i = 0; status == ASHLAR_OK && i < tally.count; i++) {
         const bool is_section = i < tally.sections;
-        if (is_section ? !tally.names[i][0] || !is_wall(solver->config.mesh.boundaries[i].type)
+        if (is_section ? !tally.names[i][0] || !solver->config.mesh.boundaries[i].rule.is_wall
                        : tally.sums[i][FACE_COUNT] == 0)
             continue;
         json_t *name = json_text(tally.names[i]);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "physics/lines.h"
+#include "physics/positivity.h"
 
 enum { FAMILY_SIZE = 1 << DIMENSION };
 

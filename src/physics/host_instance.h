@@ -4,9 +4,8 @@
 #define VECTORISED 0
 
 #include "physics/equations.h"
-#include "physics/instance.h"
-
 #include "physics/family.h"
+#include "physics/pointwise.h"
 
 #include <string.h>
 

@@ -158,33 +158,8 @@ POINTWISE real shock_variable(struct constants c, struct state u)
 #endif
 }
 
-/* The state behind an outflow: the inner one, with the pressure of `given` where that can travel upstream. */
-POINTWISE struct state outflow_state(struct constants c, struct state inner, bool has_pressure, struct state given,
-                                     struct normal unit)
-{
-#if IS_GAS
-    if (has_pressure) {
-        const struct point q = point_of(c, inner);
-        struct state primitives = primitives_of(q);
-        primitives.at[PRESSURE] = point_of(c, given).pressure;
-        return state_choose(flow_speed(c, q, unit) < wave_speed(c, q, unit),
-                            conserved_of(point_of_primitives(c, primitives)), inner);
-    }
-#endif
-    return inner;
-}
-
 /* What the neighbours of an element may need to know of it, beside its faces. */
 struct element_values {
     scalar roughness;
     scalar mean[VARIABLES];
 };
-
-#include "physics/indicators.h"
-#include "physics/positivity.h"
-#if HAS_GRAVITY
-#include "physics/gravity.h"
-#endif
-#if HAS_VISCOSITY
-#include "physics/viscous.h"
-#endif

@@ -7,13 +7,6 @@ enum { MAX_VARIABLES = 9, MAX_GASES = 4 };
 /* The viscous flux at a node takes the room of this many states. */
 enum { STRESS_LAYERS = 2 };
 
-enum boundary_type { BOUNDARY_STATE, BOUNDARY_SLIP_WALL, BOUNDARY_OUTFLOW, BOUNDARY_NO_SLIP_WALL };
-
-static inline bool is_wall(enum boundary_type type)
-{
-    return type == BOUNDARY_SLIP_WALL || type == BOUNDARY_NO_SLIP_WALL;
-}
-
 /* The numbers in the equations. */
 struct parameters {
     double gamma[MAX_GASES], gas_constant[MAX_GASES];
@@ -21,6 +14,18 @@ struct parameters {
     double lmars_speed;
     double cleaning_speed; /* of MHD's divergence cleaning; set anew for every step */
     double velocity[3];    /* of advection */
+};
+
+/* One Runge-Kutta stage, on the state u and a second register k. In low-storage form,
+ *     k = keep k + step du/dt,   u += advance k.
+ * In convex form the first stage sets k = u, and each stage
+ *     u = keep k + (1 - keep) (u + step du/dt). */
+struct stage {
+    int number; /* from 1; an element whose state is unphysical keeps the first such number */
+    double time;
+    bool convex;
+    double keep, step, advance; /* with `advance` 0 the state stays as it is */
+    struct parameters parameters;
 };
 
 /* How roughness becomes the finite-volume share alpha. */

@@ -1,6 +1,8 @@
 /* The limiter of Zhang and Shu (2010): pulls nodes toward a mean until density and pressure are above their floors. */
 #pragma once
 
+#include "physics/instance.h"
+
 #include <stddef.h>
 
 /* States that are limited together: `parts` elements or faces. Strides count reals. */

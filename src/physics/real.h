@@ -8,6 +8,7 @@
 
 #include "base/portable.h"
 
+#include <assert.h>
 #include <float.h>
 #include <math.h>
 #include <stdbool.h>

@@ -2,6 +2,8 @@
  * the start of the step of a strong-stability-preserving one. struct stage has the formulas. */
 #pragma once
 
+#include "physics/instance.h"
+
 struct stage_weights {
     bool convex, first, advances;
     scalar keep, step, advance;

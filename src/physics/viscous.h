@@ -4,7 +4,10 @@
  * p/rho, stand in the places of the momentum and the energy. */
 #pragma once
 
-enum { STRESSES = DIMENSION * (DIMENSION + 1) / 2 };
+#include "physics/boundaries.h"
+
+enum { STRESSES = DIMENSION * (DIMENSION + 1) / 2, FIRST_DIFFUSED = MOMENTUM };
+static_assert(STRESSES + DIMENSION <= STRESS_LAYERS * VARIABLES, "the layers hold the viscous flux");
 
 /* The symmetric stress tensor, and then the flux of energy. */
 struct viscous_flux {
@@ -14,11 +17,6 @@ struct viscous_flux {
 /* Of the diffused values, along each axis. */
 struct gradient {
     struct state along[DIMENSION];
-};
-
-struct viscous_boundary {
-    enum boundary_type type;
-    bool isothermal;
 };
 
 POINTWISE struct state diffused_of(struct constants c, struct state u)
@@ -31,7 +29,7 @@ POINTWISE struct state diffused_of(struct constants c, struct state u)
 POINTWISE void add_to_diffused(struct state *sum, real weight, struct state values)
 {
     UNROLL
-    for (int v = MOMENTUM; v < VARIABLES; v++)
+    for (int v = FIRST_DIFFUSED; v < VARIABLES; v++)
         sum->at[v] += weight * values.at[v];
 }
 
@@ -78,30 +76,30 @@ POINTWISE struct state viscous_flux_along(struct viscous_flux flux, struct norma
 
 /* The diffused values on a boundary. `given` is the conserved state of the case's formulas, where it has one. No flow
  * crosses a wall, whatever its velocity. */
-POINTWISE struct state boundary_values(struct constants c, struct viscous_boundary boundary, struct state inner,
+POINTWISE struct state boundary_values(struct constants c, struct boundary_rule rule, struct state inner,
                                        struct state given, struct normal unit)
 {
-    if (boundary.type == BOUNDARY_OUTFLOW)
+    if (rule.viscous == VISCOUS_FREE)
         return inner;
-    const struct state outer = boundary.type == BOUNDARY_SLIP_WALL ? inner : diffused_of(c, given);
-    if (boundary.type == BOUNDARY_STATE)
+    const struct state outer = rule.viscous == VISCOUS_SLIP ? inner : diffused_of(c, given);
+    if (rule.viscous == VISCOUS_GIVEN)
         return outer;
     const struct vector velocity = vector_in(outer, MOMENTUM);
     return with_mechanics(outer, add_along(velocity, -along(velocity, unit), unit),
-                          boundary.isothermal ? outer.at[ENERGY] : inner.at[ENERGY]);
+                          rule.isothermal ? outer.at[ENERGY] : inner.at[ENERGY]);
 }
 
 /* The viscous flux through a boundary, from the inner one along the unit normal. Of each value and its flux a boundary
  * prescribes just one, which keeps the scheme stable. */
-POINTWISE struct state boundary_viscous_flux(struct constants c, struct viscous_boundary boundary, struct state flux,
+POINTWISE struct state boundary_viscous_flux(struct constants c, struct boundary_rule rule, struct state flux,
                                              struct state inner, struct state given, struct normal unit)
 {
     const struct vector traction = vector_in(flux, MOMENTUM);
-    if (boundary.type == BOUNDARY_SLIP_WALL)
+    if (rule.viscous == VISCOUS_SLIP)
         return with_mechanics(flux, add_along(zero_vector(), along(traction, unit), unit), R(0));
-    if (boundary.type != BOUNDARY_NO_SLIP_WALL)
-        return boundary.type == BOUNDARY_STATE ? flux : zero_state();
-    const real work = dot(traction, vector_in(boundary_values(c, boundary, inner, given, unit), MOMENTUM));
+    if (rule.viscous != VISCOUS_STICK)
+        return rule.viscous == VISCOUS_GIVEN ? flux : zero_state();
+    const real work = dot(traction, vector_in(boundary_values(c, rule, inner, given, unit), MOMENTUM));
     const real heat = flux.at[ENERGY] - dot(traction, vector_in(inner, MOMENTUM));
-    return with_mechanics(flux, traction, boundary.isothermal ? work + heat : work);
+    return with_mechanics(flux, traction, rule.isothermal ? work + heat : work);
 }

@@ -24,7 +24,7 @@ static const char *hint(const struct config *config)
     if (config->time.fixed_step > 0)
         return "Try a smaller time.dt, or time.cfl in its place";
     for (int i = 0; i < config->mesh.boundary_count && config->equations->gases; i++)
-        if (config->mesh.boundaries[i].type == BOUNDARY_OUTFLOW && !config->mesh.boundaries[i].state.outputs &&
+        if (config->mesh.boundaries[i].rule.type == BOUNDARY_OUTFLOW && !config->mesh.boundaries[i].state.outputs &&
             !config->shocks.enabled)
             return "If the flow leaves slower than sound, give the outflow a pressure 'p'; otherwise try a smaller "
                    "time.cfl, or [shock_capturing] and [positivity]";

@@ -143,8 +143,8 @@ ashlar_status solver_check_formulas(struct solver *solver)
             double values[MAX_VARIABLES * MAX_FACE_NODES];
             mesh_face_coordinates(mesh, slot, coordinates);
             const struct formula_points points = {mesh->dimension, mesh->face_nodes, coordinates, solver->time};
-            TRY(evaluate_checked(config, config->mesh.boundaries[i].isothermal ? ISOTHERMAL_WALL : OUTER_STATE, state,
-                                 points, values));
+            TRY(evaluate_checked(config, config->mesh.boundaries[i].rule.isothermal ? ISOTHERMAL_WALL : OUTER_STATE,
+                                 state, points, values));
         }
     }
     return config->source.outputs ? walk_elements(solver, READ_STATE, check_source, solver) : ASHLAR_OK;

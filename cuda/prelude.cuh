@@ -1,0 +1,23 @@
+/* What all instances share, and so must be included before an instance's namespace opens. */
+#pragma once
+
+#define VECTORISED 0
+
+#include "cuda/formula_kernel.cuh"
+#include "cuda/staging.cuh"
+
+#ifndef __HIPCC__
+#include <cooperative_groups.h>
+#endif
+
+extern "C" {
+#include "backend/potential.h"
+}
+
+#include <cassert>
+#include <cfloat>
+#include <cmath>
+#include <cstring>
+#include <memory>
+#include <new>
+#include <type_traits>

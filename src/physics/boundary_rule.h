@@ -1,0 +1,17 @@
+/* What the kernels know of a boundary. The rows of src/case/section_states.c fill it in. */
+#pragma once
+
+#include <stdbool.h>
+
+enum boundary_type { BOUNDARY_STATE, BOUNDARY_SLIP_WALL, BOUNDARY_OUTFLOW, BOUNDARY_NO_SLIP_WALL };
+
+/* With viscosity: the given values hold, no viscous flux passes, the fluid slips along, or it sticks. */
+enum viscous_rule { VISCOUS_GIVEN, VISCOUS_FREE, VISCOUS_SLIP, VISCOUS_STICK };
+
+struct boundary_rule {
+    enum boundary_type type;
+    enum viscous_rule viscous;
+    bool is_wall;
+    bool has_given;  /* the case's formulas give a state, of which some values may be placeholders */
+    bool isothermal; /* a temperature is among them */
+};

@@ -1,0 +1,15 @@
+/* All the physics of one instance. */
+#pragma once
+
+#include "physics/boundaries.h"
+#include "physics/indicators.h"
+#include "physics/positivity.h"
+#include "physics/runge_kutta.h"
+#if HAS_GRAVITY
+#include "physics/gravity.h"
+#endif
+#if HAS_VISCOSITY
+#include "physics/viscous.h"
+#endif
+
+static_assert(VARIABLES <= MAX_VARIABLES, "the host's buffers hold a state");
