@@ -9,7 +9,7 @@ KERNEL(COPY_BLOCKS) indicate(const GRID_CONSTANT device_mesh mesh, measure which
 {
     for (const int element : GRID_STRIDE(x, mesh.elements))
         result[element] = which == MEASURE_ROUGHNESS
-                              ? mesh.values[element].roughness
+                              ? mesh.shocks.values[element].roughness
                               : indicator_of(loehner, DIMENSION, mesh.points,
                                              mesh.increment.run(value_index(element, mesh.nodes, 0, 0), mesh.nodes));
 }
@@ -48,11 +48,11 @@ KERNEL(1) transfer_families(const GRID_CONSTANT device_mesh mesh, constants c, r
         const family members = {
             mesh.points,
             VARIABLES,
-            (merges ? mesh.from_half : mesh.to_half).run(0, mesh.to_half.size),
-            mesh.node_weights.run(0, mesh.nodes),
+            (merges ? mesh.operators.from_half : mesh.operators.to_half).run(0, mesh.operators.to_half.size),
+            mesh.operators.node_weights.run(0, mesh.nodes),
             mesh.cartesian ? nullptr : task.jacobians.run(next.family * jacobians, jacobians),
             task.limited,
-            mesh.limits,
+            mesh.shocks.limits,
             merges ? to : from,
             merges ? from : to,
         };

@@ -1,5 +1,6 @@
 /* The element pass. A row of a block holds one element's points in shared memory, and a thread owns a node. It
- * evaluates all two-point fluxes of that node, so each is evaluated twice, but needs neither atomics nor a barrier. */
+ * evaluates all two-point fluxes of that node, so each is evaluated twice, but needs neither atomics nor a barrier.
+ *     du/dt = source - (volume term + sum over faces of F* / w) / J */
 #pragma once
 
 #include "cuda/layout.cuh"
@@ -57,7 +58,7 @@ struct element_work {
         for (int offset = 1; offset < points(); offset++) {
             const int j = line.i + offset - (line.i + offset < points() ? 0 : points());
             const int other = node + (j - line.i) * line.stride;
-            visit(area(line) * mesh.split[line.i * points() + j], shared[other].point,
+            visit(area(line) * mesh.operators.split[line.i * points() + j], shared[other].point,
                   normal_between(line.direction, node, other));
         }
     }
@@ -68,7 +69,7 @@ struct element_work {
             KEEP_ROLLED
             for (int j = 0; j < points(); j++) {
                 const int other = node + (j - line.i) * line.stride;
-                sum = state_add(sum, area(line) * mesh.weak[line.i * points() + j],
+                sum = state_add(sum, area(line) * mesh.operators.weak[line.i * points() + j],
                                 physical_flux(c, shared[other].point, normal_between(line.direction, other, other)));
             }
         } else {
@@ -98,12 +99,12 @@ struct element_work {
     {
         if (line.i != 0 && line.i != points() - 1)
             return sum;
-        const struct link to = mesh.links[element * FACES + 2 * line.direction + (line.i != 0)];
+        const struct link to = mesh.faces.links[element * FACES + 2 * line.direction + (line.i != 0)];
         const int own = node % line.stride + node / (line.stride * points()) * line.stride;
-        const int in_slot = mesh.trace_nodes[trace_table(BUFFERED, to.orientation, face_nodes()) + own];
+        const int in_slot = mesh.faces.trace_nodes[trace_table(BUFFERED, to.orientation, face_nodes()) + own];
         return state_add(
-            sum, to.is_right ? -mesh.lift : mesh.lift,
-            load_state(to.is_right ? mesh.right_fluxes : mesh.left_fluxes, to.slot, face_nodes(), in_slot));
+            sum, to.is_right ? -mesh.operators.lift : mesh.operators.lift,
+            load_state(to.is_right ? mesh.faces.right_fluxes : mesh.faces.left_fluxes, to.slot, face_nodes(), in_slot));
     }
 
     DEVICE void update(int node, stage_weights weights) const
@@ -114,10 +115,10 @@ struct element_work {
             residual = add_line(residual, node, line_through(node, direction));
         if (HAS_NONCONSERVATIVE_TERMS)
             residual = add_couplings(residual, node);
-        const real alpha = mesh.alphas.size ? mesh.alphas[element] : R(0);
+        const real alpha = mesh.shocks.alphas.size ? mesh.shocks.alphas[element] : R(0);
         if (alpha > R(0))
             residual = state_add(state_scale(R(1) - alpha, residual), alpha,
-                                 load_state(mesh.subcells, element, nodes(), node));
+                                 load_state(mesh.shocks.subcells, element, nodes(), node));
         UNROLL
         for (int direction = 0; direction < DIMENSION; direction++)
             residual = add_face(residual, node, line_through(node, direction));

@@ -1,4 +1,5 @@
-/* Kernels over faces: x is the face's node and y the face. */
+/* Kernels over faces: x is the face's node and y the face.
+ *     F* = area (flux(left, right, n) + the nonconservative terms of each side) */
 #pragma once
 
 #include "cuda/layout.cuh"
@@ -14,19 +15,19 @@ DEVICE face_normal normal_at(const device_mesh &mesh, int slot, int node)
     const size_t first = static_cast<size_t>(slot) * (DIMENSION + 1) * count + (mesh.cartesian ? 0 : node);
     struct vector unit = zero_vector();
     for (int m = 0; m < DIMENSION; m++)
-        unit.at[m] = mesh.normals[first + m * count];
-    return {normal_of(unit), mesh.normals[first + DIMENSION * count]};
+        unit.at[m] = mesh.faces.normals[first + m * count];
+    return {normal_of(unit), mesh.faces.normals[first + DIMENSION * count]};
 }
 
 DEVICE void compute_face_node(const device_mesh &mesh, constants c, int slot, int node)
 {
-    const face sides = mesh.faces[slot];
+    const face sides = mesh.faces.list[slot];
     const face_normal n = normal_at(mesh, slot, node);
-    const struct face_flux result = face_flux(mesh.surface_flux, c, load_trace(mesh, sides.left, node),
+    const struct face_flux result = face_flux(mesh.faces.flux, c, load_trace(mesh, sides.left, node),
                                               load_trace(mesh, sides.right, node), n.unit, n.area);
-    store_state(mesh.left_fluxes, slot, mesh.face_nodes, node, result.left);
+    store_state(mesh.faces.left_fluxes, slot, mesh.face_nodes, node, result.left);
     if (FLUX_SIDES > 1)
-        store_state(mesh.right_fluxes, slot, mesh.face_nodes, node, result.right);
+        store_state(mesh.faces.right_fluxes, slot, mesh.face_nodes, node, result.right);
 }
 
 KERNEL(FLUX_BLOCKS) face_fluxes(const GRID_CONSTANT device_mesh mesh, constants c, range slots)
@@ -47,12 +48,12 @@ KERNEL(1) boundary_fluxes(const GRID_CONSTANT device_mesh mesh, constants c, ran
     for (const int i : GRID_STRIDE(y, slots.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
             const int slot = slots.first + i;
-            const struct state inner = load_trace(mesh, mesh.faces[slot].left, node);
+            const struct state inner = load_trace(mesh, mesh.faces.list[slot].left, node);
             const struct state given = given_state(mesh, rule, slot, node);
             const face_normal n = normal_at(mesh, slot, node);
-            store_state(mesh.left_fluxes, slot, mesh.face_nodes, node,
+            store_state(mesh.faces.left_fluxes, slot, mesh.face_nodes, node,
                         has_boundary_flux(rule) ? state_scale(n.area, boundary_flux(c, rule, inner, given, n.unit))
-                                                : face_flux(mesh.surface_flux, c, inner,
+                                                : face_flux(mesh.faces.flux, c, inner,
                                                             outer_state(c, rule, inner, given, n.unit), n.unit, n.area)
                                                       .left);
         }

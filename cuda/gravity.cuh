@@ -1,4 +1,5 @@
-/* Gravity in the elements and at mortars. See physics/gravity.h. */
+/* Gravity in the elements and at mortars. See physics/gravity.h.
+ *     dm/dt -= rho grad phi,   dE/dt -= m . grad phi */
 #pragma once
 
 #include "cuda/mortar_launcher.cuh"
@@ -39,7 +40,7 @@ gravity_rates(const GRID_CONSTANT device_mesh mesh, constants c, device_gravity 
                 other.density = shared[at];
                 other.log_density = shared[nodes + at];
                 const real share =
-                    mesh.split[entry] * gravity_between(own, other, potential[at] - potential[node], false);
+                    mesh.operators.split[entry] * gravity_between(own, other, potential[at] - potential[node], false);
                 weight = add(weight, scale(share, vector_mean(any_metric(mesh, element, direction, node),
                                                               any_metric(mesh, element, direction, at))));
             });
@@ -58,11 +59,11 @@ DEVICE real height_at(const device_mesh &mesh, device_gravity gravity, int morta
 KERNEL(1) remove_atmospheres(const GRID_CONSTANT device_mesh mesh, constants c, device_gravity gravity)
 {
     const int nodes = mesh.face_nodes;
-    for (const int mortar : GRID_STRIDE(x, mesh.mortars)) {
-        const int slot = mesh.first_large + mortar;
+    for (const int mortar : GRID_STRIDE(x, mesh.mortars.count)) {
+        const int slot = mesh.mortars.first_large + mortar;
         for (int node = 0; node < nodes; node++)
-            store_entry(mesh, mesh.traces, slot, node, load_trace(mesh, mesh.faces[slot].left, node));
-        real *states = mesh.traces.run(value_index(slot + mesh.buffer_shift, nodes, 0, 0), VARIABLES * nodes);
+            store_entry(mesh, mesh.traces, slot, node, load_trace(mesh, mesh.faces.list[slot].left, node));
+        real *states = mesh.traces.run(value_index(slot + mesh.faces.buffer_shift, nodes, 0, 0), VARIABLES * nodes);
         gravity.atmospheres[mortar] =
             remove_atmosphere(c, {states, 1, nodes, 0, 1, nodes},
                               gravity.heights.run(static_cast<size_t>(mortar) * (1 + CHILDREN) * nodes, nodes));
@@ -71,7 +72,7 @@ KERNEL(1) remove_atmospheres(const GRID_CONSTANT device_mesh mesh, constants c, 
 
 KERNEL(FLUX_BLOCKS) restore_atmospheres(const GRID_CONSTANT device_mesh mesh, device_gravity gravity)
 {
-    for (const int mortar : GRID_STRIDE(z, mesh.mortars))
+    for (const int mortar : GRID_STRIDE(z, mesh.mortars.count))
         for (const int child : GRID_STRIDE(y, int{CHILDREN}))
             for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
                 const int slot = small_slot(mesh, mortar, child);
@@ -86,34 +87,35 @@ KERNEL(FLUX_BLOCKS) restore_atmospheres(const GRID_CONSTANT device_mesh mesh, de
 
 KERNEL(FLUX_BLOCKS) balance_large_faces(const GRID_CONSTANT device_mesh mesh, device_gravity gravity)
 {
-    for (const int mortar : GRID_STRIDE(y, mesh.mortars))
+    for (const int mortar : GRID_STRIDE(y, mesh.mortars.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
-            const int slot = mesh.first_large + mortar;
+            const int slot = mesh.mortars.first_large + mortar;
             const atmosphere fitted = gravity.atmospheres[mortar];
             const face_normal n = normal_at(mesh, slot, node);
             const struct state excess =
                 state_add(load_entry(mesh, gravity.balance, slot, node), R(1),
                           atmosphere_flux(fitted, stratification(fitted, height_at(mesh, gravity, mortar, 0, node)),
                                           n.unit, n.area));
-            store_state(mesh.right_fluxes, slot, mesh.face_nodes, node,
-                        state_jump(excess, load_state(mesh.right_fluxes, slot, mesh.face_nodes, node)));
+            store_state(mesh.faces.right_fluxes, slot, mesh.face_nodes, node,
+                        state_jump(excess, load_state(mesh.faces.right_fluxes, slot, mesh.face_nodes, node)));
         }
 }
 
 class gravity_launcher
 {
 public:
-    void bind(gpu_device &device, const staging &stage, const formula &potential, const mesh &host,
+    void bind(gpu_device &device, const staging &stager, const formula &potential, const mesh &host,
               const device_mesh &mesh)
     {
-        gravity.potential = stage.create<real>(host.elements, host.nodes, [&](int32_t element, double *to) {
+        gravity.potential = stager.create<real>(host.elements, host.nodes, [&](int32_t element, double *to) {
             potential_in_element(&potential, &host, element, to);
         });
         gravity.heights =
-            stage.create<real>(mesh.mortars, (1 + CHILDREN) * host.face_nodes,
-                               [&](int32_t mortar, double *to) { potential_on_mortar(&potential, &host, mortar, to); });
+            stager.create<real>(mesh.mortars.count, (1 + CHILDREN) * host.face_nodes, [&](int32_t mortar, double *to) {
+                potential_on_mortar(&potential, &host, mortar, to);
+            });
         gravity.balance = device.allocate<real>(mesh.traces.size);
-        gravity.atmospheres = device.allocate<atmosphere>(mesh.mortars);
+        gravity.atmospheres = device.allocate<atmosphere>(mesh.mortars.count);
         rates.bind(device, gravity_rates, 2 * mesh.nodes * sizeof(real));
         remove.bind(device, remove_atmospheres);
         restore.bind(device, restore_atmospheres);
@@ -122,16 +124,16 @@ public:
 
     void prolong(device_mesh mesh, constants c, const mortar_launcher &mortars) const
     {
-        remove.launch_1d(mesh.mortars, LAUNCH_ORDINARY, mesh, c, gravity);
-        mesh.large_is_buffered = true;
+        remove.launch_1d(mesh.mortars.count, LAUNCH_ORDINARY, mesh, c, gravity);
+        mesh.mortars.large_is_buffered = true;
         mortars.launch_prolong(mesh, c);
-        restore.launch_3d(mesh.face_nodes, CHILDREN, mesh.mortars, LAUNCH_ORDINARY, mesh, gravity);
+        restore.launch_3d(mesh.face_nodes, CHILDREN, mesh.mortars.count, LAUNCH_ORDINARY, mesh, gravity);
     }
 
     void after_mortar_flux(const device_mesh &mesh, const mortar_launcher &mortars) const
     {
         mortars.project_in_buffer(mesh, gravity.balance);
-        balance.launch_2d(mesh.face_nodes, mesh.mortars, LAUNCH_ORDINARY, mesh, gravity);
+        balance.launch_2d(mesh.face_nodes, mesh.mortars.count, LAUNCH_ORDINARY, mesh, gravity);
     }
 
     void add_rates(const device_mesh &mesh, constants c, bool adding) const

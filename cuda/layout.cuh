@@ -20,39 +20,51 @@ struct layer {
     reals nodal, traces;
 };
 
+struct device_operators {
+    reals weak, split, to_half, from_half;
+    reals node_weights, inverse_weights, to_modes, to_subcells;
+    real lift; /* 1/w at a face */
+};
+
+struct device_faces {
+    device_span<face> list;
+    device_span<struct link> links;
+    device_span<int32_t> trace_nodes;
+    reals normals;                   /* [slot][DIMENSION + 1][1 or face node] */
+    reals left_fluxes, right_fluxes; /* the same memory, for conservative equations */
+    int first_buffered, buffer_shift;
+    int flux;
+};
+
+struct device_mortars {
+    int count, first_small, small_stride, first_large;
+    bool large_is_buffered; /* a kernel has left what mortars interpolate in the large slots' own entries */
+};
+
+/* For shocks and adaptation; empty if the case has no use for them. */
+struct device_shocks {
+    device_span<element_values> values, halo_values;
+    device_span<int32_t> first_adjacent, adjacent, grouped_modes;
+    int mode_group_ends[MODE_GROUPS];
+    reals alphas, subcells;
+    floors limits;
+};
+
 struct device_mesh {
     int points, nodes, face_nodes;
     int elements;
     bool cartesian;
 
-    reals state, increment;
+    reals state, increment, traces;
     reals source; /* the rates from formulas, gravity and viscosity; empty if there are none */
     device_span<int> failures;
 
     /* [element][DIMENSION + 1]: the areas and 1/J if Cartesian. Otherwise [element][DIMENSION^2 + 1][node]: Ja, 1/J. */
     reals shapes;
-
-    device_span<face> faces;
-    device_span<struct link> links;
-    device_span<int32_t> trace_nodes;
-    reals normals; /* [slot][DIMENSION + 1][1 or face node] */
-    reals traces;
-    reals left_fluxes, right_fluxes; /* the same memory, for conservative equations */
-    int first_buffered, buffer_shift;
-    int mortars, first_small, small_stride, first_large;
-    bool large_is_buffered; /* a kernel has left what mortars interpolate in the large slots' own entries */
-
-    reals weak, split, to_half, from_half;
-    real lift; /* 1/w at a face */
-    int surface_flux;
-
-    /* For shocks and adaptation; empty if the case has no use for them. */
-    device_span<element_values> values, halo_values;
-    device_span<int32_t> first_adjacent, adjacent, grouped_modes;
-    int mode_group_ends[MODE_GROUPS];
-    reals alphas, subcells;
-    reals node_weights, inverse_weights, to_modes, to_subcells;
-    floors limits;
+    device_operators operators;
+    device_faces faces;
+    device_mortars mortars;
+    device_shocks shocks;
 };
 
 DEVICE size_t value_index(int item, int nodes, int variable, int node)
@@ -85,22 +97,22 @@ inline device_mesh view_of(device_mesh mesh, layer data)
 /* A slot's entry in something that is shaped like the trace buffer. */
 DEVICE struct state load_entry(const device_mesh &mesh, reals buffer, int slot, int node)
 {
-    return load_state(buffer, slot + mesh.buffer_shift, mesh.face_nodes, node);
+    return load_state(buffer, slot + mesh.faces.buffer_shift, mesh.face_nodes, node);
 }
 
 DEVICE void store_entry(const device_mesh &mesh, reals buffer, int slot, int node, struct state u)
 {
-    store_state(buffer, slot + mesh.buffer_shift, mesh.face_nodes, node, u);
+    store_state(buffer, slot + mesh.faces.buffer_shift, mesh.face_nodes, node, u);
 }
 
 DEVICE int small_slot(const device_mesh &mesh, int mortar, int child)
 {
-    return mesh.first_small + child * mesh.small_stride + mortar;
+    return mesh.mortars.first_small + child * mesh.mortars.small_stride + mortar;
 }
 
 DEVICE real trace_value(const device_mesh &mesh, layer data, trace from, int variable, int node)
 {
-    const int own = mesh.trace_nodes[trace_table(from.face, from.orientation, mesh.face_nodes) + node];
+    const int own = mesh.faces.trace_nodes[trace_table(from.face, from.orientation, mesh.face_nodes) + node];
     const bool buffered = from.face == BUFFERED;
     const reals values = buffered ? data.traces : data.nodal;
     return values[value_index(from.index, buffered ? mesh.face_nodes : mesh.nodes, variable, own)];

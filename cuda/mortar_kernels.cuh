@@ -9,22 +9,22 @@ struct sweep_3d {
     template <class Phase>
     static DEVICE void run(const mortar_work &work)
     {
-        for (const int mortar : GRID_STRIDE(z, work.mesh.mortars))
-            for (const int layer : GRID_STRIDE(y, Phase::layers))
+        for (const int mortar : GRID_STRIDE(z, work.mesh.mortars.count))
+            for (const int plane : GRID_STRIDE(y, Phase::planes))
                 for (const int node : GRID_STRIDE(x, work.mesh.face_nodes))
-                    Phase::run(work, node, layer, mortar);
+                    Phase::run(work, node, plane, mortar);
     }
     static DEVICE void barrier() { cooperative_groups::this_grid().sync(); }
 };
 
-/* Folds the layers into y. That suits phases whose numbers of layers differ. */
+/* Folds the planes into y. That suits phases whose numbers of planes differ. */
 struct sweep_2d : sweep_3d {
     template <class Phase>
     static DEVICE void run(const mortar_work &work)
     {
-        for (const int row : GRID_STRIDE(y, work.mesh.mortars * Phase::layers))
+        for (const int row : GRID_STRIDE(y, work.mesh.mortars.count * Phase::planes))
             for (const int node : GRID_STRIDE(x, work.mesh.face_nodes))
-                Phase::run(work, node, row % Phase::layers, row / Phase::layers);
+                Phase::run(work, node, row % Phase::planes, row / Phase::planes);
     }
 };
 
@@ -34,10 +34,10 @@ struct sweep_1d : sweep_3d {
     static DEVICE void run(const mortar_work &work)
     {
         const int nodes = work.mesh.face_nodes;
-        for (const int64_t i : GRID_STRIDE(x, static_cast<int64_t>(work.mesh.mortars) * Phase::layers * nodes)) {
+        for (const int64_t i : GRID_STRIDE(x, static_cast<int64_t>(work.mesh.mortars.count) * Phase::planes * nodes)) {
             const int row = static_cast<int>(i / nodes);
-            Phase::run(work, static_cast<int>(i - static_cast<int64_t>(row) * nodes), row % Phase::layers,
-                       row / Phase::layers);
+            Phase::run(work, static_cast<int>(i - static_cast<int64_t>(row) * nodes), row % Phase::planes,
+                       row / Phase::planes);
         }
     }
 };
@@ -48,7 +48,7 @@ struct sweep_row {
     static DEVICE void run(const mortar_work &work)
     {
         const int nodes = work.mesh.face_nodes;
-        for (const int i : along_row(work.first_mortar < work.mesh.mortars ? Phase::layers * nodes : 0))
+        for (const int i : along_row(work.first_mortar < work.mesh.mortars.count ? Phase::planes * nodes : 0))
             Phase::run(work, i % nodes, i / nodes, work.first_mortar);
     }
     static DEVICE void barrier() { __syncthreads(); }
@@ -94,7 +94,7 @@ template <class Phases>
 KERNEL((std::is_same_v<Phases, flux_phases> ? FLUX_BLOCKS : COPY_BLOCKS))
 mortars_in_blocks(const GRID_CONSTANT device_mesh mesh, constants c, reals /* halves */)
 {
-    for (const int mortar : rows_in_step(mesh.mortars)) {
+    for (const int mortar : rows_in_step(mesh.mortars.count)) {
         run_phases<sweep_row>({mesh, c, shared_row<real>(half_values_per_mortar(mesh.face_nodes)), mortar}, Phases{});
         __syncthreads();
     }

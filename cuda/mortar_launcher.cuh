@@ -22,7 +22,7 @@ public:
     void launch(const device_mesh &mesh, constants c, reals halves) const
     {
         const mortar_kernel *next = kernels;
-        (next++->launch_3d(mesh.face_nodes, Phases::layers, mesh.mortars, LAUNCH_ORDINARY, mesh, c, halves), ...);
+        (next++->launch_3d(mesh.face_nodes, Phases::planes, mesh.mortars.count, LAUNCH_ORDINARY, mesh, c, halves), ...);
     }
 
 private:
@@ -38,7 +38,7 @@ public:
         variant = wanted != MORTARS_BLOCK && !device.launches_cooperatively ? MORTARS_SPLIT : wanted;
         const size_t half_values = half_values_per_mortar(mesh.face_nodes);
         if (variant != MORTARS_BLOCK || projects_buffers)
-            halves = device.allocate<real>(half_values * mesh.mortars);
+            halves = device.allocate<real>(half_values * mesh.mortars.count);
         if (projects_buffers)
             projection.bind(device);
 
@@ -61,23 +61,23 @@ public:
     void launch_prolong(const device_mesh &mesh, constants c) const
     {
         if (variant == MORTARS_COOPERATIVE)
-            prolong.launch_3d(mesh.face_nodes, VARIABLES, mesh.mortars, LAUNCH_COOPERATIVE, mesh, c, halves);
+            prolong.launch_3d(mesh.face_nodes, VARIABLES, mesh.mortars.count, LAUNCH_COOPERATIVE, mesh, c, halves);
         else if (variant == MORTARS_BLOCK)
-            prolong.launch_rows(VARIABLES * mesh.face_nodes, mesh.mortars, mesh, c, halves);
+            prolong.launch_rows(VARIABLES * mesh.face_nodes, mesh.mortars.count, mesh, c, halves);
         else if (variant == MORTARS_SPLIT)
             split_prolong.launch(mesh, c, halves);
     }
 
     void launch_flux(const device_mesh &mesh, constants c) const
     {
-        const int layers = std::max<int>(VARIABLES, CHILDREN);
-        const int64_t rows = static_cast<int64_t>(mesh.mortars) * layers;
+        const int planes = std::max<int>(VARIABLES, CHILDREN);
+        const int64_t rows = static_cast<int64_t>(mesh.mortars.count) * planes;
         if (variant == MORTARS_COOPERATIVE)
             flux.launch_2d(mesh.face_nodes, rows, LAUNCH_COOPERATIVE, mesh, c, halves);
         else if (variant == MORTARS_FUSED)
             flux.launch_1d(rows * mesh.face_nodes, LAUNCH_COOPERATIVE, mesh, c, halves);
         else if (variant == MORTARS_BLOCK)
-            flux.launch_rows(CHILDREN * mesh.face_nodes, mesh.mortars, mesh, c, halves);
+            flux.launch_rows(CHILDREN * mesh.face_nodes, mesh.mortars.count, mesh, c, halves);
         else
             split_flux.launch(mesh, c, halves);
     }
@@ -85,9 +85,9 @@ public:
     /* From the small faces' entries of something that is shaped like the trace buffer to the large face's. */
     void project_in_buffer(device_mesh mesh, reals buffer) const
     {
-        mesh.right_fluxes = buffer;
-        mesh.first_small += mesh.buffer_shift;
-        mesh.first_large += mesh.buffer_shift;
+        mesh.faces.right_fluxes = buffer;
+        mesh.mortars.first_small += mesh.faces.buffer_shift;
+        mesh.mortars.first_large += mesh.faces.buffer_shift;
         projection.launch(mesh, {}, halves);
     }
 

@@ -1,7 +1,8 @@
 /* The phases of prolong2mortars and mortar_flux, each written once.
  *
- * A phase works on every (node, layer, mortar), where a layer is a variable or a small face. In 3D, data that has been
- * interpolated or projected along one direction waits in `halves`. In 2D there is one direction, and no such data. */
+ * A phase works on every (node, plane, mortar), where a plane is a variable or a small face. In 3D, data that has been
+ * interpolated or projected along one direction waits in `halves`. In 2D there is one direction, and no such data.
+ *     u_small = (to_half x to_half) u_large,   F*_large = sum over small faces of (from_half x from_half) F*_small */
 #pragma once
 
 #include "cuda/face_kernels.cuh"
@@ -19,13 +20,13 @@ struct mortar_work {
 
     DEVICE real &outer_state(int mortar, int child, int variable, int node) const
     {
-        return mesh
-            .traces[value_index(small_slot(mesh, mortar, child) + mesh.buffer_shift, mesh.face_nodes, variable, node)];
+        return mesh.traces[value_index(small_slot(mesh, mortar, child) + mesh.faces.buffer_shift, mesh.face_nodes,
+                                       variable, node)];
     }
 
     DEVICE real small_flux(int mortar, int child, int variable, int node) const
     {
-        return mesh.right_fluxes[value_index(small_slot(mesh, mortar, child), mesh.face_nodes, variable, node)];
+        return mesh.faces.right_fluxes[value_index(small_slot(mesh, mortar, child), mesh.face_nodes, variable, node)];
     }
 
     /* A half's operator, applied along a direction of the face, at one node. value(node) gives its input. */
@@ -44,37 +45,37 @@ struct mortar_work {
 };
 
 struct interpolate_first {
-    static constexpr int layers = VARIABLES;
+    static constexpr int planes = VARIABLES;
 
     static DEVICE void run(const mortar_work &work, int node, int variable, int mortar)
     {
         const device_mesh &mesh = work.mesh;
-        const int slot = mesh.first_large + mortar;
-        const trace large =
-            mesh.large_is_buffered ? trace{slot + mesh.buffer_shift, BUFFERED, 0} : mesh.faces[slot].left;
+        const int slot = mesh.mortars.first_large + mortar;
+        const trace large = mesh.mortars.large_is_buffered ? trace{slot + mesh.faces.buffer_shift, BUFFERED, 0}
+                                                           : mesh.faces.list[slot].left;
         for (int half = 0; half < 2; half++)
             (DIMENSION == 2 ? work.outer_state(mortar, half, variable, node)
                             : work.half_value(mortar, half, variable, node)) =
-                work.apply(mesh.to_half, half, 0, node, [&](int at) {
+                work.apply(mesh.operators.to_half, half, 0, node, [&](int at) {
                     return trace_value(mesh, {mesh.state, mesh.traces}, large, variable, at);
                 });
     }
 };
 
 struct interpolate_second {
-    static constexpr int layers = VARIABLES;
+    static constexpr int planes = VARIABLES;
 
     static DEVICE void run(const mortar_work &work, int node, int variable, int mortar)
     {
         for (int child = 0; child < CHILDREN; child++)
             work.outer_state(mortar, child, variable, node) =
-                work.apply(work.mesh.to_half, child / 2, 1, node,
+                work.apply(work.mesh.operators.to_half, child / 2, 1, node,
                            [&](int at) { return work.half_value(mortar, child % 2, variable, at); });
     }
 };
 
 struct small_face_fluxes {
-    static constexpr int layers = CHILDREN;
+    static constexpr int planes = CHILDREN;
 
     static DEVICE void run(const mortar_work &work, int node, int child, int mortar)
     {
@@ -83,14 +84,14 @@ struct small_face_fluxes {
 };
 
 struct project_second {
-    static constexpr int layers = VARIABLES;
+    static constexpr int planes = VARIABLES;
 
     static DEVICE void run(const mortar_work &work, int node, int variable, int mortar)
     {
         for (int first = 0; first < 2; first++) {
             real sum = R(0);
             for (int second = 0; second < 2; second++)
-                sum += work.apply(work.mesh.from_half, second, 1, node,
+                sum += work.apply(work.mesh.operators.from_half, second, 1, node,
                                   [&](int at) { return work.small_flux(mortar, first + 2 * second, variable, at); });
             work.half_value(mortar, first, variable, node) = sum;
         }
@@ -98,7 +99,7 @@ struct project_second {
 };
 
 struct project_first {
-    static constexpr int layers = VARIABLES;
+    static constexpr int planes = VARIABLES;
 
     /* A large face's Ja is CHILDREN times a small one's. */
     static DEVICE void run(const mortar_work &work, int node, int variable, int mortar)
@@ -106,11 +107,12 @@ struct project_first {
         const device_mesh &mesh = work.mesh;
         real sum = R(0);
         for (int half = 0; half < 2; half++)
-            sum += work.apply(mesh.from_half, half, 0, node, [&](int at) {
+            sum += work.apply(mesh.operators.from_half, half, 0, node, [&](int at) {
                 return DIMENSION == 2 ? work.small_flux(mortar, half, variable, at)
                                       : work.half_value(mortar, half, variable, at);
             });
-        mesh.right_fluxes[value_index(mesh.first_large + mortar, mesh.face_nodes, variable, node)] = R(CHILDREN) * sum;
+        mesh.faces.right_fluxes[value_index(mesh.mortars.first_large + mortar, mesh.face_nodes, variable, node)] =
+            R(CHILDREN) * sum;
     }
 };
 

@@ -24,8 +24,8 @@ public:
         TRY(check_limits());
         device.block_size = settings.cuda.block_size;
         device.stages_halos = settings.cuda.halos == HALOS_STAGED;
-        stage.open(device);
-        on_device = upload_mesh(device, stage, settings, host);
+        stager.open(device);
+        on_device = upload_mesh(device, stager, settings, host);
         fields[FIELD_STATE] = on_device.state;
         fields[FIELD_INCREMENT] = on_device.increment;
         widths[FIELD_STATE] = widths[FIELD_INCREMENT] = VARIABLES;
@@ -51,24 +51,25 @@ public:
         const size_t size = host.nodes;
         if (field == FIELD_STATE)
             shocks.state_changed();
-        stage.upload(part_of(fields[field], widths[field], elements), size,
-                     [&](int32_t i, double *to) { std::copy_n(&values[i * size], size, to); });
+        stager.upload(part_of(fields[field], widths[field], elements), size,
+                      [&](int32_t i, double *to) { std::copy_n(&values[i * size], size, to); });
         return device.status();
     }
 
     ashlar_status read(int field, range elements, double *values)
     {
-        return stage.download(values, part_of(fields[field], widths[field], elements));
+        return stager.download(values, part_of(fields[field], widths[field], elements));
     }
 
     ashlar_status read_boundary_fluxes(range slots, double *values)
     {
         const size_t size = trace_size();
-        TRY(stage.download(values, on_device.left_fluxes.part(slots.first * size, slots.count * size)));
+        TRY(stager.download(values, on_device.faces.left_fluxes.part(slots.first * size, slots.count * size)));
         if (!settings.equations->viscous)
             return ASHLAR_OK;
-        return stage.download(
-            values, viscosity.rim_fluxes().part((slots.first + on_device.buffer_shift) * size, slots.count * size),
+        return stager.download(
+            values,
+            viscosity.face_fluxes().part((slots.first + on_device.faces.buffer_shift) * size, slots.count * size),
             [](double inviscid, double viscous) { return inviscid - viscous; });
     }
 
@@ -152,7 +153,7 @@ public:
             shocks.refresh(on_device, constants_of(&now->parameters));
         indicator.launch_1d(host.elements, LAUNCH_ORDINARY, on_device, which,
                             settings.adapt.indicator == INDICATOR_LOEHNER, indicators);
-        return stage.download(result, indicators);
+        return stager.download(result, indicators);
     }
 
     ashlar_status remap(const remapping *plan)
@@ -161,7 +162,7 @@ public:
         remapped = device.allocate<real>(static_cast<size_t>(plan->element_count) * VARIABLES * host.nodes);
         const remap_task task = {
             device.copy_of(plan->moves, plan->move_count),
-            stage.create<real>(
+            stager.create<real>(
                 plan->jacobians ? plan->family_count : 0, jacobians,
                 [&](int32_t i, double *to) { std::copy_n(&plan->jacobians[i * jacobians], jacobians, to); }),
             remapped,
@@ -174,7 +175,7 @@ public:
 
     ashlar_status read_remapped(range some, double *result)
     {
-        return stage.download(result, part_of(remapped, VARIABLES, some));
+        return stager.download(result, part_of(remapped, VARIABLES, some));
     }
 
     ashlar_status adopt(int32_t first, backend *old, range some)
@@ -197,7 +198,7 @@ public:
         return ASHLAR_OK;
     }
 
-    ashlar_status read_failures(uint8_t *stages) { return stage.download(stages, on_device.failures); }
+    ashlar_status read_failures(uint8_t *stages) { return stager.download(stages, on_device.failures); }
     void copy_state() { device.start_copy(on_device.increment, on_device.state); }
     void make_current() { device.make_current(); }
     void stamp(int index) { device.stamp(index); }
@@ -242,13 +243,13 @@ private:
 
     ashlar_status upload_formulas()
     {
-        source = element_task(device, stage, settings.source, host, on_device.source);
-        adapt_variable = element_task(device, stage, settings.adapt.variable, host, on_device.increment);
+        source = element_task(device, stager, settings.source, host, on_device.source);
+        adapt_variable = element_task(device, stager, settings.adapt.variable, host, on_device.increment);
         boundary_tasks.reset(new (std::nothrow) formula_task<real>[settings.mesh.boundary_count]);
         if (!boundary_tasks)
             return FAIL(ASHLAR_SYSTEM_ERROR, "out of memory");
         for (int section = 0; section < settings.mesh.boundary_count; section++)
-            boundary_tasks[section] = boundary_task(device, stage, section, host, on_device);
+            boundary_tasks[section] = boundary_task(device, stager, section, host, on_device);
         return ASHLAR_OK;
     }
 
@@ -264,7 +265,7 @@ private:
     void bind_kernels()
     {
         if (settings.potential.outputs)
-            gravity.bind(device, stage, settings.potential, host, on_device);
+            gravity.bind(device, stager, settings.potential, host, on_device);
         faces.bind(device, face_fluxes);
         to_conserved.bind(device, given_states_to_conserved);
         boundary_faces.bind(device, boundary_fluxes);
@@ -310,7 +311,7 @@ private:
     const config &settings;
     const mesh &host;
     gpu_device device;
-    staging stage;
+    staging stager;
     device_mesh on_device = {};
 
     formula_task<real> source = {}, adapt_variable = {};

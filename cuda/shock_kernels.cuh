@@ -1,5 +1,6 @@
 /* The kernels that only runs with shocks launch: the limiters, the roughness, and the subcells' finite volumes. Where a
- * limiter has to act, which is rare, one thread does it with the code that the CPU uses. */
+ * limiter has to act, which is rare, one thread does it with the code that the CPU uses.
+ *     volume term_i = (1 - alpha) DG_i + alpha (F*_(i + 1/2) - F*_(i - 1/2)) / w_i */
 #pragma once
 
 #include "cuda/face_kernels.cuh"
@@ -9,7 +10,7 @@ enum { CONDITION_WIDTH = 32 };
 /* `index` is as in faces.adjacent. */
 DEVICE const element_values &values_at(const device_mesh &mesh, int index)
 {
-    return index >= 0 ? mesh.values[index] : mesh.halo_values[~index];
+    return index >= 0 ? mesh.shocks.values[index] : mesh.shocks.halo_values[~index];
 }
 
 DEVICE node_set nodes_of_element(const device_mesh &mesh, int element)
@@ -25,7 +26,7 @@ DEVICE node_set nodes_of_element(const device_mesh &mesh, int element)
 DEVICE struct state mean_of_element(const device_mesh &mesh, int element)
 {
     const size_t end = (static_cast<size_t>(element) + 1) * (DIMENSION * DIMENSION + 1) * mesh.nodes;
-    return mean_of_elements(nodes_of_element(mesh, element), mesh.node_weights.run(0, mesh.nodes),
+    return mean_of_elements(nodes_of_element(mesh, element), mesh.operators.node_weights.run(0, mesh.nodes),
                             mesh.cartesian ? nullptr : mesh.shapes.run(end - mesh.nodes, mesh.nodes), true);
 }
 
@@ -45,30 +46,31 @@ KERNEL(1) limit_elements(const GRID_CONSTANT device_mesh mesh, constants c)
     for (const int element : rows_in_step(mesh.elements)) {
         bool below = false;
         for (const int node : along_row(element < mesh.elements ? mesh.nodes : 0))
-            below |= is_below(c, mesh.limits, load_state(mesh.state, element, mesh.nodes, node));
+            below |= is_below(c, mesh.shocks.limits, load_state(mesh.state, element, mesh.nodes, node));
         if (any_in_row(shared_row<real>(CONDITION_WIDTH), below))
-            limit(c, mesh.limits, true, mean_of_element(mesh, element), nodes_of_element(mesh, element));
+            limit(c, mesh.shocks.limits, true, mean_of_element(mesh, element), nodes_of_element(mesh, element));
     }
 }
 
 KERNEL(1) limit_mortars(const GRID_CONSTANT device_mesh mesh, constants c)
 {
     const int nodes = mesh.face_nodes;
-    for (const int mortar : rows_in_step(mesh.mortars)) {
-        const int entry = mesh.first_small + mesh.buffer_shift + mortar;
+    for (const int mortar : rows_in_step(mesh.mortars.count)) {
+        const int entry = mesh.mortars.first_small + mesh.faces.buffer_shift + mortar;
         bool below = false;
-        for (const int i : along_row(mortar < mesh.mortars ? CHILDREN * nodes : 0))
-            below |= is_below(c, only_zero(mesh.limits),
-                              load_state(mesh.traces, entry + i / nodes * mesh.small_stride, nodes, i % nodes));
+        for (const int i : along_row(mortar < mesh.mortars.count ? CHILDREN * nodes : 0))
+            below |= is_below(c, only_zero(mesh.shocks.limits),
+                              load_state(mesh.traces, entry + i / nodes * mesh.mortars.small_stride, nodes, i % nodes));
         if (!any_in_row(shared_row<real>(CONDITION_WIDTH), below))
             continue;
-        const trace large = mesh.faces[mesh.first_large + mortar].left;
+        const trace large = mesh.faces.list[mesh.mortars.first_large + mortar].left;
         struct state mean_state;
         for (int v = 0; v < VARIABLES; v++)
             mean_state.at[v] = values_at(mesh, large.face == BUFFERED ? ~large.index : large.index).mean[v];
-        const size_t stride = value_index(mesh.small_stride, nodes, 0, 0);
+        const size_t stride = value_index(mesh.mortars.small_stride, nodes, 0, 0);
         real *first = mesh.traces.runs(value_index(entry, nodes, 0, 0), VARIABLES * nodes, CHILDREN, stride);
-        limit(c, mesh.limits, true, mean_state, {first, CHILDREN, nodes, static_cast<ptrdiff_t>(stride), 1, nodes});
+        limit(c, mesh.shocks.limits, true, mean_state,
+              {first, CHILDREN, nodes, static_cast<ptrdiff_t>(stride), 1, nodes});
     }
 }
 
@@ -77,15 +79,16 @@ DEVICE void store_values(const device_mesh &mesh, int element, reals modes)
     real energies[MODE_GROUPS] = {};
     UNROLL
     for (int group = 0; group < MODE_GROUPS; group++)
-        for (int i = group ? mesh.mode_group_ends[group - 1] : 0; i < mesh.mode_group_ends[group]; i++)
-            energies[group] += square(modes[mesh.grouped_modes[i]]);
-    const bool has_large_face = any_large_face(mesh.links.run(element * FACES, FACES), FACES, mesh.first_large);
+        for (int i = group ? mesh.shocks.mode_group_ends[group - 1] : 0; i < mesh.shocks.mode_group_ends[group]; i++)
+            energies[group] += square(modes[mesh.shocks.grouped_modes[i]]);
+    const bool has_large_face =
+        any_large_face(mesh.faces.links.run(element * FACES, FACES), FACES, mesh.mortars.first_large);
 
     /* Only mortars read the mean, so most elements go without. */
     const struct state mean_state = has_large_face ? mean_of_element(mesh, element) : zero_state();
-    mesh.values[element].roughness = roughness_of(energies);
+    mesh.shocks.values[element].roughness = roughness_of(energies);
     for (int v = 0; v < VARIABLES; v++)
-        mesh.values[element].mean[v] = mean_state.at[v];
+        mesh.shocks.values[element].mean[v] = mean_state.at[v];
 }
 
 /* A row's shared memory holds the element's shock variable twice, and each direction goes from one copy to the other.
@@ -103,7 +106,8 @@ KERNEL(FLUX_BLOCKS) measure_elements(const GRID_CONSTANT device_mesh mesh, const
                 const int i = node / stride % mesh.points;
                 real sum = R(0);
                 for (int j = 0; j < mesh.points; j++)
-                    sum += mesh.to_modes[i * mesh.points + j] * shared[k % 2 * nodes + node + (j - i) * stride];
+                    sum +=
+                        mesh.operators.to_modes[i * mesh.points + j] * shared[k % 2 * nodes + node + (j - i) * stride];
                 shared[(k + 1) % 2 * nodes + node] = sum;
             }
             __syncthreads();
@@ -118,16 +122,16 @@ KERNEL(COPY_BLOCKS)
 pack_values(const GRID_CONSTANT device_mesh mesh, device_span<trace> sent, device_span<element_values> packed)
 {
     for (const int i : GRID_STRIDE(x, static_cast<int>(sent.size)))
-        packed[i] = mesh.values[sent[i].index];
+        packed[i] = mesh.shocks.values[sent[i].index];
 }
 
 KERNEL(COPY_BLOCKS) set_alphas(const GRID_CONSTANT device_mesh mesh, blend_rule rule)
 {
     for (const int element : GRID_STRIDE(x, mesh.elements)) {
         real roughest = R(0);
-        for (int i = mesh.first_adjacent[element]; i < mesh.first_adjacent[element + 1]; i++)
-            roughest = real_max(roughest, values_at(mesh, mesh.adjacent[i]).roughness);
-        mesh.alphas[element] = alpha_of(rule, mesh.values[element].roughness, roughest);
+        for (int i = mesh.shocks.first_adjacent[element]; i < mesh.shocks.first_adjacent[element + 1]; i++)
+            roughest = real_max(roughest, values_at(mesh, mesh.shocks.adjacent[i]).roughness);
+        mesh.shocks.alphas[element] = alpha_of(rule, mesh.shocks.values[element].roughness, roughest);
     }
 }
 
@@ -141,7 +145,7 @@ DEVICE face_normal subcell_normal(const device_mesh &mesh, int element, int dire
         return {normal_of(normal), cell_area(mesh, element, direction)};
     normal = zero_vector();
     for (int j = 0; j < mesh.points; j++)
-        normal = add(normal, scale(mesh.to_subcells[i * mesh.points + j],
+        normal = add(normal, scale(mesh.operators.to_subcells[i * mesh.points + j],
                                    metric_at(mesh, mesh.nodes, element, direction, start + j * stride)));
     const real length = real_sqrt(squared_length(normal));
     return {normal_of(scale(R(1) / length, normal)), length};
@@ -151,7 +155,7 @@ DEVICE face_normal subcell_normal(const device_mesh &mesh, int element, int dire
 KERNEL(1) subcell_terms(const GRID_CONSTANT device_mesh mesh, constants c, int flux)
 {
     for (const int element : GRID_STRIDE(y, mesh.elements))
-        for (const int node : GRID_STRIDE(x, mesh.alphas[element] > R(0) ? mesh.nodes : 0)) {
+        for (const int node : GRID_STRIDE(x, mesh.shocks.alphas[element] > R(0) ? mesh.nodes : 0)) {
             struct state sum = zero_state();
             KEEP_ROLLED
             for (int side = 0; side < FACES; side++) {
@@ -165,9 +169,9 @@ KERNEL(1) subcell_terms(const GRID_CONSTANT device_mesh mesh, constants c, int f
                 const struct face_flux result =
                     face_flux(flux, c, load_state(mesh.state, element, mesh.nodes, start + i * stride),
                               load_state(mesh.state, element, mesh.nodes, start + (i + 1) * stride), n.unit, n.area);
-                const real weight = mesh.inverse_weights[own];
+                const real weight = mesh.operators.inverse_weights[own];
                 sum = state_add(sum, side % 2 ? weight : -weight, state_choose(side % 2, result.left, result.right));
             }
-            store_state(mesh.subcells, element, mesh.nodes, node, sum);
+            store_state(mesh.shocks.subcells, element, mesh.nodes, node, sum);
         }
 }

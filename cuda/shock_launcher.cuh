@@ -20,7 +20,7 @@ public:
         pack.bind(device, pack_values);
         alphas.bind(device, set_alphas);
         subcells.bind(device, subcell_terms);
-        return halo.open(device, sent.size, mesh.halo_values, 1);
+        return halo.open(device, sent.size, mesh.shocks.halo_values, 1);
     }
 
     void state_changed() { current = false; }
@@ -44,7 +44,7 @@ public:
     void limit_outer_states(const device_mesh &mesh, constants c) const
     {
         if (settings->limits_mortars)
-            mortar_limiter.launch_rows(CONDITION_WIDTH, mesh.mortars, mesh, c);
+            mortar_limiter.launch_rows(CONDITION_WIDTH, mesh.mortars.count, mesh, c);
     }
 
     void before_update(const device_mesh &mesh, constants c) const

@@ -67,6 +67,7 @@ public:
 
 private:
     enum { BUFFER_VALUES = 1 << 17, LARGEST_ITEM = 10 * MAX_NODES };
+    static_assert(MAX_VARIABLES * int{MAX_NODES} <= LARGEST_ITEM, "an item may be an element's state");
 
     gpu_device *device = nullptr;
     double *buffer = nullptr;

@@ -1,4 +1,5 @@
-/* The look at the state between steps: the fastest signal, and whether all is still physical. */
+/* The look at the state between steps: the fastest signal, and whether all is still physical.
+ *     sigma = max over elements of the sum over directions of max over nodes of |Ja| (|v . n| + c) / J */
 #pragma once
 
 #include "cuda/layout.cuh"

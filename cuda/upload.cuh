@@ -3,76 +3,78 @@
 
 #include "cuda/layout.cuh"
 
-inline reals upload_shapes(const staging &stage, const mesh &host)
+inline reals upload_shapes(const staging &stager, const mesh &host)
 {
     if (mesh_is_cartesian(&host))
-        return stage.create<real>(host.elements, DIMENSION + 1, [&](int32_t element, double *to) {
+        return stager.create<real>(host.elements, DIMENSION + 1, [&](int32_t element, double *to) {
             const cartesian_cell cell = geometry_cell(host.geometry, host.leaves.list[element]);
             *std::copy_n(cell.area, DIMENSION, to) = 1 / cell.jacobian;
         });
     const int metrics = DIMENSION * DIMENSION * host.nodes;
-    return stage.create<real>(host.elements, metrics + host.nodes, [&](int32_t element, double *to) {
+    return stager.create<real>(host.elements, metrics + host.nodes, [&](int32_t element, double *to) {
         const shape *found = geometry_shape(host.geometry, host.leaves.list[element]);
         std::transform(found->jacobian, found->jacobian + host.nodes, std::copy_n(found->metrics, metrics, to),
                        [](double jacobian) { return 1 / jacobian; });
     });
 }
 
-inline void upload_operators(const staging &stage, const basis &host, device_mesh &to)
+inline void upload_operators(const staging &stager, const basis &host, device_mesh &to)
 {
     const size_t size = static_cast<size_t>(host.points) * host.points;
-    to.weak = stage.rounded_copy<real>(host.weak, size);
-    to.split = stage.rounded_copy<real>(host.split, size);
-    to.to_half =
-        stage.create<real>(2, size, [&](int half, double *values) { std::copy_n(host.to_half[half], size, values); });
-    to.from_half =
-        stage.create<real>(2, size, [&](int half, double *values) { std::copy_n(host.from_half[half], size, values); });
-    to.lift = static_cast<real>(1 / host.weights[0]);
+    to.operators.weak = stager.rounded_copy<real>(host.weak, size);
+    to.operators.split = stager.rounded_copy<real>(host.split, size);
+    to.operators.to_half =
+        stager.create<real>(2, size, [&](int half, double *values) { std::copy_n(host.to_half[half], size, values); });
+    to.operators.from_half = stager.create<real>(
+        2, size, [&](int half, double *values) { std::copy_n(host.from_half[half], size, values); });
+    to.operators.lift = static_cast<real>(1 / host.weights[0]);
 }
 
-inline void upload_faces(gpu_device &device, const staging &stage, const mesh &host, device_mesh &to)
+inline void upload_faces(gpu_device &device, const staging &stager, const mesh &host, device_mesh &to)
 {
     const struct faces &faces = host.faces;
     const size_t trace_size = static_cast<size_t>(VARIABLES) * host.face_nodes;
-    to.faces = device.copy_of(faces.list, faces.slot_count);
-    to.links = device.copy_of(faces.links, static_cast<size_t>(host.elements) * FACES);
-    to.trace_nodes = device.copy_of(host.trace_nodes, TRACE_TABLES * host.face_nodes);
-    to.normals = stage.create<real>(faces.slot_count, (DIMENSION + 1) * mesh_normals_per_face(&host),
-                                    [&](int32_t slot, double *values) { mesh_face_normals(&host, slot, values); });
+    to.faces.list = device.copy_of(faces.list, faces.slot_count);
+    to.faces.links = device.copy_of(faces.links, static_cast<size_t>(host.elements) * FACES);
+    to.faces.trace_nodes = device.copy_of(host.trace_nodes, TRACE_TABLES * host.face_nodes);
+    to.faces.normals =
+        stager.create<real>(faces.slot_count, (DIMENSION + 1) * mesh_normals_per_face(&host),
+                            [&](int32_t slot, double *values) { mesh_face_normals(&host, slot, values); });
     to.traces = device.allocate<real>(faces.trace_count * trace_size);
-    to.left_fluxes = device.allocate<real>(faces.slot_count * trace_size);
-    to.right_fluxes = FLUX_SIDES > 1 ? device.allocate<real>(faces.slot_count * trace_size) : to.left_fluxes;
-    to.first_buffered = faces.first_buffered;
-    to.buffer_shift = faces.buffer_shift;
-    to.mortars = faces.large.count;
-    to.first_small = faces.small[0].first;
-    to.small_stride = faces.small[1].first - faces.small[0].first;
-    to.first_large = faces.large.first;
+    to.faces.left_fluxes = device.allocate<real>(faces.slot_count * trace_size);
+    to.faces.right_fluxes =
+        FLUX_SIDES > 1 ? device.allocate<real>(faces.slot_count * trace_size) : to.faces.left_fluxes;
+    to.faces.first_buffered = faces.first_buffered;
+    to.faces.buffer_shift = faces.buffer_shift;
+    to.mortars.count = faces.large.count;
+    to.mortars.first_small = faces.small[0].first;
+    to.mortars.small_stride = faces.small[1].first - faces.small[0].first;
+    to.mortars.first_large = faces.large.first;
 }
 
-inline void upload_for_shocks(gpu_device &device, const staging &stage, const config &settings, const mesh &host,
+inline void upload_for_shocks(gpu_device &device, const staging &stager, const config &settings, const mesh &host,
                               device_mesh &to)
 {
     const struct faces &faces = host.faces;
     const int points = host.basis.points;
-    to.values = device.allocate<element_values>(host.elements);
-    to.halo_values = device.allocate<element_values>(faces.received_count);
+    to.shocks.values = device.allocate<element_values>(host.elements);
+    to.shocks.halo_values = device.allocate<element_values>(faces.received_count);
     int32_t grouped[MAX_NODES];
-    group_modes(points, host.nodes, grouped, to.mode_group_ends);
-    to.grouped_modes = device.copy_of(grouped, host.nodes);
-    to.to_modes = stage.rounded_copy<real>(host.basis.to_modes, points * points);
+    group_modes(points, host.nodes, grouped, to.shocks.mode_group_ends);
+    to.shocks.grouped_modes = device.copy_of(grouped, host.nodes);
+    to.operators.to_modes = stager.rounded_copy<real>(host.basis.to_modes, points * points);
     if (!settings.shocks.enabled)
         return;
-    to.first_adjacent = device.copy_of(faces.first_adjacent, host.elements + 1);
-    to.adjacent = device.copy_of(faces.adjacent, faces.first_adjacent[host.elements]);
-    to.alphas = device.allocate<real>(host.elements);
-    to.subcells = device.allocate<real>(to.state.size);
-    to.to_subcells = stage.rounded_copy<real>(host.basis.to_subcells, points * points);
-    to.inverse_weights =
-        stage.create<real>(points, 1, [&](int i, double *value) { *value = 1 / host.basis.weights[i]; });
+    to.shocks.first_adjacent = device.copy_of(faces.first_adjacent, host.elements + 1);
+    to.shocks.adjacent = device.copy_of(faces.adjacent, faces.first_adjacent[host.elements]);
+    to.shocks.alphas = device.allocate<real>(host.elements);
+    to.shocks.subcells = device.allocate<real>(to.state.size);
+    to.operators.to_subcells = stager.rounded_copy<real>(host.basis.to_subcells, points * points);
+    to.operators.inverse_weights =
+        stager.create<real>(points, 1, [&](int i, double *value) { *value = 1 / host.basis.weights[i]; });
 }
 
-inline device_mesh upload_mesh(gpu_device &device, const staging &stage, const config &settings, const mesh &host)
+inline device_mesh upload_mesh(gpu_device &device, const staging &stager, const config &settings, const mesh &host)
 {
     device_mesh to = {};
     to.points = host.basis.points;
@@ -80,7 +82,7 @@ inline device_mesh upload_mesh(gpu_device &device, const staging &stage, const c
     to.face_nodes = host.face_nodes;
     to.elements = host.elements;
     to.cartesian = mesh_is_cartesian(&host);
-    to.surface_flux = settings.surface_flux;
+    to.faces.flux = settings.surface_flux;
 
     const size_t values = static_cast<size_t>(host.elements) * VARIABLES * host.nodes;
     to.state = device.allocate<real>(values);
@@ -88,17 +90,17 @@ inline device_mesh upload_mesh(gpu_device &device, const staging &stage, const c
     to.source = device.allocate<real>(has_rates(&settings) ? values : 0);
     to.failures = device.allocate<int>(host.elements);
     device.clear(to.failures);
-    to.shapes = upload_shapes(stage, host);
-    upload_operators(stage, host.basis, to);
-    upload_faces(device, stage, host, to);
-    to.node_weights = stage.rounded_copy<real>(host.node_weights, host.nodes);
-    to.limits = floors_of(&settings.limiter);
+    to.shapes = upload_shapes(stager, host);
+    upload_operators(stager, host.basis, to);
+    upload_faces(device, stager, host, to);
+    to.operators.node_weights = stager.rounded_copy<real>(host.node_weights, host.nodes);
+    to.shocks.limits = floors_of(&settings.limiter);
     if (needs_element_values(&settings))
-        upload_for_shocks(device, stage, settings, host, to);
+        upload_for_shocks(device, stager, settings, host, to);
     return to;
 }
 
-inline formula_task<real> element_task(gpu_device &device, const staging &stage, const formula &source,
+inline formula_task<real> element_task(gpu_device &device, const staging &stager, const formula &source,
                                        const mesh &host, reals values)
 {
     formula_task<real> task = make_formula_task<real>(device, source, host, VARIABLES, host.nodes, host.elements);
@@ -107,29 +109,30 @@ inline formula_task<real> element_task(gpu_device &device, const staging &stage,
         return task;
     if (mesh_is_cartesian(&host)) {
         const size_t size = sizeof(cartesian_cell) / sizeof(double);
-        const device_span<double> cells = stage.create<double>(host.elements, size, [&](int32_t element, double *to) {
+        const device_span<double> cells = stager.create<double>(host.elements, size, [&](int32_t element, double *to) {
             const cartesian_cell cell = geometry_cell(host.geometry, host.leaves.list[element]);
             memcpy(to, &cell, sizeof cell);
         });
         task.cells = {reinterpret_cast<cartesian_cell *>(cells.data), cells.size / size};
     } else {
         task.coordinates =
-            stage.create<double>(host.elements, DIMENSION * host.nodes, [&](int32_t element, double *to) {
+            stager.create<double>(host.elements, DIMENSION * host.nodes, [&](int32_t element, double *to) {
                 std::copy_n(geometry_coordinates(host.geometry, host.leaves.list[element]), DIMENSION * host.nodes, to);
             });
     }
     return task;
 }
 
-inline formula_task<real> boundary_task(gpu_device &device, const staging &stage, int section, const mesh &host,
+inline formula_task<real> boundary_task(gpu_device &device, const staging &stager, int section, const mesh &host,
                                         const device_mesh &on_device)
 {
     const range slots = host.faces.boundaries[section];
     const size_t trace_size = static_cast<size_t>(VARIABLES) * host.face_nodes;
     formula_task<real> task = make_formula_task<real>(device, host.config->boundaries[section].state, host, VARIABLES,
                                                       host.face_nodes, slots.count);
-    task.values = on_device.traces.part((slots.first + on_device.buffer_shift) * trace_size, slots.count * trace_size);
-    task.coordinates = stage.create<double>(task.items, DIMENSION * host.face_nodes, [&](int32_t i, double *to) {
+    task.values =
+        on_device.traces.part((slots.first + on_device.faces.buffer_shift) * trace_size, slots.count * trace_size);
+    task.coordinates = stager.create<double>(task.items, DIMENSION * host.face_nodes, [&](int32_t i, double *to) {
         mesh_face_coordinates(&host, slots.first + i, to);
     });
     return task;

@@ -1,18 +1,19 @@
 /* The viscous terms, which reach the element kernel through its source.
  *
- * An element reads its conforming neighbours itself. For the other faces, which are few, lifts[j] holds the face's
- * values times component j of its normal. Once the gradients are known, lifts[0] holds those faces' viscous fluxes. */
+ * An element reads its conforming neighbours itself. For the other faces, which are few, face_terms[j] holds the face's
+ * values times component j of its normal. Once the gradients are known, face_terms[0] holds those faces' viscous
+ * fluxes. J grad w = sum over directions of weak (Ja w) + sum over faces of {w} n area / w_face */
 #pragma once
 
 #include "cuda/face_kernels.cuh"
 
 struct device_viscosity {
     layer stresses[STRESS_LAYERS];
-    reals lifts[DIMENSION]; /* shaped like the trace buffer */
+    reals face_terms[DIMENSION]; /* shaped like the trace buffer */
 };
 
 /* Some faces that do not conform: one boundary section's, or the small faces of one child. */
-struct rim_task {
+struct stored_faces {
     range slots;
     bool on_mortars;
     boundary_rule boundary;
@@ -31,49 +32,50 @@ DEVICE viscous_flux stress_trace(const device_mesh &mesh, const device_viscosity
 /* The stresses' buffer is free until they are interpolated themselves. */
 KERNEL(FLUX_BLOCKS)
 diffuse_large_faces(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONSTANT device_viscosity viscosity,
-                    rim_task task)
+                    stored_faces task)
 {
     for (const int i : GRID_STRIDE(y, task.slots.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes))
             store_entry(mesh, viscosity.stresses[0].traces, task.slots.first + i, node,
-                        diffused_trace(mesh, c, mesh.faces[task.slots.first + i].left, node));
+                        diffused_trace(mesh, c, mesh.faces.list[task.slots.first + i].left, node));
 }
 
 /* A small face that concerns other ranks only has its outer entry on both sides, and nothing reads its result. */
 DEVICE bool is_unused(const device_mesh &mesh, int slot)
 {
-    const face sides = mesh.faces[slot];
+    const face sides = mesh.faces.list[slot];
     return sides.left.face == BUFFERED && sides.left.index == sides.right.index;
 }
 
 KERNEL(FLUX_BLOCKS)
-lift_rim(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONSTANT device_viscosity viscosity,
-         rim_task task)
+set_face_terms(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONSTANT device_viscosity viscosity,
+               stored_faces task)
 {
     for (const int i : GRID_STRIDE(y, task.slots.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
             const int slot = task.slots.first + i;
             const face_normal n = normal_at(mesh, slot, node);
             const struct state inner =
-                is_unused(mesh, slot) ? zero_state() : diffused_trace(mesh, c, mesh.faces[slot].left, node);
+                is_unused(mesh, slot) ? zero_state() : diffused_trace(mesh, c, mesh.faces.list[slot].left, node);
             const struct state values =
                 task.on_mortars
                     ? state_mean(inner, load_entry(mesh, viscosity.stresses[0].traces, slot, node))
                     : boundary_values(c, task.boundary, inner, given_state(mesh, task.boundary, slot, node), n.unit);
             UNROLL
             for (int j = 0; j < DIMENSION; j++)
-                store_entry(mesh, viscosity.lifts[j], slot, node, state_scale(n.area * n.unit.direction.at[j], values));
+                store_entry(mesh, viscosity.face_terms[j], slot, node,
+                            state_scale(n.area * n.unit.direction.at[j], values));
         }
 }
 
 KERNEL(FLUX_BLOCKS)
-viscous_rim_fluxes(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONSTANT device_viscosity viscosity,
-                   rim_task task)
+viscous_face_fluxes(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONSTANT device_viscosity viscosity,
+                    stored_faces task)
 {
     for (const int i : GRID_STRIDE(y, task.slots.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
             const int slot = task.slots.first + i;
-            const face sides = mesh.faces[slot];
+            const face sides = mesh.faces.list[slot];
             const face_normal n = normal_at(mesh, slot, node);
             const struct state inner = viscous_flux_along(stress_trace(mesh, viscosity, sides.left, node), n.unit);
             const struct state flux =
@@ -81,28 +83,29 @@ viscous_rim_fluxes(const GRID_CONSTANT device_mesh mesh, constants c, const GRID
                     ? state_mean(inner, viscous_flux_along(stress_trace(mesh, viscosity, sides.right, node), n.unit))
                     : boundary_viscous_flux(c, task.boundary, inner, diffused_trace(mesh, c, sides.left, node),
                                             given_state(mesh, task.boundary, slot, node), n.unit);
-            store_entry(mesh, viscosity.lifts[0], slot, node, state_scale(n.area, flux));
+            store_entry(mesh, viscosity.face_terms[0], slot, node, state_scale(n.area, flux));
         }
 }
 
 /* For each face that a node lies on, calls conforming(outward Ja times the lift, the trace across, the face's node) or
- * lifted(the signed lift, the slot, its node). */
-template <class Conforming, class Lifted>
-DEVICE void each_face_at(const device_mesh &mesh, int element, int node, Conforming conforming, Lifted lifted)
+ * stored(the signed lift, the slot, its node). */
+template <class Conforming, class Stored>
+DEVICE void each_face_at(const device_mesh &mesh, int element, int node, Conforming conforming, Stored stored)
 {
     KEEP_ROLLED
     for (int direction = 0, stride = 1; direction < DIMENSION; direction++, stride *= mesh.points) {
         const int i = node / stride % mesh.points;
         if (i != 0 && i != mesh.points - 1)
             continue;
-        const struct link to = mesh.links[element * FACES + 2 * direction + (i != 0)];
+        const struct link to = mesh.faces.links[element * FACES + 2 * direction + (i != 0)];
         const int own = node % stride + node / (stride * mesh.points) * stride;
-        if (to.slot < mesh.first_buffered)
-            conforming(scale(i ? mesh.lift : -mesh.lift, any_metric(mesh, element, direction, node)),
-                       trace_across(mesh.faces[to.slot], to), own);
+        if (to.slot < mesh.faces.first_buffered)
+            conforming(
+                scale(i ? mesh.operators.lift : -mesh.operators.lift, any_metric(mesh, element, direction, node)),
+                trace_across(mesh.faces.list[to.slot], to), own);
         else
-            lifted(to.is_right ? -mesh.lift : mesh.lift, to.slot,
-                   mesh.trace_nodes[trace_table(BUFFERED, to.orientation, mesh.face_nodes) + own]);
+            stored(to.is_right ? -mesh.operators.lift : mesh.operators.lift, to.slot,
+                   mesh.faces.trace_nodes[trace_table(BUFFERED, to.orientation, mesh.face_nodes) + own]);
     }
 }
 
@@ -117,7 +120,7 @@ DEVICE void set_stresses(const device_mesh &mesh, constants c, const device_visc
             add_to_diffused(&sum.along[j], weights.at[j], values);
     };
     each_line_node(mesh, node, [&](int direction, int entry, int at) {
-        add_values(scale(mesh.weak[entry], any_metric(mesh, element, direction, at)),
+        add_values(scale(mesh.operators.weak[entry], any_metric(mesh, element, direction, at)),
                    load_state(diffused, 0, mesh.nodes, at));
     });
     each_face_at(
@@ -128,7 +131,7 @@ DEVICE void set_stresses(const device_mesh &mesh, constants c, const device_visc
         [&](real lift, int slot, int at) {
             UNROLL
             for (int j = 0; j < DIMENSION; j++)
-                add_to_diffused(&sum.along[j], lift, load_entry(mesh, viscosity.lifts[j], slot, at));
+                add_to_diffused(&sum.along[j], lift, load_entry(mesh, viscosity.face_terms[j], slot, at));
         });
     UNROLL
     for (int j = 0; j < DIMENSION; j++)
@@ -167,7 +170,8 @@ viscous_rates(const GRID_CONSTANT device_mesh mesh, const GRID_CONSTANT device_v
             };
             struct state sum = zero_state();
             each_line_node(mesh, node, [&](int direction, int entry, int at) {
-                add_to_diffused(&sum, mesh.weak[entry], flux_at(at, any_metric(mesh, element, direction, at)));
+                add_to_diffused(&sum, mesh.operators.weak[entry],
+                                flux_at(at, any_metric(mesh, element, direction, at)));
             });
             each_face_at(
                 mesh, element, node,
@@ -177,7 +181,7 @@ viscous_rates(const GRID_CONSTANT device_mesh mesh, const GRID_CONSTANT device_v
                                     viscous_flux_along(stress_trace(mesh, viscosity, across, at), normal_of(normal)));
                 },
                 [&](real lift, int slot, int at) {
-                    add_to_diffused(&sum, lift, load_entry(mesh, viscosity.lifts[0], slot, at));
+                    add_to_diffused(&sum, lift, load_entry(mesh, viscosity.face_terms[0], slot, at));
                 });
             add_rate(mesh, element, node, adding, sum);
         }

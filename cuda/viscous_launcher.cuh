@@ -18,11 +18,11 @@ public:
             viscosity.stresses[i] = {device.allocate<real>(mesh.state.size), device.allocate<real>(mesh.traces.size)};
             channels[i] = halos[i].open(device, host_mesh, sent, viscosity.stresses[i]);
         }
-        for (reals &lift : viscosity.lifts)
-            lift = device.allocate<real>(mesh.traces.size);
+        for (reals &terms : viscosity.face_terms)
+            terms = device.allocate<real>(mesh.traces.size);
         large_faces.bind(device, diffuse_large_faces);
-        lifts.bind(device, lift_rim);
-        fluxes.bind(device, viscous_rim_fluxes);
+        face_terms.bind(device, set_face_terms);
+        fluxes.bind(device, viscous_face_fluxes);
         elements.bind(device, stresses, VARIABLES * mesh.nodes * sizeof(real));
         rates.bind(device, viscous_rates);
     }
@@ -32,11 +32,11 @@ public:
     {
         launch(large_faces, mesh, c, {host->faces.large});
         device_mesh diffused = view_of(mesh, viscosity.stresses[0]);
-        diffused.large_is_buffered = true;
+        diffused.mortars.large_is_buffered = true;
         mortars.launch_prolong(diffused, c);
-        on_rim(lifts, mesh, c);
-        for (const reals &lift : viscosity.lifts)
-            mortars.project_in_buffer(mesh, lift);
+        on_stored_faces(face_terms, mesh, c);
+        for (const reals &terms : viscosity.face_terms)
+            mortars.project_in_buffer(mesh, terms);
         elements.launch_rows(mesh.nodes, mesh.elements, mesh, c, viscosity);
         for (const trace_halo &halo : halos)
             halo.start_sending(mesh);
@@ -48,23 +48,23 @@ public:
             halos[i].take_received();
             mortars.launch_prolong(view_of(mesh, viscosity.stresses[i]), c);
         }
-        on_rim(fluxes, mesh, c);
-        mortars.project_in_buffer(mesh, viscosity.lifts[0]);
+        on_stored_faces(fluxes, mesh, c);
+        mortars.project_in_buffer(mesh, viscosity.face_terms[0]);
         rates.launch_2d(mesh.nodes, mesh.elements, LAUNCH_ORDINARY, mesh, viscosity, adding);
     }
 
     /* Shaped like the trace buffer. */
-    reals rim_fluxes() const { return viscosity.lifts[0]; }
+    reals face_fluxes() const { return viscosity.face_terms[0]; }
 
 private:
-    using rim_kernel = kernel<device_mesh, constants, device_viscosity, rim_task>;
+    using face_kernel = kernel<device_mesh, constants, device_viscosity, stored_faces>;
 
-    void launch(const rim_kernel &which, const device_mesh &mesh, constants c, rim_task task) const
+    void launch(const face_kernel &which, const device_mesh &mesh, constants c, stored_faces task) const
     {
         which.launch_2d(mesh.face_nodes, task.slots.count, LAUNCH_ORDINARY, mesh, c, viscosity, task);
     }
 
-    void on_rim(const rim_kernel &which, const device_mesh &mesh, constants c) const
+    void on_stored_faces(const face_kernel &which, const device_mesh &mesh, constants c) const
     {
         for (int section = 0; section < host->config->boundary_count; section++)
             launch(which, mesh, c, {host->faces.boundaries[section], false, host->config->boundaries[section].rule});
@@ -75,7 +75,7 @@ private:
     const mesh *host = nullptr;
     device_viscosity viscosity;
     trace_halo halos[STRESS_LAYERS];
-    rim_kernel large_faces, lifts, fluxes;
+    face_kernel large_faces, face_terms, fluxes;
     kernel<device_mesh, constants, device_viscosity> elements;
     kernel<device_mesh, device_viscosity, bool> rates;
 };
@@ -84,6 +84,6 @@ struct viscous_launcher {
     void bind(gpu_device &, const mesh &, const device_mesh &, device_span<trace>, channel *) {}
     void set_stresses(const device_mesh &, constants, const mortar_launcher &) const {}
     void add_rates(const device_mesh &, constants, const mortar_launcher &, bool) const {}
-    reals rim_fluxes() const { return {}; }
+    reals face_fluxes() const { return {}; }
 };
 #endif

@@ -40,9 +40,9 @@ void expect_index(const char *function, size_t index, reader read)
     mesh.points = 4;
     mesh.nodes = NODES;
     mesh.face_nodes = FACE_NODES;
-    mesh.first_small = SLOT;
-    mesh.trace_nodes = device.copy_of(same_node.data(), same_node.size());
-    mesh.state = mesh.traces = mesh.shapes = mesh.normals = mesh.right_fluxes = far;
+    mesh.mortars.first_small = SLOT;
+    mesh.faces.trace_nodes = device.copy_of(same_node.data(), same_node.size());
+    mesh.state = mesh.traces = mesh.shapes = mesh.faces.normals = mesh.faces.right_fluxes = far;
 
     const reals result = device.allocate<real>(1);
     kernel<reader, device_mesh, reals, reals> caller;

@@ -11,9 +11,9 @@ static real indicator_of_batch(struct cpu *cpu, const struct constants *c, int32
         const int count = smaller(BLOCK_NODES, cpu->nodes - first);
         evaluate_in_elements(cpu, &adapt->variable, batch, first, count);
         for (int node = 0; node < count; node++)
-            cpu->nodal_values[first + node] = formula_output(cpu, &adapt->variable, 0, node);
+            cpu->work.nodal_values[first + node] = formula_output(cpu, &adapt->variable, 0, node);
     }
-    return indicator_of(adapt->indicator == INDICATOR_LOEHNER, DIMENSION, cpu->points, cpu->nodal_values);
+    return indicator_of(adapt->indicator == INDICATOR_LOEHNER, DIMENSION, cpu->points, cpu->work.nodal_values);
 }
 
 static ashlar_status read_indicator(struct backend *backend, enum measure measure, const struct stage *now,
@@ -26,7 +26,8 @@ static ashlar_status read_indicator(struct backend *backend, enum measure measur
     for (int32_t batch = 0; batch < cpu->batches; batch++) {
         const real indicator = measure == MEASURE_VARIABLE ? indicator_of_batch(cpu, &c, batch) : R(0);
         for (int32_t element = batch * LANES; element <= element_in(cpu, batch, LANES - 1); element++)
-            values[element] = measure == MEASURE_VARIABLE ? indicator[element % LANES] : cpu->values[element].roughness;
+            values[element] =
+                measure == MEASURE_VARIABLE ? indicator[element % LANES] : cpu->shocks.values[element].roughness;
     }
     return ASHLAR_OK;
 }

@@ -1,5 +1,6 @@
 /* What follows an element's update where shocks are expected: the positivity limiter, and the values that the next
- * stage needs of it. */
+ * stage needs of it.
+ *     u = mean + theta (u - mean), with the largest theta <= 1 that keeps the floors */
 #pragma once
 
 #include "cpu/gather.h"
@@ -13,7 +14,8 @@ static inline struct node_set nodes_of_batch(const struct cpu *cpu, int32_t batc
 static struct state mean_of_batch(const struct cpu *cpu, int32_t batch)
 {
     return mean_of_elements(nodes_of_batch(cpu, batch), cpu->operators.node_weights,
-                            cpu->cells ? NULL : &cpu->inverse_jacobian[(size_t)batch * cpu->nodes], true);
+                            cpu->geometry.cells ? NULL : &cpu->geometry.inverse_jacobian[(size_t)batch * cpu->nodes],
+                            true);
 }
 
 POINTWISE real roughness_of_batch(int points, const struct cpu *cpu, real *values)
@@ -23,18 +25,18 @@ POINTWISE real roughness_of_batch(int points, const struct cpu *cpu, real *value
         transform_lines(points, nodes, stride, cpu->operators.to_modes, values);
     real energies[MODE_GROUPS] = {R(0)};
     for (int group = 0, i = 0; group < MODE_GROUPS; group++)
-        for (; i < cpu->mode_group_ends[group]; i++)
-            energies[group] += square(values[cpu->grouped_modes[i]]);
+        for (; i < cpu->shocks.mode_group_ends[group]; i++)
+            energies[group] += square(values[cpu->shocks.grouped_modes[i]]);
     return roughness_of(energies);
 }
 
-/* Leaves the shock variable in cpu->nodal_values, and returns which lanes need the limiter. */
+/* Leaves the shock variable in cpu->work.nodal_values, and returns which lanes need the limiter. */
 static mask inspect_batch(struct cpu *cpu, const struct constants *constants, int32_t batch)
 {
     const struct constants c = *constants;
-    const struct floors floors = cpu->floors;
+    const struct floors floors = cpu->shocks.floors;
     const struct state *state = element_batch(cpu, cpu->state, batch);
-    real *values = cpu->nodal_values;
+    real *values = cpu->work.nodal_values;
     const int nodes = cpu->nodes;
     mask below = in_all_lanes(false);
     for (int node = 0; node < nodes; node++) {
@@ -59,13 +61,13 @@ static void condition_batch(struct cpu *cpu, const struct constants *c, int32_t 
 {
     const mask below = inspect_batch(cpu, c, batch);
     if (limiting && any_lane(below)) {
-        limit(*c, cpu->floors, below, mean_of_batch(cpu, batch), nodes_of_batch(cpu, batch));
+        limit(*c, cpu->shocks.floors, below, mean_of_batch(cpu, batch), nodes_of_batch(cpu, batch));
         inspect_batch(cpu, c, batch);
     }
     real roughness = R(0);
     if (cpu->config->needs_roughness)
-        roughness = cpu->points == 4 ? roughness_of_batch(4, cpu, cpu->nodal_values)
-                                     : roughness_of_batch(cpu->points, cpu, cpu->nodal_values);
+        roughness = cpu->points == 4 ? roughness_of_batch(4, cpu, cpu->work.nodal_values)
+                                     : roughness_of_batch(cpu->points, cpu, cpu->work.nodal_values);
     const struct state mean_state = has_large_face(cpu, batch) ? mean_of_batch(cpu, batch) : zero_state();
     for (int lane = 0; lane < LANES; lane++) {
         struct element_values *values = &all[batch * LANES + lane];
@@ -79,13 +81,13 @@ static void condition_batch(struct cpu *cpu, const struct constants *c, int32_t 
 static void refresh_values(struct cpu *cpu, const struct parameters *parameters)
 {
     const struct constants c = constants_of(parameters);
-    for (int32_t batch = 0; cpu->values && !cpu->values_current && batch < cpu->batches; batch++)
-        condition_batch(cpu, &c, batch, false, cpu->values);
-    cpu->values_current = true;
+    for (int32_t batch = 0; cpu->shocks.values && !cpu->shocks.values_current && batch < cpu->batches; batch++)
+        condition_batch(cpu, &c, batch, false, cpu->shocks.values);
+    cpu->shocks.values_current = true;
 }
 
 /* `index` is as in faces.adjacent. */
 static inline const struct element_values *values_at(const struct cpu *cpu, int32_t index)
 {
-    return index >= 0 ? &cpu->values[index] : &cpu->halo_values[~index];
+    return index >= 0 ? &cpu->shocks.values[index] : &cpu->shocks.halo_values[~index];
 }

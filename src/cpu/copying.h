@@ -16,7 +16,7 @@ static ashlar_status write_field(struct backend *backend, int field, struct rang
 {
     struct cpu *cpu = cpu_of(backend);
     const int width = backend->widths[field];
-    cpu->values_current &= field != FIELD_STATE;
+    cpu->shocks.values_current &= field != FIELD_STATE;
     const int32_t end = elements.first + elements.count;
     const int32_t padded_end = end == cpu->mesh->elements ? cpu->batches * LANES : end;
     for (int32_t element = elements.first; element < padded_end; element++) {

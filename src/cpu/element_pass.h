@@ -1,4 +1,5 @@
-/* The element pass: volume term, surface term, Jacobian, source and update, while a batch is in the cache. */
+/* The element pass: volume term, surface term, Jacobian, source and update, while a batch is in the cache.
+ *     du/dt = source - (volume term + sum over faces of F* / w) / J */
 #pragma once
 
 #include "base/clock.h"
@@ -20,7 +21,7 @@ static void note_failures(struct cpu *cpu, int32_t batch, mask physical, int sta
 static void add_surface(struct cpu *cpu, int32_t batch)
 {
     const scalar lift = (scalar)(1 / cpu->mesh->basis.weights[0]);
-    struct state *residual = cpu->residual;
+    struct state *residual = cpu->work.residual;
     const int count = cpu->face_nodes;
     for (int face = 0; face < FACES; face++) {
         struct lane_sources sources;
@@ -45,11 +46,11 @@ static void update(struct cpu *cpu, const struct stage *stage, int32_t batch, co
     const struct stage_weights weights = weights_of(stage);
     const real step = splat(weights.step);
     const real *inverse_jacobian =
-        cpu->cells ? cell_inverse_jacobian : &cpu->inverse_jacobian[(size_t)batch * cpu->nodes];
-    const int jacobian_step = cpu->cells ? 0 : 1;
+        cpu->geometry.cells ? cell_inverse_jacobian : &cpu->geometry.inverse_jacobian[(size_t)batch * cpu->nodes];
+    const int jacobian_step = cpu->geometry.cells ? 0 : 1;
     struct state *state = element_batch(cpu, cpu->state, batch);
     struct state *increment = element_batch(cpu, cpu->increment, batch);
-    struct state *residual = cpu->residual;
+    struct state *residual = cpu->work.residual;
 
     for (int first = 0; first < cpu->nodes; first += BLOCK_NODES) {
         const int end = smaller(first + BLOCK_NODES, cpu->nodes);
@@ -81,7 +82,7 @@ static double lap(const struct cpu *cpu, double start, double *sum)
 static void compute_interfaces(struct cpu *cpu, const struct constants *c, struct range batches)
 {
     double start = cpu->base.timed ? clock_seconds() : 0;
-    if (cpu->viscous) {
+    if (cpu->viscous.enabled) {
         for (int32_t i = batches.first; i < batches.first + batches.count; i++)
             need_stresses_at(cpu, c, interface_slots(cpu, i));
         start = lap(cpu, start, &cpu->base.gradient_seconds);
@@ -95,7 +96,7 @@ static void run_steps(struct cpu *cpu, const struct stage *stage, struct range s
 {
     const struct constants c = constants_of(&stage->parameters);
     volume_function *const volume = volume_for(cpu->config->volume_flux);
-    const bool logarithms = uses_logarithms(cpu->config->volume_flux) || cpu->potential;
+    const bool logarithms = uses_logarithms(cpu->config->volume_flux) || cpu->gravity.potential;
     load_time(cpu, stage->time);
     for (int32_t step = steps.first; step < steps.first + steps.count; step++) {
         const int32_t batch = cpu->schedule.steps[step].batch;
@@ -108,16 +109,16 @@ static void run_steps(struct cpu *cpu, const struct stage *stage, struct range s
             add_nonconservative(cpu, batch, factors.area);
         if (cpu->config->shocks.enabled)
             blend_subcells(cpu, &c, batch, factors.area);
-        if (cpu->potential)
+        if (cpu->gravity.potential)
             add_gravity(cpu, batch, factors.area);
-        if (cpu->viscous) {
+        if (cpu->viscous.enabled) {
             add_viscous_volume(cpu, batch, factors.area);
             release_stresses(cpu, batch);
         }
         add_surface(cpu, batch);
         update(cpu, stage, batch, &factors.inverse_jacobian);
-        if (cpu->values && stage->advance != 0)
-            condition_batch(cpu, &c, batch, cpu->config->limiter.enabled, cpu->next_values);
+        if (cpu->shocks.values && stage->advance != 0)
+            condition_batch(cpu, &c, batch, cpu->config->limiter.enabled, cpu->shocks.next_values);
     }
 }
 
@@ -131,8 +132,8 @@ static void elements_pass(struct backend *backend, const struct stage *stage)
     struct cpu *cpu = cpu_of(backend);
     run_steps(cpu, stage, cpu->schedule.late);
     if (stage->advance != 0) {
-        struct element_values *stale = cpu->values;
-        cpu->values = cpu->next_values;
-        cpu->next_values = stale;
+        struct element_values *stale = cpu->shocks.values;
+        cpu->shocks.values = cpu->shocks.next_values;
+        cpu->shocks.next_values = stale;
     }
 }

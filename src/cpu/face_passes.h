@@ -1,4 +1,5 @@
-/* Fluxes on interfaces and boundaries. Each lane is a different face. */
+/* Fluxes on interfaces and boundaries. Each lane is a different face.
+ *     F* = area (flux(left, right, n) + the nonconservative terms of each side) */
 #pragma once
 
 #include "cpu/conditioning.h"
@@ -6,8 +7,9 @@
 #include "cpu/halo.h"
 #include "cpu/viscous_fluxes.h"
 
-/* The fluxes between cpu->left and cpu->right. Each surface flux is compiled once, so a face gets the same bits
- * whichever pass and rank computes it. This is face_flux without its switch, which would double the time of the build.
+/* The fluxes between cpu->work.left and cpu->work.right. Each surface flux is compiled once, so a face gets the same
+ * bits whichever pass and rank computes it. This is face_flux without its switch, which would double the time of the
+ * build.
  */
 #define DEFINE_SURFACE_FLUX(name, needs_logarithms)                                                                  \
     static void surface_flux_##name(const struct cpu *cpu, const struct constants *constants,                        \
@@ -17,8 +19,8 @@
         const int count = cpu->face_nodes;                                                                           \
         const int step = normal_step(cpu);                                                                           \
         for (int node = 0; node < count; node++, normal += step) {                                                   \
-            const struct point left = point_for_flux(FLUX_##name, c, cpu->left[node]);                               \
-            const struct point right = point_for_flux(FLUX_##name, c, cpu->right[node]);                             \
+            const struct point left = point_for_flux(FLUX_##name, c, cpu->work.left[node]);                          \
+            const struct point right = point_for_flux(FLUX_##name, c, cpu->work.right[node]);                        \
             __attribute__((unused)) const struct log_means ln = means_for_flux(FLUX_##name, c, left, right);         \
             const struct normal n = unit_of(normal);                                                                 \
             const struct face_flux result =                                                                          \
@@ -44,10 +46,10 @@ static void compute_inner_faces(struct cpu *cpu, const struct constants *c, stru
 {
     for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES) {
         prefetch_now(normals_of(cpu, slot), mesh_normals_per_face(cpu->mesh) * sizeof(struct face_normal));
-        gather_traces(cpu, solution_of(cpu), slot, false, cpu->left);
-        gather_traces(cpu, solution_of(cpu), slot, true, cpu->right);
+        gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
+        gather_traces(cpu, solution_of(cpu), slot, true, cpu->work.right);
         set_fluxes(cpu, c, slot);
-        if (cpu->viscous)
+        if (cpu->viscous.enabled)
             add_viscous_face_fluxes(cpu, slot);
     }
 }
@@ -57,18 +59,18 @@ static void pack_halo_pass(struct backend *backend, const struct stage *stage)
     struct cpu *cpu = cpu_of(backend);
     const struct faces *faces = &cpu->mesh->faces;
     refresh_values(cpu, &stage->parameters);
-    for (int32_t i = 0; cpu->values && i < faces->sent_count; i++)
-        ((struct element_values *)backend->values.sent)[i] = cpu->values[faces->sent[i].index];
+    for (int32_t i = 0; cpu->shocks.values && i < faces->sent_count; i++)
+        ((struct element_values *)backend->values.sent)[i] = cpu->shocks.values[faces->sent[i].index];
     pack_halo(cpu, solution_of(cpu), backend->traces);
 }
 
 static void halo_interfaces_pass(struct backend *backend, const struct stage *stage)
 {
     struct cpu *cpu = cpu_of(backend);
-    if (!cpu->viscous)
+    if (!cpu->viscous.enabled)
         take_halo(cpu, solution_of(cpu), backend->traces);
-    for (int i = 0; cpu->viscous && i < STRESS_LAYERS; i++)
-        take_halo(cpu, cpu->stresses[i], backend->stresses[i]);
+    for (int i = 0; cpu->viscous.enabled && i < STRESS_LAYERS; i++)
+        take_halo(cpu, cpu->viscous.stresses[i], backend->stresses[i]);
     const struct constants c = constants_of(&stage->parameters);
     compute_inner_faces(cpu, &c, cpu->mesh->faces.halo_interfaces);
 }
@@ -82,8 +84,8 @@ static void evaluate_boundary_states(struct cpu *cpu, const struct constants *c,
     load_time(cpu, time);
     for (int64_t first = 0; first < total; first += BLOCK_NODES) {
         const int count = total - first < BLOCK_NODES ? (int)(total - first) : BLOCK_NODES;
-        load_positions(cpu, count, &cpu->boundary_positions[section][first]);
-        formula_run_block(formula, &cpu->formula_block, count * LANES);
+        load_positions(cpu, count, &cpu->geometry.boundary_positions[section][first]);
+        formula_run_block(formula, &cpu->work.formulas, count * LANES);
         for (int node = 0; node < count; node++)
             given[first + node] = conserved_of(point_of_primitives(*c, formula_result(cpu, formula, node)));
     }
@@ -91,15 +93,15 @@ static void evaluate_boundary_states(struct cpu *cpu, const struct constants *c,
 
 static void compute_boundary(struct cpu *cpu, const struct constants *c, struct boundary_rule rule, int32_t slot)
 {
-    gather_traces(cpu, solution_of(cpu), slot, false, cpu->left);
+    gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
     const struct face_normal *normal = normals_of(cpu, slot);
     const struct state *given = entry_of(cpu, cpu->traces, slot);
     for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu))
         if (has_boundary_flux(rule))
             fluxes_of(cpu, slot, false)[node] =
-                state_scale(normal->area, boundary_flux(*c, rule, cpu->left[node], given[node], unit_of(normal)));
+                state_scale(normal->area, boundary_flux(*c, rule, cpu->work.left[node], given[node], unit_of(normal)));
         else
-            cpu->right[node] = outer_state(*c, rule, cpu->left[node], given[node], unit_of(normal));
+            cpu->work.right[node] = outer_state(*c, rule, cpu->work.left[node], given[node], unit_of(normal));
     if (!has_boundary_flux(rule))
         set_fluxes(cpu, c, slot);
 }

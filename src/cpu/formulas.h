@@ -9,7 +9,7 @@ enum { BLOCK_NODES = FORMULA_BLOCK / LANES };
 
 static inline double *register_at(struct cpu *cpu, int number, int node)
 {
-    return &cpu->formula_block.registers[number][node * LANES];
+    return &cpu->work.formulas.registers[number][node * LANES];
 }
 
 static void load_positions(struct cpu *cpu, int count, const struct position *positions)
@@ -22,7 +22,7 @@ static void load_positions(struct cpu *cpu, int count, const struct position *po
 static void load_time(struct cpu *cpu, double time)
 {
     for (int i = 0; i < FORMULA_BLOCK; i++)
-        cpu->formula_block.registers[INPUT_TIME][i] = time;
+        cpu->work.formulas.registers[INPUT_TIME][i] = time;
 }
 
 static void load_primitives(struct cpu *cpu, int count, const struct point *points)
@@ -58,7 +58,7 @@ static void load_cell_positions(struct cpu *cpu, int32_t batch, int first, int c
         for (int lane = 0; lane < LANES; lane++)
             for (int i = 0; i < points; i++)
                 line[i][lane] =
-                    cell_coordinate(&cpu->cells[element_in(cpu, batch, lane)], m, cpu->mesh->basis.nodes[i]);
+                    cell_coordinate(&cpu->geometry.cells[element_in(cpu, batch, lane)], m, cpu->mesh->basis.nodes[i]);
         int i = first / stride % points;
         for (int node = 0, run = first % stride; node < count; node++) {
             memcpy(register_at(cpu, INPUT_X + m, node), line[i], sizeof line[i]);
@@ -70,14 +70,14 @@ static void load_cell_positions(struct cpu *cpu, int32_t batch, int first, int c
     }
 }
 
-/* On `count` nodes of a batch, whose points are in cpu->node_points. */
+/* On `count` nodes of a batch, whose points are in cpu->work.points. */
 static void evaluate_in_elements(struct cpu *cpu, const struct formula *formula, int32_t batch, int first, int count)
 {
-    if (cpu->positions)
-        load_positions(cpu, count, &cpu->positions[(size_t)batch * cpu->nodes + first]);
+    if (cpu->geometry.positions)
+        load_positions(cpu, count, &cpu->geometry.positions[(size_t)batch * cpu->nodes + first]);
     else if (formula->uses & USES_POSITION)
         load_cell_positions(cpu, batch, first, count);
     if (formula->uses & USES_STATE)
-        load_primitives(cpu, count, &cpu->node_points[first]);
-    formula_run_block(formula, &cpu->formula_block, count * LANES);
+        load_primitives(cpu, count, &cpu->work.points[first]);
+    formula_run_block(formula, &cpu->work.formulas, count * LANES);
 }

@@ -1,7 +1,7 @@
 /* The first half of the viscous terms: what the gradients need on faces, and when each element takes them.
  *
- * An element reads its conforming neighbours itself. For the other faces, which are few, cpu->lifts[j] holds the face's
- * values times component j of its normal.
+ * An element reads its conforming neighbours itself. For the other faces, which are few, cpu->viscous.face_terms[j]
+ * holds the face's values times component j of its normal.
  *
  * The pass itself does only the elements at those faces and at the halo. The others follow when an interface first
  * needs them, which is before any neighbour is updated. They take the place of stresses that are spent, and so stay in
@@ -16,60 +16,61 @@
 #if HAS_VISCOSITY
 static void gather_diffused(struct cpu *cpu, const struct constants *c, int32_t slot)
 {
-    gather_traces(cpu, solution_of(cpu), slot, false, cpu->left);
+    gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
     for (int node = 0; node < cpu->face_nodes; node++)
-        cpu->left[node] = diffused_of(*c, cpu->left[node]);
+        cpu->work.left[node] = diffused_of(*c, cpu->work.left[node]);
 }
 
-/* From the face's values in cpu->left. */
-static void set_lifts(const struct cpu *cpu, int32_t slot)
+/* From the face's values in cpu->work.left. */
+static void set_face_terms(const struct cpu *cpu, int32_t slot)
 {
     const struct face_normal *normal = normals_of(cpu, slot);
     for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu))
         for (int j = 0; j < DIMENSION; j++)
-            entry_of(cpu, cpu->lifts[j], slot)[node] = state_scale(normal->area * normal->unit.at[j], cpu->left[node]);
+            entry_of(cpu, cpu->viscous.face_terms[j], slot)[node] =
+                state_scale(normal->area * normal->unit.at[j], cpu->work.left[node]);
 }
 
-static void lift_boundary(struct cpu *cpu, const struct constants *c, struct boundary_rule boundary, int32_t slot)
+static void boundary_face_terms(struct cpu *cpu, const struct constants *c, struct boundary_rule boundary, int32_t slot)
 {
     gather_diffused(cpu, c, slot);
     const struct face_normal *normal = normals_of(cpu, slot);
     for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu))
-        cpu->left[node] =
-            boundary_values(*c, boundary, cpu->left[node], entry_of(cpu, cpu->traces, slot)[node], unit_of(normal));
-    set_lifts(cpu, slot);
+        cpu->work.left[node] = boundary_values(*c, boundary, cpu->work.left[node],
+                                               entry_of(cpu, cpu->traces, slot)[node], unit_of(normal));
+    set_face_terms(cpu, slot);
 }
 
 /* The stresses' buffer is free until they are interpolated themselves. */
-static void lift_mortar(struct cpu *cpu, const struct constants *c, int32_t mortar)
+static void mortar_face_terms(struct cpu *cpu, const struct constants *c, int32_t mortar)
 {
-    struct state *interpolated = cpu->stresses[0].traces;
+    struct state *interpolated = cpu->viscous.stresses[0].traces;
     gather_diffused(cpu, c, large_slot(cpu, mortar));
     interpolate_to_small(cpu, mortar, interpolated);
     for (int child = 0; child < CHILDREN; child++) {
         const int32_t slot = small_slot(cpu, mortar, child);
         gather_diffused(cpu, c, slot);
         for (int node = 0; node < cpu->face_nodes; node++)
-            cpu->left[node] = state_mean(cpu->left[node], entry_of(cpu, interpolated, slot)[node]);
-        set_lifts(cpu, slot);
+            cpu->work.left[node] = state_mean(cpu->work.left[node], entry_of(cpu, interpolated, slot)[node]);
+        set_face_terms(cpu, slot);
     }
     for (int j = 0; j < DIMENSION; j++)
-        project_in_buffer(cpu, mortar, cpu->lifts[j]);
+        project_in_buffer(cpu, mortar, cpu->viscous.face_terms[j]);
 }
 
 static void need_stresses(struct cpu *cpu, const struct constants *c, int32_t element)
 {
     const int32_t batch = element / LANES;
-    if (cpu->stress_places[batch] >= 0)
+    if (cpu->viscous.places[batch] >= 0)
         return;
-    cpu->stress_places[batch] = cpu->free_places[--cpu->free_count];
+    cpu->viscous.places[batch] = cpu->viscous.free_places[--cpu->viscous.free_count];
     set_stresses(cpu, c, batch);
 }
 
 static void release_stresses(struct cpu *cpu, int32_t batch)
 {
-    cpu->free_places[cpu->free_count++] = cpu->stress_places[batch];
-    cpu->stress_places[batch] = -1;
+    cpu->viscous.free_places[cpu->viscous.free_count++] = cpu->viscous.places[batch];
+    cpu->viscous.places[batch] = -1;
 }
 
 static void need_stresses_at(struct cpu *cpu, const struct constants *c, struct range slots)
@@ -83,14 +84,14 @@ static void need_stresses_at(struct cpu *cpu, const struct constants *c, struct 
     }
 }
 
-static void on_boundaries(struct cpu *cpu, const struct constants *c, bool lifting)
+static void on_boundaries(struct cpu *cpu, const struct constants *c, bool for_gradients)
 {
     for (int section = 0; section < cpu->mesh->config->boundary_count; section++) {
         const struct boundary_rule boundary = cpu->mesh->config->boundaries[section].rule;
         const struct range slots = cpu->mesh->faces.boundaries[section];
         for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES)
-            if (lifting)
-                lift_boundary(cpu, c, boundary, slot);
+            if (for_gradients)
+                boundary_face_terms(cpu, c, boundary, slot);
             else
                 add_viscous_boundary_fluxes(cpu, *c, boundary, slot);
     }
@@ -103,11 +104,11 @@ static void gradients_pass(struct backend *backend, const struct stage *stage)
     take_halo(cpu, solution_of(cpu), backend->traces);
     on_boundaries(cpu, &c, true);
     for (int32_t mortar = 0; mortar < cpu->mesh->faces.large.count; mortar += LANES)
-        lift_mortar(cpu, &c, mortar);
+        mortar_face_terms(cpu, &c, mortar);
     const int32_t first = cpu->mesh->faces.halo_interfaces.first;
     need_stresses_at(cpu, &c, (struct range){first, cpu->mesh->faces.slot_count - first});
     for (int i = 0; i < STRESS_LAYERS; i++)
-        pack_halo(cpu, cpu->stresses[i], backend->stresses[i]);
+        pack_halo(cpu, cpu->viscous.stresses[i], backend->stresses[i]);
     on_boundaries(cpu, &c, false);
 }
 #else

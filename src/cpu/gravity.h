@@ -1,4 +1,5 @@
-/* Gravity in the elements and at mortars. See physics/gravity.h. */
+/* Gravity in the elements and at mortars. See physics/gravity.h.
+ *     dm/dt -= rho grad phi,   dE/dt -= m . grad phi */
 #pragma once
 
 #include "cpu/mortar_operators.h"
@@ -9,12 +10,12 @@
 POINTWISE void add_weights(bool near, struct cpu *cpu, int32_t batch, struct sweep sweep)
 {
     const int direction = sweep.direction;
-    if (!(cpu->potential_varies[batch] >> direction & 1))
+    if (!(cpu->gravity.varies[batch] >> direction & 1))
         return;
-    const real *potential = &cpu->potential[(size_t)batch * cpu->nodes];
-    struct vector *weights = cpu->weights;
-    const struct node_pair *end = cpu->pairs[direction] + cpu->pair_count;
-    for (const struct node_pair *pair = cpu->pairs[direction]; pair < end; pair++) {
+    const real *potential = &cpu->gravity.potential[(size_t)batch * cpu->nodes];
+    struct vector *weights = cpu->work.weights;
+    const struct node_pair *end = cpu->operators.pairs[direction] + cpu->operators.pair_count;
+    for (const struct node_pair *pair = cpu->operators.pairs[direction]; pair < end; pair++) {
         const int a = pair->a;
         const int b = pair->b;
         const real share = gravity_between(sweep.at[a], sweep.at[b], potential[b] - potential[a], near);
@@ -24,24 +25,26 @@ POINTWISE void add_weights(bool near, struct cpu *cpu, int32_t batch, struct swe
     }
 }
 
-/* Adds to cpu->residual, after the volume term has set cpu->node_points. */
+/* Adds to cpu->work.residual, after the volume term has set cpu->work.points. */
 static void add_gravity(struct cpu *cpu, int32_t batch, const real *areas)
 {
-    if (cpu->smooth)
+    if (cpu->work.smooth)
         EACH_SWEEP(add_weights(true, cpu, batch, sweep));
     else
         EACH_SWEEP(add_weights(false, cpu, batch, sweep));
     for (int node = 0; node < cpu->nodes; node++) {
-        cpu->residual[node] = with_gravity(cpu->residual[node], cpu->node_points[node], cpu->weights[node]);
-        cpu->weights[node] = zero_vector();
+        cpu->work.residual[node] =
+            with_gravity(cpu->work.residual[node], cpu->work.points[node], cpu->work.weights[node]);
+        cpu->work.weights[node] = zero_vector();
     }
 }
 
-/* Multiplies a face's states by their stratification, and sets its entry of cpu->balance to the atmosphere's flux. */
+/* Multiplies a face's states by their stratification, and sets its entry of cpu->gravity.balance to the atmosphere's
+ * flux. */
 static void restore_atmosphere(const struct cpu *cpu, struct atmosphere atmosphere, const real *heights, int32_t slot)
 {
     struct state *states = entry_of(cpu, cpu->traces, slot);
-    struct state *fluxes = entry_of(cpu, cpu->balance, slot);
+    struct state *fluxes = entry_of(cpu, cpu->gravity.balance, slot);
     const struct face_normal *normal = normals_of(cpu, slot);
     for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
         const real stratified = stratification(atmosphere, heights[node]);
@@ -50,19 +53,19 @@ static void restore_atmosphere(const struct cpu *cpu, struct atmosphere atmosphe
     }
 }
 
-/* From cpu->left. The large face's entry of cpu->balance becomes what its projected flux has in excess. */
+/* From cpu->work.left. The large face's entry of cpu->gravity.balance becomes what its projected flux has in excess. */
 static void interpolate_in_balance(struct cpu *cpu, const struct constants *c, int32_t mortar)
 {
     const int nodes = cpu->face_nodes;
-    const real *heights = &cpu->heights[(size_t)(mortar / LANES) * (1 + CHILDREN) * nodes];
+    const real *heights = &cpu->gravity.heights[(size_t)(mortar / LANES) * (1 + CHILDREN) * nodes];
     const struct atmosphere atmosphere =
-        remove_atmosphere(*c, (struct node_set){(real *)cpu->left, 1, nodes, 0, VARIABLES, 1}, heights);
+        remove_atmosphere(*c, (struct node_set){(real *)cpu->work.left, 1, nodes, 0, VARIABLES, 1}, heights);
     interpolate_to_small(cpu, mortar, cpu->traces);
     for (int child = 0; child < CHILDREN; child++)
         restore_atmosphere(cpu, atmosphere, &heights[(1 + child) * nodes], small_slot(cpu, mortar, child));
-    project_in_buffer(cpu, mortar, cpu->balance);
+    project_in_buffer(cpu, mortar, cpu->gravity.balance);
 
-    struct state *excess = entry_of(cpu, cpu->balance, large_slot(cpu, mortar));
+    struct state *excess = entry_of(cpu, cpu->gravity.balance, large_slot(cpu, mortar));
     const struct face_normal *normal = normals_of(cpu, large_slot(cpu, mortar));
     for (int node = 0; node < nodes; node++, normal += normal_step(cpu))
         excess[node] = state_add(

@@ -28,22 +28,76 @@ struct position {
     double at[DIMENSION][LANES];
 };
 
-struct operators {
-    scalar node_weights[MAX_NODES];
-    scalar weak[MAX_POINTS * MAX_POINTS], to_modes[MAX_POINTS * MAX_POINTS], to_subcells[MAX_POINTS * MAX_POINTS];
-    scalar to_half[2][MAX_POINTS * MAX_POINTS], from_half[2][MAX_POINTS * MAX_POINTS];
-};
-
 /* Two nodes of one line, and the weights with which their flux goes to each. */
 struct node_pair {
     int32_t a, b;
     scalar to_a, to_b;
 };
 
+struct operators {
+    scalar node_weights[MAX_NODES];
+    scalar weak[MAX_POINTS * MAX_POINTS], to_modes[MAX_POINTS * MAX_POINTS], to_subcells[MAX_POINTS * MAX_POINTS];
+    scalar to_half[2][MAX_POINTS * MAX_POINTS], from_half[2][MAX_POINTS * MAX_POINTS];
+    struct node_pair *pairs[DIMENSION];
+    int pair_count; /* in each direction */
+};
+
 /* Something with a state's worth of numbers at each node, and its trace buffer. */
 struct layer {
     struct state *nodal, *traces;
     const int32_t *places; /* of the batches in `nodal`; NULL if they are in order */
+};
+
+struct lane_geometry {
+    struct cartesian_cell *cells;         /* [element], on a Cartesian mesh. Otherwise the next three: */
+    struct metric *metrics;               /* [batch][direction][node] */
+    real *inverse_jacobian;               /* [batch][node] */
+    struct position *positions;           /* [batch][node], if a formula needs them */
+    struct face_normal *normals;          /* [batch of slots][mesh_normals_per_face] */
+    struct position **boundary_positions; /* [section][batch of its slots][face node] */
+};
+
+/* A stage reads its neighbours' values while it writes the next ones. */
+struct shock_data {
+    struct element_values *values, *next_values, *halo_values;
+    bool values_current;
+    struct floors floors;
+    struct blend_rule blend_rule;
+    int32_t grouped_modes[MAX_NODES];
+    int mode_group_ends[MODE_GROUPS];
+};
+
+struct gravity_data {
+    real *potential;       /* [batch][node] */
+    uint8_t *varies;       /* [batch]: a bit for each direction */
+    real *heights;         /* [batch of mortars][large face, then each small one][face node] */
+    struct state *balance; /* shaped like the trace buffer */
+};
+
+struct viscous_data {
+    bool enabled;
+    struct layer stresses[STRESS_LAYERS];
+    int32_t *places; /* [batch]: of its stresses, or -1 */
+    int32_t *free_places, free_count;
+    int32_t *next_batch, last_batch;     /* [batch]: whose stresses were computed after its own */
+    struct state *face_terms[DIMENSION]; /* of the gradients; shaped like the trace buffer */
+};
+
+/* For one batch of elements or faces. */
+struct work_space {
+    real *nodal_values;
+    struct face_normal subcell_normals[MAX_FACE_NODES];
+    struct state subcell_fluxes[FLUX_SIDES][MAX_FACE_NODES];
+    struct point *points;
+    bool smooth; /* the points are all near each other, and have no logarithms */
+    struct state *residual;
+    struct coupling *couplings;
+    struct vector *weights;
+    struct state *diffused, *gradients; /* the second is [axis][node] */
+    struct prefetch prefetch, gradient_prefetch;
+    int32_t batch;
+    struct state left[MAX_FACE_NODES], right[MAX_FACE_NODES];
+    struct formula_block formulas;
 };
 
 struct cpu {
@@ -55,61 +109,19 @@ struct cpu {
     int32_t batches;
     struct schedule schedule;
     struct operators operators;
-    struct node_pair *pairs[DIMENSION];
-    int pair_count; /* in each direction */
+    struct lane_geometry geometry;
 
-    struct state *state, *increment; /* [batch][node] */
-    real *fields[MOST_FIELDS];       /* [batch][node][component]; the first two are those above */
+    real *fields[MOST_FIELDS];       /* [batch][node][component] */
+    struct state *state, *increment; /* the first two of those */
     uint8_t *failures;               /* [element] */
-
-    struct cartesian_cell *cells; /* [element], on a Cartesian mesh. Otherwise: */
-    struct metric *metrics;       /* [batch][direction][node] */
-    real *inverse_jacobian;       /* [batch][node] */
-    struct position *positions;   /* [batch][node], if a formula needs them */
-
-    struct state *traces;                 /* [batch of the trace buffer][face node] */
-    struct state *fluxes;                 /* [place in the schedule][side][face node] */
-    struct face_normal *normals;          /* [batch of slots][mesh_normals_per_face] */
-    struct position **boundary_positions; /* [section][batch of its slots][face node] */
+    struct state *traces;            /* [batch of the trace buffer][face node] */
+    struct state *fluxes;            /* [place in the schedule][side][face node] */
     bool boundaries_evaluated;
 
-    /* If the case needs them. A stage reads its neighbours' values while it writes the next ones. */
-    struct element_values *values, *next_values, *halo_values;
-    bool values_current;
-    struct floors floors;
-    struct blend_rule blend_rule;
-    int32_t grouped_modes[MAX_NODES];
-    int mode_group_ends[MODE_GROUPS];
-
-    /* With gravity. */
-    real *potential;           /* [batch][node] */
-    uint8_t *potential_varies; /* [batch]: a bit for each direction */
-    real *heights;             /* [batch of mortars][large face, then each small one][face node] */
-    struct state *balance;     /* shaped like the trace buffer */
-
-    /* With viscosity. */
-    bool viscous;
-    struct layer stresses[STRESS_LAYERS];
-    int32_t *stress_places; /* [batch], or -1 */
-    int32_t *free_places, free_count;
-    int32_t *next_stressed, last_stressed; /* [batch]: whose stresses were computed after its own */
-    struct state *lifts[DIMENSION];        /* shaped like the trace buffer */
-
-    /* Work space for one batch. */
-    real *nodal_values;
-    struct face_normal subcell_normals[MAX_FACE_NODES];
-    struct state subcell_fluxes[FLUX_SIDES][MAX_FACE_NODES];
-    struct point *node_points;
-    bool smooth; /* the points are all near each other, and have no logarithms */
-    struct state *residual;
-    struct coupling *couplings;
-    struct vector *weights;
-    struct state *diffused, *gradients; /* the second is [axis][node] */
-    struct prefetch prefetch, gradient_prefetch;
-    int32_t current_batch;
-    struct state left[MAX_FACE_NODES], right[MAX_FACE_NODES];
-    struct formula_block formula_block;
-
+    struct shock_data shocks; /* these three are empty unless the case needs them */
+    struct gravity_data gravity;
+    struct viscous_data viscous;
+    struct work_space work;
     double stamps[MAX_STAMPS];
 };
 
@@ -152,12 +164,12 @@ static inline struct state *layer_batch(const struct cpu *cpu, struct layer laye
 
 static inline const struct metric *metrics_of(const struct cpu *cpu, int32_t batch, int direction)
 {
-    return &cpu->metrics[((size_t)batch * DIMENSION + direction) * cpu->nodes];
+    return &cpu->geometry.metrics[((size_t)batch * DIMENSION + direction) * cpu->nodes];
 }
 
 static inline const struct face_normal *normals_of(const struct cpu *cpu, int32_t slot)
 {
-    return &cpu->normals[(size_t)(slot / LANES) * mesh_normals_per_face(cpu->mesh)];
+    return &cpu->geometry.normals[(size_t)(slot / LANES) * mesh_normals_per_face(cpu->mesh)];
 }
 
 POINTWISE struct vector vector_of(struct metric metric)
@@ -169,7 +181,7 @@ POINTWISE struct vector vector_of(struct metric metric)
     return result;
 }
 
-static inline int normal_step(const struct cpu *cpu) { return cpu->cells ? 0 : 1; }
+static inline int normal_step(const struct cpu *cpu) { return cpu->geometry.cells ? 0 : 1; }
 
 POINTWISE struct normal unit_of(const struct face_normal *normal) { return normal_of(vector_of(normal->unit)); }
 
@@ -181,8 +193,8 @@ struct cell_factors {
 static inline struct cell_factors cell_factors_of(const struct cpu *cpu, int32_t batch)
 {
     struct cell_factors factors = {{R(0)}, R(0)};
-    for (int lane = 0; cpu->cells && lane < LANES; lane++) {
-        const struct cartesian_cell *cell = &cpu->cells[element_in(cpu, batch, lane)];
+    for (int lane = 0; cpu->geometry.cells && lane < LANES; lane++) {
+        const struct cartesian_cell *cell = &cpu->geometry.cells[element_in(cpu, batch, lane)];
         for (int k = 0; k < DIMENSION; k++)
             factors.area[k][lane] = (scalar)cell->area[k];
         factors.inverse_jacobian[lane] = (scalar)(1 / cell->jacobian);

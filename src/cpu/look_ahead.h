@@ -53,20 +53,20 @@ static void want_face(const struct cpu *cpu, struct wishes *wishes, const struct
 
 static void want_shape(const struct cpu *cpu, struct wishes *wishes, int32_t batch)
 {
-    if (!cpu->metrics)
+    if (!cpu->geometry.metrics)
         return;
     prefetch_add(wishes->plan, metrics_of(cpu, batch, 0), sizeof(struct metric) * DIMENSION * cpu->nodes);
-    prefetch_add(wishes->plan, &cpu->inverse_jacobian[(size_t)batch * cpu->nodes], sizeof(real) * cpu->nodes);
+    prefetch_add(wishes->plan, &cpu->geometry.inverse_jacobian[(size_t)batch * cpu->nodes], sizeof(real) * cpu->nodes);
 }
 
 /* Every stage takes the gradients of the batches in the same order, so the last stage shows which comes next. */
 static inline void plan_gradient_prefetch(struct cpu *cpu, int32_t current, int units)
 {
     const struct faces *faces = &cpu->mesh->faces;
-    struct wishes *wishes = &(struct wishes){&cpu->gradient_prefetch, cpu->current_batch};
-    const int32_t batch = cpu->next_stressed[current];
-    cpu->next_stressed[cpu->last_stressed] = current;
-    cpu->last_stressed = current;
+    struct wishes *wishes = &(struct wishes){&cpu->work.gradient_prefetch, cpu->work.batch};
+    const int32_t batch = cpu->viscous.next_batch[current];
+    cpu->viscous.next_batch[cpu->viscous.last_batch] = current;
+    cpu->viscous.last_batch = current;
     prefetch_clear(wishes->plan);
     if (is_far(wishes, batch))
         want_batch(cpu, wishes, element_batch(cpu, cpu->state, batch));
@@ -87,21 +87,22 @@ static inline void plan_gradient_prefetch(struct cpu *cpu, int32_t current, int 
 static inline void want_trace(struct cpu *cpu, struct wishes *wishes, struct trace trace)
 {
     const int32_t batch = trace.index / LANES;
-    if (cpu->viscous && cpu->stress_places[batch] < 0)
+    if (cpu->viscous.enabled && cpu->viscous.places[batch] < 0)
         return;
-    if (batch != wishes->batch + 1 && (cpu->viscous || is_far(wishes, batch)) && is_new(wishes, batch, trace.face)) {
+    if (batch != wishes->batch + 1 && (cpu->viscous.enabled || is_far(wishes, batch)) &&
+        is_new(wishes, batch, trace.face)) {
         if (is_far(wishes, batch))
             want_face(cpu, wishes, element_batch(cpu, cpu->state, batch), trace.face);
-        for (int i = 0; cpu->viscous && i < STRESS_LAYERS; i++)
-            want_face(cpu, wishes, layer_batch(cpu, cpu->stresses[i], batch), trace.face);
+        for (int i = 0; cpu->viscous.enabled && i < STRESS_LAYERS; i++)
+            want_face(cpu, wishes, layer_batch(cpu, cpu->viscous.stresses[i], batch), trace.face);
     }
 }
 
 static void want_for_step(struct cpu *cpu, struct wishes *wishes, struct schedule_step next)
 {
     want_shape(cpu, wishes, next.batch);
-    for (int i = 0; cpu->viscous && cpu->stress_places[next.batch] >= 0 && i < STRESS_LAYERS; i++)
-        want_batch(cpu, wishes, layer_batch(cpu, cpu->stresses[i], next.batch));
+    for (int i = 0; cpu->viscous.enabled && cpu->viscous.places[next.batch] >= 0 && i < STRESS_LAYERS; i++)
+        want_batch(cpu, wishes, layer_batch(cpu, cpu->viscous.stresses[i], next.batch));
     for (int32_t i = next.interfaces.first; i < next.interfaces.first + next.interfaces.count; i++) {
         const int32_t first = interface_slots(cpu, i).first;
         for (int lane = 0; lane < LANES; lane++) {
@@ -114,13 +115,13 @@ static void want_for_step(struct cpu *cpu, struct wishes *wishes, struct schedul
 static void plan_prefetch(struct cpu *cpu, int32_t step)
 {
     const struct schedule_step *steps = cpu->schedule.steps;
-    struct wishes *wishes = &(struct wishes){&cpu->prefetch, steps[step].batch};
-    cpu->current_batch = steps[step].batch;
-    prefetch_clear(&cpu->prefetch);
+    struct wishes *wishes = &(struct wishes){&cpu->work.prefetch, steps[step].batch};
+    cpu->work.batch = steps[step].batch;
+    prefetch_clear(&cpu->work.prefetch);
     want_batch(cpu, wishes, element_batch(cpu, cpu->increment, steps[step].batch));
     if (step + LOOK_AHEAD < cpu->batches)
         want_batch(cpu, wishes, element_batch(cpu, cpu->state, steps[step + LOOK_AHEAD].batch));
     if (step + 1 < cpu->batches)
         want_for_step(cpu, wishes, steps[step + 1]);
-    prefetch_spread(&cpu->prefetch, DIMENSION * cpu->pair_count);
+    prefetch_spread(&cpu->work.prefetch, DIMENSION * cpu->operators.pair_count);
 }

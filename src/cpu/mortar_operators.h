@@ -1,4 +1,5 @@
-/* Interpolation to the small faces of mortars, and projection back, of any layer. Each lane is a different mortar. */
+/* Interpolation to the small faces of mortars, and projection back, of any layer. Each lane is a different mortar.
+ *     u_small = (to_half x to_half) u_large,   F*_large = sum over small faces of (from_half x from_half) F*_small */
 #pragma once
 
 #include "cpu/gather.h"
@@ -31,13 +32,13 @@ static inline int32_t large_slot(const struct cpu *cpu, int32_t mortar)
     return cpu->mesh->faces.large.first + mortar;
 }
 
-/* From cpu->left to the small faces' entries of a buffer. */
+/* From cpu->work.left to the small faces' entries of a buffer. */
 static void interpolate_to_small(struct cpu *cpu, int32_t mortar, struct state *buffer)
 {
     const struct operators *operators = &cpu->operators;
     for (int first = 0; first < 2; first++) {
-        struct state *half = DIMENSION == 2 ? entry_of(cpu, buffer, small_slot(cpu, mortar, first)) : cpu->right;
-        apply_on_face(cpu, operators->to_half[first], 0, 1, false, cpu->left, half);
+        struct state *half = DIMENSION == 2 ? entry_of(cpu, buffer, small_slot(cpu, mortar, first)) : cpu->work.right;
+        apply_on_face(cpu, operators->to_half[first], 0, 1, false, cpu->work.left, half);
         for (int second = 0; DIMENSION == 3 && second < 2; second++)
             apply_on_face(cpu, operators->to_half[second], 1, 1, false, half,
                           entry_of(cpu, buffer, small_slot(cpu, mortar, first + 2 * second)));
@@ -50,9 +51,10 @@ static void project_to_large(struct cpu *cpu, struct state *const small[CHILDREN
     const struct operators *operators = &cpu->operators;
     for (int first = 0; first < 2; first++) {
         for (int second = 0; DIMENSION == 3 && second < 2; second++)
-            apply_on_face(cpu, operators->from_half[second], 1, 1, second > 0, small[first + 2 * second], cpu->right);
+            apply_on_face(cpu, operators->from_half[second], 1, 1, second > 0, small[first + 2 * second],
+                          cpu->work.right);
         apply_on_face(cpu, operators->from_half[first], 0, CHILDREN, first > 0,
-                      DIMENSION == 2 ? small[first] : cpu->right, large);
+                      DIMENSION == 2 ? small[first] : cpu->work.right, large);
     }
 }
 

@@ -1,4 +1,5 @@
-/* The two passes over the mortars. Each lane is a different mortar. */
+/* The two passes over the mortars. Each lane is a different mortar.
+ *     u_small = (to_half x to_half) u_large,   F*_large = sum over small faces of (from_half x from_half) F*_small */
 #pragma once
 
 #include "cpu/face_passes.h"
@@ -13,7 +14,7 @@ static void limit_outer_states(const struct cpu *cpu, struct constants c, int32_
         first,           CHILDREN,
         cpu->face_nodes, (real *)entry_of(cpu, cpu->traces, faces->small[1].first + mortar) - first,
         VARIABLES,       1};
-    const mask below = any_below(c, only_zero(cpu->floors), set);
+    const mask below = any_below(c, only_zero(cpu->shocks.floors), set);
     if (!any_lane(below))
         return;
     struct state mean_state = zero_state();
@@ -22,7 +23,7 @@ static void limit_outer_states(const struct cpu *cpu, struct constants c, int32_
         for (int v = 0; v < VARIABLES; v++)
             mean_state.at[v][lane] = values_at(cpu, large.face == BUFFERED ? ~large.index : large.index)->mean[v];
     }
-    limit(c, cpu->floors, below, mean_state, set);
+    limit(c, cpu->shocks.floors, below, mean_state, set);
 }
 
 static void prolong2mortars_pass(struct backend *backend, const struct stage *stage)
@@ -30,16 +31,16 @@ static void prolong2mortars_pass(struct backend *backend, const struct stage *st
     struct cpu *cpu = cpu_of(backend);
     const struct constants c = constants_of(&stage->parameters);
     for (int32_t mortar = 0; mortar < cpu->mesh->faces.large.count; mortar += LANES) {
-        gather_traces(cpu, solution_of(cpu), large_slot(cpu, mortar), false, cpu->left);
-        if (cpu->potential)
+        gather_traces(cpu, solution_of(cpu), large_slot(cpu, mortar), false, cpu->work.left);
+        if (cpu->gravity.potential)
             interpolate_in_balance(cpu, &c, mortar);
         else
             interpolate_to_small(cpu, mortar, cpu->traces);
         if (cpu->config->limits_mortars)
             limit_outer_states(cpu, c, mortar);
-        for (int i = 0; cpu->viscous && i < STRESS_LAYERS; i++) {
-            gather_traces(cpu, cpu->stresses[i], large_slot(cpu, mortar), false, cpu->left);
-            interpolate_to_small(cpu, mortar, cpu->stresses[i].traces);
+        for (int i = 0; cpu->viscous.enabled && i < STRESS_LAYERS; i++) {
+            gather_traces(cpu, cpu->viscous.stresses[i], large_slot(cpu, mortar), false, cpu->work.left);
+            interpolate_to_small(cpu, mortar, cpu->viscous.stresses[i].traces);
         }
     }
 }
@@ -56,7 +57,7 @@ static void mortar_flux_pass(struct backend *backend, const struct stage *stage)
         }
         struct state *large = fluxes_of(cpu, large_slot(cpu, mortar), true);
         project_to_large(cpu, small, large);
-        for (int node = 0; cpu->potential && node < cpu->face_nodes; node++)
-            large[node] = state_jump(entry_of(cpu, cpu->balance, large_slot(cpu, mortar))[node], large[node]);
+        for (int node = 0; cpu->gravity.potential && node < cpu->face_nodes; node++)
+            large[node] = state_jump(entry_of(cpu, cpu->gravity.balance, large_slot(cpu, mortar))[node], large[node]);
     }
 }

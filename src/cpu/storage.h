@@ -23,10 +23,10 @@ static ashlar_status list_pairs(struct cpu *cpu)
 {
     const int points = cpu->points;
     const double *split = cpu->mesh->basis.split;
-    cpu->pair_count = cpu->face_nodes * points * (points - 1) / 2;
+    cpu->operators.pair_count = cpu->face_nodes * points * (points - 1) / 2;
     for (int direction = 0, stride = 1; direction < DIMENSION; direction++, stride *= points) {
-        TRY(ALLOCATE(&cpu->pool, cpu->pairs[direction], cpu->pair_count));
-        struct node_pair *pair = cpu->pairs[direction];
+        TRY(ALLOCATE(&cpu->pool, cpu->operators.pairs[direction], cpu->operators.pair_count));
+        struct node_pair *pair = cpu->operators.pairs[direction];
         for (int line = 0; line < cpu->face_nodes; line++) {
             const int first = node_on_face(points, 2 * direction, line);
             for (int i = 0; i < points; i++)
@@ -52,14 +52,14 @@ static void pack_curved_element(struct cpu *cpu, int32_t batch, int lane)
     const struct shape *shape =
         geometry_shape(cpu->mesh->geometry, cpu->mesh->leaves.list[element_in(cpu, batch, lane)]);
     for (int node = 0; node < nodes; node++) {
-        cpu->inverse_jacobian[first + node][lane] = (scalar)(1 / shape->jacobian[node]);
+        cpu->geometry.inverse_jacobian[first + node][lane] = (scalar)(1 / shape->jacobian[node]);
         for (int k = 0; k < DIMENSION; k++)
             for (int m = 0; m < DIMENSION; m++)
-                cpu->metrics[first * DIMENSION + k * nodes + node].at[m][lane] =
+                cpu->geometry.metrics[first * DIMENSION + k * nodes + node].at[m][lane] =
                     (scalar)shape->metrics[(k * DIMENSION + m) * nodes + node];
     }
-    if (cpu->positions)
-        pack_positions(nodes, shape->coordinates, lane, &cpu->positions[first]);
+    if (cpu->geometry.positions)
+        pack_positions(nodes, shape->coordinates, lane, &cpu->geometry.positions[first]);
 }
 
 static void pack_normals(struct cpu *cpu, int32_t slot)
@@ -67,7 +67,7 @@ static void pack_normals(struct cpu *cpu, int32_t slot)
     const int count = mesh_normals_per_face(cpu->mesh);
     double normals[(DIMENSION + 1) * MAX_FACE_NODES];
     mesh_face_normals(cpu->mesh, slot, normals);
-    struct face_normal *packed = &cpu->normals[(size_t)(slot / LANES) * count];
+    struct face_normal *packed = &cpu->geometry.normals[(size_t)(slot / LANES) * count];
     for (int node = 0; node < count; node++) {
         for (int m = 0; m < DIMENSION; m++)
             packed[node].unit.at[m][slot % LANES] = (scalar)normals[m * count + node];
@@ -88,16 +88,16 @@ static ashlar_status pack_elements(struct cpu *cpu)
 {
     const struct mesh *mesh = cpu->mesh;
     if (mesh_is_cartesian(mesh)) {
-        TRY(ALLOCATE(&cpu->pool, cpu->cells, mesh->elements));
+        TRY(ALLOCATE(&cpu->pool, cpu->geometry.cells, mesh->elements));
         for (int32_t element = 0; element < mesh->elements; element++)
-            cpu->cells[element] = geometry_cell(mesh->geometry, mesh->leaves.list[element]);
+            cpu->geometry.cells[element] = geometry_cell(mesh->geometry, mesh->leaves.list[element]);
         return ASHLAR_OK;
     }
     const size_t count = (size_t)cpu->batches * cpu->nodes;
-    TRY(ALLOCATE(&cpu->pool, cpu->metrics, count * DIMENSION));
-    TRY(ALLOCATE(&cpu->pool, cpu->inverse_jacobian, count));
+    TRY(ALLOCATE(&cpu->pool, cpu->geometry.metrics, count * DIMENSION));
+    TRY(ALLOCATE(&cpu->pool, cpu->geometry.inverse_jacobian, count));
     if ((cpu->config->source.uses | cpu->config->adapt.variable.uses) & USES_POSITION)
-        TRY(ALLOCATE(&cpu->pool, cpu->positions, count));
+        TRY(ALLOCATE(&cpu->pool, cpu->geometry.positions, count));
     for (int32_t batch = 0; batch < cpu->batches; batch++)
         for (int lane = 0; lane < LANES; lane++) {
             pack_curved_element(cpu, batch, lane);
@@ -109,7 +109,7 @@ static ashlar_status pack_elements(struct cpu *cpu)
 static ashlar_status pack_geometry(struct cpu *cpu)
 {
     const int32_t slots = cpu->mesh->faces.slot_count;
-    TRY(ALLOCATE(&cpu->pool, cpu->normals, (size_t)(slots / LANES) * mesh_normals_per_face(cpu->mesh)));
+    TRY(ALLOCATE(&cpu->pool, cpu->geometry.normals, (size_t)(slots / LANES) * mesh_normals_per_face(cpu->mesh)));
     TRY(pack_elements(cpu));
     for (int32_t slot = 0; slot < slots; slot++)
         if (normals_of(cpu, slot)->area[slot % LANES] == 0)
@@ -120,18 +120,19 @@ static ashlar_status pack_geometry(struct cpu *cpu)
 static ashlar_status pack_boundary_positions(struct cpu *cpu)
 {
     const struct mesh_config *config = cpu->mesh->config;
-    cpu->boundary_positions = pool_allocate(&cpu->pool, (size_t)config->boundary_count, sizeof(struct position *));
-    if (!cpu->boundary_positions)
+    cpu->geometry.boundary_positions =
+        pool_allocate(&cpu->pool, (size_t)config->boundary_count, sizeof(struct position *));
+    if (!cpu->geometry.boundary_positions)
         return ASHLAR_SYSTEM_ERROR;
     for (int section = 0; section < config->boundary_count; section++) {
         const struct range slots = cpu->mesh->faces.boundaries[section];
         const int32_t count = config->boundaries[section].state.outputs ? round_up(slots.count, LANES) : 0;
-        TRY(ALLOCATE(&cpu->pool, cpu->boundary_positions[section], (size_t)(count / LANES) * cpu->face_nodes));
+        TRY(ALLOCATE(&cpu->pool, cpu->geometry.boundary_positions[section], (size_t)(count / LANES) * cpu->face_nodes));
         for (int32_t i = 0; i < count; i++) {
             double coordinates[DIMENSION * MAX_FACE_NODES];
             mesh_face_coordinates(cpu->mesh, slots.first + i, coordinates);
             pack_positions(cpu->face_nodes, coordinates, i % LANES,
-                           &cpu->boundary_positions[section][(size_t)(i / LANES) * cpu->face_nodes]);
+                           &cpu->geometry.boundary_positions[section][(size_t)(i / LANES) * cpu->face_nodes]);
         }
     }
     return ASHLAR_OK;
@@ -147,13 +148,13 @@ static ashlar_status allocate_channel(struct cpu *cpu, int bytes, struct channel
 
 static ashlar_status prepare_for_shocks(struct cpu *cpu)
 {
-    cpu->floors = floors_of(&cpu->config->limiter);
-    cpu->blend_rule = blend_rule_of(&cpu->config->shocks.blending, cpu->points);
-    group_modes(cpu->points, cpu->nodes, cpu->grouped_modes, cpu->mode_group_ends);
-    TRY(ALLOCATE(&cpu->pool, cpu->values, cpu->batches * LANES));
-    TRY(ALLOCATE(&cpu->pool, cpu->next_values, cpu->batches * LANES));
+    cpu->shocks.floors = floors_of(&cpu->config->limiter);
+    cpu->shocks.blend_rule = blend_rule_of(&cpu->config->shocks.blending, cpu->points);
+    group_modes(cpu->points, cpu->nodes, cpu->shocks.grouped_modes, cpu->shocks.mode_group_ends);
+    TRY(ALLOCATE(&cpu->pool, cpu->shocks.values, cpu->batches * LANES));
+    TRY(ALLOCATE(&cpu->pool, cpu->shocks.next_values, cpu->batches * LANES));
     TRY(allocate_channel(cpu, sizeof(struct element_values), &cpu->base.values));
-    cpu->halo_values = cpu->base.values.received;
+    cpu->shocks.halo_values = cpu->base.values.received;
     return ASHLAR_OK;
 }
 
@@ -164,26 +165,26 @@ static ashlar_status allocate_buffer(struct cpu *cpu, struct state **buffer)
 
 static ashlar_status prepare_for_viscosity(struct cpu *cpu)
 {
-    cpu->viscous = true;
+    cpu->viscous.enabled = true;
     const size_t nodal = (size_t)cpu->batches * cpu->nodes;
     const size_t layer = nodal + (size_t)(cpu->mesh->faces.trace_count / LANES) * cpu->face_nodes;
-    TRY(ALLOCATE(&cpu->pool, cpu->stress_places, cpu->batches));
-    TRY(ALLOCATE(&cpu->pool, cpu->free_places, cpu->batches));
-    TRY(ALLOCATE(&cpu->pool, cpu->next_stressed, cpu->batches));
-    for (; cpu->free_count < cpu->batches; cpu->free_count++) {
-        cpu->stress_places[cpu->free_count] = -1;
-        cpu->free_places[cpu->free_count] = cpu->batches - 1 - cpu->free_count;
+    TRY(ALLOCATE(&cpu->pool, cpu->viscous.places, cpu->batches));
+    TRY(ALLOCATE(&cpu->pool, cpu->viscous.free_places, cpu->batches));
+    TRY(ALLOCATE(&cpu->pool, cpu->viscous.next_batch, cpu->batches));
+    for (; cpu->viscous.free_count < cpu->batches; cpu->viscous.free_count++) {
+        cpu->viscous.places[cpu->viscous.free_count] = -1;
+        cpu->viscous.free_places[cpu->viscous.free_count] = cpu->batches - 1 - cpu->viscous.free_count;
     }
     struct state *layers = NULL;
     TRY(ALLOCATE(&cpu->pool, layers, STRESS_LAYERS * layer));
     for (int i = 0; i < STRESS_LAYERS; i++) {
-        cpu->stresses[i] = (struct layer){&layers[i * layer], &layers[i * layer + nodal], cpu->stress_places};
+        cpu->viscous.stresses[i] = (struct layer){&layers[i * layer], &layers[i * layer + nodal], cpu->viscous.places};
         TRY(allocate_channel(cpu, cpu->base.traces.bytes, &cpu->base.stresses[i]));
     }
     for (int j = 0; j < DIMENSION; j++)
-        TRY(allocate_buffer(cpu, &cpu->lifts[j]));
-    TRY(ALLOCATE(&cpu->pool, cpu->diffused, cpu->nodes));
-    return ALLOCATE(&cpu->pool, cpu->gradients, DIMENSION * cpu->nodes);
+        TRY(allocate_buffer(cpu, &cpu->viscous.face_terms[j]));
+    TRY(ALLOCATE(&cpu->pool, cpu->work.diffused, cpu->nodes));
+    return ALLOCATE(&cpu->pool, cpu->work.gradients, DIMENSION * cpu->nodes);
 }
 
 static void pack_lane(int count, const double *values, int32_t item, real *packed)
@@ -196,23 +197,24 @@ static ashlar_status prepare_for_gravity(struct cpu *cpu)
 {
     const int32_t mortars = round_up(cpu->mesh->faces.large.count, LANES);
     const int heights = (1 + CHILDREN) * cpu->face_nodes;
-    TRY(ALLOCATE(&cpu->pool, cpu->potential, (size_t)cpu->batches * cpu->nodes));
-    TRY(ALLOCATE(&cpu->pool, cpu->potential_varies, cpu->batches));
-    TRY(ALLOCATE(&cpu->pool, cpu->heights, (size_t)(mortars / LANES) * heights));
-    TRY(ALLOCATE(&cpu->pool, cpu->weights, cpu->nodes));
+    TRY(ALLOCATE(&cpu->pool, cpu->gravity.potential, (size_t)cpu->batches * cpu->nodes));
+    TRY(ALLOCATE(&cpu->pool, cpu->gravity.varies, cpu->batches));
+    TRY(ALLOCATE(&cpu->pool, cpu->gravity.heights, (size_t)(mortars / LANES) * heights));
+    TRY(ALLOCATE(&cpu->pool, cpu->work.weights, cpu->nodes));
     double values[MAX_NODES];
     for (int32_t i = 0; i < cpu->batches * LANES; i++) {
         potential_in_element(&cpu->config->potential, cpu->mesh, element_in(cpu, i / LANES, i % LANES), values);
-        pack_lane(cpu->nodes, values, i, cpu->potential);
+        pack_lane(cpu->nodes, values, i, cpu->gravity.potential);
         for (int k = 0; k < DIMENSION; k++)
-            for (const struct node_pair *pair = cpu->pairs[k]; pair < cpu->pairs[k] + cpu->pair_count; pair++)
-                cpu->potential_varies[i / LANES] |= (values[pair->a] != values[pair->b]) << k;
+            for (const struct node_pair *pair = cpu->operators.pairs[k];
+                 pair < cpu->operators.pairs[k] + cpu->operators.pair_count; pair++)
+                cpu->gravity.varies[i / LANES] |= (values[pair->a] != values[pair->b]) << k;
     }
     for (int32_t mortar = 0; mortar < mortars; mortar++) {
         potential_on_mortar(&cpu->config->potential, cpu->mesh, mortar, values);
-        pack_lane(heights, values, mortar, cpu->heights);
+        pack_lane(heights, values, mortar, cpu->gravity.heights);
     }
-    return allocate_buffer(cpu, &cpu->balance);
+    return allocate_buffer(cpu, &cpu->gravity.balance);
 }
 
 static ashlar_status allocate_storage(struct cpu *cpu)
@@ -229,12 +231,12 @@ static ashlar_status allocate_storage(struct cpu *cpu)
     TRY(allocate_buffer(cpu, &cpu->traces));
     TRY(schedule_create(pool, cpu->mesh, LANES, &cpu->schedule));
     TRY(ALLOCATE(pool, cpu->fluxes, (size_t)cpu->schedule.place_count * FLUX_SIDES * cpu->face_nodes));
-    TRY(ALLOCATE(pool, cpu->node_points, cpu->nodes));
-    TRY(ALLOCATE(pool, cpu->residual, cpu->nodes));
-    TRY(ALLOCATE(pool, cpu->couplings, cpu->nodes));
+    TRY(ALLOCATE(pool, cpu->work.points, cpu->nodes));
+    TRY(ALLOCATE(pool, cpu->work.residual, cpu->nodes));
+    TRY(ALLOCATE(pool, cpu->work.couplings, cpu->nodes));
     TRY(list_pairs(cpu));
 
-    TRY(ALLOCATE(pool, cpu->nodal_values, cpu->nodes));
+    TRY(ALLOCATE(pool, cpu->work.nodal_values, cpu->nodes));
     TRY(allocate_channel(cpu, VARIABLES * cpu->face_nodes * (int)sizeof(scalar), &cpu->base.traces));
     if (needs_element_values(cpu->config))
         TRY(prepare_for_shocks(cpu));

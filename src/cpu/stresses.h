@@ -1,4 +1,5 @@
-/* The gradients in a batch of elements, and the stresses that follow from them. */
+/* The gradients in a batch of elements, and the stresses that follow from them.
+ *     J grad w = sum over directions of weak (Ja w) + sum over faces of {w} n area / w_face */
 #pragma once
 
 #include "cpu/look_ahead.h"
@@ -7,7 +8,7 @@
 #if HAS_VISCOSITY
 static inline struct state *gradients_along(const struct cpu *cpu, int axis)
 {
-    return &cpu->gradients[axis * cpu->nodes];
+    return &cpu->work.gradients[axis * cpu->nodes];
 }
 
 POINTWISE void add_gradient_lines(int points, struct cpu *cpu, struct sweep sweep, int component)
@@ -16,10 +17,10 @@ POINTWISE void add_gradient_lines(int points, struct cpu *cpu, struct sweep swee
     const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
     for (int line = 0; line < integer_power(points, DIMENSION - 1); line++) {
         struct state fluxes[MAX_POINTS];
-        prefetch_some(&cpu->gradient_prefetch, 1);
+        prefetch_some(&cpu->work.gradient_prefetch, 1);
         for (int j = 0, node = starts[line]; j < points; j++, node += stride)
             fluxes[j] = state_scale(sweep.axis == ANY_DIRECTION ? sweep.metrics[node].at[component] : sweep.area,
-                                    cpu->diffused[node]);
+                                    cpu->work.diffused[node]);
         const bool adding = sweep.axis == ANY_DIRECTION && sweep.direction > 0;
         add_weak_line(points, FIRST_DIFFUSED, adding, cpu, fluxes, &gradients_along(cpu, component)[starts[line]],
                       stride);
@@ -60,14 +61,14 @@ static void add_conforming_face(struct cpu *cpu, struct constants c, int32_t bat
     }
     const int32_t *nodes = node_table(cpu, face, 0);
     const int count = cpu->face_nodes;
-    const struct metric *metrics = cpu->cells ? NULL : metrics_of(cpu, batch, face / 2);
-    const struct state *diffused = cpu->diffused;
+    const struct metric *metrics = cpu->geometry.cells ? NULL : metrics_of(cpu, batch, face / 2);
+    const struct state *diffused = cpu->work.diffused;
     struct state *gradients = gradients_along(cpu, metrics ? 0 : face / 2);
     const int apart = cpu->nodes;
     const struct batch_pair pair = pair_for(&sources);
     for (int node = 0; node < count; node++) {
         const int own = nodes[node];
-        prefetch_some(&cpu->gradient_prefetch, 1);
+        prefetch_some(&cpu->work.gradient_prefetch, 1);
         const struct state other = fetch_node(&sources, pair, node);
         const struct state sum = state_add(diffused[own], R(1), diffused_of(c, other));
         if (!metrics)
@@ -78,24 +79,24 @@ static void add_conforming_face(struct cpu *cpu, struct constants c, int32_t bat
 }
 
 /* A lane whose face conforms reads another lane's, and counts it with the weight 0. */
-static void add_lifted_face(struct cpu *cpu, int32_t batch, int face)
+static void add_stored_face(struct cpu *cpu, int32_t batch, int face)
 {
     const struct faces *faces = &cpu->mesh->faces;
     const scalar lift = (scalar)(1 / cpu->mesh->basis.weights[0]);
     struct link links[LANES];
-    int32_t lifted = 0;
+    int32_t stored = 0;
     real weight = R(0);
     for (int lane = 0; lane < LANES; lane++) {
         links[lane] = faces->links[element_in(cpu, batch, lane) * FACES + face];
         weight[lane] = links[lane].slot < faces->first_buffered ? 0 : links[lane].is_right ? -lift : lift;
-        lifted = larger(lifted, links[lane].slot);
+        stored = larger(stored, links[lane].slot);
     }
     const int32_t *nodes = node_table(cpu, face, 0);
-    for (int j = 0; j < DIMENSION && lifted >= faces->first_buffered; j++) {
+    for (int j = 0; j < DIMENSION && stored >= faces->first_buffered; j++) {
         struct lane_sources sources;
         for (int lane = 0; lane < LANES; lane++) {
-            const int32_t slot = links[lane].slot < faces->first_buffered ? lifted : links[lane].slot;
-            sources.start[lane] = lane_start(entry_of(cpu, cpu->lifts[j], slot), slot);
+            const int32_t slot = links[lane].slot < faces->first_buffered ? stored : links[lane].slot;
+            sources.start[lane] = lane_start(entry_of(cpu, cpu->viscous.face_terms[j], slot), slot);
             sources.nodes[lane] = node_table(cpu, BUFFERED, links[lane].orientation);
         }
         for (int node = 0; node < cpu->face_nodes; node++)
@@ -105,17 +106,18 @@ static void add_lifted_face(struct cpu *cpu, int32_t batch, int face)
 
 static void store_stresses(struct cpu *cpu, struct constants c, int32_t batch, real cell_inverse_jacobian)
 {
-    struct state *first = layer_batch(cpu, cpu->stresses[0], batch);
-    struct state *second = layer_batch(cpu, cpu->stresses[1], batch);
-    struct state *gradients = cpu->gradients;
+    struct state *first = layer_batch(cpu, cpu->viscous.stresses[0], batch);
+    struct state *second = layer_batch(cpu, cpu->viscous.stresses[1], batch);
+    struct state *gradients = cpu->work.gradients;
     const int nodes = cpu->nodes;
     for (int node = 0; node < nodes; node++) {
-        const real factor = cpu->cells ? cell_inverse_jacobian : cpu->inverse_jacobian[(size_t)batch * nodes + node];
+        const real factor =
+            cpu->geometry.cells ? cell_inverse_jacobian : cpu->geometry.inverse_jacobian[(size_t)batch * nodes + node];
         struct gradient gradient;
         UNROLL
         for (int j = 0; j < DIMENSION; j++)
             gradient.along[j] = state_scale(factor, gradients[j * nodes + node]);
-        const struct viscous_flux flux = viscous_flux_of(c, cpu->diffused[node], gradient);
+        const struct viscous_flux flux = viscous_flux_of(c, cpu->work.diffused[node], gradient);
         first[node] = flux.layers[0];
         second[node] = flux.layers[1];
     }
@@ -126,13 +128,13 @@ static void set_stresses(struct cpu *cpu, const struct constants *constants, int
     const struct constants c = *constants;
     const struct cell_factors factors = cell_factors_of(cpu, batch);
     const struct state *state = element_batch(cpu, cpu->state, batch);
-    plan_gradient_prefetch(cpu, batch, (DIMENSION * (cpu->cells ? 1 : DIMENSION) + FACES) * cpu->face_nodes);
+    plan_gradient_prefetch(cpu, batch, (DIMENSION * (cpu->geometry.cells ? 1 : DIMENSION) + FACES) * cpu->face_nodes);
     for (int node = 0; node < cpu->nodes; node++)
-        cpu->diffused[node] = diffused_of(c, state[node]);
+        cpu->work.diffused[node] = diffused_of(c, state[node]);
     add_gradient_volume(cpu, batch, factors.area);
     for (int face = 0; face < FACES; face++) {
         add_conforming_face(cpu, c, batch, face, factors.area[face / 2]);
-        add_lifted_face(cpu, batch, face);
+        add_stored_face(cpu, batch, face);
     }
     store_stresses(cpu, c, batch, factors.inverse_jacobian);
 }

@@ -1,4 +1,5 @@
-/* Shock capturing: blends the volume term with finite volumes on the subcells around the nodes. */
+/* Shock capturing: blends the volume term with finite volumes on the subcells around the nodes.
+ *     volume term_i = (1 - alpha) DG_i + alpha (F*_(i + 1/2) - F*_(i - 1/2)) / w_i */
 #pragma once
 
 #include "cpu/conditioning.h"
@@ -16,18 +17,18 @@ static real alpha_of_batch(const struct cpu *cpu, int32_t batch)
             const scalar roughness = values_at(cpu, faces->adjacent[i])->roughness;
             roughest = roughness > roughest ? roughness : roughest;
         }
-        own[lane] = cpu->values[element].roughness;
+        own[lane] = cpu->shocks.values[element].roughness;
         neighbours[lane] = roughest;
     }
-    return alpha_of(cpu->blend_rule, own, neighbours);
+    return alpha_of(cpu->shocks.blend_rule, own, neighbours);
 }
 
 /* The normals between the nodes i and i + 1 of every line in a direction. A Cartesian batch has one. */
 static void set_subcell_normals(struct cpu *cpu, int32_t batch, int direction, int i, real area)
 {
-    if (cpu->cells) {
-        cpu->subcell_normals[0] = (struct face_normal){.area = area};
-        cpu->subcell_normals[0].unit.at[direction] = R(1);
+    if (cpu->geometry.cells) {
+        cpu->work.subcell_normals[0] = (struct face_normal){.area = area};
+        cpu->work.subcell_normals[0].unit.at[direction] = R(1);
         return;
     }
     const struct metric *metrics = metrics_of(cpu, batch, direction);
@@ -38,7 +39,7 @@ static void set_subcell_normals(struct cpu *cpu, int32_t batch, int direction, i
         for (int j = 0; j < cpu->points; j++)
             normal = add(normal, scale(splat(cpu->operators.to_subcells[i * cpu->points + j]),
                                        vector_of(metrics[starts[line] + j * stride])));
-        struct face_normal *result = &cpu->subcell_normals[line];
+        struct face_normal *result = &cpu->work.subcell_normals[line];
         result->area = real_sqrt(squared_length(normal));
         for (int m = 0; m < DIMENSION; m++)
             result->unit.at[m] = normal.at[m] * (R(1) / result->area);
@@ -51,24 +52,24 @@ static void blend_subcells(struct cpu *cpu, const struct constants *c, int32_t b
     const real alpha = alpha_of_batch(cpu, batch);
     if (!any_lane(alpha > R(0)))
         return;
-    struct state *residual = cpu->residual;
+    struct state *residual = cpu->work.residual;
     for (int node = 0; node < cpu->nodes; node++)
         residual[node] = state_scale(R(1) - alpha, residual[node]);
 
     const struct state *state = element_batch(cpu, cpu->state, batch);
-    const struct state *to_left = cpu->subcell_fluxes[0];
-    const struct state *to_right = cpu->subcell_fluxes[FLUX_SIDES - 1];
+    const struct state *to_left = cpu->work.subcell_fluxes[0];
+    const struct state *to_right = cpu->work.subcell_fluxes[FLUX_SIDES - 1];
     const int lines = cpu->face_nodes;
     for (int direction = 0, stride = 1; direction < DIMENSION; direction++, stride *= cpu->points)
         for (int i = 0; i + 1 < cpu->points; i++) {
             const int32_t *starts = node_table(cpu, 2 * direction, 0);
             for (int line = 0; line < lines; line++) {
-                cpu->left[line] = state[starts[line] + i * stride];
-                cpu->right[line] = state[starts[line] + (i + 1) * stride];
+                cpu->work.left[line] = state[starts[line] + i * stride];
+                cpu->work.right[line] = state[starts[line] + (i + 1) * stride];
             }
             set_subcell_normals(cpu, batch, direction, i, areas[direction]);
-            surface_fluxes[cpu->config->shocks.flux](cpu, c, cpu->subcell_normals, cpu->subcell_fluxes[0],
-                                                     cpu->subcell_fluxes[FLUX_SIDES - 1]);
+            surface_fluxes[cpu->config->shocks.flux](cpu, c, cpu->work.subcell_normals, cpu->work.subcell_fluxes[0],
+                                                     cpu->work.subcell_fluxes[FLUX_SIDES - 1]);
             const real leaving = alpha * (scalar)(1 / cpu->mesh->basis.weights[i]);
             const real entering = -alpha * (scalar)(1 / cpu->mesh->basis.weights[i + 1]);
             for (int line = 0; line < lines; line++) {

@@ -1,4 +1,5 @@
-/* The look at the state between steps: the fastest signal, and whether all is still physical. */
+/* The look at the state between steps: the fastest signal, and whether all is still physical.
+ *     sigma = max over elements of the sum over directions of max over nodes of |Ja| (|v . n| + c) / J */
 #pragma once
 
 #include "cpu/element_pass.h"
@@ -15,7 +16,7 @@ POINTWISE real signal_rate_of(struct cpu *cpu, struct constants c, int32_t batch
             fastest[k] =
                 real_max(fastest[k], cartesian ? fastest_signal(c, q, unit_normal(k))
                                                : metric_signal(c, q, vector_of(metrics_of(cpu, batch, k)[node])) *
-                                                     cpu->inverse_jacobian[(size_t)batch * cpu->nodes + node]);
+                                                     cpu->geometry.inverse_jacobian[(size_t)batch * cpu->nodes + node]);
     }
     note_failures(cpu, batch, physical, FAILED_IN_SURVEY);
 
@@ -36,10 +37,11 @@ static real diffusion_rate_of(const struct cpu *cpu, struct constants c, int32_t
         UNROLL
         for (int k = 0; k < DIMENSION; k++)
             fastest[k] = real_max(
-                fastest[k], cpu->cells ? metric_diffusion(q, add_along(zero_vector(), factors.area[k], unit_normal(k)),
-                                                          factors.inverse_jacobian)
-                                       : metric_diffusion(q, vector_of(metrics_of(cpu, batch, k)[node]),
-                                                          cpu->inverse_jacobian[(size_t)batch * cpu->nodes + node]));
+                fastest[k], cpu->geometry.cells
+                                ? metric_diffusion(q, add_along(zero_vector(), factors.area[k], unit_normal(k)),
+                                                   factors.inverse_jacobian)
+                                : metric_diffusion(q, vector_of(metrics_of(cpu, batch, k)[node]),
+                                                   cpu->geometry.inverse_jacobian[(size_t)batch * cpu->nodes + node]));
     }
     real rate = R(0);
     for (int k = 0; k < DIMENSION; k++)
@@ -54,9 +56,9 @@ static ashlar_status survey_state(struct backend *backend, const struct paramete
     real fastest = R(0);
     real diffusion = R(0);
     for (int32_t batch = 0; batch < cpu->batches; batch++) {
-        fastest =
-            real_max(fastest, cpu->cells ? signal_rate_of(cpu, c, batch, true) : signal_rate_of(cpu, c, batch, false));
-        if (HAS_VISCOSITY && cpu->viscous)
+        fastest = real_max(fastest, cpu->geometry.cells ? signal_rate_of(cpu, c, batch, true)
+                                                        : signal_rate_of(cpu, c, batch, false));
+        if (HAS_VISCOSITY && cpu->viscous.enabled)
             diffusion = real_max(diffusion, diffusion_rate_of(cpu, c, batch));
     }
 

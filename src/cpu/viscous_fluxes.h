@@ -1,4 +1,5 @@
-/* The second half of the viscous terms: the divergence of the stresses. On faces they join the inviscid flux. */
+/* The second half of the viscous terms: the divergence of the stresses. On faces they join the inviscid flux.
+ *     J du/dt += sum over directions of weak (Ja . F_v) + sum over faces of {F_v} . n area / w_face */
 #pragma once
 
 #include "cpu/volume.h"
@@ -8,7 +9,7 @@
 POINTWISE struct viscous_flux gather_stresses(const struct cpu *cpu, const struct lane_sources *sources,
                                               struct batch_pair pair, int node)
 {
-    const ptrdiff_t apart = cpu->stresses[1].nodal - cpu->stresses[0].nodal;
+    const ptrdiff_t apart = cpu->viscous.stresses[1].nodal - cpu->viscous.stresses[0].nodal;
     if (pair.serves)
         return (struct viscous_flux){{mix_node_beyond(pair, node, 0), mix_node_beyond(pair, node, apart)}};
     return (struct viscous_flux){{gather_node(sources, node), gather_node_beyond(sources, node, apart * NODE_STRIDE)}};
@@ -37,12 +38,12 @@ static void add_viscous_face_fluxes(const struct cpu *cpu, int32_t slot)
     const real *unit = normals_of(cpu, slot)->unit.at;
     for (int right = 0; right < 2; right++) {
         struct lane_sources sources;
-        find_traces(cpu, cpu->stresses[0], slot, right, &sources);
-        if (cpu->cells && all_lanes(unit[0] != R(0)))
+        find_traces(cpu, cpu->viscous.stresses[0], slot, right, &sources);
+        if (cpu->geometry.cells && all_lanes(unit[0] != R(0)))
             add_half_of_flux(0, cpu, slot, &sources);
-        else if (cpu->cells && all_lanes(unit[1] != R(0)))
+        else if (cpu->geometry.cells && all_lanes(unit[1] != R(0)))
             add_half_of_flux(1, cpu, slot, &sources);
-        else if (cpu->cells && all_lanes(unit[DIMENSION - 1] != R(0)))
+        else if (cpu->geometry.cells && all_lanes(unit[DIMENSION - 1] != R(0)))
             add_half_of_flux(DIMENSION - 1, cpu, slot, &sources);
         else
             add_half_of_flux(ANY_DIRECTION, cpu, slot, &sources);
@@ -53,23 +54,23 @@ static void add_viscous_boundary_fluxes(struct cpu *cpu, struct constants c, str
                                         int32_t slot)
 {
     struct lane_sources sources;
-    find_traces(cpu, cpu->stresses[0], slot, false, &sources);
-    gather_traces(cpu, solution_of(cpu), slot, false, cpu->left);
+    find_traces(cpu, cpu->viscous.stresses[0], slot, false, &sources);
+    gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
     struct state *fluxes = fluxes_of(cpu, slot, false);
     const struct face_normal *normal = normals_of(cpu, slot);
     for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
         const struct state inner =
             viscous_flux_along(gather_stresses(cpu, &sources, (struct batch_pair){false}, node), unit_of(normal));
         fluxes[node] = state_add(fluxes[node], -normal->area,
-                                 boundary_viscous_flux(c, boundary, inner, diffused_of(c, cpu->left[node]),
+                                 boundary_viscous_flux(c, boundary, inner, diffused_of(c, cpu->work.left[node]),
                                                        entry_of(cpu, cpu->traces, slot)[node], unit_of(normal)));
     }
 }
 
 POINTWISE void subtract_divergence(int points, struct cpu *cpu, int32_t batch, struct sweep sweep)
 {
-    const struct state *first = layer_batch(cpu, cpu->stresses[0], batch);
-    const struct state *second = layer_batch(cpu, cpu->stresses[1], batch);
+    const struct state *first = layer_batch(cpu, cpu->viscous.stresses[0], batch);
+    const struct state *second = layer_batch(cpu, cpu->viscous.stresses[1], batch);
     const int stride = integer_power(points, sweep.direction);
     const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
     for (int line = 0; line < integer_power(points, DIMENSION - 1); line++) {
@@ -82,7 +83,7 @@ POINTWISE void subtract_divergence(int points, struct cpu *cpu, int32_t batch, s
     }
 }
 
-/* Adds to cpu->residual. */
+/* Adds to cpu->work.residual. */
 static void add_viscous_volume(struct cpu *cpu, int32_t batch, const real *areas)
 {
     if (cpu->points == 4)

@@ -1,4 +1,5 @@
-/* The volume term of a batch of elements, for each volume flux and kind of geometry. */
+/* The volume term of a batch of elements, for each volume flux and kind of geometry.
+ *     volume term_i = sum over directions and j of split_ij F#(u_i, u_j) . {Ja}, or of weak_ij F(u_j) . Ja_j */
 #pragma once
 
 #include "cpu/gather.h"
@@ -15,9 +16,12 @@ struct sweep {
 
 POINTWISE struct sweep sweep_of(const struct cpu *cpu, int32_t batch, int direction, int axis, real area)
 {
-    return (struct sweep){
-        direction,        axis,         area, axis == ANY_DIRECTION ? metrics_of(cpu, batch, direction) : NULL,
-        cpu->node_points, cpu->residual};
+    return (struct sweep){direction,
+                          axis,
+                          area,
+                          axis == ANY_DIRECTION ? metrics_of(cpu, batch, direction) : NULL,
+                          cpu->work.points,
+                          cpu->work.residual};
 }
 
 #define ALONG_AXIS(axis, statement)                                               \
@@ -29,7 +33,7 @@ POINTWISE struct sweep sweep_of(const struct cpu *cpu, int32_t batch, int direct
 /* Runs a statement with a `sweep` for each direction of `batch`. On a Cartesian mesh each axis gets code of its own. */
 #define EACH_SWEEP(statement)                                                                    \
     do {                                                                                         \
-        if (cpu->cells) {                                                                        \
+        if (cpu->geometry.cells) {                                                               \
             ALONG_AXIS(0, statement);                                                            \
             ALONG_AXIS(1, statement);                                                            \
             if (DIMENSION == 3)                                                                  \
@@ -64,8 +68,8 @@ static void set_log_means(const struct cpu *cpu, const struct constants *constan
                           int count, struct log_means *restrict means)
 {
     const struct constants c = *constants;
-    const struct point *at = cpu->node_points;
-    if (cpu->smooth)
+    const struct point *at = cpu->work.points;
+    if (cpu->work.smooth)
         for (int i = 0; i < count; i++)
             means[i] = log_means_of(c, at[pairs[i].a], at[pairs[i].b], true);
     else
@@ -76,11 +80,11 @@ static void set_log_means(const struct cpu *cpu, const struct constants *constan
 POINTWISE void add_flux_differences(int flux, struct cpu *cpu, struct constants c, struct sweep sweep)
 {
     enum { RUN = 24 };
-    const struct node_pair *pairs = cpu->pairs[sweep.direction];
-    for (int left = cpu->pair_count; left > 0; left -= RUN, pairs += RUN) {
+    const struct node_pair *pairs = cpu->operators.pairs[sweep.direction];
+    for (int left = cpu->operators.pair_count; left > 0; left -= RUN, pairs += RUN) {
         const int count = smaller(left, RUN);
         struct log_means means[RUN];
-        prefetch_some(&cpu->prefetch, count);
+        prefetch_some(&cpu->work.prefetch, count);
         if (uses_logarithms(flux))
             set_log_means(cpu, &c, pairs, count, means);
         for (int i = 0; i < count; i++) {
@@ -115,7 +119,7 @@ POINTWISE void add_weak_form(int points, struct cpu *cpu, struct constants c, st
     const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
     for (int line = 0; line < integer_power(points, DIMENSION - 1); line++) {
         struct state fluxes[MAX_POINTS];
-        prefetch_some(&cpu->prefetch, points * (points - 1) / 2);
+        prefetch_some(&cpu->work.prefetch, points * (points - 1) / 2);
         for (int j = 0, node = starts[line]; j < points; j++, node += stride) {
             const struct state flux = physical_flux(c, sweep.at[node], normal_at(sweep, node));
             fluxes[j] = sweep.axis == ANY_DIRECTION ? flux : state_scale(sweep.area, flux);
@@ -126,9 +130,9 @@ POINTWISE void add_weak_form(int points, struct cpu *cpu, struct constants c, st
 
 POINTWISE void add_couplings(struct cpu *cpu, struct sweep sweep)
 {
-    struct coupling *couplings = cpu->couplings;
-    const struct node_pair *end = cpu->pairs[sweep.direction] + cpu->pair_count;
-    for (const struct node_pair *pair = cpu->pairs[sweep.direction]; pair < end; pair++) {
+    struct coupling *couplings = cpu->work.couplings;
+    const struct node_pair *end = cpu->operators.pairs[sweep.direction] + cpu->operators.pair_count;
+    for (const struct node_pair *pair = cpu->operators.pairs[sweep.direction]; pair < end; pair++) {
         const int a = pair->a;
         const int b = pair->b;
         const struct normal n = normal_between(sweep, a, b);
@@ -137,12 +141,12 @@ POINTWISE void add_couplings(struct cpu *cpu, struct sweep sweep)
     }
 }
 
-/* Sets cpu->node_points, and returns which lanes are physical at every node. */
+/* Sets cpu->work.points, and returns which lanes are physical at every node. */
 static mask set_points(struct cpu *cpu, const struct constants *constants, int32_t batch, bool logarithms)
 {
     const struct constants c = *constants;
     const struct state *state = element_batch(cpu, cpu->state, batch);
-    struct point *points = cpu->node_points;
+    struct point *points = cpu->work.points;
     const int nodes = cpu->nodes;
     mask physical = in_all_lanes(true);
     for (int node = 0; node < nodes; node++) {
@@ -153,8 +157,8 @@ static mask set_points(struct cpu *cpu, const struct constants *constants, int32
     mask smooth = in_all_lanes(true);
     for (int node = 1; logarithms && node < nodes; node++)
         smooth &= is_near(points[node], points[0]);
-    cpu->smooth = all_lanes(smooth);
-    if (!cpu->smooth)
+    cpu->work.smooth = all_lanes(smooth);
+    if (!cpu->work.smooth)
         for (int node = 0; node < nodes; node++)
             points[node] = with_logarithms(points[node]);
     return physical;
@@ -164,12 +168,13 @@ static void add_nonconservative(struct cpu *cpu, int32_t batch, const real *area
 {
     EACH_SWEEP(add_couplings(cpu, sweep));
     for (int node = 0; node < cpu->nodes; node++) {
-        cpu->residual[node] = with_coupling(cpu->residual[node], cpu->node_points[node], cpu->couplings[node]);
-        cpu->couplings[node] = no_coupling();
+        cpu->work.residual[node] =
+            with_coupling(cpu->work.residual[node], cpu->work.points[node], cpu->work.couplings[node]);
+        cpu->work.couplings[node] = no_coupling();
     }
 }
 
-/* These add to cpu->residual, from cpu->node_points. */
+/* These add to cpu->work.residual, from cpu->work.points. */
 typedef void volume_function(struct cpu *cpu, const struct constants *constants, int32_t batch, const real *areas);
 
 static void volume_weak(struct cpu *cpu, const struct constants *constants, int32_t batch, const real *areas)

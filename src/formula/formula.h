@@ -3,6 +3,7 @@
 
 #include "physics/parameters.h"
 
+#include <assert.h>
 #include <stdbool.h>
 #include <stdint.h>
 
@@ -59,6 +60,8 @@ enum {
     FORMULA_REGISTERS = INPUT_COUNT + 109,
     CONSTANT_OPERAND = 255, /* stands for the instruction's constant */
 };
+
+static_assert(INPUT_COUNT <= 64 && FORMULA_REGISTERS <= CONSTANT_OPERAND, "inputs have a bit, and registers a byte");
 
 /* What a formula depends on, or may depend on. */
 enum { USES_POSITION = 1, USES_TIME = 2, USES_STATE = 4 };

@@ -9,6 +9,7 @@
 
 enum { VTK_LAGRANGE_QUADRILATERAL = 70, VTK_LAGRANGE_HEXAHEDRON = 72 };
 enum { POINTS, CONNECTIVITY, TYPES, LEVEL, RANK, FIRST_VARIABLE };
+_Static_assert(FIRST_VARIABLE + MAX_VARIABLES <= H5_MOST_COLUMNS, "a table has a column for each variable");
 
 /* Parallel ParaView shares a file out by its partitions. Each rank's elements make one, or several of about this size.
  */

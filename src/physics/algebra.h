@@ -1,4 +1,7 @@
 /* Vectors of COMPONENTS numbers, states of VARIABLES numbers, and normals. The equations' header sets both sizes. */
+#ifndef VARIABLES /* alone, it is compiled where the equations include it */
+#include EQUATIONS_HEADER
+#else
 #pragma once
 
 #include "physics/parameters.h"
@@ -184,3 +187,4 @@ POINTWISE struct state state_choose(mask condition, struct state a, struct state
         a.at[v] = choose(condition, a.at[v], b.at[v]);
     return a;
 }
+#endif

@@ -3,6 +3,9 @@
  * - GASES, and the places DENSITY (the first of that many), MOMENTUM and ENERGY
  * - PRESSURE, a place among the primitive variables
  * - gamma_of, the ratio of specific heats at a point */
+#ifndef VARIABLES /* alone, it is compiled where the equations include it */
+#include EQUATIONS_HEADER
+#else
 #pragma once
 
 #include "physics/log_mean.h"
@@ -85,3 +88,4 @@ POINTWISE struct roe_average roe_average(struct point left, struct point right, 
                           R(0.5) * squared_length(roe.velocity);
     return roe;
 }
+#endif

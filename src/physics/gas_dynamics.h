@@ -1,5 +1,8 @@
 /* Fluxes of a gas without a field, of whatever it is made. The equations' header includes this after gas.h,
  * conserved_of and densities_of, which gives a state that is zero but for the densities. */
+#ifndef VARIABLES /* alone, it is compiled where the equations include it */
+#include EQUATIONS_HEADER
+#else
 #pragma once
 
 #define HAS_WALL_FLUX 1
@@ -104,3 +107,4 @@ POINTWISE struct state wall_flux(struct constants c, struct point q, struct norm
         q.pressure + q.density * flow * (shock_part + real_sqrt(square(shock_part) + squared_sound_speed(c, q)));
     return with_mechanics(zero_state(), add_along(zero_vector(), choose(flow <= R(0), rarefied, shocked), n), R(0));
 }
+#endif

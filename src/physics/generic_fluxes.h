@@ -1,5 +1,8 @@
 /* Fluxes for any equations. Their header includes this after it has defined struct point, conserved_of,
  * physical_flux, flow_speed and wave_speed. Fluxes that use wave speeds take a unit normal. */
+#ifndef VARIABLES /* alone, it is compiled where the equations include it */
+#include EQUATIONS_HEADER
+#else
 #pragma once
 
 POINTWISE struct state flux_central(struct constants c, struct point left, struct point right, struct normal n)
@@ -57,3 +60,4 @@ POINTWISE struct state flux_hll(struct constants c, struct point left, struct po
     return two_wave_flux(c, left, right, n, real_min(flow_left - wave_left, flow_right - wave_right),
                          real_max(flow_left + wave_left, flow_right + wave_right));
 }
+#endif

@@ -1,5 +1,8 @@
 /* One ideal gas, as in the Euler and MHD equations. Their header includes this after it has defined struct point with
  * the members that gas.h needs, and beta, log_density and log_beta. */
+#ifndef VARIABLES /* alone, it is compiled where the equations include it */
+#include EQUATIONS_HEADER
+#else
 #pragma once
 
 #define GASES 1
@@ -105,3 +108,4 @@ POINTWISE struct diagnostics gas_diagnostics(struct constants c, struct point q)
                                        scale(q.beta, q.velocity), -q.beta),
     };
 }
+#endif

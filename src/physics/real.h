@@ -24,9 +24,9 @@ typedef double scalar;
 #endif
 
 #if VECTORISED
-#include "physics/real_vector.h"
+#include "physics/real_vector.inc"
 #else
-#include "physics/real_scalar.h"
+#include "physics/real_scalar.inc"
 #endif
 
 #define R(constant) splat((scalar)(constant))
