@@ -129,13 +129,12 @@ static ashlar_status run_suite(struct bench *bench, const struct arguments *argu
 
 ashlar_status command_bench(const struct arguments *arguments)
 {
-    json_t *result = json_pack("{sos[]}", "hardware", describe_hardware(), "rows");
+    json_auto_t *result = json_pack("{sos[]}", "hardware", describe_hardware(), "rows");
     struct bench bench = {.rows = json_object_get(result, "rows")};
     const ashlar_status outcome = run_suite(&bench, arguments, json_object_get(result, "hardware"));
 
     /* What was timed is kept, even if a later setting failed. */
     const ashlar_status written = json_array_size(bench.rows) > 0 ? write_json_file(arguments, result) : ASHLAR_OK;
-    json_decref(result);
     json_decref(bench.saved);
     return written != ASHLAR_OK ? written : outcome;
 }

@@ -182,11 +182,10 @@ ashlar_status time_kernels(struct solver *solver, double seconds, const json_t *
         if (bytes[k] == 0 || (fused && (k == PROLONG2MORTARS || k == MORTAR_FLUX)))
             continue;
         json_t *row = json_deep_copy(labels);
-        json_t *times = statistics_of(samples[k], count, (double)nodes, bytes[k]);
+        json_auto_t *times = statistics_of(samples[k], count, (double)nodes, bytes[k]);
         json_object_set_new(row, "kernel", json_string(kernel_names[k]));
         json_object_set_new(row, "nodes", json_integer(nodes));
         json_object_update(row, times);
-        json_decref(times);
         json_array_append_new(rows, row);
     }
     return ASHLAR_OK;

@@ -3,7 +3,7 @@
 #pragma once
 
 #ifdef __HIPCC__
-#include "cuda/hip.cuh"
+#include "cuda/hip.inc"
 #else
 #include <cuda_runtime.h>
 #endif

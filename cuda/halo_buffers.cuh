@@ -1,6 +1,8 @@
 /* One channel of the halo: staged through pinned memory, unless the case gives MPI device memory. */
 #pragma once
 
+#include "cuda/device.cuh"
+
 template <class T>
 class halo_buffers
 {

@@ -32,7 +32,7 @@ endfunction()
 
 # Every suite that the sources name becomes a test. The quick ones also run under the sanitizers.
 set(long_suites reference reference_emulated convergence gpu_kernels gpu_code gpu_choice gpu_report ranks scheme bench
-    interruption shocks adapt_ranks mesh_as_box viscous gases gravity manual configure)
+    interruption shocks adapt_ranks mesh_as_box viscous gases gravity manual configure structure)
 set(suites fluxes) # its tests are made by a macro
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
 foreach(source ${sources})
@@ -54,6 +54,7 @@ foreach(suite ${suites})
     add_suite(${suite} ${suite}/* quick)
   endif()
 endforeach()
+set_tests_properties(reference_emulated PROPERTIES COST 1) # the longest starts first
 foreach(test hexahedra quadrilaterals balance_crosses_the_corners_of_trees)
   add_suite(orientation_${test}_3_ranks orientation/${test} quick ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
 endforeach()
@@ -67,3 +68,9 @@ endforeach()
 add_executable(sound_wave ../examples/library/sound_wave.c)
 target_link_libraries(sound_wave PRIVATE ashlar::ashlar ashlar_settings)
 add_dependencies(ashlar-tests sound_wave)
+
+add_executable(key-tables ../scripts/key_tables.c)
+target_link_libraries(key-tables PRIVATE emulated)
+add_dependencies(ashlar-tests key-tables)
+add_custom_target(update-keys COMMAND sed -i "/^## Sections and keys/,$d" case-file.md COMMAND key-tables >> case-file.md
+                  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/docs VERBATIM)

@@ -117,7 +117,7 @@ Test(adapt_ranks, a_mesh_that_would_not_fit_ends_with_a_checkpoint)
               " --set adapt.at_start=none --set adapt.max_level=9 --set analysis.errors=no");
     expect_failure(outcome, 1, "That state is in a/checkpoint_");
     cr_expect(strstr(outcome.errors, "elements needs"));
-    succeed(shell(CPU " check " COLLAPSE " --restart a --json setup.json"));
+    succeed(shell(CPU " check " COLLAPSE " --set adapt.at_start=none --restart a --json setup.json"));
     cr_expect_gt(number(read_json("setup.json"), "elements"), 500);
 }
 
@@ -140,5 +140,26 @@ Test(adapt_ranks, a_child_that_is_refused_ends_the_run_with_a_checkpoint)
         shell("%s" STEPS(1) " --output b", run);
         cr_expect_str_eq(text(run_cpu(1, "case.ini --restart a --set %s" STEPS(1), rows[i % 2][0]), "checksum"),
                          text(read_json("b/summary.json"), "checksum"));
+    }
+}
+
+/* The left families merge in the pass whose children at the right wall have no condition. */
+Test(adapt_ranks, a_pass_that_fails_saves_the_state_from_before_its_merges)
+{
+    write_file(
+        "case.ini",
+        "[equations]\ntype = euler\n[mesh]\ntype = box\nmin = -2, -1\nmax = 2, 1\ncells = 4, 2\nlevel = 1\n"
+        "periodic = y\n[initial]\nrho = 3 + x\np = 1\n[boundary.wall]\non = xmin, xmax\nwhere = y < 0.8\ntype = "
+        "slip_wall\n"
+        "[time]\nend = 9\n[adapt]\nindicator = max\nvariable = x\nmax_threshold = 1.6\nmax_level = 2\nbase_level = 0\n"
+        "every_steps = 1\nat_start = none\n");
+    for (const char *const *backend = WORDS("cpu", "cuda"); *backend; backend++) {
+        const char *run = format_text(EMULATED " run case.ini --backend %s --overwrite", *backend);
+        expect_failure(shell("%s --output a", run), 2, "That state is in a/checkpoint_1.h5");
+        succeed(shell("%s --set time.max_steps=1 --output none --restart a --json saved.json", run));
+        succeed(shell("%s --set time.max_steps=1 --output none --json direct.json", run));
+        cr_expect(json_equal(json_object_get(read_json("saved.json"), "checksum"),
+                             json_object_get(read_json("direct.json"), "checksum")),
+                  "on %s", *backend);
     }
 }

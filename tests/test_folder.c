@@ -29,13 +29,17 @@ static void expect_listed(const char *command, const char *wanted)
     cr_expect_str_eq(found, format_text("%s\n", wanted), "%s gives %s", command, found);
 }
 
-/* The job is killed once this file is there. */
+/* The job is killed once this file is there, at a moment when the ledger lists every frame. */
 static void kill_at(const char *arguments, const char *file)
 {
-    cr_assert_eq(
-        shell("%s & until [ -f %s ] || ! kill -0 $!; do sleep 0.005; done; kill -9 $!; wait $!", arguments, file)
-            .status,
-        137);
+    write_file("kill.sh",
+               "until [ -f $2 ] || ! kill -0 $1; do sleep 0.005; done\n"
+               "cd $(dirname $2)\n"
+               "unlisted() { for f in *_[0-9]*[0-9].png *_[0-9]*[0-9].vtkhdf; do grep -q -F $f .ashlar-run || return "
+               "0; done; false; }\n"
+               "for try in $(seq 20); do kill -STOP $1; unlisted || break; kill -CONT $1; sleep 0.005; done\n"
+               "kill -9 $1\n");
+    cr_assert_eq(shell("%s & sh kill.sh $! %s; wait $!", arguments, file).status, 137);
 }
 
 #define ENDLESS \

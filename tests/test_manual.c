@@ -9,29 +9,17 @@ PROGRAM_SUITE(manual);
 
 Test(manual, the_case_file_page_and_the_command_list_every_key)
 {
-    const char *page = strstr(read_file(SOURCE_DIR "/docs/case-file.md"), "## Sections and keys");
-    int count = 0;
+    cr_expect(strcmp(strstr(read_file(SOURCE_DIR "/docs/case-file.md"), "## Sections and keys"),
+                     shell(BINARY_DIR "/tests/key-tables").output) == 0,
+              "docs/case-file.md is out of date; build the target update-keys");
     for (const struct section_kind *kind = section_kinds; kind->name; kind++) {
         const char *printed = shell(CPU " keys %s", kind->name).output;
-        page =
-            strstr(page, format_text("### `[%s%s]`\n\n%s\n", kind->name, kind->labelled ? ".NAME" : "", kind->meaning));
-        cr_assert_not_null(page, "docs/case-file.md lacks the heading of [%s]", kind->name);
-        for (const struct key *key = keys; key->name; key++) {
-            if (strcmp(key->section, kind->name) != 0)
-                continue;
-            const char *preset = key->preset ? key->preset : "required";
-            const int rule = preset[0] == '(';
-            const char *row = format_text("| `%s` | %.*s | %s |", key->name, (int)strlen(preset) - 2 * rule,
-                                          preset + rule, key->meaning);
-            page = strstr(page, row);
-            cr_assert_not_null(page, "docs/case-file.md lacks the row %s", row);
-            cr_expect(strstr(printed, key->name) && strstr(printed, preset) && strstr(printed, key->meaning), "%s",
-                      row);
-            count++;
-        }
+        for (const struct key *key = keys; key->name; key++)
+            cr_expect(strcmp(key->section, kind->name) != 0 ||
+                          (strstr(printed, key->name) && strstr(printed, key->preset ? key->preset : "required") &&
+                           strstr(printed, key->meaning)),
+                      "%s.%s", key->section, key->name);
     }
-    cr_expect_eq(occurrences(strstr(read_file(SOURCE_DIR "/docs/case-file.md"), "## Sections and keys"), "\n| `"),
-                 count);
     expect_failure(shell(CPU " keys meshes"), 2, "did you mean 'mesh'?");
 }
 

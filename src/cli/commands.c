@@ -206,15 +206,13 @@ static ashlar_status converge(struct job *job)
     TRY(ashlar_case_option(job->input, "errors", "yes"));
 
     /* The levels that ran are reported even if a finer one fails. */
-    json_t *study = json_pack("{s[]s[]s[]s[]s[]}", "variables", "levels", "runs", "l2_orders", "linf_orders");
+    json_auto_t *study = json_pack("{s[]s[]s[]s[]s[]}", "variables", "levels", "runs", "l2_orders", "linf_orders");
     const ashlar_status outcome = run_levels(job, levels, study);
-    ashlar_status written = ASHLAR_OK;
-    if (json_array_size(json_object_get(study, "runs")) > 0) {
-        print_convergence(study);
-        written = write_json_file(job->arguments, study);
-    }
-    json_decref(study);
-    return written != ASHLAR_OK ? written : outcome;
+    if (json_array_size(json_object_get(study, "runs")) == 0)
+        return outcome;
+    print_convergence(study);
+    TRY(write_json_file(job->arguments, study));
+    return outcome;
 }
 
 static ashlar_status with_case(const struct arguments *arguments, ashlar_status (*command)(struct job *))
@@ -239,12 +237,8 @@ ashlar_status command_converge(const struct arguments *arguments) { return with_
 ashlar_status command_info(const struct arguments *arguments)
 {
     char *text = NULL;
-    json_t *info = NULL;
-    ashlar_status status = take_json(agree(MPI_COMM_WORLD, ashlar_build_info(&text)), &text, &info);
-    if (status == ASHLAR_OK) {
-        print_build_info(info);
-        status = write_json_file(arguments, info);
-    }
-    json_decref(info);
-    return status;
+    json_auto_t *info = NULL;
+    TRY(take_json(agree(MPI_COMM_WORLD, ashlar_build_info(&text)), &text, &info));
+    print_build_info(info);
+    return write_json_file(arguments, info);
 }

@@ -78,9 +78,7 @@ ashlar_status command_examples(const struct arguments *arguments)
     int chosen = 0;
     snprintf(name, sizeof name, "%.*s", (int)strcspn(arguments->operand, "."), arguments->operand);
     TRY(words_choose("ashlar", "example", names, name, &chosen));
-    struct pool pool = {0};
-    const ashlar_status status =
-        rank_of(MPI_COMM_WORLD) == 0 ? copy_example(&pool, &shipped_examples[chosen], arguments) : ASHLAR_OK;
-    pool_free(&pool);
-    return agree(MPI_COMM_WORLD, status);
+    SCRATCH(pool);
+    return agree(MPI_COMM_WORLD,
+                 rank_of(MPI_COMM_WORLD) == 0 ? copy_example(pool, &shipped_examples[chosen], arguments) : ASHLAR_OK);
 }

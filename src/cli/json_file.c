@@ -18,13 +18,12 @@ static bool is_standard_output(const char *path) { return same_file(path, "/dev/
 /* The result of each command has one of these pairs of keys. */
 static bool is_earlier_result(const char *path)
 {
-    json_t *value = json_load_file(path, 0, NULL);
+    json_auto_t *value = json_load_file(path, 0, NULL);
     bool found = false;
     for (const char *const *pair = WORDS("status", "checksum", "case", "volume_flux", "runs", "l2_orders", "hardware",
                                          "rows", "version", "gpu_backend");
          *pair; pair += 2)
         found |= json_object_get(value, pair[0]) && json_object_get(value, pair[1]);
-    json_decref(value);
     return found;
 }
 

@@ -40,9 +40,8 @@ static void verify_table(struct h5_file *file, int count, const struct h5_column
     struct hasher hasher = {count, columns, share.first, 0};
     h5_transfer_table(file, count, columns, share, hash_chunk, &hasher);
     MPI_Allreduce(MPI_IN_PLACE, &hasher.sum, 1, MPI_UINT64_T, MPI_SUM, file->comm);
-    json_t *found = json_hash(hasher.sum);
+    json_auto_t *found = json_hash(hasher.sum);
     refuse_unless(file, json_equal(found, checksum), part);
-    json_decref(found);
 }
 
 static void verify_format(struct h5_file *file, bool *newer)
@@ -94,9 +93,8 @@ static void verify_header(struct h5_file *file, struct checkpoint *checkpoint)
     if (file->status != ASHLAR_OK)
         return;
     json_t *own = json_object_get(checkpoint->header, "run");
-    json_t *id = json_is_string(own) ? json_incref(own) : case_hash(case_text, false);
+    json_auto_t *id = json_is_string(own) ? json_incref(own) : case_hash(case_text, false);
     snprintf(checkpoint->run_id, sizeof checkpoint->run_id, "%s", id ? json_string_value(id) : "");
-    json_decref(id);
 }
 
 void checkpoint_release(struct checkpoint *checkpoint)

@@ -39,19 +39,16 @@ ashlar_status checkpoint_match_case(const struct checkpoint *checkpoint, struct 
     if (config->mesh.geometry_follows_degree)
         config->mesh.geometry_degree = checkpoint->geometry_degree;
 
-    json_t *identity = checkpoint_identity(config);
+    json_auto_t *identity = checkpoint_identity(config);
     json_t *stored = json_object_get(checkpoint->header, "identity");
     const char *key = NULL;
     json_t *value = NULL;
-    ashlar_status status = ASHLAR_OK;
     json_object_foreach (stored, key, value)
-        if (status == ASHLAR_OK && !json_equal(value, json_object_get(identity, key)))
-            status = refuse_key(checkpoint, key, value, json_object_get(identity, key));
-    json_decref(identity);
-    if (status == ASHLAR_OK &&
-        (checkpoint->dimension != config->mesh.dimension || checkpoint->variables != config->equations->variables))
+        if (!json_equal(value, json_object_get(identity, key)))
+            return refuse_key(checkpoint, key, value, json_object_get(identity, key));
+    if (checkpoint->dimension != config->mesh.dimension || checkpoint->variables != config->equations->variables)
         return BAD_INPUT(checkpoint->path.text, "the checkpoint has other variables than the case" ADVICE);
-    return status == ASHLAR_OK ? match_base_level(checkpoint, config) : status;
+    return match_base_level(checkpoint, config);
 }
 
 /* Takes fields of one element each from the checkpoint's degree to the mesh's. */
@@ -158,20 +155,17 @@ ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, str
 
     h5_open(&file, mesh->comm, checkpoint->path.text);
     h5_transfer_table(&file, TREE_COLUMNS, trees, tree_share, compare_trees, &reader);
-    json_t *first_forest = json_hash(mesh->first_forest);
+    json_auto_t *first_forest = json_hash(mesh->first_forest);
     if (file.status == ASHLAR_OK && !json_equal(first_forest, json_object_get(checkpoint->header, "first_forest")))
         h5_agree(&file, BAD_INPUT(checkpoint->path.text,
                                   "the case's [refine] sections give another mesh than the checkpoint's did" ADVICE));
-    json_decref(first_forest);
     if (file.status == ASHLAR_OK && h5_agree(&file, ALLOCATE(scratch, reader.leaves, share.count)))
         h5_transfer_table(&file, 1, elements, share, take_leaves, &reader);
     if (file.status == ASHLAR_OK && mesh->config->moved)
         restore_moved_shapes(&file, mesh, &reader);
 
-    ashlar_status status = h5_close(&file);
-    if (status == ASHLAR_OK)
-        status = mesh->forest->methods->replace(mesh->forest, (int32_t)share.count, reader.leaves);
-    return status;
+    TRY(h5_close(&file));
+    return mesh->forest->methods->replace(mesh->forest, (int32_t)share.count, reader.leaves);
 }
 
 struct field_reader {

@@ -49,10 +49,8 @@ static json_t *mark_of(const struct ledger *ledger, const char *name)
 
 bool ledger_owns(const struct ledger *ledger, const char *name)
 {
-    json_t *mark = ledger_lists(ledger, name) ? mark_of(ledger, name) : NULL;
-    const bool same = json_equal(mark, json_object_get(ledger->files, name));
-    json_decref(mark);
-    return same;
+    json_auto_t *mark = ledger_lists(ledger, name) ? mark_of(ledger, name) : NULL;
+    return json_equal(mark, json_object_get(ledger->files, name));
 }
 
 void ledger_forget(struct ledger *ledger, const char *name)
@@ -75,13 +73,12 @@ static void read_lines(struct ledger *ledger, FILE *file)
     char *line = NULL;
     size_t capacity = 0;
     while (getline(&line, &capacity, file) > 0) {
-        json_t *value = json_loads(line, 0, NULL);
+        json_auto_t *value = json_loads(line, 0, NULL);
         const char *name = json_string_value(json_array_get(value, 0));
         if (name)
             enter(ledger, name, json_incref(json_array_get(value, 1)), json_integer_value(json_array_get(value, 2)));
         else
             json_object_update(ledger->run, value);
-        json_decref(value);
     }
     free(line);
 
@@ -124,11 +121,9 @@ static int checkpoints_kept_by(const struct ini *ini)
 /* For the folders of Ashlar 0.1.0, and for a copy that has left the hidden files behind. */
 static ashlar_status adopt_results(struct ledger *ledger, struct pool *pool)
 {
-    json_t *ours = json_hash(hash_bytes(0, HISTORY_START, strlen(HISTORY_START)));
-    json_t *history = mark_of(ledger, HISTORY_NAME);
+    json_auto_t *ours = json_hash(hash_bytes(0, HISTORY_START, strlen(HISTORY_START)));
+    json_auto_t *history = mark_of(ledger, HISTORY_NAME);
     const bool has_history = json_equal(ours, history);
-    json_decref(ours);
-    json_decref(history);
     if (!has_history && !is_there(path_of(ledger, SERIES_NAME).text))
         return ASHLAR_OK;
 
@@ -183,10 +178,10 @@ void ledger_close(struct ledger *ledger)
 
 static void put_file(const struct ledger *ledger, const char *name, FILE *file)
 {
-    json_t *line = json_pack("[sOO*]", name, json_object_get(ledger->files, name), json_object_get(ledger->kept, name));
+    json_auto_t *line =
+        json_pack("[sOO*]", name, json_object_get(ledger->files, name), json_object_get(ledger->kept, name));
     json_dumpf(line, file, 0);
     fputc('\n', file);
-    json_decref(line);
 }
 
 ashlar_status ledger_write(struct ledger *ledger)

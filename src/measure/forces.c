@@ -79,18 +79,16 @@ ashlar_status forces_measure(struct solver *solver, json_t *forces)
 {
     SCRATCH(scratch);
     struct tally tally = {0};
-    const ashlar_status status = agree(solver->comm, add_walls(solver, scratch, &tally));
-    if (status == ASHLAR_OK)
-        MPI_Allreduce(MPI_IN_PLACE, tally.sums, SUMS * tally.count, MPI_DOUBLE, MPI_SUM, solver->comm);
-    for (int i = 0; status == ASHLAR_OK && i < tally.count; i++) {
+    TRY(agree(solver->comm, add_walls(solver, scratch, &tally)));
+    MPI_Allreduce(MPI_IN_PLACE, tally.sums, SUMS * tally.count, MPI_DOUBLE, MPI_SUM, solver->comm);
+    for (int i = 0; i < tally.count; i++) {
         const bool is_section = i < tally.sections;
         if (is_section ? !tally.names[i][0] || !solver->config.mesh.boundaries[i].rule.is_wall
                        : tally.sums[i][FACE_COUNT] == 0)
             continue;
-        json_t *name = json_text(tally.names[i]);
+        json_auto_t *name = json_text(tally.names[i]);
         json_object_set_new(forces, json_string_value(name),
                             json_numbers(3, solver->unphysical ? (const double[]){NAN, NAN, NAN} : tally.sums[i]));
-        json_decref(name);
     }
-    return status;
+    return ASHLAR_OK;
 }

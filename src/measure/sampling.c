@@ -139,10 +139,9 @@ static ashlar_status sample_locally(struct sampler *sampler, struct pool *pool, 
     TRY(ALLOCATE(pool, samples->values, samples->count * samples->fields));
     for (int point = 0; point < samples->count; point++)
         samples->owners[point] = NO_OWNER;
-    struct element_search search;
-    int32_t element = 0;
-    TRY(start_element_search(&sampler->solver->mesh, lattice_bounds(sampler->lattice), &search));
-    while ((element = next_element_near(sampler->mesh, &search)) >= 0)
+    const struct bounding_box box = lattice_bounds(sampler->lattice);
+    TRY(prepare_element_search(&sampler->solver->mesh));
+    for (int32_t element = -1; (element = next_element_near(sampler->mesh, &box, element)) >= 0;)
         TRY(sample_element(sampler, element));
     return ASHLAR_OK;
 }

@@ -1,8 +1,9 @@
 /* Boxes along the axes, for searching. */
 #pragma once
 
+#include "base/pool.h"
+
 #include <math.h>
-#include <stdbool.h>
 
 struct bounding_box {
     double lower[3], upper[3];
@@ -35,18 +36,15 @@ static inline bool within_bounds(const struct bounding_box *box, const double po
     return inside;
 }
 
-static inline void include_box(struct bounding_box *box, struct bounding_box other)
-{
-    for (int m = 0; m < 3; m++) {
-        box->lower[m] = fmin(box->lower[m], other.lower[m]);
-        box->upper[m] = fmax(box->upper[m], other.upper[m]);
-    }
-}
+/* A binary heap over items that follow a space-filling curve, so that the box around a run of them is small. */
+struct box_tree {
+    struct bounding_box *boxes;
+    int64_t leaves; /* a power of two */
+};
 
-static inline bool boxes_touch(const struct bounding_box *a, const struct bounding_box *b)
-{
-    bool touch = true;
-    for (int m = 0; m < 3; m++)
-        touch &= a->lower[m] <= b->upper[m] && b->lower[m] <= a->upper[m];
-    return touch;
-}
+/* All its boxes are empty. */
+ashlar_status box_tree_create(struct pool *pool, int64_t leaves, struct box_tree *tree);
+void box_tree_add(const struct box_tree *tree, int64_t leaf, struct bounding_box box);
+
+/* The first leaf from `first` on that touches the box, or -1. */
+int32_t box_tree_next(const struct box_tree *tree, const double lower[3], const double upper[3], int64_t first);

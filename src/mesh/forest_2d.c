@@ -6,4 +6,4 @@
 #include <p4est_io.h>
 #include <p4est_iterate.h>
 
-#include "mesh/forest_p4est.h"
+#include "mesh/forest_p4est.inc"

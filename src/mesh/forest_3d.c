@@ -9,4 +9,4 @@
 #include <p8est_io.h>
 #include <p8est_iterate.h>
 
-#include "mesh/forest_p4est.h"
+#include "mesh/forest_p4est.inc"

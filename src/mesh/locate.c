@@ -48,46 +48,22 @@ double locate_in_element(const struct mesh *mesh, struct leaf leaf, const double
     return fmax(fabs(reference[0]), fmax(fabs(reference[1]), fabs(reference[2]))) - 1;
 }
 
-/* The elements follow a space-filling curve, so the box around a run of them is small. */
 enum { RUN_ELEMENTS = 4 };
 
-static ashlar_status build_boxes(struct mesh *mesh)
+ashlar_status prepare_element_search(struct mesh *mesh)
 {
-    for (mesh->box_leaves = 1; mesh->box_leaves * RUN_ELEMENTS < mesh->elements;)
-        mesh->box_leaves *= 2;
-    TRY(ALLOCATE(&mesh->layout_pool, mesh->boxes, 2 * mesh->box_leaves));
-    for (int64_t i = 0; i < 2 * mesh->box_leaves; i++)
-        mesh->boxes[i] = no_bounds();
+    if (mesh->boxes.boxes)
+        return ASHLAR_OK;
+    TRY(box_tree_create(&mesh->layout_pool, divide_up(mesh->elements, RUN_ELEMENTS), &mesh->boxes));
     for (int32_t element = 0; element < mesh->elements; element++)
-        include_box(&mesh->boxes[mesh->box_leaves + element / RUN_ELEMENTS],
-                    element_bounds(mesh, mesh->leaves.list[element]));
-    for (int64_t i = 2 * mesh->box_leaves - 1; i > 1; i--)
-        include_box(&mesh->boxes[i / 2], mesh->boxes[i]);
+        box_tree_add(&mesh->boxes, element / RUN_ELEMENTS, element_bounds(mesh, mesh->leaves.list[element]));
     return ASHLAR_OK;
 }
 
-ashlar_status start_element_search(struct mesh *mesh, struct bounding_box box, struct element_search *search)
+int32_t next_element_near(const struct mesh *mesh, const struct bounding_box *box, int32_t previous)
 {
-    *search = (struct element_search){.box = box, .node = 1};
-    return mesh->boxes ? ASHLAR_OK : build_boxes(mesh);
-}
-
-int32_t next_element_near(const struct mesh *mesh, struct element_search *search)
-{
-    while (search->next == search->end && search->node > 0) {
-        const bool touches = boxes_touch(&mesh->boxes[search->node], &search->box);
-        if (touches && search->node < mesh->box_leaves) {
-            search->node *= 2;
-            continue;
-        }
-        if (touches) {
-            search->next = (int32_t)(search->node - mesh->box_leaves) * RUN_ELEMENTS;
-            search->end = smaller(search->next + RUN_ELEMENTS, mesh->elements);
-        }
-        /* Up from second children, and on to the next sibling. Past the root there is none. */
-        while (search->node % 2 == 1)
-            search->node /= 2;
-        search->node += search->node > 0;
-    }
-    return search->next < search->end ? search->next++ : -1;
+    int32_t next = previous + 1;
+    if (next % RUN_ELEMENTS == 0)
+        next = RUN_ELEMENTS * box_tree_next(&mesh->boxes, box->lower, box->upper, next / RUN_ELEMENTS);
+    return next >= 0 && next < mesh->elements ? next : -1;
 }

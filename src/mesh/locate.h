@@ -14,14 +14,6 @@ struct bounding_box mesh_bounds(const struct mesh *mesh);
  * and infinity if it is far away. */
 double locate_in_element(const struct mesh *mesh, struct leaf leaf, const double position[3], double reference[3]);
 
-/* Lists in order the elements that may touch a box, without a walk over all of them. Start with the box, and call
- * next_element_near until it gives -1. */
-struct element_search {
-    struct bounding_box box;
-    int64_t node; /* in the tree of boxes */
-    int32_t next, end;
-};
-
-/* The first search after the mesh has been laid out builds the tree. */
-ashlar_status start_element_search(struct mesh *mesh, struct bounding_box box, struct element_search *search);
-int32_t next_element_near(const struct mesh *mesh, struct element_search *search);
+/* After this, next_element_near lists in order the elements that may touch a box, from -1 until it gives -1. */
+ashlar_status prepare_element_search(struct mesh *mesh);
+int32_t next_element_near(const struct mesh *mesh, const struct bounding_box *box, int32_t previous);

@@ -92,8 +92,9 @@ static ashlar_status flag_region(struct mesh *mesh, const struct formula *where,
     return ASHLAR_OK;
 }
 
-static ashlar_status refine_region(struct mesh *mesh, const struct formula *where, struct pool *scratch)
+static ashlar_status refine_region(struct mesh *mesh, const struct formula *where)
 {
+    SCRATCH(scratch);
     int8_t *flags = NULL;
     int64_t elements = 0;
     TRY(agree(mesh->comm, flag_region(mesh, where, scratch, &flags, &elements)));
@@ -203,8 +204,9 @@ static ashlar_status create_geometry(struct mesh *mesh)
     return geometry_init(mesh->geometry, &mesh->pool, &mesh->trees, &mesh->basis, mesh->config->base_level);
 }
 
-static ashlar_status hash_forest(struct mesh *mesh, struct pool *scratch)
+static ashlar_status hash_forest(struct mesh *mesh)
 {
+    SCRATCH(scratch);
     const int32_t count = mesh->forest->methods->local_count(mesh->forest);
     struct leaf *leaves = NULL;
     TRY(agree(mesh->comm, ALLOCATE(scratch, leaves, count)));
@@ -222,17 +224,10 @@ ashlar_status mesh_grow(struct mesh *mesh)
     TRY(agree(mesh->comm, create_geometry(mesh)));
     TRY(methods->create(mesh->comm, &mesh->trees, config->level, &mesh->forest));
 
-    struct pool scratch = {0};
-    ashlar_status status = ASHLAR_OK;
     for (int i = 0; i < config->refinement_count; i++)
-        for (int pass = 0; pass < config->refinements[i].times && status == ASHLAR_OK; pass++) {
-            status = refine_region(mesh, &config->refinements[i].where, &scratch);
-            pool_free(&scratch);
-        }
-    if (status == ASHLAR_OK)
-        status = hash_forest(mesh, &scratch);
-    pool_free(&scratch);
-    return status;
+        for (int pass = 0; pass < config->refinements[i].times; pass++)
+            TRY(refine_region(mesh, &config->refinements[i].where));
+    return hash_forest(mesh);
 }
 
 static ashlar_status lay_out_in_place(struct mesh *mesh)
@@ -240,7 +235,7 @@ static ashlar_status lay_out_in_place(struct mesh *mesh)
     SCRATCH(scratch);
     struct contacts contacts;
     pool_free(&mesh->layout_pool);
-    mesh->boxes = NULL;
+    mesh->boxes = (struct box_tree){0};
     TRY(mesh->forest->methods->scan(mesh->forest, &mesh->layout_pool, &mesh->leaves, scratch, &contacts));
     mesh->elements = mesh->leaves.local_count;
     TRY(agree(mesh->comm, measure_elements(mesh)));

@@ -1,6 +1,7 @@
 /* The mesh as one rank sees it. */
 #pragma once
 
+#include "mesh/bounding_box.h"
 #include "mesh/faces.h"
 #include "mesh/geometry.h"
 
@@ -33,9 +34,8 @@ struct mesh {
     struct leaves leaves;
     struct faces faces;
     int64_t global_elements, global_mortars;
-    double unit_speed_rate;     /* the largest sum over directions of max |Ja|/J: sigma at speed 1 */
-    struct bounding_box *boxes; /* a binary heap over the elements, or NULL; see locate.h */
-    int64_t box_leaves;
+    double unit_speed_rate; /* the largest sum over directions of max |Ja|/J: sigma at speed 1 */
+    struct box_tree boxes;  /* of the elements, once they have been searched */
 };
 
 /* Collective. The steps are apart so that a caller can supply other trees, or change the forest. Destroy the mesh if

@@ -3,7 +3,12 @@
 
 #include <stdbool.h>
 
-enum boundary_type { BOUNDARY_STATE, BOUNDARY_SLIP_WALL, BOUNDARY_OUTFLOW, BOUNDARY_NO_SLIP_WALL };
+enum boundary_type {
+    BOUNDARY_STATE,
+    BOUNDARY_SLIP_WALL,
+    BOUNDARY_OUTFLOW,
+    BOUNDARY_NO_SLIP_WALL,
+};
 
 /* With viscosity: the given values hold, no viscous flux passes, the fluid slips along, or it sticks. */
 enum viscous_rule { VISCOUS_GIVEN, VISCOUS_FREE, VISCOUS_SLIP, VISCOUS_STICK };

@@ -2,7 +2,7 @@
  * pressure in each two-point flux. */
 #pragma once
 
-#include "physics/instance.h"
+#include "physics/positivity.h"
 
 /* Times the split operator and the normal between two nodes, this is the first one's share of J rho grad(phi). */
 POINTWISE real gravity_between(struct point own, struct point other, real potential_jump, bool near)

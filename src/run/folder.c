@@ -85,9 +85,8 @@ struct takeover {
 
 static bool has_later_results(const struct ledger *ledger, const struct config *config, int64_t step)
 {
-    json_t *summary = json_load_file(folder_path(config, SUMMARY_NAME).text, 0, NULL);
+    json_auto_t *summary = json_load_file(folder_path(config, SUMMARY_NAME).text, 0, NULL);
     bool later = number_at(summary, "steps") > (double)step;
-    json_decref(summary);
     const char *name = NULL;
     json_t *kept = NULL;
     json_object_foreach (ledger->kept, name, kept)
@@ -99,9 +98,8 @@ static struct takeover plan_takeover(const struct ledger *ledger, const struct c
                                      const struct checkpoint *restart)
 {
     struct takeover plan = {config, restart, .removes = config->options.overwrite && !restart->header};
-    json_t *hash = case_hash(config->text, config->options.single_precision);
+    json_auto_t *hash = case_hash(config->text, config->options.single_precision);
     plan.same_case = json_equal(hash, json_object_get(ledger->run, "case"));
-    json_decref(hash);
     plan.continues = restart->header && ledger_leads_to(ledger, restart->path.text, restart->run_id, restart->steps);
 
     /* Only a killed job leaves frames and rows past its last checkpoint, and no summary. */

@@ -45,11 +45,10 @@ static ashlar_status move(struct solver *solver, const char *origin, const doubl
 
 ashlar_status move_nodes(struct solver *solver, const char *origin, const double *coordinates)
 {
-    struct pool pool = {0};
+    SCRATCH(pool);
     SCRATCH(scratch);
     budget_for(solver, true);
-    const ashlar_status status = move(solver, origin, coordinates, &pool, scratch);
+    const ashlar_status status = move(solver, origin, coordinates, pool, scratch);
     budget_for(solver, solver->mesh.geometry->moved != NULL);
-    pool_free(&pool);
     return status;
 }

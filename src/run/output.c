@@ -145,13 +145,10 @@ static ashlar_status start_history(ashlar_simulation *simulation, const struct r
 /* `resumed` is for the first row. */
 static ashlar_status write_row(ashlar_simulation *simulation, const struct resumption *resumed)
 {
-    json_t *row = json_object();
-    ashlar_status status = summary_history_row(&simulation->solver, row);
-    if (status == ASHLAR_OK)
-        status = ON_FIRST_RANK(simulation, resumed ? start_history(simulation, resumed, row)
-                                                   : history_append(&simulation->output.history, row));
-    json_decref(row);
-    return status;
+    json_auto_t *row = json_object();
+    TRY(summary_history_row(&simulation->solver, row));
+    return ON_FIRST_RANK(simulation, resumed ? start_history(simulation, resumed, row)
+                                             : history_append(&simulation->output.history, row));
 }
 
 static ashlar_status write_checkpoint(ashlar_simulation *simulation)

@@ -16,7 +16,7 @@
 #define VIEW_KEYS "@(@(exact|analysis|output|image|line|probe|cuda|define).*|mesh.*|time.end|time.max_steps)"
 
 struct comparison {
-    struct pool pool;
+    struct pool *pool;
     struct ini cases[2]; /* the checkpoint's, and this run's */
 };
 
@@ -57,7 +57,7 @@ static ashlar_status list_section(struct comparison *both, int side, const struc
     const struct ini_section *other = ini_section(&both->cases[!side], section->name);
     const bool switches = !other && keys_find(section->kind, "enabled");
     char *key = NULL;
-    TRY(pool_print(&both->pool, &key, "[%s]", section->name));
+    TRY(pool_print(both->pool, &key, "[%s]", section->name));
     if (switches)
         add_change(changes, key, side ? NULL : "there", side ? "there" : NULL);
     for (int i = 0; i < section->count; i++) {
@@ -67,7 +67,7 @@ static ashlar_status list_section(struct comparison *both, int side, const struc
         if ((counterpart && !side) ||
             means_the_same(entry->value, values[0] ? values[0] : preset_of(section, entry->key)))
             continue;
-        TRY(pool_print(&both->pool, &key, "%s.%s", section->name, entry->key));
+        TRY(pool_print(both->pool, &key, "%s.%s", section->name, entry->key));
         add_change(changes, key, values[!side], values[side]);
     }
     return ASHLAR_OK;
@@ -116,7 +116,7 @@ static ashlar_status follow_definition(struct comparison *both, const struct ini
             char *key = NULL;
             if (!uses_any(entry->value, names))
                 continue;
-            TRY(pool_print(&both->pool, &key, "%s.%s", ini->sections[s].name, entry->key));
+            TRY(pool_print(both->pool, &key, "%s.%s", ini->sections[s].name, entry->key));
             add_to_reach(reach, key);
         }
     return ASHLAR_OK;
@@ -131,10 +131,8 @@ static ashlar_status find_reach(struct comparison *both, const json_t *change, s
     /* A definition that comes or goes does so with its users, whose own change is judged. */
     if (!matches("define.*", key) || !*text_at(change, "was") || !*text_at(change, "now"))
         return ASHLAR_OK;
-    json_t *names = json_pack("{sn}", strchr(key, '.') + 1);
-    const ashlar_status status = follow_definition(both, &both->cases[1], names, reach);
-    json_decref(names);
-    return status;
+    json_auto_t *names = json_pack("{sn}", strchr(key, '.') + 1);
+    return follow_definition(both, &both->cases[1], names, reach);
 }
 
 static bool is_automatic(const struct config *config) { return strcmp(config->options.restart, "auto") == 0; }
@@ -216,8 +214,8 @@ static ashlar_status compare(struct comparison *both, const struct checkpoint *c
     const char *const texts[2] = {checkpoint->case_text, config->text};
     for (int side = 0; side < 2; side++) {
         char *copy = NULL;
-        TRY(pool_print(&both->pool, &copy, "%s", texts[side]));
-        TRY(ini_parse(&both->cases[side], &both->pool, checkpoint->path.text, copy));
+        TRY(pool_print(both->pool, &copy, "%s", texts[side]));
+        TRY(ini_parse(&both->cases[side], both->pool, checkpoint->path.text, copy));
     }
     for (int side = 1; side >= 0; side--)
         for (int i = 0; i < both->cases[side].count; i++)
@@ -235,8 +233,6 @@ static ashlar_status compare(struct comparison *both, const struct checkpoint *c
 
 ashlar_status list_restart_changes(const struct checkpoint *checkpoint, ashlar_simulation *simulation)
 {
-    struct comparison both = {0};
-    const ashlar_status status = compare(&both, checkpoint, simulation);
-    pool_free(&both.pool);
-    return agree(simulation->solver.comm, status);
+    SCRATCH(scratch);
+    return agree(simulation->solver.comm, compare(&(struct comparison){.pool = scratch}, checkpoint, simulation));
 }

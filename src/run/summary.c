@@ -67,9 +67,8 @@ static ashlar_status measure(struct solver *solver, unsigned parts, json_t *obje
 
 static void add_column(json_t *row, const char *first, const char *second, const char *third, json_t *value)
 {
-    json_t *name = json_sprintf("%s.%s%s%s", first, second, *third ? "." : "", third);
+    json_auto_t *name = json_sprintf("%s.%s%s%s", first, second, *third ? "." : "", third);
     json_object_set(row, json_string_value(name), value);
-    json_decref(name);
 }
 
 ashlar_status summary_history_row(struct solver *solver, json_t *object)
@@ -81,7 +80,7 @@ ashlar_status summary_history_row(struct solver *solver, json_t *object)
     SET("mortars", json_integer(solver->mesh.global_mortars));
     SET("nodes", json_integer(solver->mesh.global_elements * solver->mesh.nodes));
 
-    json_t *measured = json_object();
+    json_auto_t *measured = json_object();
     const ashlar_status status = measure(solver, 0, measured);
     const char *key = NULL;
     json_t *value = NULL;
@@ -103,7 +102,6 @@ ashlar_status summary_history_row(struct solver *solver, json_t *object)
     json_object_foreach (json_object_get(measured, "forces"), key, force)
         json_array_foreach (force, v, value)
             add_column(object, "force", key, (const char[]){(char)('x' + v), '\0'}, value);
-    json_decref(measured);
     return status;
 }
 
@@ -127,12 +125,9 @@ static ashlar_status pick_column(json_t *row, const char *name, double *value)
 ashlar_status ashlar_measure(ashlar_simulation *simulation, const char *name, double *value)
 {
     TRY(simulation_check_intact(simulation));
-    json_t *row = json_object();
-    ashlar_status status = summary_history_row(&simulation->solver, row);
-    if (status == ASHLAR_OK)
-        status = agree(simulation->solver.comm, pick_column(row, name, value));
-    json_decref(row);
-    return status;
+    json_auto_t *row = json_object();
+    TRY(summary_history_row(&simulation->solver, row));
+    return agree(simulation->solver.comm, pick_column(row, name, value));
 }
 
 /* The newest of each kind. */
@@ -166,21 +161,17 @@ ashlar_status ashlar_summarize(ashlar_simulation *simulation, char **json)
     NEED(json);
     *json = NULL;
     TRY(simulation_check_intact(simulation));
-    json_t *object = json_object();
+    json_auto_t *object = json_object();
     SET("status", json_string(status_of(simulation)));
     SET("time", json_real(simulation->solver.time));
     SET("steps", json_integer(simulation->solver.steps));
     summary_add_sizes(object, &simulation->solver);
-    ashlar_status status = measure(&simulation->solver, ANALYSE_CHECKSUM, object);
-    if (status != ASHLAR_OK) {
-        json_decref(object);
-        return status;
-    }
+    TRY(measure(&simulation->solver, ANALYSE_CHECKSUM, object));
     add_timing(object, simulation);
     SET("files", files_of(simulation));
     SET("changes", json_copy(simulation->output.changes));
     SET("warnings", json_copy(simulation->output.warnings));
-    status = json_finish(object, json);
+    ashlar_status status = json_finish(json_incref(object), json);
     if (status == ASHLAR_OK && simulation->solver.config.options.output && rank_of(simulation->solver.comm) == 0)
         status = folder_update(&simulation->output.folder, &simulation->solver.config, SUMMARY_NAME, *json);
     status = agree(simulation->solver.comm, status);

@@ -36,8 +36,8 @@ struct assembly {
 
     int32_t rim_count;
     struct rim_face *rim;
-    int32_t *rim_places;        /* [face], or -1 */
-    struct bounding_box *boxes; /* a binary heap over the rim, whose leaves start at rim_count */
+    int32_t *rim_places;   /* [face], or -1 */
+    struct box_tree boxes; /* of the rim */
 
     int32_t group_count;
     struct name_group *groups;
@@ -86,9 +86,7 @@ static inline unsigned all_corners(const struct assembly *assembly) { return ass
 /* Lists the faces of the rim that may lie in or near a box. Start with its corners, and call it until it gives NULL. */
 struct rim_search {
     const double *lower, *upper;
-    bool started;
-    int count;
-    int64_t pending[64];
+    int32_t next;
 };
 struct rim_face *next_near(const struct assembly *assembly, struct rim_search *search);
 

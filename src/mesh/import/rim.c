@@ -81,21 +81,6 @@ static struct bounding_box box_around(const struct assembly *assembly, const str
     return box;
 }
 
-/* The faces follow their trees along a space-filling curve, so the box around a run of them is small. */
-static ashlar_status build_boxes(struct assembly *assembly)
-{
-    const int64_t count = assembly->rim_count;
-    TRY(ALLOCATE(assembly->scratch, assembly->boxes, 2 * count));
-    struct bounding_box *boxes = assembly->boxes;
-    for (int64_t i = 0; i < count; i++)
-        boxes[count + i] = box_around(assembly, &assembly->rim[i]);
-    for (int64_t i = count - 1; i > 0; i--) {
-        boxes[i] = boxes[2 * i];
-        include_box(&boxes[i], boxes[2 * i + 1]);
-    }
-    return ASHLAR_OK;
-}
-
 ashlar_status find_rim(struct assembly *assembly)
 {
     const int32_t faces = assembly->trees->count * 2 * assembly->trees->dimension;
@@ -103,32 +88,19 @@ ashlar_status find_rim(struct assembly *assembly)
     for (int32_t face = 0; face < faces; face++)
         assembly->rim_places[face] = assembly->trees->faces[face].tree < 0 ? assembly->rim_count++ : -1;
     TRY(ALLOCATE(assembly->scratch, assembly->rim, assembly->rim_count));
+    TRY(box_tree_create(assembly->scratch, assembly->rim_count, &assembly->boxes));
     for (int32_t face = 0; face < faces; face++)
         if (assembly->rim_places[face] >= 0) {
             struct rim_face *rim = &assembly->rim[assembly->rim_places[face]];
             rim->face = face;
             measure(assembly, rim);
+            box_tree_add(&assembly->boxes, assembly->rim_places[face], box_around(assembly, rim));
         }
-    return build_boxes(assembly);
+    return ASHLAR_OK;
 }
 
 struct rim_face *next_near(const struct assembly *assembly, struct rim_search *search)
 {
-    if (!search->started && assembly->rim_count > 0)
-        search->pending[search->count++] = 1;
-    search->started = true;
-    while (search->count > 0) {
-        const int64_t i = search->pending[--search->count];
-        bool inside = true;
-        for (int m = 0; m < 3; m++)
-            inside &=
-                search->upper[m] >= assembly->boxes[i].lower[m] && search->lower[m] <= assembly->boxes[i].upper[m];
-        if (inside && i >= assembly->rim_count)
-            return &assembly->rim[i - assembly->rim_count];
-        if (inside) {
-            search->pending[search->count++] = 2 * i + 1;
-            search->pending[search->count++] = 2 * i;
-        }
-    }
-    return NULL;
+    search->next = box_tree_next(&assembly->boxes, search->lower, search->upper, search->next) + 1;
+    return search->next > 0 && search->next <= assembly->rim_count ? &assembly->rim[search->next - 1] : NULL;
 }

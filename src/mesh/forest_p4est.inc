@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/numbers.h"
-#include "mesh/forest_balance.h"
+#include "mesh/forest_balance.inc"
 #include "mesh/orientation.h"
 
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "base/ranks.h"
-#include "mesh/forest_walks.h"
+#include "mesh/forest_walks.inc"
 
 struct new_levels {
     int8_t *now, *wanted; /* of the local leaves; `wanted` goes on with the ghosts */

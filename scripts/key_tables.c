@@ -1,0 +1,24 @@
+/* Prints the end of docs/case-file.md from the parser's table of keys. The target `update-keys` puts it there. */
+#include "case/keys.h"
+
+#include <stdio.h>
+#include <string.h>
+
+int main(void)
+{
+    puts("## Sections and keys");
+    for (const struct section_kind *kind = section_kinds; kind->name; kind++) {
+        printf("\n### `[%s%s]`\n\n%s\n", kind->name, kind->labelled ? ".NAME" : "", kind->meaning);
+        const char *heading = "\n| key | default | meaning |\n| --- | --- | --- |\n";
+        for (const struct key *key = keys; key->name; key++) {
+            if (strcmp(key->section, kind->name) != 0)
+                continue;
+            const char *preset = key->preset ? key->preset : "required";
+            const int brackets = preset[0] == '(';
+            printf("%s| `%s` | %.*s | %s |\n", heading, key->name, (int)strlen(preset) - 2 * brackets,
+                   preset + brackets, key->meaning);
+            heading = "";
+        }
+    }
+    return 0;
+}
