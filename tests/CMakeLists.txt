@@ -54,15 +54,22 @@ foreach(suite ${suites})
     add_suite(${suite} ${suite}/* quick)
   endif()
 endforeach()
-set_tests_properties(reference_emulated PROPERTIES COST 1) # the longest starts first
+set_tests_properties(reference_emulated PROPERTIES COST 1000) # the longest starts first
+
+# Criterion closes the descriptor through which MPICH's launcher would talk to a test.
+set(three_ranks ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
+execute_process(COMMAND ${MPIEXEC_EXECUTABLE} --version OUTPUT_VARIABLE launcher ERROR_QUIET)
+if(launcher MATCHES HYDRA)
+  list(INSERT three_ranks 1 -pmi-port)
+endif()
 foreach(test hexahedra quadrilaterals balance_crosses_the_corners_of_trees)
-  add_suite(orientation_${test}_3_ranks orientation/${test} quick ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
+  add_suite(orientation_${test}_3_ranks orientation/${test} quick ${three_ranks})
 endforeach()
 
 foreach(test library/a_function_gives_what_formulas_give library/each_half_of_the_ranks_has_a_simulation
              library/the_ranks_must_have_one_case moving/any_ranks_give_the_same_bits)
   string(REPLACE / _ name ${test})
-  add_suite(${name}_3_ranks ${test} long ${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG} 3)
+  add_suite(${name}_3_ranks ${test} long ${three_ranks})
 endforeach()
 
 add_executable(sound_wave ../examples/library/sound_wave.c)
