@@ -10,7 +10,7 @@ PROGRAM_SUITE(manual);
 Test(manual, the_case_file_page_and_the_command_list_every_key)
 {
     cr_expect(strcmp(strstr(read_file(SOURCE_DIR "/docs/case-file.md"), "## Sections and keys"),
-                     shell(BINARY_DIR "/tests/key-tables").output) == 0,
+                     shell(BINARY_DIR "/key-tables").output) == 0,
               "docs/case-file.md is out of date; build the target update-keys");
     for (const struct section_kind *kind = section_kinds; kind->name; kind++) {
         const char *printed = shell(CPU " keys %s", kind->name).output;
