@@ -101,7 +101,7 @@ void checkpoint_release(struct checkpoint *checkpoint)
 {
     json_decref(checkpoint->header);
     free(checkpoint->case_text);
-    *checkpoint = (struct checkpoint){0};
+    memset(checkpoint, 0, sizeof *checkpoint);
 }
 
 /* `newer` tells a format that this version cannot know from damage. */

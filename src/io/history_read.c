@@ -72,7 +72,7 @@ static ashlar_status read_rows(char *text, int64_t step, struct earlier_rows *ro
         char *next = copy_row(line, json_object_size(rows->columns), end);
         if (!next && !text)
             break; /* half a row, as a killed job leaves it */
-        char *rest = NULL;
+        char *rest = end;
         const int64_t own = next ? strtoll(end, &rest, 10) : -1;
         if (own <= rows->last_step || rest == end || rest[strspn(rest, ".0")] != ',')
             return BAD_INPUT(NULL, "after step %lld it has a line that is not the next row of numbers",

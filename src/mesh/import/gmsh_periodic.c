@@ -139,7 +139,9 @@ static ashlar_status supply_nodes(const struct gmsh_file *file, enum gmsh_source
     const double origin[3] = {0};
     double shift[3] = {0};
     double along = 0;
-    for (int k = 0; k < 3 && from.count == to.count; k++) {
+    if (from.count != to.count)
+        return ASHLAR_OK;
+    for (int k = 0; k < 3; k++) {
         for (int32_t i = 0; i < from.count; i++)
             shift[k] += (file->raw->nodes[to.nodes[i]][k] - file->raw->nodes[from.nodes[i]][k]) / from.count;
         along += shift[k] * link->shift[k];
