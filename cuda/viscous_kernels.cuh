@@ -2,7 +2,9 @@
  *
  * An element reads its conforming neighbours itself. For the other faces, which are few, face_terms[j] holds the face's
  * values times component j of its normal. Once the gradients are known, face_terms[0] holds those faces' viscous
- * fluxes. J grad w = sum over directions of weak (Ja w) + sum over faces of {w} n area / w_face */
+ * fluxes.
+ *
+ *     J grad q = sum over directions of weak (Ja q) + sum over faces of {q} n area / w */
 #pragma once
 
 #include "cuda/face_kernels.cuh"

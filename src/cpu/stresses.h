@@ -1,5 +1,5 @@
 /* The gradients in a batch of elements, and the stresses that follow from them.
- *     J grad w = sum over directions of weak (Ja w) + sum over faces of {w} n area / w_face */
+ *     J grad q = sum over directions of weak (Ja q) + sum over faces of {q} n area / w */
 #pragma once
 
 #include "cpu/look_ahead.h"

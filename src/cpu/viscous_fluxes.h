@@ -1,5 +1,5 @@
 /* The second half of the viscous terms: the divergence of the stresses. On faces they join the inviscid flux.
- *     J du/dt += sum over directions of weak (Ja . F_v) + sum over faces of {F_v} . n area / w_face */
+ *     J du/dt += sum over directions of weak (Ja . F_v) + sum over faces of {F_v} . n area / w */
 #pragma once
 
 #include "cpu/volume.h"
