@@ -55,8 +55,9 @@ bool ledger_owns(const struct ledger *ledger, const char *name)
 
 void ledger_forget(struct ledger *ledger, const char *name)
 {
-    json_object_del(ledger->kept, name);
-    json_object_del(ledger->files, name);
+    const struct path copy = path_join("", name); /* the name may be a key that is about to be freed */
+    json_object_del(ledger->kept, copy.text);
+    json_object_del(ledger->files, copy.text);
 }
 
 static void enter(struct ledger *ledger, const char *name, json_t *mark, json_int_t kept)
