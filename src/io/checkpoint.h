@@ -43,11 +43,6 @@ struct h5_column checkpoint_shape_column(int dimension, int degree);
 /* Of a field beside the state. The header's "fields" has the width and the checksum of each. */
 struct h5_column checkpoint_field_column(int dimension, int degree, const char *name, int width, struct path *dataset);
 
-static inline struct h5_share element_share(const struct mesh *mesh)
-{
-    return (struct h5_share){mesh->leaves.first_local, mesh->elements, mesh->global_elements};
-}
-
 /* The sum of these over a table's chunks is its checksum. `first` is the global number of the chunk's first item. */
 uint64_t checkpoint_hash_chunk(int count, const struct h5_column *columns, int64_t first, int32_t items,
                                void *const *buffers);

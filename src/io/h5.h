@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/files.h"
+#include "mesh/mesh.h"
 
 #include <hdf5.h>
 
@@ -61,6 +62,11 @@ struct h5_share h5_even_share(MPI_Comm comm, int64_t total);
 
 /* For `count` items on this rank, after those of the ranks before it. */
 struct h5_share h5_own_share(MPI_Comm comm, int64_t count);
+
+static inline struct h5_share element_share(const struct mesh *mesh)
+{
+    return (struct h5_share){mesh->leaves.first_local, mesh->elements, mesh->global_elements};
+}
 
 enum { H5_MOST_COLUMNS = 24 };
 

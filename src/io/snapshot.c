@@ -154,8 +154,6 @@ ashlar_status snapshot_write(struct solver *solver, const char *path)
     h5_put_label(&file, "Type", "UnstructuredGrid");
     write_partitions(&file, &snapshot);
     h5_put_array(&file, "FieldData/TimeValue", H5T_NATIVE_DOUBLE, 1, &solver->time);
-    h5_transfer_table(&file, count, columns,
-                      (struct h5_share){mesh->leaves.first_local, mesh->elements, mesh->global_elements}, fill_cells,
-                      &snapshot);
+    h5_transfer_table(&file, count, columns, element_share(mesh), fill_cells, &snapshot);
     return h5_close(&file);
 }

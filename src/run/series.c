@@ -41,10 +41,9 @@ ashlar_status series_write(struct folder *folder, const struct config *config, c
             end = stpcpy(end, entry.text + (end[-1] == '['));
     }
     stpcpy(end, TAIL);
-    ashlar_status status = ASHLAR_OK;
-    for (const char *const *name = NAMES; *name && status == ASHLAR_OK; name++)
-        status = folder_update(folder, config, *name, text);
-    return status;
+    for (const char *const *name = NAMES; *name; name++)
+        TRY(folder_update(folder, config, *name, text));
+    return ASHLAR_OK;
 }
 
 /* One write takes the place of the tail. It fails on a list that is empty, or is not as it was left. */
