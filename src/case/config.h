@@ -23,6 +23,7 @@ enum backend_choice { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA };
 struct refinement {
     struct formula where;
     int times;
+    bool keep;
 };
 
 struct boundary_config {

@@ -56,6 +56,7 @@ const struct key keys[] = {
 
     {"refine", "where", NULL, "A formula. Elements whose centre makes it true are split."},
     {"refine", "times", "1", "How often that is repeated."},
+    {"refine", "keep", "yes", "Whether [adapt] must leave the region this fine."},
 
     {"scheme", "degree", "3", "The polynomial degree, 1 to 9."},
     {"scheme", "volume_flux", "(ranocha; hindenlang_gassner for MHD; weak for advection)", "weak or a two-point flux."},

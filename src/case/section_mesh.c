@@ -140,6 +140,7 @@ static ashlar_status read_refinements(const struct ini *ini, const struct scope 
         struct refinement *refinement = &mesh->refinements[mesh->refinement_count++];
         TRY(read_formula(reader, "where", USES_POSITION | USES_TIME, &refinement->where));
         TRY(read_integer(reader, "times", 0, deepest_level(mesh->dimension), &refinement->times));
+        TRY(read_switch(reader, "keep", &refinement->keep));
     }
     return ASHLAR_OK;
 }

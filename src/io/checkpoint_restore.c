@@ -194,6 +194,7 @@ ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, stru
     solver->steps = checkpoint->steps;
     for (int v = 0; v < checkpoint->variables; v++)
         solver->totals_start[v] = entry_at(checkpoint->header, "totals_start", (size_t)v);
+    solver_restore_record(solver, json_object_get(checkpoint->header, "steps"));
 
     struct h5_column columns[ELEMENT_COLUMNS];
     checkpoint_element_columns(mesh->dimension, checkpoint->degree, checkpoint->variables, columns);

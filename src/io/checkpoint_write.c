@@ -85,7 +85,7 @@ static json_t *header_of(const struct writer *writer)
     const struct mesh *mesh = &solver->mesh;
     const bool moved = config->mesh.moved;
     return json_pack(
-        "{ss ss si si si so sI sI so so so sO so so so* so* sO so* so* so*}", "program_version", ashlar_version(),
+        "{ss ss si si si so sI sI so so so sO so so so* so* sO so* so* so* so}", "program_version", ashlar_version(),
         "precision", config->options.single_precision ? "single" : "double", "dimension", mesh->dimension, "degree",
         config->degree, "base_level", config->mesh.base_level, "variables",
         json_words(config->equations->conserved_names), "trees", (json_int_t)mesh->trees.count, "elements",
@@ -95,7 +95,7 @@ static json_t *header_of(const struct writer *writer)
         json_hash(writer->checksums[ELEMENTS]), "moved_shapes", moved ? json_integer(writer->shape_share.total) : NULL,
         "moved_shapes_checksum", moved ? json_hash(writer->checksums[SHAPES]) : NULL, "run", writer->run_id,
         "case_file", real_path_of(config->path), "folder", real_path_of(config->options.output), "fields",
-        fields_of(writer));
+        fields_of(writer), "steps", solver_describe_record(solver));
 }
 
 static void write_header(struct h5_file *file, const struct writer *writer)

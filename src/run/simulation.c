@@ -91,6 +91,8 @@ ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_e
     simulation->solver.owner = simulation;
     simulation->deadline = INFINITY;
     output_init(&simulation->output);
+    simulation->solver.warnings = simulation->output.warnings;
+    solver_restore_record(&simulation->solver, NULL);
     struct checkpoint restart = {0};
     status = set_up(simulation, input, edit, &restart);
     checkpoint_release(&restart);

@@ -1,92 +1,16 @@
-/* The state at the start, and a first look at the other formulas. */
+/* The state at the start. */
 #include "solver/solver.h"
 
 #include "solver/element_walk.h"
-
-#include <math.h>
-
-static ashlar_status refuse_value(const char *origin, const char *what, const char *name, double value,
-                                  const char *rule, struct formula_points points, int node)
-{
-    return BAD_INPUT(origin, "the %s '%s' is %g at %s; it must be %s everywhere", what, name,
-                     isnan(value) ? NAN : value,
-                     place_text(points.dimension, points.coordinates, points.count, node).text, rule);
-}
-
-void evaluate_state(const struct config *config, const struct formula *formula, struct formula_points points,
-                    double *values)
-{
-    if (formula->outputs) {
-        formula_evaluate(formula, points, values);
-        return;
-    }
-    for (int node = 0; node < points.count; node++) {
-        double position[3] = {0};
-        double primitives[MAX_VARIABLES] = {0};
-        for (int m = 0; m < points.dimension; m++)
-            position[m] = points.coordinates[m * points.count + node];
-        config->options.initial(position, points.time, primitives, config->options.initial_context);
-        for (int v = 0; v < config->equations->variables; v++)
-            values[v * points.count + node] = primitives[v];
-    }
-}
-
-enum formula_role { INITIAL_FORMULA, INITIAL_FUNCTION, SOURCE_TERM, OUTER_STATE, ISOTHERMAL_WALL };
-
-static const char *const role_names[] = {[INITIAL_FORMULA] = "initial",
-                                         [INITIAL_FUNCTION] = "initial function's",
-                                         [SOURCE_TERM] = "source of",
-                                         [OUTER_STATE] = "boundary state's",
-                                         [ISOTHERMAL_WALL] = "wall's"};
-
-/* A source gives rates of the conserved variables; the other roles give primitive variables. */
-static ashlar_status evaluate_checked(const struct config *config, enum formula_role role,
-                                      const struct formula *formula, struct formula_points points, double *values)
-{
-    const struct equations *equations = config->equations;
-    const char *what = role_names[role];
-    const bool is_source = role == SOURCE_TERM;
-    evaluate_state(config, formula, points, values);
-    for (int v = 0; v < equations->variables; v++) {
-        const bool bounded = !is_source && equations_need_positive(equations, v);
-        const bool may_vanish = v < equations->gases && equations->gases > 1;
-        for (int node = 0; node < points.count; node++) {
-            const double value = values[v * points.count + node];
-            if (bounded && !(value > 0) && role == ISOTHERMAL_WALL)
-                return refuse_value(formula->origins[v], what, "temperature",
-                                    value / config->parameters.gas_constant[0], "positive", points, node);
-            if (!isfinite(value) || (bounded && (may_vanish ? value < 0 : value <= 0)))
-                return refuse_value(formula->origins[v], what,
-                                    (is_source ? equations->conserved_names : equations->primitive_names)[v], value,
-                                    !bounded     ? "finite"
-                                    : may_vanish ? "0 or more"
-                                                 : "positive",
-                                    points, node);
-        }
-    }
-    for (int node = 0; !is_source && equations->gases > 1 && node < points.count; node++) {
-        double density = 0;
-        for (int k = 0; k < equations->gases; k++)
-            density += values[k * points.count + node];
-        if (density == 0)
-            return refuse_value(formula->origins[0], what, "rho1 + rho2 + ...", 0, "positive", points, node);
-    }
-    return ASHLAR_OK;
-}
-
-static struct formula_points nodes_of(const struct solver *solver, struct leaf leaf)
-{
-    const struct mesh *mesh = &solver->mesh;
-    return (struct formula_points){mesh->dimension, mesh->nodes, geometry_coordinates(mesh->geometry, leaf),
-                                   solver->time};
-}
 
 static ashlar_status sample_element(const struct element_view *element, void *context)
 {
     const struct solver *solver = context;
     const struct config *config = &solver->config;
-    TRY(evaluate_checked(config, config->options.initial ? INITIAL_FUNCTION : INITIAL_FORMULA, &config->initial,
-                         nodes_of(solver, element->leaf), element->state));
+    const struct mesh *mesh = &solver->mesh;
+    const struct formula_points nodes = {mesh->dimension, mesh->nodes,
+                                         geometry_coordinates(mesh->geometry, element->leaf), solver->time};
+    TRY(evaluate_initial_state(config, nodes, element->state));
     config->equations->to_conserved(&config->parameters, solver->mesh.nodes, element->state);
     return ASHLAR_OK;
 }
@@ -103,49 +27,4 @@ ashlar_status solver_set_initial_state(struct solver *solver)
         TRY(solver_adapt(solver, adapt->at_start == START_REFINE_COARSEN, &changed));
     }
     return ASHLAR_OK;
-}
-
-static ashlar_status check_source(const struct element_view *element, void *context)
-{
-    const struct solver *solver = context;
-    const struct config *config = &solver->config;
-    struct formula_points points = nodes_of(solver, element->leaf);
-    config->equations->to_primitive(&config->parameters, points.count, element->state);
-    points.field_count = config->equations->variables;
-    points.fields = element->state;
-    double values[MAX_VARIABLES * MAX_NODES];
-    return evaluate_checked(config, SOURCE_TERM, &config->source, points, values);
-}
-
-static ashlar_status check_potential(const struct solver *solver, struct leaf leaf)
-{
-    const struct formula *potential = &solver->config.potential;
-    const struct formula_points points = nodes_of(solver, leaf);
-    double values[MAX_NODES];
-    formula_evaluate(potential, points, values);
-    for (int node = 0; node < points.count; node++)
-        if (!isfinite(values[node]))
-            return refuse_value(potential->origins[0], "formula", "potential", values[node], "finite", points, node);
-    return ASHLAR_OK;
-}
-
-ashlar_status solver_check_formulas(struct solver *solver)
-{
-    const struct config *config = &solver->config;
-    const struct mesh *mesh = &solver->mesh;
-    for (int32_t element = 0; config->potential.outputs && element < mesh->elements; element++)
-        TRY(check_potential(solver, mesh->leaves.list[element]));
-    for (int i = 0; i < config->mesh.boundary_count; i++) {
-        const struct formula *state = &config->mesh.boundaries[i].state;
-        const struct range slots = mesh->faces.boundaries[i];
-        for (int32_t slot = slots.first; state->outputs && slot < slots.first + slots.count; slot++) {
-            double coordinates[3 * MAX_FACE_NODES];
-            double values[MAX_VARIABLES * MAX_FACE_NODES];
-            mesh_face_coordinates(mesh, slot, coordinates);
-            const struct formula_points points = {mesh->dimension, mesh->face_nodes, coordinates, solver->time};
-            TRY(evaluate_checked(config, config->mesh.boundaries[i].rule.isothermal ? ISOTHERMAL_WALL : OUTER_STATE,
-                                 state, points, values));
-        }
-    }
-    return config->source.outputs ? walk_elements(solver, READ_STATE, check_source, solver) : ASHLAR_OK;
 }

@@ -1,6 +1,7 @@
 /* The state on its mesh, and its way through time. The solver writes no file. */
 #pragma once
 
+#include "base/json.h"
 #include "solver/halo.h"
 #include "solver/placement.h"
 #include "solver/profile.h"
@@ -12,6 +13,12 @@ struct field {
     int width;
     bool remapped; /* a density: its integral is kept when the mesh adapts. Other fields are zero after that. */
     bool stored;   /* in checkpoints. A field that a checkpoint lacks is zero after a restart. */
+};
+
+/* What the steps so far leave behind. Checkpoints store it. */
+struct step_record {
+    double share; /* of the planned step, which a rejection lowers */
+    int64_t rejected;
 };
 
 struct solver {
@@ -31,7 +38,9 @@ struct solver {
     bool unphysical;
     bool lost; /* the device, MPI or a change of the mesh failed half-way, and there is no state */
     double totals_start[MAX_VARIABLES];
+    struct step_record record;
     struct profile profile;
+    json_t *warnings; /* the owner's list */
 
     /* The owner's votes travel with the one reduction of each step. A vote is carried if any rank casts it. */
     bool (*casts)(const void *owner, enum vote vote);
@@ -62,6 +71,9 @@ ashlar_status solver_step(struct solver *solver);
 void evaluate_state(const struct config *config, const struct formula *formula, struct formula_points points,
                     double *values);
 
+/* The same for [initial], with a refusal of values that are not physical. */
+ashlar_status evaluate_initial_state(const struct config *config, struct formula_points points, double *primitives);
+
 /* Collective. Samples [initial] at the nodes, and adapts the mesh to it. */
 ashlar_status solver_set_initial_state(struct solver *solver);
 
@@ -70,6 +82,11 @@ ashlar_status solver_check_formulas(struct solver *solver);
 
 /* Collective. Sets the step size and the cleaning speed from the state, or finds that it is unphysical. */
 ashlar_status solver_plan_step(struct solver *solver);
+
+json_t *solver_describe_record(const struct solver *solver);
+
+/* `stored` is what solver_describe_record gave, or NULL. */
+void solver_restore_record(struct solver *solver, const json_t *stored);
 
 /* Refuses a step that is too small ever to reach the end. */
 ashlar_status solver_check_reach(const struct solver *solver);
