@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <iconv.h>
+#include <locale.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -64,4 +65,20 @@ ashlar_status text_decode(struct pool *pool, const char *bytes, size_t size, cha
         memcpy(*text, decoded, length);
     free(decoded);
     return status;
+}
+
+ashlar_status text_to_real(char *text, double *value, bool *valid)
+{
+    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!plain)
+        return FAIL(ASHLAR_SYSTEM_ERROR, "cannot load the C locale");
+    char *rest = NULL;
+    *value = strtod_l(text, &rest, plain);
+    if (rest != text && (*rest == 'd' || *rest == 'D')) {
+        *rest = 'e';
+        *value = strtod_l(text, &rest, plain);
+    }
+    freelocale(plain);
+    *valid = rest != text && !*rest;
+    return ASHLAR_OK;
 }

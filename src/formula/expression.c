@@ -150,9 +150,12 @@ static void emit_with_operands(struct compiler *compiler, int result)
     }
 }
 
-static ashlar_status compile(struct compiler *compiler, const int *results, struct formula *formula)
+ashlar_status expression_compile(const struct expressions *graph, const int *results, struct formula *formula)
 {
-    const struct expressions *graph = compiler->graph;
+    SCRATCH(scratch);
+    struct compiler *compiler = NULL;
+    TRY(ALLOCATE(scratch, compiler, 1));
+    compiler->graph = graph;
     for (int i = 0; i < formula->outputs; i++)
         compiler->readers[results[i]]++;
     for (int number = graph->count - 1; number >= 0; number--)
@@ -170,8 +173,7 @@ static ashlar_status compile(struct compiler *compiler, const int *results, stru
         formula->uses |= graph->terms[results[i]].uses;
         if (compiler->exhausted)
             return BAD_INPUT(formula->origins[i],
-                             "this section's formulas keep more than %d values at once; "
-                             "simplify them",
+                             "this section's formulas keep more than %d values at once; simplify them",
                              FORMULA_REGISTERS - INPUT_COUNT);
     }
     struct instruction *code = NULL;
@@ -179,13 +181,4 @@ static ashlar_status compile(struct compiler *compiler, const int *results, stru
     formula->code = memcpy(code, compiler->code, compiler->length * sizeof *code);
     formula->length = compiler->length;
     return ASHLAR_OK;
-}
-
-ashlar_status expression_compile(const struct expressions *graph, const int *results, struct formula *formula)
-{
-    SCRATCH(scratch);
-    struct compiler *compiler = NULL;
-    TRY(ALLOCATE(scratch, compiler, 1));
-    compiler->graph = graph;
-    return compile(compiler, results, formula);
 }

@@ -1,13 +1,11 @@
 #include "formula/parser.h"
 
 #include "base/numbers.h"
+#include "base/text.h"
 #include "base/words.h"
 
 #include <ctype.h>
-#include <locale.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -62,8 +60,6 @@ static const struct symbol *find_symbol(const struct scope *scope, const char *n
             return &scope->symbols[i];
     return NULL;
 }
-
-static bool scope_has(const struct scope *scope, const char *name) { return find_symbol(scope, name) != NULL; }
 
 ashlar_status scope_define(struct scope *scope, const char *origin, const char *name, int term)
 {
@@ -121,28 +117,20 @@ static ashlar_status take_token(struct parser *parser, size_t length, char token
     return ASHLAR_OK;
 }
 
-/* Takes Fortran's 1.d-3 too, and ignores the caller's locale. */
 static ashlar_status parse_number(struct parser *parser, int *term)
 {
     const char *end = parser->at + strspn(parser->at, DIGITS);
     if (*end == '.')
         end += 1 + strspn(end + 1, DIGITS);
-    const ptrdiff_t mantissa = end - parser->at;
     if (*end && strchr("eEdD", *end)) {
         const char *digits = end + 1 + (end[1] == '+' || end[1] == '-');
         if (isdigit((unsigned char)*digits))
             end = digits + strspn(digits, DIGITS);
     }
     char token[LONGEST_TOKEN + 1];
+    double value = 0;
     TRY(take_token(parser, (size_t)(end - parser->at), token));
-    if (token[mantissa])
-        token[mantissa] = 'e';
-
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!plain)
-        return FAIL(ASHLAR_SYSTEM_ERROR, "cannot load the C locale");
-    const double value = strtod_l(token, NULL, plain);
-    freelocale(plain);
+    TRY(text_to_real(token, &value, &(bool){false}));
     if (!isfinite(value))
         return BAD_INPUT(parser->origin, "the number %s is too large", token);
     *term = expression_constant(parser->scope->graph, value);
@@ -297,5 +285,5 @@ ashlar_status parse_formula(const struct scope *scope, const char *origin, const
 
 ashlar_status scope_offer(struct scope *scope, const char *name, int term)
 {
-    return scope_has(scope, name) ? ASHLAR_OK : scope_define(scope, NULL, name, term);
+    return find_symbol(scope, name) ? ASHLAR_OK : scope_define(scope, NULL, name, term);
 }

@@ -1,7 +1,7 @@
 /* What the fuzzers feed: each reader, with all that follows from its bytes alone. */
 #pragma once
 
-#include "mesh/import/readers.h"
+#include "mesh/import/import.h"
 
 /* Each returns the reader's status. */
 typedef ashlar_status fuzz_target(const char *data, size_t size);

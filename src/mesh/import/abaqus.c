@@ -1,6 +1,5 @@
 /* Abaqus input files: keywords, nodes and elements. */
 #include "mesh/import/abaqus_file.h"
-#include "mesh/import/readers.h"
 
 #include "base/numbers.h"
 #include "base/words.h"
@@ -39,13 +38,14 @@ static bool is_short_for(const char *given, const char *word, size_t least)
     return length >= least;
 }
 
-static int find_keyword(const char *const *words, const char *given)
+static bool is_one_of(const struct abaqus_keyword *keyword, const char *const *words)
 {
-    for (int i = 0; words[i]; i++)
-        if (is_short_for(given, words[i], 4))
-            return i;
-    return -1;
+    while (*words && !is_short_for(keyword->name.text, *words, 4))
+        words++;
+    return *words != NULL;
 }
+
+#define IS(keyword, ...) is_one_of(keyword, WORDS(__VA_ARGS__))
 
 static struct abaqus_keyword read_keyword(struct scanner *scanner)
 {
@@ -121,9 +121,8 @@ static bool find_type(const char *name, struct element_type *type)
         {TRIANGLE, 3},    {TRIANGLE, 6},     {HEXAHEDRON, 8},    {HEXAHEDRON, 20},   {HEXAHEDRON, 27},
         {TETRAHEDRON, 4}, {TETRAHEDRON, 10}, {PRISM, 6},         {PRISM, 15},        {PYRAMID, 5},
     };
-    *type = strncasecmp(name, "STRI", 4) == 0 ? (struct element_type){TRIANGLE, name[4] == '6' ? 6 : 3}
-                                              : (struct element_type){POINT, 1};
-    if (type->shape == TRIANGLE)
+    *type = (struct element_type){TRIANGLE, strncasecmp(name, "STRI6", 5) == 0 ? 6 : 3};
+    if (strncasecmp(name, "STRI", 4) == 0)
         return true;
     for (int f = 0; f < COUNT_OF(families); f++) {
         const size_t length = strlen(families[f].prefix);
@@ -234,49 +233,33 @@ static ashlar_status check_instance(struct scanner *scanner)
 
 static ashlar_status read_data(struct abaqus_file *file, enum reading reading, const struct abaqus_keyword *keyword)
 {
-    enum {
-        NODE,
-        ELEMENT,
-        NSET,
-        ELSET,
-        SURFACE,
-        INSTANCE,
-        END_INSTANCE,
-        END_ASSEMBLY,
-        SYSTEM,
-        INCLUDE,
-        PART,
-        ASSEMBLY,
-        END_PART
-    };
-    const int found = find_keyword(WORDS("NODE", "ELEMENT", "NSET", "ELSET", "SURFACE", "INSTANCE", "ENDINSTANCE",
-                                         "ENDASSEMBLY", "SYSTEM", "INCLUDE", "PART", "ASSEMBLY", "ENDPART"),
-                                   keyword->name.text);
-    file->open_blocks += (found == PART || found == ASSEMBLY) - (found == END_PART || found == END_ASSEMBLY);
-    if (found >= 0 && keyword->has_input)
+    const bool of_blocks = IS(keyword, "PART", "ASSEMBLY", "INSTANCE", "ENDPART", "ENDASSEMBLY", "ENDINSTANCE");
+    file->open_blocks += IS(keyword, "PART", "ASSEMBLY") - IS(keyword, "ENDPART", "ENDASSEMBLY");
+    if (keyword->has_input &&
+        (of_blocks || IS(keyword, "NODE", "ELEMENT", "NSET", "ELSET", "SURFACE", "SYSTEM", "INCLUDE")))
         return SCAN_ERROR(&file->scanner, "this reads another file; export the mesh as one file");
-    if (find_keyword(WORDS("NGEN", "NFILL", "NCOPY", "NMAP", "ELGEN", "ELCOPY"), keyword->name.text) >= 0)
+    if (IS(keyword, "NGEN", "NFILL", "NCOPY", "NMAP", "ELGEN", "ELCOPY"))
         return SCAN_ERROR(&file->scanner,
                           "Ashlar does not carry out *%s; export the mesh with every node and element listed",
                           keyword->name.text);
-    if ((found == NODE && keyword->curvilinear) || (found == SYSTEM && abaqus_has_data(&file->scanner)))
+    if ((IS(keyword, "NODE") && keyword->curvilinear) || (IS(keyword, "SYSTEM") && abaqus_has_data(&file->scanner)))
         return SCAN_ERROR(&file->scanner,
                           "this changes the coordinate system; export the nodes in the global x, y and z");
-    if (found >= INSTANCE && found <= END_ASSEMBLY)
-        file->in_assembly = found == END_INSTANCE;
+    if (IS(keyword, "INSTANCE", "ENDINSTANCE", "ENDASSEMBLY"))
+        file->in_assembly = IS(keyword, "ENDINSTANCE");
     /* An assembly's own nodes are reference points, and have numbers of their own. */
-    file->skips_elements |= file->in_assembly && found == ELEMENT;
-    if (file->in_assembly && (found == NODE || found == ELEMENT))
+    file->skips_elements |= file->in_assembly && IS(keyword, "ELEMENT");
+    if (file->in_assembly && IS(keyword, "NODE", "ELEMENT"))
         return ASHLAR_OK;
+    if (reading == NODES && IS(keyword, "INSTANCE"))
+        return check_instance(&file->scanner);
     if (reading == NODES)
-        return found == NODE       ? read_nodes(file, keyword)
-               : found == INSTANCE ? check_instance(&file->scanner)
-                                   : ASHLAR_OK;
+        return IS(keyword, "NODE") ? read_nodes(file, keyword) : ASHLAR_OK;
     if (reading == ELEMENTS)
-        return found == ELEMENT ? read_elements(file, keyword) : ASHLAR_OK;
-    if (found == NSET || found == ELSET)
-        return abaqus_read_set(file, keyword, found == NSET);
-    return found == SURFACE ? abaqus_read_surface(file, keyword) : ASHLAR_OK;
+        return IS(keyword, "ELEMENT") ? read_elements(file, keyword) : ASHLAR_OK;
+    if (IS(keyword, "NSET", "ELSET"))
+        return abaqus_read_set(file, keyword, IS(keyword, "NSET"));
+    return IS(keyword, "SURFACE") ? abaqus_read_surface(file, keyword) : ASHLAR_OK;
 }
 
 static ashlar_status read_keywords(struct abaqus_file *file, enum reading reading)

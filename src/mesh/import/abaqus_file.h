@@ -1,7 +1,7 @@
 /* What the readers of an Abaqus file's keywords share. */
 #pragma once
 
-#include "mesh/import/raw_mesh.h"
+#include "mesh/import/import.h"
 
 /* A line that starts with a star, and those of its parameters that matter here. */
 struct abaqus_keyword {
@@ -16,7 +16,7 @@ struct abaqus_element {
 };
 
 struct abaqus_set {
-    const char *name;
+    char *name;
     int32_t count, defined;   /* the second counts the nodes that came from *NODE */
     int32_t *members;         /* places in the list of nodes or of elements */
     struct cell_label absent; /* an element that it lists and the file lacks, with the line of that; or zeros */

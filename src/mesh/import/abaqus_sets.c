@@ -13,11 +13,9 @@ ashlar_status abaqus_open_set(struct abaqus_file *file, struct abaqus_sets *sets
         return SCAN_ERROR(&file->scanner, "this set has no name; add one, as in '*NSET, NSET=inlet'");
     int32_t place = key_map_find(&sets->places, key_of_name(name));
     if (place < 0) {
-        char *copy = NULL;
-        TRY(pool_print(pool, &copy, "%s", name));
         TRY(EXTEND(pool, sets->list, sets->count));
         place = sets->count++;
-        sets->list[place] = (struct abaqus_set){.name = copy};
+        TRY(pool_print(pool, &sets->list[place].name, "%s", name));
         TRY(key_map_put(&sets->places, pool, key_of_name(name), place));
     }
     *set = &sets->list[place];
@@ -116,8 +114,7 @@ static ashlar_status add_corners(struct abaqus_file *file, const char *element_s
         const struct raw_cell *hexahedron =
             element->shape == HEXAHEDRON ? &file->raw->layers[3].cells[element->cell] : NULL;
         for (int c = 0; element->shape <= HEXAHEDRON && c < 1 << element->shape; c++)
-            TRY(abaqus_add_member(
-                file, set, hexahedron ? hexahedron->nodes[node_at_corner(hexahedron->order, c)] : element->corners[c]));
+            TRY(abaqus_add_member(file, set, hexahedron ? cell_corner(hexahedron, c) : element->corners[c]));
     }
     return ASHLAR_OK;
 }
@@ -148,11 +145,9 @@ static ashlar_status name_element(struct abaqus_file *file, int32_t place, const
     const struct raw_cell *cell = &file->raw->layers[dimension].cells[element->cell];
     for (int face = 0; !side[0] && face < 2 * dimension; face++)
         TRY(raw_name_face(file->raw, dimension, cell, face, name));
-    if (!side[0])
+    if (!side[0] || (dimension == 2 && (strcasecmp(side, "SPOS") == 0 || strcasecmp(side, "SNEG") == 0)))
         return ASHLAR_OK;
     const int number = strchr("SsEe", side[0]) && side[1] && !side[2] ? side[1] - '1' : -1;
-    if (dimension == 2 && (strcasecmp(side, "SPOS") == 0 || strcasecmp(side, "SNEG") == 0))
-        return ASHLAR_OK;
     if (number < 0 || number >= 2 * dimension)
         return SCAN_ERROR(&file->scanner, "expected a side from S1 to S%d after the elements, but found '%.20s'",
                           2 * dimension, side);

@@ -1,6 +1,7 @@
 /* The steps from a raw mesh to trees, in the order in which import.c takes them. */
 #pragma once
 
+#include "base/numbers.h"
 #include "mesh/bounding_box.h"
 #include "mesh/face_table.h"
 #include "mesh/import/raw_mesh.h"
@@ -64,6 +65,12 @@ ashlar_status number_boundaries(struct assembly *assembly);
 
 /* For the steps. */
 
+/* How many numbers `coordinates` has for each tree. */
+static inline size_t tree_size(const struct trees *trees)
+{
+    return (size_t)trees->dimension * integer_power(trees->degree + 1, trees->dimension);
+}
+
 static inline int32_t tree_of(const struct assembly *assembly, int32_t face)
 {
     return face / (2 * assembly->trees->dimension);
@@ -76,6 +83,9 @@ static inline bool is_open(const struct assembly *assembly, const struct rim_fac
 
 /* A face's own node, from `coordinates`. */
 void face_point(const struct assembly *assembly, int32_t face, int node, double point[3]);
+
+/* Over the plane of the face's first corners, with a sign. It is the distance if the edges meet at a right angle. */
+double height_above(const struct assembly *assembly, int32_t face, const double point[3]);
 
 /* Returns a bit for each corner of a face that the shift takes to a corner of the other face, and sets its partner. */
 unsigned meeting_corners(const struct assembly *assembly, int32_t face, const double shift[3], int32_t other,

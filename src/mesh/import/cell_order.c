@@ -2,7 +2,6 @@
 #include "mesh/import/assembly.h"
 
 #include "base/hash.h"
-#include "base/numbers.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -44,7 +43,7 @@ static struct bounding_box bounds_of(const struct raw_mesh *raw, const struct ra
     struct bounding_box box = no_bounds();
     for (const struct raw_cell *cell = cells; cell < cells + count; cell++)
         for (int c = 0; c < 1 << raw->dimension; c++)
-            include_nodes(&box, 3, 1, raw->nodes[cell->nodes[node_at_corner(cell->order, c)]]);
+            include_nodes(&box, 3, 1, raw->nodes[cell_corner(cell, c)]);
     return box;
 }
 
@@ -58,7 +57,7 @@ static struct cell_key key_of(const struct raw_mesh *raw, const struct bounding_
         at[k] = (uint32_t)(((own.lower[k] + own.upper[k]) / 2 - whole->lower[k]) / size * (ldexp(1, bits) - 1));
     struct cell_key key = {hilbert_position(raw->dimension, bits, at), 0, number};
     for (int c = 0; c < 1 << raw->dimension; c++)
-        key.corners += hash_word(0, (uint64_t)cell->nodes[node_at_corner(cell->order, c)]);
+        key.corners += hash_word(0, (uint64_t)cell_corner(cell, c));
     return key;
 }
 

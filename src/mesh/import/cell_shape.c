@@ -1,7 +1,6 @@
 /* Turns each cell's nodes into a polynomial on Lobatto nodes, with a positive Jacobian. */
 #include "mesh/import/assembly.h"
 
-#include "base/numbers.h"
 #include "basis/tensor.h"
 
 #include <math.h>
@@ -113,19 +112,18 @@ static bool repeats_a_corner(int dimension, const struct raw_cell *cell)
     bool repeats = false;
     for (int a = 0; a < 1 << dimension; a++)
         for (int b = 0; b < a; b++)
-            repeats |= cell->nodes[node_at_corner(cell->order, a)] == cell->nodes[node_at_corner(cell->order, b)];
+            repeats |= cell_corner(cell, a) == cell_corner(cell, b);
     return repeats;
 }
 
 ashlar_status shape_cells(struct assembly *assembly)
 {
     const int dimension = assembly->trees->dimension;
-    const size_t size = (size_t)dimension * integer_power(assembly->basis.points, dimension);
     struct shaper *shaper = NULL;
     TRY(ALLOCATE(assembly->scratch, shaper, 1));
     for (int32_t tree = 0; tree < assembly->trees->count; tree++) {
         const struct raw_cell *cell = &assembly->cells[tree];
-        double *coordinates = &assembly->coordinates[tree * size];
+        double *coordinates = &assembly->coordinates[tree * tree_size(assembly->trees)];
         if (repeats_a_corner(dimension, cell))
             return TREE_ERROR(assembly->trees, tree,
                               "it has one node at two corners, as a triangle or a prism in disguise does; make a mesh "

@@ -1,7 +1,6 @@
 /* Refuses hanging nodes, cracks, overlaps, and faces that two elements curve differently. */
 #include "mesh/import/assembly.h"
 
-#include "base/numbers.h"
 #include "basis/inverse.h"
 #include "basis/tensor.h"
 #include "mesh/orientation.h"
@@ -127,7 +126,7 @@ static ashlar_status check_overlap(const struct assembly *assembly, int32_t tree
 {
     const int dimension = assembly->trees->dimension;
     const int nodes = integer_power(assembly->basis.points, dimension);
-    const double *coordinates = &assembly->coordinates[(size_t)tree * dimension * nodes];
+    const double *coordinates = &assembly->coordinates[tree * tree_size(assembly->trees)];
     struct bounding_box box = no_bounds();
     include_nodes(&box, dimension, nodes, coordinates);
     struct rim_search search = {box.lower, box.upper};
@@ -158,7 +157,7 @@ static bool sides_agree(const struct assembly *assembly, int32_t face, int32_t o
     face_point(assembly, face, 0, origins[0]);
     face_point(assembly, other, oriented_node(points, orientation, 0), origins[1]);
     double gap = 0;
-    double size = 1e-8 * distance_between(origins[0], (const double[3]){0});
+    double size = 1e-8 * length_of(origins[0]);
     for (int node = 1; node < integer_power(points, assembly->trees->dimension - 1); node++) {
         double a[3];
         double b[3];

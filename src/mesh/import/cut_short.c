@@ -4,8 +4,6 @@
  * circles and the points of splines. */
 #include "mesh/import/assembly.h"
 
-#include "base/numbers.h"
-
 #include <math.h>
 
 static bool is_bare(const struct rim_face *rim) { return !rim->named && !rim->has_facet; }
@@ -13,26 +11,10 @@ static bool is_bare(const struct rim_face *rim) { return !rim->named && !rim->ha
 /* Whether a node could have been a corner of a cell on the outside of this face. */
 static bool lies_beyond(const struct assembly *assembly, const struct rim_face *rim, const double node[3])
 {
-    const bool flat = assembly->trees->dimension == 2;
-    double corners[3][3];
     double inner[3];
-    for (int c = 0; c < 3; c++)
-        face_point(assembly, rim->face, node_at_corner(assembly->trees->degree, flat ? c % 2 : c), corners[c]);
-    corners[2][2] += flat;
     face_point(assembly, rim->face ^ 1, 0, inner);
-    double node_height = 0;
-    double inner_height = 0;
-    for (int m = 0; m < 3; m++) {
-        const int a = (m + 1) % 3;
-        const int b = (m + 2) % 3;
-        const double normal = (corners[1][a] - corners[0][a]) * (corners[2][b] - corners[0][b]) -
-                              (corners[1][b] - corners[0][b]) * (corners[2][a] - corners[0][a]);
-        node_height += normal * (flat && m == 2 ? 0 : node[m] - corners[0][m]);
-        inner_height += normal * (inner[m] - corners[0][m]);
-    }
-    const double there[3] = {node[0], node[1], flat ? 0 : node[2]};
-    return node_height / inner_height < -0.25 && node_height / inner_height > -2.5 &&
-           distance_between(there, rim->centre) <= rim->longest + 1.5 * rim->depth;
+    const double layers = -height_above(assembly, rim->face, node) / height_above(assembly, rim->face, inner);
+    return layers > 0.25 && layers < 2.5 && distance_between(node, rim->centre) <= rim->longest + 1.5 * rim->depth;
 }
 
 static bool is_beside_a_bare_face(const struct assembly *assembly, const double node[3], double reach)
@@ -41,7 +23,7 @@ static bool is_beside_a_bare_face(const struct assembly *assembly, const double 
     struct rim_search search = {(const double[]){node[0] - reach, node[1] - reach, z - reach},
                                 (const double[]){node[0] + reach, node[1] + reach, z + reach}};
     for (const struct rim_face *rim = NULL; (rim = next_near(assembly, &search));)
-        if (is_bare(rim) && lies_beyond(assembly, rim, node))
+        if (is_bare(rim) && lies_beyond(assembly, rim, (const double[]){node[0], node[1], z}))
             return true;
     return false;
 }

@@ -1,6 +1,5 @@
 /* Gmsh's formats 2.2, 4.0 and 4.1: the sections of a file, and those that give names. */
 #include "mesh/import/gmsh_file.h"
-#include "mesh/import/readers.h"
 
 #include "base/words.h"
 
@@ -8,7 +7,7 @@
 #include <string.h>
 #include <strings.h>
 
-static ashlar_status read_format(struct gmsh_file *file, bool *binary)
+static ashlar_status read_format(struct gmsh_file *file)
 {
     struct scanner *scanner = &file->scanner;
     const struct word version = scan_word(scanner);
@@ -25,8 +24,8 @@ static ashlar_status read_format(struct gmsh_file *file, bool *binary)
             "'gmsh FILE -save -format msh41 -o NEW.msh'",
             version.text);
     file->size_bytes = file->version == 22 ? 4 : (int)size;
-    *binary = kind != 0;
-    if (!*binary)
+    file->is_binary_file = kind != 0;
+    if (!file->is_binary_file)
         return ASHLAR_OK;
 
     scanner_next_line(scanner);
@@ -137,41 +136,39 @@ struct section {
     char ending[sizeof(struct word) + 8];
 };
 
-static bool open_section(struct scanner *scanner, struct section *section)
+static bool open_section(struct gmsh_file *file, struct section *section)
 {
-    section->title.text[0] = '\0';
-    while (section->title.text[0] != '$' && !scanner_at_end(scanner)) {
-        section->title = scan_word(scanner);
-        scanner_next_line(scanner);
+    file->binary = file->is_binary_file;
+    while (!scanner_at_end(&file->scanner)) {
+        section->title = scan_word(&file->scanner);
+        scanner_next_line(&file->scanner);
+        snprintf(section->ending, sizeof section->ending, "$End%s", section->title.text + 1);
+        if (section->title.text[0] == '$')
+            return true;
     }
-    snprintf(section->ending, sizeof section->ending, "$End%s", section->title.text + (section->title.text[0] == '$'));
-    return section->title.text[0] == '$';
+    return false;
 }
 
 /* Names may stand after the elements that need them. What is wrong with those sections shows in their own turn. */
 static ashlar_status read_elements_with_later_names(struct gmsh_file *file, const char *ending)
 {
     const struct scanner elements = file->scanner;
-    const bool binary = file->binary;
     struct section section;
     skip_section(&file->scanner, ending);
     scan_word(&file->scanner);
-    while (!file->has_looked_ahead && open_section(&file->scanner, &section) &&
-           read_or_skip_names(file, section.title.text, section.ending) == ASHLAR_OK) {
+    while (!file->has_looked_ahead && open_section(file, &section) &&
+           read_or_skip_names(file, section.title.text, section.ending) == ASHLAR_OK)
         scan_word(&file->scanner);
-        file->binary = binary;
-    }
     file->has_looked_ahead = true;
     file->scanner = elements;
-    file->binary = binary;
+    file->binary = file->is_binary_file;
     return gmsh_read_elements(file);
 }
 
-static ashlar_status read_section(struct gmsh_file *file, const char *title, const char *ending, bool *binary)
+static ashlar_status read_section(struct gmsh_file *file, const char *title, const char *ending)
 {
-    file->binary = *binary;
     if (strcasecmp(title, "$MeshFormat") == 0)
-        return read_format(file, binary);
+        return read_format(file);
     const bool parametric = strcasecmp(title, "$ParametricNodes") == 0;
     if (file->version && (parametric || strcasecmp(title, "$Nodes") == 0))
         return gmsh_read_nodes(file, parametric);
@@ -200,10 +197,9 @@ ashlar_status gmsh_read(struct scanner scanner, struct raw_mesh *raw)
 {
     struct gmsh_file file = {.scanner = scanner, .raw = raw};
     struct section section;
-    bool binary = false;
-    while (open_section(&file.scanner, &section)) {
+    while (open_section(&file, &section)) {
         const char *ending = section.ending;
-        TRY(read_section(&file, section.title.text, ending, &binary));
+        TRY(read_section(&file, section.title.text, ending));
         const struct word found = scan_word(&file.scanner);
         if (strcasecmp(found.text, ending) == 0)
             continue;

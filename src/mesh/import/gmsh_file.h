@@ -1,7 +1,7 @@
 /* What the readers of a Gmsh file's sections share. */
 #pragma once
 
-#include "mesh/import/gmsh_elements.h"
+#include "mesh/import/import.h"
 
 struct gmsh_entity {
     int64_t count;
@@ -20,9 +20,9 @@ struct gmsh_patch {
 struct gmsh_file {
     struct scanner scanner;
     struct raw_mesh *raw;
-    int version;    /* 22, 40 or 41 */
-    bool binary;    /* in the current section */
-    int size_bytes; /* of counts and of node and element numbers */
+    int version;                 /* 22, 40 or 41 */
+    bool binary, is_binary_file; /* the first is for the current section */
+    int size_bytes;              /* of counts and of node and element numbers */
 
     /* Keys are gmsh_key(). */
     struct key_map physical_names, entity_places;
@@ -37,8 +37,9 @@ struct gmsh_file {
     int64_t partition_count, only_partition[4];
     bool leaves_out[4]; /* a partition's entity that is in no physical group */
 
-    const struct gmsh_type *placed_type;
-    int places[MAX_NODES];
+    /* The place in tensor order of each of Gmsh's nodes, for the latest cell. An incomplete one has the first of them.
+     */
+    int placed_dimension, placed_order, places[MAX_NODES];
 };
 
 enum { SEVERAL_PARTITIONS = -1 };

@@ -1,6 +1,8 @@
 /* The nodes and elements of a Gmsh file. */
 #include "mesh/import/gmsh_file.h"
 
+#include "base/numbers.h"
+
 #include <stdio.h>
 
 static ashlar_status read_node(struct gmsh_file *file, int64_t number)
@@ -86,12 +88,112 @@ ashlar_status gmsh_read_nodes(struct gmsh_file *file, bool parametric)
     return file->version == 22 ? read_node_list(file, parametric) : read_blocks(file, "nodes", read_node_block);
 }
 
-static ashlar_status read_type(struct gmsh_file *file, const struct gmsh_type **type)
+struct gmsh_type {
+    enum shape_kind shape;
+    int order, nodes;
+};
+
+enum { ORDERS = 10 };
+
+/* For each order, from 0: Gmsh's number of the type, and its count of nodes. A shape's second row is incomplete. */
+static const struct {
+    enum shape_kind shape;
+    int numbers[ORDERS], nodes[ORDERS];
+} families[] = {
+    {HEXAHEDRON, {0, 5, 12, 92, 93, 94, 95, 96, 97, 98}, {0, 8, 27, 64, 125, 216, 343, 512, 729, 1000}},
+    {HEXAHEDRON, {[2] = 17, 99, 100, 101}, {[2] = 20, 32, 44, 56}},
+    {QUADRILATERAL, {0, 3, 10, 36, 37, 38, 47, 48, 49, 50}, {0, 4, 9, 16, 25, 36, 49, 64, 81, 100}},
+    {QUADRILATERAL, {[2] = 16, 39, 40, 41}, {[2] = 8, 12, 16, 20}},
+    {LINE, {0, 1, 8, 26, 27, 28, 62, 63, 64, 65}, {0, 2, 3, 4, 5, 6, 7, 8, 9, 10}},
+    {POINT, {15}, {1}},
+    {TRIANGLE, {0, 2, 9, 21, 23, 25}, {0, 3, 6, 10, 15, 21}},
+    {TRIANGLE, {[3] = 20, 22, 24}, {[3] = 9, 12, 15}},
+    {TETRAHEDRON, {0, 4, 11, 29, 30, 31}, {0, 4, 10, 20, 35, 56}},
+    {PRISM, {0, 6, 13, 90, 91, 106}, {0, 6, 18, 40, 75, 126}},
+    {PRISM, {[2] = 18}, {[2] = 15}},
+    {PYRAMID, {0, 7, 14, 118, 119, 120}, {0, 5, 14, 30, 55, 91}},
+    {PYRAMID, {[2] = 19}, {[2] = 13}},
+};
+
+/* One that is not known has no nodes. */
+static struct gmsh_type type_of(int64_t number)
+{
+    for (int f = 0; f < COUNT_OF(families); f++)
+        for (int order = 0; order < ORDERS; order++)
+            if (families[f].numbers[order] == number)
+                return (struct gmsh_type){families[f].shape, order, families[f].nodes[order]};
+    return (struct gmsh_type){0};
+}
+
+/* Gmsh lists corners, edges and faces, and then what is inside as an element of an order less by two. A face is listed
+ * in the same way. */
+
+static int *add_edge(int *place, int from, int step, int order)
+{
+    for (int i = 1; i < order; i++)
+        *place++ = from + i * step;
+    return place;
+}
+
+static int *add_quadrilateral(int *place, int first, int along, int across, int order)
+{
+    for (; order > 0; order -= 2, first += along + across) {
+        const int corners[] = {first, first + order * along, first + order * (along + across), first + order * across};
+        const int steps[] = {along, across, -along, -across};
+        for (int c = 0; c < 4; c++)
+            *place++ = corners[c];
+        for (int c = 0; c < 4; c++)
+            place = add_edge(place, corners[c], steps[c], order);
+    }
+    if (order == 0)
+        *place++ = first;
+    return place;
+}
+
+static void add_hexahedron(int *place, int full_order)
+{
+    static const int edges[12][2] = {{0, 1}, {0, 3}, {0, 4}, {1, 2}, {1, 5}, {2, 3},
+                                     {2, 6}, {3, 7}, {4, 5}, {4, 7}, {5, 6}, {6, 7}};
+    /* A face's first corner, and the two next to it. */
+    static const int faces[6][3] = {{0, 3, 1}, {0, 1, 4}, {0, 4, 3}, {1, 2, 5}, {2, 3, 6}, {4, 5, 7}};
+    int steps[8]; /* toward each corner, from the first */
+    for (int c = 0; c < 8; c++)
+        steps[c] = node_at_corner(full_order, corner_around(c)) / full_order;
+
+    int first = 0;
+    int order = full_order;
+    for (; order > 0; order -= 2, first += steps[6]) {
+        for (int c = 0; c < 8; c++)
+            *place++ = first + order * steps[c];
+        for (int e = 0; e < 12; e++)
+            place = add_edge(place, first + order * steps[edges[e][0]], steps[edges[e][1]] - steps[edges[e][0]], order);
+        for (int f = 0; f < 6; f++) {
+            const int along = steps[faces[f][1]] - steps[faces[f][0]];
+            const int across = steps[faces[f][2]] - steps[faces[f][0]];
+            place =
+                add_quadrilateral(place, first + order * steps[faces[f][0]] + along + across, along, across, order - 2);
+        }
+    }
+    if (order == 0)
+        *place = first;
+}
+
+static void place_nodes(struct gmsh_file *file, int dimension, int order)
+{
+    if (dimension == 2)
+        add_quadrilateral(file->places, 0, 1, order + 1, order);
+    else
+        add_hexahedron(file->places, order);
+    file->placed_dimension = dimension;
+    file->placed_order = order;
+}
+
+static ashlar_status read_type(struct gmsh_file *file, struct gmsh_type *type)
 {
     int64_t number = 0;
     TRY(gmsh_integer(file, "an element type", &number));
-    *type = gmsh_type_of(number);
-    if (!*type)
+    *type = type_of(number);
+    if (type->nodes == 0)
         return SCAN_ERROR(&file->scanner,
                           "Ashlar does not know the element type %lld; it takes quadrilaterals or hexahedra of order 1 "
                           "to 9",
@@ -149,9 +251,8 @@ static ashlar_status read_element(struct gmsh_file *file, const struct gmsh_type
     file->has_physicals[dimension] |= groups.count > 0;
     if (groups.partition > 0)
         *partition = *partition == 0 || *partition == groups.partition ? groups.partition : SEVERAL_PARTITIONS;
-    if (file->placed_type != type)
-        gmsh_node_places(type, file->places);
-    file->placed_type = type;
+    if (file->placed_dimension != dimension || file->placed_order != type->order)
+        place_nodes(file, dimension, type->order);
     struct raw_cell *cell = NULL;
     TRY(raw_add_cell(file->raw, dimension, type->order, label, &cell));
     for (int i = 0; i < type->nodes; i++)
@@ -175,7 +276,7 @@ static ashlar_status read_element_list(struct gmsh_file *file)
     int64_t left = 0;
     TRY(gmsh_count_line(file, "elements", 4, &left));
     while (left > 0) {
-        const struct gmsh_type *type = NULL;
+        struct gmsh_type type;
         int64_t number = 0;
         int64_t run = 1;
         int64_t tag_count = 0;
@@ -188,7 +289,7 @@ static ashlar_status read_element_list(struct gmsh_file *file)
         for (; run > 0; run--, left--) {
             if (file->binary)
                 TRY(gmsh_size(file, "an element's number", &number));
-            TRY(read_tagged_element(file, type, number, tag_count));
+            TRY(read_tagged_element(file, &type, number, tag_count));
         }
     }
     return ASHLAR_OK;
@@ -196,18 +297,18 @@ static ashlar_status read_element_list(struct gmsh_file *file)
 
 static ashlar_status read_element_block(struct gmsh_file *file)
 {
-    const struct gmsh_type *type = NULL;
+    struct gmsh_type type;
     int64_t dimension = 0;
     int64_t entity = 0;
     int64_t count = 0;
     TRY(read_block_entity(file, &dimension, &entity));
     TRY(read_type(file, &type));
-    TRY(gmsh_count(file, "elements", 1 + type->nodes, &count));
+    TRY(gmsh_count(file, "elements", 1 + type.nodes, &count));
     const struct gmsh_entity groups = entity_of(file, dimension, entity);
     for (int64_t i = 0; i < count; i++) {
         int64_t number = 0;
         TRY(gmsh_size(file, "an element's number", &number));
-        TRY(read_element(file, type, number, groups));
+        TRY(read_element(file, &type, number, groups));
     }
     return ASHLAR_OK;
 }

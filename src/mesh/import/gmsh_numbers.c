@@ -17,17 +17,28 @@ ashlar_status gmsh_size(struct gmsh_file *file, const char *what, int64_t *value
                                                              : gmsh_integer(file, what, value);
 }
 
-/* A number takes a digit and a blank at the least. */
+/* The rest of the file must be able to hold the items. A number takes a digit and a blank at the least. */
+static ashlar_status check_count(const struct scanner *scanner, const char *items, int64_t count, int numbers_each)
+{
+    const ptrdiff_t left = scanner->end - scanner->at;
+    if (count < 0 || count > left / (2 * numbers_each))
+        return SCAN_ERROR(scanner,
+                          "the count of %lld %s is more than the remaining %td bytes can hold; the file is truncated "
+                          "or damaged, so copy or export it again",
+                          (long long)count, items, left);
+    return ASHLAR_OK;
+}
+
 ashlar_status gmsh_count(struct gmsh_file *file, const char *items, int numbers_each, int64_t *count)
 {
     TRY(gmsh_size(file, "a count", count));
-    return scanner_check_count(&file->scanner, items, *count, 2 * numbers_each);
+    return check_count(&file->scanner, items, *count, numbers_each);
 }
 
 ashlar_status gmsh_count_line(struct gmsh_file *file, const char *items, int numbers_each, int64_t *count)
 {
     TRY(scan_integer(&file->scanner, "a count", count));
-    TRY(scanner_check_count(&file->scanner, items, *count, 2 * numbers_each));
+    TRY(check_count(&file->scanner, items, *count, numbers_each));
     scanner_next_line(&file->scanner);
     return ASHLAR_OK;
 }

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { AFFINE_NUMBERS = 16 };
 
@@ -82,7 +83,7 @@ static void rescale_shifts(const struct raw_mesh *raw)
     double factor = 1;
     for (int32_t l = 0; l < raw->link_count; l++) {
         const struct raw_link *link = &raw->links[l];
-        const double stated = distance_between(link->shift, (const double[3]){0});
+        const double stated = length_of(link->shift);
         if (link->count > 0 && !link->rotates && stated > 0)
             factor = distance_between(raw->nodes[link->nodes[0][0]], raw->nodes[link->nodes[0][1]]) / stated;
     }
@@ -136,7 +137,6 @@ static ashlar_status supply_nodes(const struct gmsh_file *file, enum gmsh_source
 {
     const struct gmsh_patch from = patch_of(file, source, link->dimension, link->tags[0]);
     const struct gmsh_patch to = patch_of(file, source, link->dimension, link->tags[1]);
-    const double origin[3] = {0};
     double shift[3] = {0};
     double along = 0;
     if (from.count != to.count)
@@ -146,15 +146,14 @@ static ashlar_status supply_nodes(const struct gmsh_file *file, enum gmsh_source
             shift[k] += (file->raw->nodes[to.nodes[i]][k] - file->raw->nodes[from.nodes[i]][k]) / from.count;
         along += shift[k] * link->shift[k];
     }
-    if (!(fabs(along) > (1 - 1e-8) * distance_between(shift, origin) * distance_between(link->shift, origin)))
+    if (!(fabs(along) > (1 - 1e-8) * length_of(shift) * length_of(link->shift)))
         return ASHLAR_OK;
     TRY(ALLOCATE(file->raw->pool, link->nodes, from.count));
     for (; link->count < from.count; link->count++) {
         link->nodes[link->count][0] = from.nodes[link->count];
         link->nodes[link->count][1] = to.nodes[link->count];
     }
-    for (int k = 0; k < 3; k++)
-        link->shift[k] = shift[k];
+    memcpy(link->shift, shift, sizeof shift);
     return ASHLAR_OK;
 }
 

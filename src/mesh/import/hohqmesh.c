@@ -1,5 +1,5 @@
 /* The curved sides and the names that HOHQMesh adds to an Abaqus file, on lines that start with two stars. */
-#include "mesh/import/readers.h"
+#include "mesh/import/import.h"
 
 #include "base/hash.h"
 #include "base/numbers.h"
@@ -52,10 +52,9 @@ static ashlar_status read_side(struct scanner *scanner, struct raw_mesh *raw, st
         const int64_t key = node_key(raw->dimension, curves->order, cell->nodes, node_on_face(points, face, node));
         if (key_map_find(&curves->nodes, key) >= 0)
             continue;
-        const ashlar_status status = raw_append_node(raw, position);
+        const ashlar_status status = raw_append_node(raw, &curves->nodes, key, position);
         if (status != ASHLAR_OK)
             return status == ASHLAR_BAD_INPUT ? SCAN_ERROR(scanner, "%s", ashlar_error_message()) : status;
-        TRY(key_map_put(&curves->nodes, raw->pool, key, raw->node_count - 1));
     }
     return ASHLAR_OK;
 }

@@ -1,5 +1,5 @@
 /* The meaning of a HOPR file's tables. */
-#include "mesh/import/readers.h"
+#include "mesh/import/import.h"
 
 #include "base/numbers.h"
 #include "mesh/orientation.h"
@@ -23,15 +23,12 @@ static ashlar_status take_nodes(const struct hopr_tables *tables, struct raw_mes
         size += fabs(positions[count - 1][k] - positions[0][k]);
     for (int i = 0; i < count; i++) {
         const int32_t number = tables->node_numbers[first + i];
+        const bool is_new = key_map_find(&raw->node_places, number) < 0;
+        const ashlar_status status = is_new ? raw_append_node(raw, &raw->node_places, number, positions[i]) : ASHLAR_OK;
+        if (status != ASHLAR_OK)
+            return status == ASHLAR_BAD_INPUT ? CELL_ERROR(raw->path, cell->label, "%s", ashlar_error_message())
+                                              : status;
         cell->nodes[i] = key_map_find(&raw->node_places, number);
-        if (cell->nodes[i] < 0) {
-            const ashlar_status status = raw_append_node(raw, positions[i]);
-            if (status != ASHLAR_OK)
-                return status == ASHLAR_BAD_INPUT ? CELL_ERROR(raw->path, cell->label, "%s", ashlar_error_message())
-                                                  : status;
-            cell->nodes[i] = raw->node_count - 1;
-            TRY(key_map_put(&raw->node_places, raw->pool, number, cell->nodes[i]));
-        }
         for (int k = 0; k < 3; k++)
             if (!(fabs(raw->nodes[cell->nodes[i]][k] - positions[i][k]) <= 1e-3 * size))
                 return CELL_ERROR(raw->path, cell->label, "its node %d lies elsewhere in another element" DAMAGED,

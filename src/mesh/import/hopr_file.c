@@ -1,5 +1,5 @@
 /* Takes a HOPR file's tables out of HDF5. */
-#include "mesh/import/readers.h"
+#include "mesh/import/import.h"
 
 #include <hdf5.h>
 #include <stdio.h>

@@ -1,24 +1,9 @@
 #include "mesh/import/import.h"
 
-#include "base/numbers.h"
 #include "base/text.h"
 #include "mesh/import/assembly.h"
-#include "mesh/import/readers.h"
 
 #include <string.h>
-
-static ashlar_status read_text(struct scanner scanner, struct raw_mesh *raw)
-{
-    if (scanner_at_end(&scanner))
-        return BAD_INPUT(raw->path, "the mesh file is empty; copy or export it again");
-    if (*scanner.at == '$')
-        return gmsh_read(scanner, raw);
-    if (*scanner.at == '*')
-        return abaqus_read(scanner, raw);
-    return SCAN_ERROR(
-        &scanner, "this is not a mesh file that Ashlar reads; give a Gmsh .msh, an Abaqus .inp or a HOPR .h5 file%s",
-        strstr(raw->path, ".geo") ? ". 'gmsh -3 FILE.geo' makes a mesh from a script" : "");
-}
 
 ashlar_status raw_mesh_read(const struct file_bytes *file, struct raw_mesh *raw)
 {
@@ -29,22 +14,18 @@ ashlar_status raw_mesh_read(const struct file_bytes *file, struct raw_mesh *raw)
     char *text = NULL;
     if (text_has_byte_order_mark(file->data, file->size))
         TRY(text_decode(raw->pool, file->data, file->size, &text));
-    const struct scanner scanner = {.path = file->path,
-                                    .start = text ? text : file->data,
-                                    .at = text ? text : file->data,
-                                    .end = text ? text + strlen(text) : file->data + file->size,
-                                    .line = 1,
-                                    .locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)};
-    if (!scanner.locale)
-        return FAIL(ASHLAR_SYSTEM_ERROR, "cannot load the C locale");
-    const ashlar_status status = read_text(scanner, raw);
-    freelocale(scanner.locale);
-    return status;
-}
-
-static size_t tree_size(const struct trees *trees)
-{
-    return (size_t)trees->dimension * integer_power(trees->degree + 1, trees->dimension);
+    const char *start = text ? text : file->data;
+    struct scanner scanner = {
+        .path = file->path, .start = start, .at = start, .end = start + (text ? strlen(text) : file->size), .line = 1};
+    if (scanner_at_end(&scanner))
+        return BAD_INPUT(raw->path, "the mesh file is empty; copy or export it again");
+    if (*scanner.at == '$')
+        return gmsh_read(scanner, raw);
+    if (*scanner.at == '*')
+        return abaqus_read(scanner, raw);
+    return SCAN_ERROR(
+        &scanner, "this is not a mesh file that Ashlar reads; give a Gmsh .msh, an Abaqus .inp or a HOPR .h5 file%s",
+        strstr(raw->path, ".geo") ? ". 'gmsh -3 FILE.geo' makes a mesh from a script" : "");
 }
 
 static void sample_stored(const struct trees *trees, int32_t tree, double *coordinates)
@@ -77,7 +58,7 @@ static ashlar_status join_cells(struct assembly *assembly)
     int64_t *next = vertices;
     for (const struct raw_cell *cell = assembly->cells; cell < assembly->cells + trees->count; cell++)
         for (int c = 0; c < 1 << trees->dimension; c++)
-            *next++ = cell->nodes[node_at_corner(cell->order, c)];
+            *next++ = cell_corner(cell, c);
     for (int32_t face = 0; face < trees->count * 2 * trees->dimension; face++)
         trees->faces[face].tree = -1;
     return face_table_join(&assembly->table, assembly->scratch, trees, vertices);
@@ -114,11 +95,7 @@ ashlar_status mesh_import(struct pool *pool, MPI_Comm comm, struct mesh_config *
     SCRATCH(scratch);
     struct raw_mesh raw = {.pool = scratch, .path = config->file};
     struct file_bytes file;
-    ashlar_status status =
-        file_bytes_read(scratch, comm, config->file_origin, "mesh file", config->file, SIZE_MAX / 4, &file);
-    if (status == ASHLAR_OK)
-        status = raw_mesh_read(&file, &raw);
-    if (status == ASHLAR_OK)
-        status = raw_mesh_assemble(&raw, pool, config);
-    return agree(comm, status);
+    TRY(file_bytes_read(scratch, comm, config->file_origin, "mesh file", config->file, SIZE_MAX / 4, &file));
+    const ashlar_status status = raw_mesh_read(&file, &raw);
+    return agree(comm, status == ASHLAR_OK ? raw_mesh_assemble(&raw, pool, config) : status);
 }

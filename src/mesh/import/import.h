@@ -10,3 +10,25 @@ ashlar_status mesh_import(struct pool *pool, MPI_Comm comm, struct mesh_config *
 /* The two steps on one rank. The first tells the formats apart by content. */
 ashlar_status raw_mesh_read(const struct file_bytes *file, struct raw_mesh *raw);
 ashlar_status raw_mesh_assemble(struct raw_mesh *raw, struct pool *pool, struct mesh_config *config);
+
+/* One reader for each format. */
+ashlar_status gmsh_read(struct scanner scanner, struct raw_mesh *raw);
+ashlar_status abaqus_read(struct scanner scanner, struct raw_mesh *raw);
+ashlar_status hopr_read(const struct file_bytes *file, struct raw_mesh *raw);
+
+/* The comments with which HOHQMesh ends an Abaqus file, from the line after their title. */
+ashlar_status hohqmesh_read(struct scanner *scanner, struct raw_mesh *raw);
+
+/* The datasets of a HOPR file, with the sizes that it states. */
+struct hopr_tables {
+    int order;
+    int64_t element_count, side_count, node_count, boundary_count;
+    int32_t (*elements)[6]; /* type, zone, and the ranges of its sides and of its nodes */
+    int32_t (*sides)[5];    /* type, number, neighbour, flip, boundary */
+    double (*positions)[3];
+    const int32_t *node_numbers;
+    const struct word *boundary_names;
+    int32_t (*boundary_types)[4]; /* type, curve, state, periodic side */
+};
+
+ashlar_status hopr_convert(const struct hopr_tables *tables, struct raw_mesh *raw);

@@ -1,11 +1,9 @@
 /* Joins boundary faces that are shifted copies of each other. */
 #include "mesh/import/assembly.h"
 
-#include "base/numbers.h"
 #include "base/words.h"
 #include "mesh/orientation.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -197,8 +195,8 @@ static ashlar_status join_linked(const struct assembly *assembly, int32_t first,
                               "both sides alike, or " NOT_PERIODIC);
     }
     if (!joined && !lists_nodes)
-        return BAD_INPUT(
-            scanner_origin(&raw->links[first].where).text,
+        return SCAN_ERROR(
+            &raw->links[first].where,
             "no two boundary faces lie as far apart as this $Periodic link says; give 'mesh.periodic' as pairs of "
             "names, or " NOT_PERIODIC);
     return ASHLAR_OK;
@@ -215,8 +213,8 @@ static ashlar_status join_links(const struct assembly *assembly)
         if (raw->links[l].dimension != raw->dimension - 1 || done[l])
             continue;
         if (raw->links[l].rotates)
-            return BAD_INPUT(scanner_origin(&raw->links[l].where).text,
-                             "$Periodic declares a rotation here, and only translations are supported; " NOT_PERIODIC);
+            return SCAN_ERROR(&raw->links[l].where,
+                              "$Periodic declares a rotation here, and only translations are supported; " NOT_PERIODIC);
         TRY(join_linked(assembly, l, marks, done));
     }
     return ASHLAR_OK;

@@ -5,7 +5,6 @@
 #include "base/text.h"
 #include "mesh/orientation.h"
 
-#include <math.h>
 #include <string.h>
 
 /* Places are 32-bit, and so are the numbers of faces. */
@@ -13,7 +12,7 @@ enum { MOST_NODES = INT32_MAX - 1, MOST_CELLS = 300000000, SPARE_NODES = 1 << 13
 
 static const double LARGEST_COORDINATE = 1e50;
 
-ashlar_status raw_append_node(struct raw_mesh *raw, const double position[3])
+ashlar_status raw_append_node(struct raw_mesh *raw, struct key_map *places, int64_t key, const double position[3])
 {
     for (int k = 0; k < 3; k++)
         if (!(fabs(position[k]) <= LARGEST_COORDINATE))
@@ -23,7 +22,7 @@ ashlar_status raw_append_node(struct raw_mesh *raw, const double position[3])
         return BAD_INPUT(NULL, "there are too many nodes; use a coarser mesh, and a higher mesh.level");
     TRY(EXTEND(raw->pool, raw->nodes, raw->node_count));
     memcpy(raw->nodes[raw->node_count++], position, sizeof *raw->nodes);
-    return ASHLAR_OK;
+    return key_map_put(places, raw->pool, key, raw->node_count - 1);
 }
 
 ashlar_status raw_add_node(struct raw_mesh *raw, const struct scanner *where, int64_t number, const double position[3])
@@ -35,11 +34,8 @@ ashlar_status raw_add_node(struct raw_mesh *raw, const struct scanner *where, in
             return ASHLAR_OK;
         return SCAN_ERROR(where, "node %lld is defined twice; number all nodes anew, as one part", (long long)number);
     }
-    const ashlar_status status = raw_append_node(raw, position);
-    if (status == ASHLAR_BAD_INPUT)
-        return SCAN_ERROR(where, "%s", ashlar_error_message());
-    TRY(status);
-    return key_map_put(&raw->node_places, raw->pool, number, raw->node_count - 1);
+    const ashlar_status status = raw_append_node(raw, &raw->node_places, number, position);
+    return status == ASHLAR_BAD_INPUT ? SCAN_ERROR(where, "%s", ashlar_error_message()) : status;
 }
 
 ashlar_status raw_find_node(const struct raw_mesh *raw, struct cell_label user, int64_t number, int32_t *place)
@@ -138,11 +134,11 @@ ashlar_status raw_name_face(struct raw_mesh *raw, int dimension, const struct ra
 {
     int32_t corners[4] = {0};
     for (int c = 0; c < 1 << (dimension - 1); c++)
-        corners[c] = cell->nodes[node_at_corner(cell->order, node_on_face(2, face, c))];
+        corners[c] = cell_corner(cell, node_on_face(2, face, c));
     return raw_add_facet(raw, dimension - 1, corners, name);
 }
 
 double distance_between(const double a[3], const double b[3])
 {
-    return sqrt(pow(a[0] - b[0], 2) + pow(a[1] - b[1], 2) + pow(a[2] - b[2], 2));
+    return length_of((const double[]){a[0] - b[0], a[1] - b[1], a[2] - b[2]});
 }

@@ -5,6 +5,8 @@
 #include "basis/basis.h"
 #include "mesh/import/scanner.h"
 
+#include <math.h>
+
 enum { MAX_FILE_ORDER = MAX_FINE_POINTS - 1, MAX_FILE_NODES = MAX_FINE_POINTS * MAX_FINE_POINTS * MAX_FINE_POINTS };
 enum { NO_NODE = -1 };
 
@@ -43,7 +45,7 @@ struct raw_link {
 };
 
 struct raw_name {
-    const char *text;
+    char *text;
     int periodic_side; /* the boundaries with k meet those with -k */
     bool automatic;    /* the mesher gives such a name to every curve or surface */
 };
@@ -91,8 +93,8 @@ static inline int shape_dimension(enum shape_kind shape)
 /* The place in tensor order of a corner as Gmsh and Abaqus number them, which is around each layer, and the reverse. */
 static inline int corner_around(int corner) { return corner ^ (corner >> 1 & 1); }
 
-/* A node without a number gets the place node_count - 1. */
-ashlar_status raw_append_node(struct raw_mesh *raw, const double position[3]);
+/* The first notes the node's place under `key`, and its messages do not say where in the file it stands. */
+ashlar_status raw_append_node(struct raw_mesh *raw, struct key_map *places, int64_t key, const double position[3]);
 ashlar_status raw_add_node(struct raw_mesh *raw, const struct scanner *where, int64_t number, const double position[3]);
 ashlar_status raw_find_node(const struct raw_mesh *raw, struct cell_label user, int64_t number, int32_t *place);
 
@@ -110,5 +112,10 @@ ashlar_status raw_name_face(struct raw_mesh *raw, int dimension, const struct ra
 
 /* `corner` is in tensor order. */
 int node_at_corner(int order, int corner);
+static inline int32_t cell_corner(const struct raw_cell *cell, int corner)
+{
+    return cell->nodes[node_at_corner(cell->order, corner)];
+}
 
+static inline double length_of(const double a[3]) { return sqrt(a[0] * a[0] + a[1] * a[1] + a[2] * a[2]); }
 double distance_between(const double a[3], const double b[3]);

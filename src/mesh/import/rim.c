@@ -1,7 +1,6 @@
 /* The faces that met no other, and a search among them by position. */
 #include "mesh/import/assembly.h"
 
-#include "base/numbers.h"
 #include "basis/tensor.h"
 #include "mesh/orientation.h"
 
@@ -16,6 +15,22 @@ void face_point(const struct assembly *assembly, int32_t face, int node, double 
                                                  node_on_face(points, face % (2 * dimension), node)];
     for (int m = 0; m < 3; m++)
         point[m] = m < dimension ? first[m * count] : 0;
+}
+
+double height_above(const struct assembly *assembly, int32_t face, const double point[3])
+{
+    const bool flat = assembly->trees->dimension == 2;
+    double corners[3][3];
+    double edges[3][3];
+    for (int c = 0; c < 3; c++)
+        face_point(assembly, face, node_at_corner(assembly->trees->degree, flat ? c % 2 : c), corners[c]);
+    corners[2][2] += flat;
+    for (int m = 0; m < 3; m++) {
+        edges[0][m] = corners[1][m] - corners[0][m];
+        edges[1][m] = corners[2][m] - corners[0][m];
+        edges[2][m] = point[m] - corners[0][m];
+    }
+    return determinant(3, (const double *)edges, 1) / (length_of(edges[0]) * length_of(edges[1]));
 }
 
 unsigned meeting_corners(const struct assembly *assembly, int32_t face, const double shift[3], int32_t other,
@@ -49,15 +64,7 @@ static void measure(const struct assembly *assembly, struct rim_face *rim)
     }
     double opposite[3];
     face_point(assembly, rim->face ^ 1, 0, opposite);
-    double edges[3][3] = {{0}, {0, 0, count == 2}, {0}};
-    for (int m = 0; m < 3; m++) {
-        edges[0][m] = corners[1][m] - corners[0][m];
-        edges[1][m] += count == 4 ? corners[2][m] - corners[0][m] : 0;
-        edges[2][m] = opposite[m] - corners[0][m];
-    }
-    const double origin[3] = {0};
-    rim->depth = fabs(determinant(3, (const double *)edges, 1)) /
-                 (distance_between(edges[0], origin) * distance_between(edges[1], origin));
+    rim->depth = fabs(height_above(assembly, rim->face, opposite));
     rim->shortest = INFINITY;
     for (int c = 0; c < count; c++) {
         const double edge = distance_between(corners[corner_around(c)], corners[corner_around((c + 1) % count)]);

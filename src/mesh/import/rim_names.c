@@ -1,8 +1,6 @@
 /* The names of the boundary faces. A face may have several. */
 #include "mesh/import/assembly.h"
 
-#include "base/numbers.h"
-
 #include <stdlib.h>
 
 static ashlar_status add_name(struct assembly *assembly, struct rim_face *rim, int32_t name)
@@ -98,23 +96,15 @@ static void find_faces(const struct assembly *assembly, struct set_search *searc
     }
 }
 
-static bool holds_a_cell(const struct assembly *assembly, const struct set_search *search)
-{
-    for (int32_t i = 0; i < search->count; i++)
-        if (is_within(assembly, search, search->found[i] ^ 1))
-            return true;
-    return false;
-}
-
 /* A set that holds an inner face or a whole cell holds a volume, or both sides of a thin mesh. It is vague: it also
  * holds boundary faces that were not meant. So it comes last, and names only what is left. */
 static ashlar_status name_by_set(struct assembly *assembly, struct set_search *search, const struct raw_node_set *set,
                                  bool last)
 {
     find_faces(assembly, search, set);
-    bool vague = holds_a_cell(assembly, search);
+    bool vague = false;
     for (int32_t i = 0; i < search->count; i++)
-        vague |= assembly->rim_places[search->found[i]] < 0;
+        vague |= assembly->rim_places[search->found[i]] < 0 || is_within(assembly, search, search->found[i] ^ 1);
     for (int32_t i = 0; i < search->count && vague == last; i++) {
         const int32_t place = assembly->rim_places[search->found[i]];
         if (place < 0 || (vague && assembly->rim[place].group))
@@ -170,13 +160,9 @@ ashlar_status list_rim_names(const struct assembly *assembly, struct pool *pool,
     for (const struct rim_face *rim = assembly->rim; rim < assembly->rim + assembly->rim_count; rim++)
         for (int32_t group = rim->group; group > 0; group = assembly->groups[group].rest)
             used[assembly->groups[group].name] |= !only_open || is_open(assembly, rim);
-    for (int32_t name = 0, count = 0; name < raw->name_count; name++) {
-        char *copy = NULL;
-        if (!used[name])
-            continue;
-        TRY(pool_print(pool, &copy, "%s", raw->names[name].text));
-        (*names)[count++] = copy;
-    }
+    for (int32_t name = 0, count = 0; name < raw->name_count; name++)
+        if (used[name])
+            (*names)[count++] = raw->names[name].text;
     return ASHLAR_OK;
 }
 
@@ -184,10 +170,8 @@ static ashlar_status list_aliases(const struct assembly *assembly, int32_t first
 {
     const char **names = NULL;
     for (int32_t group = first; group > 0; group = assembly->groups[group].rest) {
-        char *copy = NULL;
-        TRY(pool_print(assembly->pool, &copy, "%s", assembly->raw->names[assembly->groups[group].name].text));
         TRY(EXTEND(assembly->pool, names, aliases->count));
-        names[aliases->count++] = copy;
+        names[aliases->count++] = assembly->raw->names[assembly->groups[group].name].text;
     }
     aliases->names = names;
     return ASHLAR_OK;
@@ -202,6 +186,9 @@ ashlar_status number_boundaries(struct assembly *assembly)
         if (!assembly->rim[i].group)
             TRY(add_name(assembly, &assembly->rim[i], unnamed));
 
+    /* The names outlast the raw mesh. */
+    for (struct raw_name *name = assembly->raw->names; name < assembly->raw->names + assembly->raw->name_count; name++)
+        TRY(pool_print(assembly->pool, &name->text, "%s", name->text));
     struct boundary_aliases *aliases = NULL;
     TRY(ALLOCATE(assembly->pool, aliases, assembly->group_count));
     for (const struct rim_face *rim = assembly->rim; rim < assembly->rim + assembly->rim_count; rim++) {

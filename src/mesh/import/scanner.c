@@ -1,7 +1,8 @@
 #include "mesh/import/scanner.h"
 
+#include "base/text.h"
+
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -61,19 +62,14 @@ static void append(struct word *word, size_t *length, char letter)
         word->text[(*length)++] = (unsigned char)letter < ' ' && letter != '\t' ? '?' : letter;
 }
 
-static void fill_word(struct scanner *scanner, struct word *word)
-{
-    size_t length = 0;
-    scanner_at_end(scanner);
-    while (scanner->at < scanner->end && !is_blank(scanner, *scanner->at) && !is_line_end(*scanner->at))
-        append(word, &length, *scanner->at++);
-    word->text[length] = '\0';
-}
-
 struct word scan_word(struct scanner *scanner)
 {
     struct word word;
-    fill_word(scanner, &word);
+    size_t length = 0;
+    scanner_at_end(scanner);
+    while (scanner->at < scanner->end && !is_blank(scanner, *scanner->at) && !is_line_end(*scanner->at))
+        append(&word, &length, *scanner->at++);
+    word.text[length] = '\0';
     return word;
 }
 
@@ -118,22 +114,16 @@ static ashlar_status unexpected(const struct scanner *scanner, const char *what,
 
 ashlar_status scan_integer(struct scanner *scanner, const char *what, int64_t *value)
 {
-    struct word word;
-    fill_word(scanner, &word);
+    const struct word word = scan_word(scanner);
     return word_is_integer(word.text, value) ? ASHLAR_OK : unexpected(scanner, what, word.text);
 }
 
 ashlar_status scan_real(struct scanner *scanner, double *value)
 {
-    struct word word;
-    fill_word(scanner, &word);
-    char *rest = NULL;
-    *value = strtod_l(word.text, &rest, scanner->locale);
-    if (rest != word.text && (*rest == 'd' || *rest == 'D')) {
-        *rest = 'e';
-        *value = strtod_l(word.text, &rest, scanner->locale);
-    }
-    return rest != word.text && !*rest ? ASHLAR_OK : unexpected(scanner, "a coordinate", word.text);
+    struct word word = scan_word(scanner);
+    bool valid = false;
+    TRY(text_to_real(word.text, value, &valid));
+    return valid ? ASHLAR_OK : unexpected(scanner, "a coordinate", word.text);
 }
 
 ashlar_status scan_bytes(struct scanner *scanner, const char *what, size_t size, void *value)
@@ -142,16 +132,5 @@ ashlar_status scan_bytes(struct scanner *scanner, const char *what, size_t size,
         return unexpected(scanner, what, "");
     for (size_t i = 0; i < size; i++)
         ((char *)value)[scanner->swapped ? size - 1 - i : i] = *scanner->at++;
-    return ASHLAR_OK;
-}
-
-ashlar_status scanner_check_count(const struct scanner *scanner, const char *items, int64_t count, int least_bytes)
-{
-    const ptrdiff_t left = scanner->end - scanner->at;
-    if (count < 0 || count > left / least_bytes)
-        return SCAN_ERROR(scanner,
-                          "the count of %lld %s is more than the remaining %td bytes can hold; the file is truncated "
-                          "or damaged, so copy or export it again",
-                          (long long)count, items, left);
     return ASHLAR_OK;
 }

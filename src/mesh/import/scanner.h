@@ -4,15 +4,12 @@
 #include "base/file_bytes.h"
 #include "mesh/cell_label.h"
 
-#include <locale.h>
-
 struct scanner {
     const char *path;
     const char *start, *at, *end;
-    int64_t line;    /* 0 in a binary file, where a place is a byte */
-    bool commas;     /* separate words, as blanks do */
-    bool swapped;    /* binary numbers have the other byte order */
-    locale_t locale; /* the C locale */
+    int64_t line; /* 0 in a binary file, where a place is a byte */
+    bool commas;  /* separate words, as blanks do */
+    bool swapped; /* binary numbers have the other byte order */
 };
 
 struct word {
@@ -43,6 +40,3 @@ bool word_is_integer(const char *word, int64_t *value);
 ashlar_status scan_integer(struct scanner *scanner, const char *what, int64_t *value);
 ashlar_status scan_real(struct scanner *scanner, double *value);
 ashlar_status scan_bytes(struct scanner *scanner, const char *what, size_t size, void *value);
-
-/* Refuses a count of items, each of at least `least_bytes`, that the rest of the file cannot hold. */
-ashlar_status scanner_check_count(const struct scanner *scanner, const char *items, int64_t count, int least_bytes);
