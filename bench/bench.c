@@ -1,7 +1,5 @@
 /* `ashlar bench`. It looks inside the library, which the other commands do not. */
-#include "bench/measure.h"
-#include "bench/report.h"
-#include "bench/suite.h"
+#include "bench/bench.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/json_file.h"
@@ -14,34 +12,32 @@ struct bench {
     struct fingerprint reference; /* the CPU's, in double precision, for the current case */
 };
 
-static ashlar_status check_and_time(struct bench *bench, struct setting setting, bool timed,
-                                    ashlar_simulation *simulation)
+static ashlar_status check_and_time(struct bench *bench, struct setting setting, bool timed, struct solver *solver)
 {
     struct fingerprint print;
-    TRY(take_fingerprint(&simulation->solver, &print));
+    TRY(take_fingerprint(solver, &print));
     if (!bench->has_reference)
         bench->reference = print;
     bench->has_reference = true;
-    bench->has_mortars = simulation->solver.mesh.global_mortars > 0;
+    bench->has_mortars = solver->mesh.global_mortars > 0;
 
     const char *name = suite_case_name(&bench->suite, setting);
-    const char *variant = setting.on_gpu ? mortar_variant_names[simulation->solver.backend->mortar_kernels] : "vector";
+    const char *variant = setting.on_gpu ? mortar_variant_names[solver->backend->mortar_kernels] : "vector";
     const double distance = fingerprint_distance(&print, &bench->reference);
     if (!(distance <= (setting.single_precision ? 1e-4 : 1e-12)))
         return FAIL(ASHLAR_SYSTEM_ERROR,
-                    "%s: the %s kernels of the %s backend are off by %.2g from the CPU's in double "
-                    "precision, so they were not timed",
-                    name, variant, simulation->solver.placement.kind->name, distance);
+                    "%s: the %s kernels of the %s backend are off by %.2g from the CPU's in double precision, so they "
+                    "were not timed",
+                    name, variant, solver->placement.kind->name, distance);
     if (!timed)
         return ASHLAR_OK;
 
-    json_t *labels =
+    json_auto_t *labels =
         json_pack("{so ss ss ss si si sf}", "case", json_text(name), "variant", variant, "backend",
-                  simulation->solver.placement.kind->name, "precision", setting.single_precision ? "single" : "double",
-                  "degree", simulation->solver.config.degree, "block_size", setting.block_size, "error", distance);
+                  solver->placement.kind->name, "precision", setting.single_precision ? "single" : "double", "degree",
+                  solver->config.degree, "block_size", setting.block_size, "error", distance);
     const size_t first = json_array_size(bench->rows);
-    const ashlar_status status = time_kernels(&simulation->solver, bench->suite.seconds, labels, bench->rows);
-    json_decref(labels);
+    const ashlar_status status = time_kernels(solver, bench->suite.seconds, labels, bench->rows);
     report_rows(bench->rows, first, json_object_get(bench->saved, "rows"));
     return status;
 }
@@ -54,7 +50,7 @@ static ashlar_status run_setting(struct bench *bench, struct setting setting, bo
     if (status == ASHLAR_OK)
         status = simulation_create(MPI_COMM_WORLD, input, NULL, &bench->too_large, &simulation);
     if (status == ASHLAR_OK)
-        status = check_and_time(bench, setting, timed, simulation);
+        status = check_and_time(bench, setting, timed, &simulation->solver);
     ashlar_destroy(simulation);
     ashlar_case_destroy(input);
     return status;

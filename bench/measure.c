@@ -1,4 +1,5 @@
-#include "bench/measure.h"
+/* Checks and times the kernels of one solver. */
+#include "bench/bench.h"
 
 #include "base/clock.h"
 #include "base/hash.h"

@@ -1,33 +1,22 @@
-#include "bench/report.h"
+/* Sets the benchmarks' rows beside each other and prints them. */
+#include "bench/bench.h"
 
+#include "base/machine.h"
 #include "base/ranks.h"
 #include "base/words.h"
 #include "cli/console.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-static json_t *processor_name(void)
-{
-    FILE *file = fopen("/proc/cpuinfo", "r");
-    char line[256];
-    bool found = false;
-    while (file && !found && fgets(line, sizeof line, file))
-        found = strncmp(line, "model name", 10) == 0 && strstr(line, ": ");
-    if (file)
-        fclose(file);
-    if (found)
-        line[strcspn(line, "\n")] = '\0';
-    return json_text(found ? strstr(line, ": ") + 2 : "unknown");
-}
 
 json_t *describe_hardware(void)
 {
     char *text = NULL;
     json_t *hardware = ashlar_build_info(&text) == ASHLAR_OK ? json_loads(text, 0, NULL) : json_object();
     free(text);
-    json_object_set_new(hardware, "cpu", processor_name());
+    char line[PATH_MAX];
+    const char *processor = text_after("/proc/cpuinfo", "model name\t: ", line);
+    json_object_set_new(hardware, "cpu", json_text(processor ? processor : "unknown"));
     json_object_set_new(hardware, "ranks", json_integer(rank_count(MPI_COMM_WORLD)));
     return hardware;
 }

@@ -1,14 +1,13 @@
-#include "bench/suite.h"
+/* What `ashlar bench` was asked to time. */
+#include "bench/bench.h"
 
 #include "base/numbers.h"
 #include "base/words.h"
 #include "basis/basis.h"
-#include "cli/commands.h"
 #include "cli/console.h"
 #include "solver/placement.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* A periodic box whose middle is refined. The state varies enough that both branches of the logarithmic mean occur. */

@@ -4,7 +4,6 @@
 #include "base/ranks.h"
 
 #include <glob.h>
-#include <limits.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,15 +11,14 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* Copies what follows `label` on the first line that holds it. */
-static char *text_after(const char *path, const char *label, char text[PATH_MAX])
+char *text_after(const char *path, const char *label, char line[PATH_MAX])
 {
     FILE *file = fopen(path, "r");
     if (!file)
         return NULL;
     char *found = NULL;
-    while (!found && fgets(text, PATH_MAX, file))
-        found = strstr(text, label);
+    while (!found && fgets(line, PATH_MAX, file))
+        found = strstr(line, label);
     fclose(file);
     if (!found)
         return NULL;
@@ -43,14 +41,11 @@ static double control_group_limit(const char *label, const char *root, const cha
     char line[PATH_MAX];
     char *group = text_after("/proc/self/cgroup", label, line);
     double limit = INFINITY;
-    while (group) {
+    for (char *end = group ? strchr(group, '\0') : NULL; end; end = strrchr(group, '/')) {
         char path[2 * PATH_MAX];
+        *end = '\0';
         snprintf(path, sizeof path, "%s%s/%s", root, group, file);
         limit = fmin(limit, number_after(path, "", INFINITY));
-        char *slash = strrchr(group, '/');
-        if (!slash)
-            break;
-        *slash = '\0';
     }
     return limit;
 }

@@ -1,6 +1,7 @@
 /* What the ranks on one machine share. */
 #pragma once
 
+#include <limits.h>
 #include <mpi.h>
 #include <stdbool.h>
 #include <stddef.h>
@@ -15,6 +16,9 @@ struct machine machine_survey(MPI_Comm comm);
 
 /* Collective. How many ranks on this machine, this one included, give these same bytes. */
 int machine_count_alike(MPI_Comm comm, const void *bytes, size_t size);
+
+/* What follows `label` on the first line of a system file that holds it, or NULL. It lies in `line`. */
+char *text_after(const char *path, const char *label, char line[PATH_MAX]);
 
 /* Whether an NVIDIA GPU is plugged in, with or without a driver. */
 bool machine_has_gpu(void);
