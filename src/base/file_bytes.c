@@ -48,7 +48,7 @@ ashlar_status file_bytes_read(struct pool *pool, MPI_Comm comm, const char *orig
 {
     char *data = NULL;
     *file = (struct file_bytes){.path = path};
-    TRY(agree(comm, rank_of(comm) == 0 ? read_bytes(pool, origin, kind, limit, &data, file) : ASHLAR_OK));
+    TRY(ON_FIRST_RANK(comm, read_bytes(pool, origin, kind, limit, &data, file)));
     TRY(share_bytes(pool, comm, &data, &file->size));
     file->data = data;
     return ASHLAR_OK;

@@ -13,9 +13,12 @@ struct pool {
 void *pool_allocate(struct pool *pool, size_t count, size_t size);
 void pool_free(struct pool *pool);
 
-/* Declares a pointer to a pool that is freed at the end of the block, however that is left. */
-#define SCRATCH(name)                                                    \
-    __attribute__((cleanup(pool_free))) struct pool name##_itself = {0}; \
+/* Passes a variable's address to `function` at the end of the block, however that is left. */
+#define FREED_BY(function) __attribute__((cleanup(function)))
+
+/* Declares a pointer to a pool that lasts as long as the block. */
+#define SCRATCH(name)                                    \
+    FREED_BY(pool_free) struct pool name##_itself = {0}; \
     struct pool *const name = &name##_itself
 
 #define ALLOCATE(pool, pointer, count) \

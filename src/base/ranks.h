@@ -1,9 +1,7 @@
 /* Short forms of the MPI calls that are made all over. */
 #pragma once
 
-#include <mpi.h>
-#include <stdbool.h>
-#include <stdint.h>
+#include "base/error.h"
 
 static inline int rank_of(MPI_Comm comm)
 {
@@ -18,6 +16,9 @@ static inline int rank_count(MPI_Comm comm)
     MPI_Comm_size(comm, &count);
     return count;
 }
+
+/* Collective. Only the first rank makes the call, and all get its status. */
+#define ON_FIRST_RANK(comm, call) agree(comm, rank_of(comm) == 0 ? (call) : ASHLAR_OK)
 
 static inline int64_t count_over_ranks(MPI_Comm comm, int64_t count)
 {

@@ -5,7 +5,6 @@
 #include "base/words.h"
 #include "cli/console.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #define FOR(command) (1U << (command))
@@ -55,7 +54,7 @@ static const struct {
 
 const char *option_name(enum option option) { return options[option].name; }
 
-void print_help(void)
+ashlar_status command_help(const struct arguments *arguments)
 {
     say("Ashlar solves the Euler, Navier-Stokes and MHD equations with a discontinuous Galerkin method.\n\n");
     say("usage: ashlar COMMAND [OPTIONS]\n\n");
@@ -66,6 +65,7 @@ void print_help(void)
         say("  %s %-*s %s\n", options[i].name, 27 - (int)strlen(options[i].name), options[i].value, options[i].meaning);
     say("\nExit status: 0 done, 1 the system failed, 2 bad input, 3 the solution became unphysical,\n75 stopped early "
         "with a checkpoint.\n");
+    return ASHLAR_OK;
 }
 
 /* Takes "--name value" and "--name=value". */

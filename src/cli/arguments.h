@@ -45,4 +45,4 @@ ashlar_status arguments_integer(const struct arguments *arguments, enum option o
 
 const char *option_name(enum option option);
 
-void print_help(void);
+ashlar_status command_help(const struct arguments *arguments);

@@ -79,6 +79,5 @@ ashlar_status command_examples(const struct arguments *arguments)
     snprintf(name, sizeof name, "%.*s", (int)strcspn(arguments->operand, "."), arguments->operand);
     TRY(words_choose("ashlar", "example", names, name, &chosen));
     SCRATCH(pool);
-    return agree(MPI_COMM_WORLD,
-                 rank_of(MPI_COMM_WORLD) == 0 ? copy_example(pool, &shipped_examples[chosen], arguments) : ASHLAR_OK);
+    return ON_FIRST_RANK(MPI_COMM_WORLD, copy_example(pool, &shipped_examples[chosen], arguments));
 }

@@ -7,7 +7,6 @@
 #include "base/words.h"
 
 #include <libgen.h>
-#include <limits.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -43,27 +42,24 @@ static ashlar_status try_harmless(const char *path)
 ashlar_status check_json_is_harmless(const struct arguments *arguments)
 {
     const char *path = arguments->values[OPTION_JSON];
-    return agree(MPI_COMM_WORLD, path && rank_of(MPI_COMM_WORLD) == 0 ? try_harmless(path) : ASHLAR_OK);
+    return ON_FIRST_RANK(MPI_COMM_WORLD, path ? try_harmless(path) : ASHLAR_OK);
 }
 
 static ashlar_status try_json_file(const char *path)
 {
     TRY(try_harmless(path));
     struct stat found;
-    char folder[PATH_MAX];
-    snprintf(folder, sizeof folder, "%s", path);
+    struct path copy = path_join("", path);
     const bool exists = stat(path, &found) == 0;
     if (exists && S_ISDIR(found.st_mode))
         return FAIL(ASHLAR_SYSTEM_ERROR, "%s: --json needs a file, and this is a folder", path);
-    if (access(exists ? path : dirname(folder), W_OK) != 0)
-        return cannot_write(path);
-    return ASHLAR_OK;
+    return access(exists ? path : dirname(copy.text), W_OK) == 0 ? ASHLAR_OK : cannot_write(path);
 }
 
 ashlar_status check_json_file(const struct arguments *arguments)
 {
     const char *path = arguments->values[OPTION_JSON];
-    return agree(MPI_COMM_WORLD, path && rank_of(MPI_COMM_WORLD) == 0 ? try_json_file(path) : ASHLAR_OK);
+    return ON_FIRST_RANK(MPI_COMM_WORLD, path ? try_json_file(path) : ASHLAR_OK);
 }
 
 static ashlar_status dump_json(const char *path, const json_t *value)
@@ -78,5 +74,5 @@ static ashlar_status dump_json(const char *path, const json_t *value)
 ashlar_status write_json_file(const struct arguments *arguments, const json_t *value)
 {
     const char *path = arguments->values[OPTION_JSON];
-    return agree(MPI_COMM_WORLD, path && rank_of(MPI_COMM_WORLD) == 0 ? dump_json(path, value) : ASHLAR_OK);
+    return ON_FIRST_RANK(MPI_COMM_WORLD, path ? dump_json(path, value) : ASHLAR_OK);
 }

@@ -10,19 +10,15 @@ enum { MOST_NAMES = 64 };
 
 static void print_section(const struct section_kind *kind)
 {
-    say("[%s%s]\n  %s\n", kind->name, kind->labelled ? ".NAME" : "", kind->meaning);
-    for (const struct key *key = keys; key->name; key++) {
-        if (strcmp(key->section, kind->name) != 0)
-            continue;
-        const char *preset = key->preset ? key->preset : "(required)";
-        say("  %-18s %-16s %s\n", key->name, preset, key->meaning);
-    }
+    say("\n[%s%s]\n  %s\n", kind->name, kind->labelled ? ".NAME" : "", kind->meaning);
+    for (const struct key *key = keys; key->name; key++)
+        if (strcmp(key->section, kind->name) == 0)
+            say("  %-18s %-16s %s\n", key->name, key->preset ? key->preset : "(required)", key->meaning);
+    const char *others = "bx by bz psi for mhd; rho1 rho2 ... for multi_gas; u for advection";
     if (kind->free_keys == PRIMITIVE_VARIABLES)
-        say("  and the primitive variables: rho vx vy vz p; bx by bz psi for mhd; rho1 rho2 ... for multi_gas; u for "
-            "advection\n");
+        say("  and the primitive variables: rho vx vy vz p; %s\n", others);
     if (kind->free_keys == CONSERVED_VARIABLES)
-        say("  the conserved variables: rho mx my mz energy; bx by bz psi for mhd; rho1 rho2 ... for multi_gas; u for "
-            "advection\n");
+        say("  the conserved variables: rho mx my mz energy; %s\n", others);
 }
 
 ashlar_status command_keys(const struct arguments *arguments)
@@ -39,9 +35,7 @@ ashlar_status command_keys(const struct arguments *arguments)
     }
     say("  %-18s %-16s %s\n", "key", "default", "meaning");
     for (int i = 0; names[i]; i++)
-        if (chosen < 0 || i == chosen) {
-            say("\n");
+        if (chosen < 0 || i == chosen)
             print_section(&section_kinds[i]);
-        }
     return ASHLAR_OK;
 }

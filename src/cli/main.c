@@ -2,50 +2,37 @@
 #include "cli/console.h"
 #include "cli/stopping.h"
 
+static ashlar_status command_version(const struct arguments *arguments)
+{
+    say("ashlar %s\n", ashlar_version());
+    return ASHLAR_OK;
+}
+
 static ashlar_status dispatch(const struct arguments *arguments)
 {
-    switch (arguments->command) {
-    case RUN:
-        return command_run(arguments);
-    case CHECK:
-        return command_check(arguments);
-    case CONVERGE:
-        return command_converge(arguments);
-    case BENCH:
-        return command_bench(arguments);
-    case EXAMPLES:
-        return command_examples(arguments);
-    case KEYS:
-        return command_keys(arguments);
-    case INFO:
-        return command_info(arguments);
-    case VERSION:
-        say("ashlar %s\n", ashlar_version());
-        return ASHLAR_OK;
-    default:
-        print_help();
-        return ASHLAR_OK;
-    }
+    static ashlar_status (*const commands[])(const struct arguments *) = {
+        [RUN] = command_run,     [CHECK] = command_check,       [CONVERGE] = command_converge,
+        [BENCH] = command_bench, [EXAMPLES] = command_examples, [KEYS] = command_keys,
+        [INFO] = command_info,   [HELP] = command_help,         [VERSION] = command_version};
+    TRY(arguments_check_same(arguments));
+    return commands[arguments->command](arguments);
 }
 
 int main(int argc, char **argv)
 {
     stopping_start_clock();
-    struct pool pool = {0};
+    SCRATCH(pool);
     struct arguments arguments;
-    ashlar_status status = arguments_parse(&pool, argc, argv, &arguments);
+    ashlar_status status = arguments_parse(pool, argc, argv, &arguments);
     if (arguments.command == RUN)
         stopping_catch_signals();
     MPI_Init(NULL, NULL);
     console_open(arguments.values[OPTION_QUIET] != NULL);
     status = agree(MPI_COMM_WORLD, status);
     if (status == ASHLAR_OK)
-        status = arguments_check_same(&arguments);
-    if (status == ASHLAR_OK)
         status = dispatch(&arguments);
     if (status != ASHLAR_OK)
         complain("%s\n", ashlar_error_message());
-    pool_free(&pool);
     MPI_Finalize();
     return (int)status;
 }

@@ -5,7 +5,6 @@
 #include <regex.h>
 #include <signal.h>
 #include <stdlib.h>
-#include <string.h>
 
 static double start_clock;
 static volatile sig_atomic_t signalled;

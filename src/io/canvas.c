@@ -3,6 +3,7 @@
 #include "base/files.h"
 #include "base/numbers.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <png.h>
 #include <string.h>
@@ -20,6 +21,26 @@ void canvas_fill(const struct canvas *canvas, int left, int top, int width, int 
     for (int y = larger(top, 0); y < smaller(top + height, canvas->height); y++)
         for (int x = larger(left, 0); x < smaller(left + width, canvas->width); x++)
             canvas->pixels[y * canvas->width + x] = colour;
+}
+
+/* The rows of a letter of 5 by 9 pixels, from the top, each as a digit in base 32. Capitals look like small letters. */
+static const char *glyph_rows(char letter)
+{
+    static const char *const glyphs[128] = {
+        ['0'] = "ehhhhhe",   ['1'] = "4c4444e",   ['2'] = "eh1248v", ['3'] = "eh161he",  ['4'] = "26aiv22",
+        ['5'] = "vgu11he",   ['6'] = "68guhhe",   ['7'] = "v122444", ['8'] = "ehhehhe",  ['9'] = "ehhf12c",
+        ['a'] = "00e1fhf",   ['b'] = "gguhhhu",   ['c'] = "00fgggf", ['d'] = "11fhhhf",  ['e'] = "00ehvgf",
+        ['f'] = "34e4444",   ['g'] = "00fhhhf1e", ['h'] = "gguhhhh", ['i'] = "40c444e",  ['j'] = "2062222ic",
+        ['k'] = "gghisih",   ['l'] = "c44444e",   ['m'] = "00qllll", ['n'] = "00uhhhh",  ['o'] = "00ehhhe",
+        ['p'] = "00uhhhugg", ['q'] = "00fhhhf11", ['r'] = "00mpggg", ['s'] = "00fge1u",  ['t'] = "44e4443",
+        ['u'] = "00hhhhf",   ['v'] = "00hhaa4",   ['w'] = "00hllla", ['x'] = "00ha4ah",  ['y'] = "00hhhhf1e",
+        ['z'] = "00v248v",   [' '] = "0",         ['.'] = "0000004", [','] = "00000448", ['-'] = "000e",
+        ['+'] = "044v44",    ['*'] = "04lel4",    ['/'] = "11248gg", ['^'] = "4ah",      ['('] = "2488842",
+        [')'] = "8422248",   ['='] = "00v0v",     ['<'] = "0248420", ['>'] = "0842480",  ['_'] = "0000000v",
+        ['!'] = "4444404",   ['&'] = "cik8lid",   ['|'] = "4444444", ['?'] = "eh12404",
+    };
+    const int code = tolower((unsigned char)letter);
+    return glyphs[code < 128 && glyphs[code] ? code : '?'];
 }
 
 void canvas_text(const struct canvas *canvas, int x, int top, double anchor, int scale, const char *text)

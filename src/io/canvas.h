@@ -27,6 +27,3 @@ ashlar_status canvas_save(const struct canvas *canvas, const char *path);
 
 /* From dark violet at 0 to light yellow at 1, with lightness that rises evenly. */
 struct colour colour_map(double share);
-
-/* The rows of a letter, from the top, each as a digit in base 32. Capitals look like small letters. */
-const char *glyph_rows(char letter);

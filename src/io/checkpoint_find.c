@@ -28,8 +28,8 @@ static void refuse_unless(struct h5_file *file, bool whole, const char *part)
     if (file->status == ASHLAR_OK)
         h5_agree(file, whole ? ASHLAR_OK
                              : BAD_INPUT(file->path.text,
-                                         "the checkpoint was altered or damaged: the checksum of its %s "
-                                         "does not match; restart from an earlier one",
+                                         "the checkpoint was altered or damaged: the checksum of its %s does not "
+                                         "match; restart from an earlier one",
                                          part));
 }
 
@@ -53,10 +53,11 @@ static void verify_format(struct h5_file *file, bool *newer)
     h5_get_scalar(file, "format_version", H5T_NATIVE_INT, &version);
     *newer = file->status == ASHLAR_OK && version > NEWEST_FORMAT;
     if (*newer)
-        h5_agree(file, BAD_INPUT(file->path.text,
-                                 "the checkpoint has the newer format %d, and Ashlar %s reads formats up "
-                                 "to %d; use a newer Ashlar",
-                                 version, ashlar_version(), NEWEST_FORMAT));
+        h5_agree(file,
+                 BAD_INPUT(
+                     file->path.text,
+                     "the checkpoint has the newer format %d, and Ashlar %s reads formats up to %d; use a newer Ashlar",
+                     version, ashlar_version(), NEWEST_FORMAT));
     refuse_unless(file, version >= 1, "header");
 }
 
@@ -174,12 +175,6 @@ static ashlar_status try_each(MPI_Comm comm, json_t *warnings, const struct ledg
     }
 }
 
-static ashlar_status look_into(const char *folder, struct ledger *ledger, struct listing *listing)
-{
-    TRY(list_folder(folder, listing));
-    return ledger_read(ledger, folder);
-}
-
 ashlar_status checkpoint_find(MPI_Comm comm, const struct run_options *options, json_t *warnings,
                               struct checkpoint *checkpoint)
 {
@@ -197,15 +192,13 @@ ashlar_status checkpoint_find(MPI_Comm comm, const struct run_options *options, 
     if (!is_folder)
         return verify(comm, path_join("", source), checkpoint, &(bool){false});
 
-    struct listing listing = {0};
-    struct ledger ledger = {0};
+    FREED_BY(listing_free) struct listing listing = {0};
+    FREED_BY(ledger_close) struct ledger ledger = {0};
     bool any = false;
-    ashlar_status status = agree(comm, rank_of(comm) == 0 ? look_into(source, &ledger, &listing) : ASHLAR_OK);
-    if (status == ASHLAR_OK)
-        status = try_each(comm, warnings, &ledger, &listing, checkpoint, &any);
-    listing_free(&listing);
-    ledger_close(&ledger);
-    if (status == ASHLAR_OK && !any && !automatic)
+    TRY(ON_FIRST_RANK(comm, list_folder(source, &listing)));
+    TRY(ON_FIRST_RANK(comm, ledger_read(&ledger, source)));
+    TRY(try_each(comm, warnings, &ledger, &listing, checkpoint, &any));
+    if (!any && !automatic)
         return BAD_INPUT(source, "this folder holds no checkpoint_<step>.h5; '--restart auto' would start afresh");
-    return status;
+    return ASHLAR_OK;
 }

@@ -149,25 +149,14 @@ void h5_transfer_table(struct h5_file *file, int count, const struct h5_column *
         H5Dclose(table.sets[i]);
 }
 
-struct array {
-    char *bytes;
-    size_t item_size;
-    bool writing;
-};
-
-static ashlar_status copy_chunk(int64_t first, int32_t count, void *const *buffers, void *context)
-{
-    const struct array *array = context;
-    char *part = array->bytes + first * array->item_size;
-    memcpy(array->writing ? buffers[0] : part, array->writing ? part : buffers[0], count * array->item_size);
-    return ASHLAR_OK;
-}
-
 void h5_put_array(struct h5_file *file, const char *name, hid_t type, int count, const void *values)
 {
-    const struct h5_share share = {0, rank_of(file->comm) == 0 ? count : 0, count};
-    h5_transfer_table(file, 1, &(struct h5_column){name, type, 1}, share, copy_chunk,
-                      &(struct array){(char *)values, H5Tget_size(type), true});
+    struct table table = {file, 1, &(struct h5_column){name, type, 1}, {.total = count}, .buffers = {(void *)values}};
+    if (file->status != ASHLAR_OK)
+        return;
+    if (h5_check(file, open_column(&table, 0), name))
+        h5_check(file, transfer_rows(&table, 0, 0, rank_of(file->comm) == 0 ? count : 0), name);
+    H5Dclose(table.sets[0]);
 }
 
 char *h5_get_text(struct h5_file *file, const char *name)
@@ -177,11 +166,11 @@ char *h5_get_text(struct h5_file *file, const char *name)
     const hid_t set = H5Dopen2(file->file, name, H5P_DEFAULT);
     const hid_t space = H5Dget_space(set);
     const int64_t length = H5Sget_simple_extent_npoints(space);
+    char *text = length > 0 && length < LONGEST_TEXT ? calloc((size_t)length + 1, 1) : NULL;
+    const bool found = text && H5Sget_simple_extent_ndims(space) == 1 &&
+                       H5Dread(set, H5T_NATIVE_UCHAR, H5S_ALL, H5S_ALL, H5P_DEFAULT, text) >= 0;
     H5Sclose(space);
     H5Dclose(set);
-    char *text = length > 0 && length < LONGEST_TEXT ? calloc((size_t)length + 1, 1) : NULL;
-    if (h5_check(file, text != NULL, name) && text)
-        h5_transfer_table(file, 1, &(struct h5_column){name, H5T_NATIVE_UCHAR, 1}, (struct h5_share){0, length, length},
-                          copy_chunk, &(struct array){text, 1, false});
+    h5_check(file, found, name);
     return text;
 }

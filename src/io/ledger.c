@@ -6,7 +6,6 @@
 #include "base/results.h"
 #include "case/ini.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -120,7 +119,7 @@ static int checkpoints_kept_by(const struct ini *ini)
 }
 
 /* For the folders of Ashlar 0.1.0, and for a copy that has left the hidden files behind. */
-static ashlar_status adopt_results(struct ledger *ledger, struct pool *pool)
+static ashlar_status adopt_results(struct ledger *ledger)
 {
     json_auto_t *ours = json_hash(hash_bytes(0, HISTORY_START, strlen(HISTORY_START)));
     json_auto_t *history = mark_of(ledger, HISTORY_NAME);
@@ -128,14 +127,15 @@ static ashlar_status adopt_results(struct ledger *ledger, struct pool *pool)
     if (!has_history && !is_there(path_of(ledger, SERIES_NAME).text))
         return ASHLAR_OK;
 
+    SCRATCH(scratch);
     struct ini ini = {0};
     char *text = NULL;
-    const bool has_case = read_case_copy(ledger, pool, &ini, &text);
+    const bool has_case = read_case_copy(ledger, scratch, &ini, &text);
     if (has_case) {
         json_object_set_new(ledger->run, "id", case_hash(text, false));
         json_object_set_new(ledger->run, "case", case_hash(text, false));
     }
-    struct listing found;
+    FREED_BY(listing_free) struct listing found = {0};
     TRY(list_folder(ledger->folder.text, &found));
     for (int i = 0; i < found.count; i++) {
         const char *name = found.entries[i]->d_name;
@@ -148,7 +148,6 @@ static ashlar_status adopt_results(struct ledger *ledger, struct pool *pool)
             enter(ledger, name, mark_of(ledger, name),
                   result.kind == RESULT_CHECKPOINT ? checkpoints_kept_by(&ini) : 0);
     }
-    listing_free(&found);
     return ASHLAR_OK;
 }
 
@@ -163,8 +162,7 @@ ashlar_status ledger_read(struct ledger *ledger, const char *folder)
     if (json_object_size(ledger->files) > 0 || json_object_get(ledger->run, "from"))
         return ASHLAR_OK;
     json_object_clear(ledger->run);
-    SCRATCH(scratch);
-    return adopt_results(ledger, scratch);
+    return adopt_results(ledger);
 }
 
 void ledger_close(struct ledger *ledger)

@@ -1,14 +1,15 @@
 #include "run/folder.h"
 
-#include "base/numbers.h"
 #include "base/results.h"
 #include "io/checkpoint.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <libgen.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -46,19 +47,50 @@ static ashlar_status check_unused(const struct ledger *ledger, const struct conf
                          "this folder holds another run's results (%s); add '--restart auto' to continue it or "
                          "--overwrite to replace them, or choose another --output",
                          json_object_iter_key(json_object_iter(ledger->files)));
-    struct listing found;
+    FREED_BY(listing_free) struct listing found = {0};
     TRY(list_folder(folder, &found));
-    ashlar_status status = ASHLAR_OK;
-    for (int i = 0; i < found.count && status == ASHLAR_OK; i++) {
+    for (int i = 0; i < found.count; i++) {
         const struct result result = result_of(found.entries[i]->d_name);
         if (is_in_the_way(config, &result))
-            status = BAD_INPUT(folder,
-                               "its file %s is in the way of the results; choose another --output, or add "
-                               "--overwrite to have it renamed",
-                               found.entries[i]->d_name);
+            return BAD_INPUT(folder,
+                             "its file %s is in the way of the results; choose another --output, or add "
+                             "--overwrite to have it renamed",
+                             found.entries[i]->d_name);
     }
-    listing_free(&found);
-    return status;
+    return ASHLAR_OK;
+}
+
+static ashlar_status refuse_second_run(int file, const char *folder)
+{
+    char holder[HOST_NAME_MAX + 40] = "";
+    const bool known = pread(file, holder, sizeof holder - 1, 0) > 0;
+    close(file);
+    return BAD_INPUT(folder,
+                     "another run is writing into this folder%s%s%s; wait for it, or choose another --output. If one "
+                     "command started both, its launcher is not that of the MPI that 'ashlar info' names",
+                     known ? " (" : "", holder, known ? ")" : "");
+}
+
+/* Does nothing if it is held already. Without `create` it passes over a folder that has never been locked. */
+static ashlar_status lock_take(struct lock *lock, const char *folder, bool create)
+{
+    if (lock->held)
+        return ASHLAR_OK;
+    const struct path path = path_join(folder, ".ashlar-lock");
+    const int file = open(path.text, O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0666);
+    if (file < 0)
+        return create ? cannot_write(path.text) : ASHLAR_OK;
+    lock->unsupported = flock(file, LOCK_EX | LOCK_NB) != 0;
+    if (lock->unsupported && errno == EWOULDBLOCK)
+        return refuse_second_run(file, folder);
+    lock->file = file;
+    lock->held = true;
+
+    char host[HOST_NAME_MAX + 1] = "";
+    gethostname(host, sizeof host - 1);
+    if (ftruncate(file, 0) == 0)
+        dprintf(file, "process %d on %s", (int)getpid(), host);
+    return ASHLAR_OK;
 }
 
 static ashlar_status survey(struct folder *folder, const struct config *config, bool create)
@@ -169,7 +201,7 @@ static ashlar_status clear_file(struct ledger *ledger, const struct takeover *pl
 /* The checkpoints go first. If this is cut off, none is then left without the results that lead up to it. */
 static ashlar_status clear_the_way(struct ledger *ledger, const struct takeover *plan, json_t *warnings)
 {
-    struct listing found;
+    FREED_BY(listing_free) struct listing found = {0};
     int superseded = 0;
     TRY(list_folder(ledger->folder.text, &found));
     ashlar_status status = ASHLAR_OK;
@@ -177,7 +209,6 @@ static ashlar_status clear_the_way(struct ledger *ledger, const struct takeover 
         for (int i = 0; i < found.count && status == ASHLAR_OK; i++)
             if ((result_of(found.entries[i]->d_name).kind == RESULT_CHECKPOINT) == checkpoints)
                 status = clear_file(ledger, plan, found.entries[i]->d_name, warnings, &superseded);
-    listing_free(&found);
     if (superseded > 0)
         add_warning(warnings, "%d of the results in %s %s; they are now *.superseded", superseded, ledger->folder.text,
                     plan->continues ? "come after the checkpoint" : "are another run's");
@@ -188,19 +219,17 @@ static ashlar_status clear_the_way(struct ledger *ledger, const struct takeover 
 static ashlar_status start_run_from(struct ledger *ledger, const struct takeover *plan, struct resumption *resumed)
 {
     const struct checkpoint *restart = plan->restart;
-    struct ledger elsewhere = {0};
+    FREED_BY(ledger_close) struct ledger elsewhere = {0};
     char real[PATH_MAX];
-    ashlar_status status = ASHLAR_OK;
     const struct ledger *source = plan->continues ? ledger : NULL;
     if (!source && realpath(restart->path.text, real)) {
-        status = ledger_read(&elsewhere, dirname(real));
+        TRY(ledger_read(&elsewhere, dirname(real)));
         source = ledger_leads_to(&elsewhere, restart->path.text, restart->run_id, restart->steps) ? &elsewhere : NULL;
     }
     if (source)
         resumed->history = path_join(source->folder.text, HISTORY_NAME);
     if (!plan->repeats || !json_object_get(ledger->run, "id"))
         ledger_start_run(ledger, source ? source->run : NULL, restart->run_id, restart->steps);
-    ledger_close(&elsewhere);
 
     struct stat found;
     const struct path own = folder_path(plan->config, CHECKPOINT_NAME, (long long)restart->steps);
@@ -208,7 +237,7 @@ static ashlar_status start_run_from(struct ledger *ledger, const struct takeover
         same_file(own.text, restart->path.text) && lstat(own.text, &found) == 0 && S_ISREG(found.st_mode);
     if (!resumed->in_place)
         json_object_set_new(ledger->run, "from", json_text(restart->path.text));
-    return status;
+    return ASHLAR_OK;
 }
 
 ashlar_status folder_open(struct folder *folder, const struct config *config, const struct checkpoint *restart,
@@ -242,7 +271,9 @@ ashlar_status folder_open(struct folder *folder, const struct config *config, co
 void folder_close(struct folder *folder)
 {
     ledger_close(&folder->ledger);
-    lock_release(&folder->lock);
+    if (folder->lock.held)
+        close(folder->lock.file);
+    folder->lock.held = false;
 }
 
 /* A checkpoint stays for as long as the job that wrote it, or this one, would keep it. They are listed oldest first. */
@@ -266,7 +297,7 @@ static ashlar_status rotate_checkpoints(struct ledger *ledger, int kept_now)
 
 ashlar_status folder_note(struct folder *folder, const struct config *config, const char *path)
 {
-    const char *name = strrchr(path, '/') + 1;
+    const char *name = file_name_of(path);
     const int kept = result_of(name).kind == RESULT_CHECKPOINT ? config->output.keep_checkpoints : 0;
     TRY(ledger_note(&folder->ledger, name, kept));
     return kept ? rotate_checkpoints(&folder->ledger, kept) : ASHLAR_OK;

@@ -6,9 +6,15 @@
 
 #include "case/config.h"
 #include "io/ledger.h"
-#include "run/lock.h"
 
 struct checkpoint;
+
+/* Keeps a second job out of a folder. The system holds the lock, so it ends with its process, however that ends. */
+struct lock {
+    int file;
+    bool held;
+    bool unsupported; /* the file system has no locks */
+};
 
 struct folder {
     struct lock lock;
@@ -36,3 +42,9 @@ ashlar_status folder_note(struct folder *folder, const struct config *config, co
 
 /* For a file that stands for the run's latest state. It replaces only what the ledger owns. */
 ashlar_status folder_update(struct folder *folder, const struct config *config, const char *name, const char *text);
+
+/* Lists, for ParaView, those of the snapshots at `times` that are in the folder. */
+ashlar_status series_write(struct folder *folder, const struct config *config, const json_t *times);
+
+/* Adds the last of those frames, in a time that does not grow with their number. */
+ashlar_status series_extend(struct folder *folder, const struct config *config, const json_t *times);

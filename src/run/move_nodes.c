@@ -20,10 +20,10 @@ static ashlar_status rebuild(struct solver *solver, const double *shapes, double
     return images_check(solver);
 }
 
-/* `pool` ends up with the shapes that are not in use. */
-static ashlar_status move(struct solver *solver, const char *origin, const double *coordinates, struct pool *pool,
-                          struct pool *scratch)
+static ashlar_status move(struct solver *solver, const char *origin, const double *coordinates)
 {
+    SCRATCH(pool); /* ends up with the shapes that are not in use */
+    SCRATCH(scratch);
     struct mesh *mesh = &solver->mesh;
     const double *old_shapes = mesh->geometry->moved;
     double *shapes = NULL;
@@ -45,10 +45,8 @@ static ashlar_status move(struct solver *solver, const char *origin, const doubl
 
 ashlar_status move_nodes(struct solver *solver, const char *origin, const double *coordinates)
 {
-    SCRATCH(pool);
-    SCRATCH(scratch);
     budget_for(solver, true);
-    const ashlar_status status = move(solver, origin, coordinates, pool, scratch);
+    const ashlar_status status = move(solver, origin, coordinates);
     budget_for(solver, solver->mesh.geometry->moved != NULL);
     return status;
 }

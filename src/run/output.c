@@ -10,7 +10,6 @@
 #include "io/line.h"
 #include "io/snapshot.h"
 #include "measure/probes.h"
-#include "run/series.h"
 #include "run/simulation.h"
 #include "run/summary.h"
 
@@ -38,19 +37,18 @@ void output_release(struct output *output)
     folder_close(&output->folder);
 }
 
-#define ON_FIRST_RANK(simulation, call) \
-    agree((simulation)->solver.comm, rank_of((simulation)->solver.comm) == 0 ? (call) : ASHLAR_OK)
-
 ashlar_status output_check_folder(ashlar_simulation *simulation)
 {
     const struct config *config = &simulation->solver.config;
-    return config->options.output ? ON_FIRST_RANK(simulation, folder_check(&simulation->output.folder, config))
-                                  : ASHLAR_OK;
+    return config->options.output
+               ? ON_FIRST_RANK(simulation->solver.comm, folder_check(&simulation->output.folder, config))
+               : ASHLAR_OK;
 }
 
 static ashlar_status note_file(ashlar_simulation *simulation, const struct path *path)
 {
-    return ON_FIRST_RANK(simulation, folder_note(&simulation->output.folder, &simulation->solver.config, path->text));
+    return ON_FIRST_RANK(simulation->solver.comm,
+                         folder_note(&simulation->output.folder, &simulation->solver.config, path->text));
 }
 
 /* Whether a step has reached a multiple of `every`. A time that round-off leaves just short of one counts. */
@@ -62,17 +60,17 @@ static bool crosses(double every, double before, double after)
 /* Returns the number of the series' next frame if one is due now, and otherwise -1. */
 static int next_frame(ashlar_simulation *simulation, const char *series, double every, double previous_time)
 {
+    const struct solver *solver = &simulation->solver;
     json_t *frames = simulation->output.frames;
     if (!json_is_array(json_object_get(frames, series)))
         json_object_set_new(frames, series, json_array());
     json_t *times = json_object_get(frames, series);
     const size_t count = json_array_size(times);
     const bool is_last =
-        simulation->solver.unphysical ||
-        (ashlar_finished(simulation) && entry_at(frames, series, count - 1) != simulation->solver.time);
-    if (count > 0 && !is_last && !crosses(every, previous_time, simulation->solver.time))
+        solver->unphysical || (ashlar_finished(simulation) && entry_at(frames, series, count - 1) != solver->time);
+    if (count > 0 && !is_last && !crosses(every, previous_time, solver->time))
         return -1;
-    json_array_append_new(times, json_real(simulation->solver.time));
+    json_array_append_new(times, json_real(solver->time));
     return (int)count;
 }
 
@@ -83,16 +81,17 @@ static const json_t *snapshot_times(const ashlar_simulation *simulation)
 
 static ashlar_status write_snapshot(ashlar_simulation *simulation, int frame)
 {
-    const struct config *config = &simulation->solver.config;
+    struct solver *solver = &simulation->solver;
+    const struct config *config = &solver->config;
     struct path path = folder_path(config, SNAPSHOT_NAME, frame);
-    TRY(snapshot_write(&simulation->solver, path.text));
+    TRY(snapshot_write(solver, path.text));
     TRY(note_file(simulation, &path));
     for (int i = 0; i < config->output.line_count; i++) {
         path = folder_path(config, LINE_NAME, config->output.lines[i].name, frame);
-        TRY(line_write(&simulation->solver, &config->output.lines[i], path.text));
+        TRY(line_write(solver, &config->output.lines[i], path.text));
         TRY(note_file(simulation, &path));
     }
-    return ON_FIRST_RANK(simulation, series_extend(&simulation->output.folder, config, snapshot_times(simulation)));
+    return ON_FIRST_RANK(solver->comm, series_extend(&simulation->output.folder, config, snapshot_times(simulation)));
 }
 
 static ashlar_status write_frames(ashlar_simulation *simulation, double previous_time)
@@ -121,11 +120,14 @@ static bool row_is_due(const ashlar_simulation *simulation)
 /* The file that is there is replaced only if nothing of it is lost, or the run computes that again. */
 static ashlar_status start_history(ashlar_simulation *simulation, const struct resumption *resumed, json_t *row)
 {
+    const int64_t step = simulation->solver.steps;
     struct output *output = &simulation->output;
     const struct path path = folder_path(&simulation->solver.config, HISTORY_NAME);
-    struct earlier_rows rows = {0};
+    FREED_BY(earlier_rows_free) struct earlier_rows rows = {0};
     const bool continues = is_there(resumed->history.text);
-    ashlar_status status = continues ? history_read(resumed->history.text, simulation->solver.steps, &rows) : ASHLAR_OK;
+    const ashlar_status status = continues ? history_read(resumed->history.text, step, &rows) : ASHLAR_OK;
+    if (status == ASHLAR_SYSTEM_ERROR)
+        return status;
     if (status == ASHLAR_BAD_INPUT) {
         add_warning(output->warnings, "the history starts anew, since %s cannot be continued: %s%s",
                     resumed->history.text, ashlar_error_message(),
@@ -134,10 +136,7 @@ static ashlar_status start_history(ashlar_simulation *simulation, const struct r
     }
     const bool replaces = status == ASHLAR_OK && ledger_owns(&output->folder.ledger, HISTORY_NAME) &&
                           (resumed->repeats || (continues && !rows.has_later_rows));
-    if (status != ASHLAR_SYSTEM_ERROR)
-        status = history_open(&output->history, path.text, replaces ? REPLACE_EARLIER : KEEP_EARLIER, &rows, row);
-    earlier_rows_free(&rows);
-    TRY(status);
+    TRY(history_open(&output->history, path.text, replaces ? REPLACE_EARLIER : KEEP_EARLIER, &rows, row));
     TRY(folder_note(&output->folder, &simulation->solver.config, path.text));
     return output->history.last_step < 0 || row_is_due(simulation) ? history_append(&output->history, row) : ASHLAR_OK;
 }
@@ -147,22 +146,22 @@ static ashlar_status write_row(ashlar_simulation *simulation, const struct resum
 {
     json_auto_t *row = json_object();
     TRY(summary_history_row(&simulation->solver, row));
-    return ON_FIRST_RANK(simulation, resumed ? start_history(simulation, resumed, row)
-                                             : history_append(&simulation->output.history, row));
+    return ON_FIRST_RANK(simulation->solver.comm, resumed ? start_history(simulation, resumed, row)
+                                                          : history_append(&simulation->output.history, row));
 }
 
 static ashlar_status write_checkpoint(ashlar_simulation *simulation)
 {
+    struct solver *solver = &simulation->solver;
     struct output *output = &simulation->output;
     const double start = clock_seconds();
-    if (output->checkpoint_step == simulation->solver.steps)
+    if (output->checkpoint_step == solver->steps)
         return ASHLAR_OK;
-    const struct path path =
-        folder_path(&simulation->solver.config, CHECKPOINT_NAME, (long long)simulation->solver.steps);
-    TRY(checkpoint_write(&simulation->solver, output->run_id, output->frames, path.text, KEEP_EARLIER));
+    const struct path path = folder_path(&solver->config, CHECKPOINT_NAME, (long long)solver->steps);
+    TRY(checkpoint_write(solver, output->run_id, output->frames, path.text, KEEP_EARLIER));
     output->checkpoint = path;
     TRY(note_file(simulation, &path));
-    output->checkpoint_step = simulation->solver.steps;
+    output->checkpoint_step = solver->steps;
     output->checkpoint_clock = clock_seconds();
     output->checkpoint_seconds = output->checkpoint_clock - start;
     return ASHLAR_OK;
@@ -171,14 +170,13 @@ static ashlar_status write_checkpoint(ashlar_simulation *simulation)
 ashlar_status ashlar_checkpoint(ashlar_simulation *simulation, const char *path)
 {
     TRY(simulation_check_intact(simulation));
-    TRY(agree_on(simulation->solver.comm, __func__, "path", hash_text(0, path)));
-    if (simulation->solver.unphysical)
-        return FAIL(ASHLAR_UNPHYSICAL, "%s: an unphysical state is not saved as a checkpoint",
-                    simulation->solver.config.path);
-    if (!path && !simulation->solver.config.options.output)
+    struct solver *solver = &simulation->solver;
+    TRY(agree_on(solver->comm, __func__, "path", hash_text(0, path)));
+    if (solver->unphysical)
+        return FAIL(ASHLAR_UNPHYSICAL, "%s: an unphysical state is not saved as a checkpoint", solver->config.path);
+    if (!path && !solver->config.options.output)
         return BAD_INPUT(__func__, "there is no output folder; give a path, or set the option 'output'");
-    return path ? checkpoint_write(&simulation->solver, simulation->output.run_id, simulation->output.frames, path,
-                                   REPLACE_EARLIER)
+    return path ? checkpoint_write(solver, simulation->output.run_id, simulation->output.frames, path, REPLACE_EARLIER)
                 : write_checkpoint(simulation);
 }
 
@@ -231,7 +229,7 @@ ashlar_status output_start(ashlar_simulation *simulation, const struct checkpoin
         return ASHLAR_OK;
 
     struct resumption resumed = {0};
-    TRY(ON_FIRST_RANK(simulation, open_folder(simulation, restart, &resumed)));
+    TRY(ON_FIRST_RANK(simulation->solver.comm, open_folder(simulation, restart, &resumed)));
     MPI_Bcast(&resumed.in_place, 1, MPI_C_BOOL, 0, simulation->solver.comm);
     if (resumed.in_place) {
         output->checkpoint = restart->path;

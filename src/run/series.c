@@ -1,11 +1,11 @@
-#include "run/series.h"
+/* The lists from which ParaView takes the snapshots and their times. */
+#include "run/folder.h"
 
 #include "base/pool.h"
 #include "base/results.h"
 #include "base/words.h"
 
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
