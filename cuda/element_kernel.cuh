@@ -115,7 +115,7 @@ struct element_work {
             residual = add_line(residual, node, line_through(node, direction));
         if (HAS_NONCONSERVATIVE_TERMS)
             residual = add_couplings(residual, node);
-        const real alpha = mesh.shocks.alphas.size ? mesh.shocks.alphas[element] : R(0);
+        const real alpha = alpha_at(mesh, element);
         if (alpha > R(0))
             residual = state_add(state_scale(R(1) - alpha, residual), alpha,
                                  load_state(mesh.shocks.subcells, element, nodes(), node));
@@ -127,11 +127,12 @@ struct element_work {
             state_scale(-weights.step * inverse_jacobian(mesh, CARTESIAN, nodes(), element, node), residual);
         if (mesh.source.size)
             change = state_add(change, weights.step, load_state(mesh.source, element, nodes(), node));
-        const registers after =
-            after_stage(weights,
-                        {load_state(mesh.state, element, nodes(), node),
-                         reads_register(weights) ? load_state(mesh.increment, element, nodes(), node) : zero_state()},
-                        change);
+        const struct state u = load_state(mesh.state, element, nodes(), node);
+        if (weights.saves)
+            store_state(mesh.saved, element, nodes(), node, u);
+        const registers after = after_stage(
+            weights, {u, reads_register(weights) ? load_state(mesh.increment, element, nodes(), node) : zero_state()},
+            with_cleaning_decay(c, change, weights.step, u));
         if (writes_register(weights))
             store_state(mesh.increment, element, nodes(), node, after.k);
         if (weights.advances)

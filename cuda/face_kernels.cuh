@@ -42,29 +42,41 @@ DEVICE struct state given_state(const device_mesh &mesh, boundary_rule rule, int
     return rule.has_given ? load_entry(mesh, mesh.traces, slot, node) : zero_state();
 }
 
+DEVICE int node_of_trace(const device_mesh &mesh, trace own, int node)
+{
+    return mesh.faces.trace_nodes[trace_table(own.face, 0, mesh.face_nodes) + node];
+}
+
+DEVICE interior interior_of(const device_mesh &mesh, constants c, trace own, int node, struct state at_face)
+{
+    const int first = node_of_trace(mesh, own, node);
+    interior sum = no_interior();
+    KEEP_ROLLED
+    for (int i = 1; i < mesh.points; i++) {
+        const int at = first + i * inward_stride(mesh.points, own.face);
+        sum = add_to_interior(c, sum, mesh.operators.weights[i], at_face,
+                              load_state(mesh.state, own.index, mesh.nodes, at), mesh.potential.size > 0,
+                              potential_at(mesh, own.index, at) - potential_at(mesh, own.index, first));
+    }
+    return sum;
+}
+
 /* Boundary faces are few, so a thread may have all the registers that it wants. */
 KERNEL(1) boundary_fluxes(const GRID_CONSTANT device_mesh mesh, constants c, range slots, boundary_rule rule)
 {
     for (const int i : GRID_STRIDE(y, slots.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
             const int slot = slots.first + i;
-            const struct state inner = load_trace(mesh, mesh.faces.list[slot].left, node);
+            const trace own = mesh.faces.list[slot].left;
+            const struct state inner = load_trace(mesh, own, node);
             const struct state given = given_state(mesh, rule, slot, node);
             const face_normal n = normal_at(mesh, slot, node);
-            store_state(mesh.faces.left_fluxes, slot, mesh.face_nodes, node,
-                        has_boundary_flux(rule) ? state_scale(n.area, boundary_flux(c, rule, inner, given, n.unit))
-                                                : face_flux(mesh.faces.flux, c, inner,
-                                                            outer_state(c, rule, inner, given, n.unit), n.unit, n.area)
-                                                      .left);
-        }
-}
-
-/* Converts the boundary states that the formula kernel left in the trace buffer. */
-KERNEL(FLUX_BLOCKS) given_states_to_conserved(const GRID_CONSTANT device_mesh mesh, constants c, range slots)
-{
-    for (const int i : GRID_STRIDE(y, slots.count))
-        for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
-            const struct state primitives = load_entry(mesh, mesh.traces, slots.first + i, node);
-            store_entry(mesh, mesh.traces, slots.first + i, node, conserved_of(point_of_primitives(c, primitives)));
+            const interior inside = rule.reads_interior ? interior_of(mesh, c, own, node, inner) : no_interior();
+            store_state(
+                mesh.faces.left_fluxes, slot, mesh.face_nodes, node,
+                has_boundary_flux(rule)
+                    ? state_scale(n.area, boundary_flux(c, rule, inner, given, n.unit))
+                    : face_flux(rule.flux, c, inner, outer_state(c, rule, inner, inside, given, n.unit), n.unit, n.area)
+                          .left);
         }
 }

@@ -16,14 +16,15 @@ evaluate_formula(const GRID_CONSTANT formula_task<Stored> task)
         const int64_t item = point / task.nodes;
         const int node = static_cast<int>(point - item * task.nodes);
         const int64_t first_value = item * task.variables * task.nodes + node;
+        const int64_t place = task.first_item + (task.copies == 1 ? item : item / task.copies);
 
         double registers[FORMULA_REGISTERS];
         registers[INPUT_Z] = 0;
         registers[INPUT_TIME] = task.time;
         for (int m = 0, rest = node; task.uses & USES_POSITION && m < task.dimension; m++, rest /= task.points)
             registers[INPUT_X + m] =
-                task.cells.size ? cell_coordinate(&task.cells[item], m, task.reference_nodes[rest % task.points])
-                                : task.coordinates[(item * task.dimension + m) * task.nodes + node];
+                task.cells.size ? cell_coordinate(&task.cells[place], m, task.reference_nodes[rest % task.points])
+                                : task.coordinates[(place * task.dimension + m) * task.nodes + node];
         for (int v = 0; task.uses & USES_STATE && v < task.variables; v++)
             registers[INPUT_PRIMITIVES + v] = task.values[first_value + v * task.nodes];
 
@@ -49,6 +50,7 @@ formula_task<Stored> make_formula_task(gpu_device &device, const formula &source
     task.points = host.basis.points;
     task.variables = variables;
     task.nodes = nodes;
+    task.copies = 1;
     task.items = source.outputs ? items : 0;
     std::copy_n(host.basis.nodes, MAX_POINTS, task.reference_nodes);
     return task;

@@ -13,6 +13,7 @@ struct formula_task {
 
     int dimension, points, variables, nodes;
     int64_t items;
+    int first_item, copies;          /* the items may be so many copies of each element from this one on */
     device_span<double> coordinates; /* [item][component][node], or else: */
     device_span<cartesian_cell> cells;
     double reference_nodes[MAX_POINTS];

@@ -6,9 +6,8 @@
 
 #if HAS_GRAVITY
 struct device_gravity {
-    reals potential; /* [element][node] */
-    reals heights;   /* [mortar][large face, then each small one][face node] */
-    reals balance;   /* shaped like the trace buffer */
+    reals heights; /* [mortar][large face, then each small one][face node] */
+    reals balance; /* shaped like the trace buffer */
     device_span<atmosphere> atmospheres;
 };
 
@@ -17,9 +16,9 @@ DEVICE struct point point_with_logarithms(const device_mesh &mesh, constants c, 
     return with_logarithms(point_of(c, load_state(mesh.state, element, mesh.nodes, node)));
 }
 
-/* A row's shared memory holds its element's densities and their logarithms. */
+/* A row's shared memory holds its element's densities and their logarithms. Subcells add their own share. */
 KERNEL(FLUX_BLOCKS)
-gravity_rates(const GRID_CONSTANT device_mesh mesh, constants c, device_gravity gravity, bool adding)
+gravity_rates(const GRID_CONSTANT device_mesh mesh, constants c, bool adding)
 {
     const reals shared = shared_row<real>(2 * mesh.nodes);
     for (const int element : rows_in_step(mesh.elements)) {
@@ -33,7 +32,7 @@ gravity_rates(const GRID_CONSTANT device_mesh mesh, constants c, device_gravity 
         for (const int node : along_row(nodes)) {
             struct point own = point_of(c, load_state(mesh.state, element, nodes, node));
             own.log_density = shared[nodes + node];
-            const reals potential = gravity.potential.part(static_cast<size_t>(element) * nodes, nodes);
+            const reals potential = mesh.potential.part(static_cast<size_t>(element) * nodes, nodes);
             struct vector weight = zero_vector();
             each_line_node(mesh, node, [&](int direction, int entry, int at) {
                 struct point other = {};
@@ -44,7 +43,8 @@ gravity_rates(const GRID_CONSTANT device_mesh mesh, constants c, device_gravity 
                 weight = add(weight, scale(share, vector_mean(any_metric(mesh, element, direction, node),
                                                               any_metric(mesh, element, direction, at))));
             });
-            add_rate(mesh, element, node, adding, state_scale(R(-1), with_gravity(zero_state(), own, weight)));
+            add_rate(mesh, element, node, adding,
+                     state_scale(alpha_at(mesh, element) - R(1), with_gravity(zero_state(), own, weight)));
         }
         __syncthreads();
     }
@@ -107,9 +107,6 @@ public:
     void bind(gpu_device &device, const staging &stager, const formula &potential, const mesh &host,
               const device_mesh &mesh)
     {
-        gravity.potential = stager.create<real>(host.elements, host.nodes, [&](int32_t element, double *to) {
-            potential_in_element(&potential, &host, element, to);
-        });
         gravity.heights =
             stager.create<real>(mesh.mortars.count, (1 + CHILDREN) * host.face_nodes, [&](int32_t mortar, double *to) {
                 potential_on_mortar(&potential, &host, mortar, to);
@@ -138,12 +135,12 @@ public:
 
     void add_rates(const device_mesh &mesh, constants c, bool adding) const
     {
-        rates.launch_rows(mesh.nodes, mesh.elements, mesh, c, gravity, adding);
+        rates.launch_rows(mesh.nodes, mesh.elements, mesh, c, adding);
     }
 
 private:
     device_gravity gravity;
-    kernel<device_mesh, constants, device_gravity, bool> rates;
+    kernel<device_mesh, constants, bool> rates;
     kernel<device_mesh, constants, device_gravity> remove;
     kernel<device_mesh, device_gravity> restore, balance;
 };

@@ -29,14 +29,8 @@ backend_methods make_methods()
     table.write = method<&gpu_instance::write>;
     table.read = method<&gpu_instance::read>;
     table.read_boundary_fluxes = method<&gpu_instance::read_boundary_fluxes>;
-    table.passes[PASS_GRADIENTS] = method<&gpu_instance::gradients>;
-    table.passes[PASS_PACK_HALO] = method<&gpu_instance::pack_halo>;
-    table.passes[PASS_INTERFACES] = method<&gpu_instance::interfaces>;
-    table.passes[PASS_BOUNDARIES] = method<&gpu_instance::boundaries>;
-    table.passes[PASS_HALO_INTERFACES] = method<&gpu_instance::halo_interfaces>;
-    table.passes[PASS_PROLONG2MORTARS] = method<&gpu_instance::prolong>;
-    table.passes[PASS_MORTAR_FLUX] = method<&gpu_instance::mortar_fluxes>;
-    table.passes[PASS_ELEMENTS] = method<&gpu_instance::update>;
+    table.run_pass = method<&gpu_instance::run_pass>;
+    table.undo_step = method<&gpu_instance::undo_step>;
     table.survey = method<&gpu_instance::survey_state>;
     table.read_failures = method<&gpu_instance::read_failures>;
     table.read_indicator = method<&gpu_instance::read_indicator>;

@@ -15,6 +15,12 @@ constexpr int COPY_BLOCKS = 4;
 
 using reals = device_span<real>;
 
+/* Numbers that are not negative order like their bits, so an integer maximum serves, in any order. */
+using real_bits = std::conditional_t<SINGLE_PRECISION, unsigned, unsigned long long>;
+
+/* What a step tells the host: the rates, whether an element failed, the limiter's actions, and whether it added. */
+enum { FOUND_FAILURE = RATE_COUNT, FOUND_ACTIONS, FOUND_ADDITIONS, FINDINGS };
+
 /* Something with a state's worth of numbers at each node, and its trace buffer. */
 struct layer {
     reals nodal, traces;
@@ -22,7 +28,7 @@ struct layer {
 
 struct device_operators {
     reals weak, split, to_half, from_half;
-    reals node_weights, inverse_weights, to_modes, to_subcells;
+    reals weights, node_weights, inverse_weights, to_modes, to_subcells, subcell_edges;
     real lift; /* 1/w at a face */
 };
 
@@ -47,6 +53,7 @@ struct device_shocks {
     device_span<int32_t> first_adjacent, adjacent, grouped_modes;
     int mode_group_ends[MODE_GROUPS];
     reals alphas, subcells;
+    reals additions; /* [mass, energy][element], if the limiter can add any */
     floors limits;
 };
 
@@ -56,8 +63,11 @@ struct device_mesh {
     bool cartesian;
 
     reals state, increment, traces;
-    reals source; /* the rates from formulas, gravity and viscosity; empty if there are none */
+    reals source;    /* the rates from formulas, gravity and viscosity; empty if there are none */
+    reals saved;     /* the state at the start of the step */
+    reals potential; /* [element][node], with gravity */
     device_span<int> failures;
+    device_span<real_bits> findings;
 
     /* [element][DIMENSION + 1]: the areas and 1/J if Cartesian. Otherwise [element][DIMENSION^2 + 1][node]: Ja, 1/J. */
     reals shapes;
@@ -175,6 +185,16 @@ DEVICE void each_line_node(const device_mesh &mesh, int node, Visit visit)
         for (int j = 0; j < mesh.points; j++)
             visit(direction, i * mesh.points + j, node + (j - i) * stride);
     }
+}
+
+DEVICE real potential_at(const device_mesh &mesh, int element, int node)
+{
+    return mesh.potential.size ? mesh.potential[static_cast<size_t>(element) * mesh.nodes + node] : R(0);
+}
+
+DEVICE real alpha_at(const device_mesh &mesh, int element)
+{
+    return mesh.shocks.alphas.size ? mesh.shocks.alphas[element] : R(0);
 }
 
 /* Sets a node's source to a term over J, or adds that to it. */

@@ -7,8 +7,7 @@
 #include "cuda/viscous_launcher.cuh"
 
 #include "cuda/element_kernel.cuh"
-#include "cuda/survey_kernel.cuh"
-#include "cuda/upload.cuh"
+#include "cuda/survey_launcher.cuh"
 
 class gpu_instance : public backend
 {
@@ -32,8 +31,6 @@ public:
         TRY(upload_formulas());
         allocate_halo();
         indicators = device.allocate<real>(host.elements);
-        survey_results = device.allocate<real_bits>(SURVEY_RESULTS);
-        survey_copy = device.allocate_pinned<real_bits>(SURVEY_RESULTS);
         bind_kernels();
         return device.synchronise();
     }
@@ -73,6 +70,16 @@ public:
             [](double inviscid, double viscous) { return inviscid - viscous; });
     }
 
+    void run_pass(enum pass pass, const struct stage *now)
+    {
+        /* In the order of enum pass. */
+        static constexpr void (gpu_instance::*passes[PASS_COUNT])(const struct stage *) = {
+            &gpu_instance::pack_halo,     &gpu_instance::boundaries,      &gpu_instance::gradients,
+            &gpu_instance::interfaces,    &gpu_instance::halo_interfaces, &gpu_instance::prolong,
+            &gpu_instance::mortar_fluxes, &gpu_instance::update};
+        (this->*passes[pass])(now);
+    }
+
     void pack_halo(const struct stage *now)
     {
         shocks.pack_halo(on_device, constants_of(&now->parameters));
@@ -88,19 +95,15 @@ public:
         hand_over_halo();
     }
 
-    void interfaces(const struct stage *now) { launch_on_faces(faces, now, host.faces.interfaces); }
+    void interfaces(const struct stage *now) { launch_interfaces(now, host.faces.interfaces); }
 
     void boundaries(const struct stage *now)
     {
+        refresh_given_states(now->time);
         for (int section = 0; section < settings.mesh.boundary_count; section++) {
-            const boundary_config &boundary = settings.mesh.boundaries[section];
             const range slots = host.faces.boundaries[section];
-            if (boundary.rule.has_given && (boundary.state.uses & USES_TIME || !formulas_evaluated)) {
-                evaluate(boundary_tasks[section], now->time);
-                launch_on_faces(to_conserved, now, slots);
-            }
             boundary_faces.launch_2d(host.face_nodes, slots.count, LAUNCH_ORDINARY, on_device,
-                                     constants_of(&now->parameters), slots, boundary.rule);
+                                     constants_of(&now->parameters), slots, settings.mesh.boundaries[section].rule);
         }
     }
 
@@ -110,7 +113,7 @@ public:
             halo.take_received();
             shocks.take_halo();
         }
-        launch_on_faces(faces, now, host.faces.halo_interfaces);
+        launch_interfaces(now, host.faces.halo_interfaces);
     }
 
     void prolong(const struct stage *now)
@@ -132,17 +135,17 @@ public:
     void update(const struct stage *now)
     {
         const constants c = constants_of(&now->parameters);
-        if (source.uses & (USES_STATE | USES_TIME) || !formulas_evaluated || adds_rates())
+        if (source.uses & (USES_STATE | USES_TIME) || !source_evaluated || adds_rates())
             evaluate_in_elements(source, now);
-        formulas_evaluated = true;
+        source_evaluated = true;
+        shocks.before_update(on_device, c);
         if (settings.potential.outputs)
             gravity.add_rates(on_device, c, settings.source.outputs);
         if (settings.equations->viscous)
             viscosity.add_rates(on_device, c, mortars, settings.source.outputs || settings.potential.outputs);
-        shocks.before_update(on_device, c);
         elements.launch_rows(host.nodes, host.elements, on_device, c, {now->number, weights_of(now)});
         if (now->advance != 0)
-            shocks.after_update(on_device, c);
+            shocks.after_update(on_device, c, now->lasting);
     }
 
     ashlar_status read_indicator(measure which, const struct stage *now, double *result)
@@ -185,17 +188,19 @@ public:
         return device.synchronise();
     }
 
-    ashlar_status survey_state(const parameters *values, survey *result)
+    ashlar_status survey_state(const struct stage *now, survey *result)
     {
-        device.clear(survey_results);
-        for (int i = 0; i < (settings.equations->viscous ? 2 : 1); i++)
-            surveyors[i].launch_rows(std::min<int>(host.nodes, SURVEY_WIDTH), host.elements, on_device,
-                                     constants_of(values), survey_results);
-        TRY(device.download(survey_copy, survey_results));
-        real rates[2] = {};
-        memcpy(rates, survey_copy, sizeof rates);
-        *result = {rates[SURVEY_RATE], rates[SURVEY_DIFFUSION], survey_copy[SURVEY_FAILED] != 0};
-        return ASHLAR_OK;
+        if (chooses_steps(&settings))
+            refresh_given_states(now->time);
+        surveyor.launch(on_device, now, source);
+        return surveyor.fetch(on_device, stager, result);
+    }
+
+    void undo_step(bool convex)
+    {
+        device.start_copy(on_device.state, convex ? on_device.increment : on_device.saved);
+        device.clear(on_device.failures);
+        shocks.state_changed();
     }
 
     ashlar_status read_failures(uint8_t *stages) { return stager.download(stages, on_device.failures); }
@@ -205,8 +210,6 @@ public:
     double seconds_between(int earlier, int later) { return device.seconds_between(earlier, later); }
 
 private:
-    using face_kernel = kernel<device_mesh, constants, range>;
-
     size_t trace_size() const { return static_cast<size_t>(VARIABLES) * host.face_nodes; }
     size_t element_shared_bytes() const { return host.nodes * sizeof(shared_point); }
 
@@ -249,7 +252,7 @@ private:
         if (!boundary_tasks)
             return FAIL(ASHLAR_SYSTEM_ERROR, "out of memory");
         for (int section = 0; section < settings.mesh.boundary_count; section++)
-            boundary_tasks[section] = boundary_task(device, stager, section, host, on_device);
+            boundary_tasks[section] = boundary_task(device, stager, settings, section, host, on_device);
         return ASHLAR_OK;
     }
 
@@ -267,7 +270,6 @@ private:
         if (settings.potential.outputs)
             gravity.bind(device, stager, settings.potential, host, on_device);
         faces.bind(device, face_fluxes);
-        to_conserved.bind(device, given_states_to_conserved);
         boundary_faces.bind(device, boundary_fluxes);
         to_primitives.bind(device, write_primitives);
         indicator.bind(device, indicate);
@@ -282,16 +284,22 @@ private:
                                       wanted == MORTARS_FUSED && parted ? MORTARS_COOPERATIVE : wanted, adds_rates());
         elements.bind(device, element_kernel_for(on_device, settings.volume_flux), element_shared_bytes(),
                       !on_device.cartesian && IS_CROWDED<false> ? CROWDED_THREADS : GPU_MAX_THREADS);
-        surveyors[SURVEY_RATE].bind(device, survey_elements<SURVEY_RATE>, sizeof(real) * DIMENSION * SURVEY_WIDTH);
-        if (HAS_VISCOSITY)
-            surveyors[SURVEY_DIFFUSION].bind(device, survey_elements<SURVEY_DIFFUSION>,
-                                             sizeof(real) * DIMENSION * SURVEY_WIDTH);
+        surveyor.bind(device, stager, settings, host);
     }
 
-    void launch_on_faces(const face_kernel &which, const struct stage *now, range slots) const
+    void launch_interfaces(const struct stage *now, range slots) const
     {
-        which.launch_2d(host.face_nodes, slots.count, LAUNCH_ORDINARY, on_device, constants_of(&now->parameters),
+        faces.launch_2d(host.face_nodes, slots.count, LAUNCH_ORDINARY, on_device, constants_of(&now->parameters),
                         slots);
+    }
+
+    /* A step starts at the time of the last survey. */
+    void refresh_given_states(double time)
+    {
+        for (int section = 0; time != given_time && section < settings.mesh.boundary_count; section++)
+            if (boundary_tasks[section].uses & USES_TIME || std::isnan(given_time))
+                evaluate(boundary_tasks[section], time);
+        given_time = time;
     }
 
     void evaluate(formula_task<real> task, double time) const
@@ -316,14 +324,13 @@ private:
 
     formula_task<real> source = {}, adapt_variable = {};
     std::unique_ptr<formula_task<real>[]> boundary_tasks;
-    bool formulas_evaluated = false; /* those that depend on the position alone are evaluated once */
+    bool source_evaluated = false; /* formulas that depend on the position alone are evaluated once */
+    double given_time = NAN;
     device_span<trace> sent_traces;
     trace_halo halo;
     reals fields[MOST_FIELDS], indicators, remapped;
-    device_span<real_bits> survey_results;
-    real_bits *survey_copy = nullptr;
 
-    face_kernel faces, to_conserved;
+    kernel<device_mesh, constants, range> faces;
     kernel<device_mesh, constants, range, boundary_rule> boundary_faces;
     kernel<device_mesh, constants, reals> to_primitives;
     kernel<device_mesh, measure, bool, reals> indicator;
@@ -335,5 +342,5 @@ private:
     kernel<formula_task<real>> formulas;
     mortar_launcher mortars;
     kernel<device_mesh, constants, device_stage> elements;
-    kernel<device_mesh, constants, device_span<real_bits>> surveyors[2];
+    survey_launcher surveyor;
 };

@@ -12,6 +12,7 @@
 
 extern "C" {
 #include "backend/potential.h"
+#include "backend/units.h"
 }
 
 #include <cassert>

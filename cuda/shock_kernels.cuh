@@ -23,11 +23,36 @@ DEVICE node_set nodes_of_element(const device_mesh &mesh, int element)
             mesh.nodes};
 }
 
-DEVICE struct state mean_of_element(const device_mesh &mesh, int element)
+DEVICE const real *inverse_jacobians_of(const device_mesh &mesh, int element)
 {
     const size_t end = (static_cast<size_t>(element) + 1) * (DIMENSION * DIMENSION + 1) * mesh.nodes;
-    return mean_of_elements(nodes_of_element(mesh, element), mesh.operators.node_weights.run(0, mesh.nodes),
-                            mesh.cartesian ? nullptr : mesh.shapes.run(end - mesh.nodes, mesh.nodes), true);
+    return mesh.cartesian ? nullptr : mesh.shapes.run(end - mesh.nodes, mesh.nodes);
+}
+
+DEVICE struct state mean_over_element(const device_mesh &mesh, int element, node_set values)
+{
+    return mean_of_elements(values, mesh.operators.node_weights.run(0, mesh.nodes), inverse_jacobians_of(mesh, element),
+                            true);
+}
+
+DEVICE struct state mean_of_element(const device_mesh &mesh, int element)
+{
+    return mean_over_element(mesh, element, nodes_of_element(mesh, element));
+}
+
+DEVICE void limit_and_tally(const device_mesh &mesh, constants c, int element, real lasting)
+{
+    const additions added =
+        limit_element(c, mesh.shocks.limits, true, mean_of_element(mesh, element), nodes_of_element(mesh, element));
+    atomicAdd(&mesh.findings[FOUND_ACTIONS], real_bits{1});
+    if (mesh.shocks.additions.size == 0 || (added.mass == R(0) && added.energy == R(0)))
+        return;
+    const real volume = volume_of_element(mesh.nodes, mesh.operators.node_weights.run(0, mesh.nodes),
+                                          inverse_jacobians_of(mesh, element),
+                                          inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, 0));
+    mesh.shocks.additions[element] += lasting * volume * added.mass;
+    mesh.shocks.additions[static_cast<size_t>(mesh.elements) + element] += lasting * volume * added.energy;
+    atomicMax(&mesh.findings[FOUND_ADDITIONS], real_bits{1});
 }
 
 /* Tells the row's first thread whether any of them says yes. It has a barrier on either side. */
@@ -41,14 +66,14 @@ DEVICE bool any_in_row(reals shared, bool yes)
     return yes && threadIdx.x == 0;
 }
 
-KERNEL(1) limit_elements(const GRID_CONSTANT device_mesh mesh, constants c)
+KERNEL(1) limit_elements(const GRID_CONSTANT device_mesh mesh, constants c, real lasting)
 {
     for (const int element : rows_in_step(mesh.elements)) {
         bool below = false;
         for (const int node : along_row(element < mesh.elements ? mesh.nodes : 0))
             below |= is_below(c, mesh.shocks.limits, load_state(mesh.state, element, mesh.nodes, node));
         if (any_in_row(shared_row<real>(CONDITION_WIDTH), below))
-            limit(c, mesh.shocks.limits, true, mean_of_element(mesh, element), nodes_of_element(mesh, element));
+            limit_and_tally(mesh, c, element, lasting);
     }
 }
 
@@ -101,6 +126,15 @@ KERNEL(FLUX_BLOCKS) measure_elements(const GRID_CONSTANT device_mesh mesh, const
         for (const int node : along_row(nodes))
             shared[node] = shock_variable(c, load_state(mesh.state, element, nodes, node));
         __syncthreads();
+#if HAS_GRAVITY
+        if (mesh.potential.size) {
+            if (nodes > 0 && threadIdx.x == 0)
+                remove_stratification(c, load_state(mesh.state, element, nodes, 0), nodes,
+                                      mesh.potential.run(static_cast<size_t>(element) * nodes, nodes),
+                                      shared.run(0, nodes));
+            __syncthreads();
+        }
+#endif
         for (int k = 0, stride = 1; k < DIMENSION; k++, stride *= mesh.points) {
             for (const int node : along_row(nodes)) {
                 const int i = node / stride % mesh.points;
@@ -151,6 +185,29 @@ DEVICE face_normal subcell_normal(const device_mesh &mesh, int element, int dire
     return {normal_of(scale(R(1) / length, normal)), length};
 }
 
+/* Between the node `a`, which is number i on its line, and the next one, `b`. */
+DEVICE struct face_flux subcell_flux(const device_mesh &mesh, constants c, int flux, int element, int a, int b, int i,
+                                     face_normal n)
+{
+    struct state left = load_state(mesh.state, element, mesh.nodes, a);
+    struct state right = load_state(mesh.state, element, mesh.nodes, b);
+#if HAS_GRAVITY
+    const struct point at_a = point_of(c, left);
+    const struct point at_b = point_of(c, right);
+    const real rise = potential_at(mesh, element, b) - potential_at(mesh, element, a);
+    const thinning thin = mesh.potential.size ? thinning_between(at_a, at_b, rise) : thinning{R(1), R(1)};
+    left = state_scale(thin.left, left);
+    right = state_scale(thin.right, right);
+#endif
+    const struct face_flux result = face_flux(flux, c, left, right, n.unit, n.area);
+#if HAS_GRAVITY
+    if (mesh.potential.size)
+        return with_subcell_gravity(c, result.left, at_a, at_b, thin, rise, mesh.operators.subcell_edges[i], n.unit,
+                                    n.area);
+#endif
+    return result;
+}
+
 /* For the elements that blend. A thread evaluates the fluxes on both sides of its node. */
 KERNEL(1) subcell_terms(const GRID_CONSTANT device_mesh mesh, constants c, int flux)
 {
@@ -167,8 +224,7 @@ KERNEL(1) subcell_terms(const GRID_CONSTANT device_mesh mesh, constants c, int f
                 const int start = node - own * stride;
                 const face_normal n = subcell_normal(mesh, element, side / 2, start, stride, i);
                 const struct face_flux result =
-                    face_flux(flux, c, load_state(mesh.state, element, mesh.nodes, start + i * stride),
-                              load_state(mesh.state, element, mesh.nodes, start + (i + 1) * stride), n.unit, n.area);
+                    subcell_flux(mesh, c, flux, element, start + i * stride, start + (i + 1) * stride, i, n);
                 const real weight = mesh.operators.inverse_weights[own];
                 sum = state_add(sum, side % 2 ? weight : -weight, state_choose(side % 2, result.left, result.right));
             }

@@ -55,10 +55,10 @@ public:
         subcells.launch_2d(mesh.nodes, mesh.elements, LAUNCH_ORDINARY, mesh, c, settings->shocks.flux);
     }
 
-    void after_update(const device_mesh &mesh, constants c)
+    void after_update(const device_mesh &mesh, constants c, double lasting)
     {
         if (settings->limiter.enabled)
-            element_limiter.launch_rows(CONDITION_WIDTH, mesh.elements, mesh, c);
+            element_limiter.launch_rows(CONDITION_WIDTH, mesh.elements, mesh, c, static_cast<real>(lasting));
         state_changed();
     }
 
@@ -67,7 +67,8 @@ private:
     bool current = false; /* whether the values are those of the state */
     device_span<trace> sent;
     halo_buffers<element_values> halo;
-    kernel<device_mesh, constants> element_limiter, mortar_limiter, measure;
+    kernel<device_mesh, constants, real> element_limiter;
+    kernel<device_mesh, constants> mortar_limiter, measure;
     kernel<device_mesh, device_span<trace>, device_span<element_values>> pack;
     kernel<device_mesh, blend_rule> alphas;
     kernel<device_mesh, constants, int> subcells;

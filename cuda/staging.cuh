@@ -4,6 +4,7 @@
 #include "cuda/device.cuh"
 
 #include <algorithm>
+#include <numeric>
 
 class staging
 {
@@ -61,6 +62,18 @@ public:
             T *rounded = reinterpret_cast<T *>(buffer);
             TRY(device->download(rounded, from.part(first, count)));
             std::transform(&to[first], &to[first + count], rounded, &to[first], merge);
+        }
+        return device->status();
+    }
+
+    template <class T>
+    ashlar_status add_up(double *sum, device_span<T> from) const
+    {
+        for (size_t first = 0; first < from.size; first += BUFFER_VALUES) {
+            const size_t count = std::min<size_t>(BUFFER_VALUES, from.size - first);
+            T *rounded = reinterpret_cast<T *>(buffer);
+            TRY(device->download(rounded, from.part(first, count)));
+            *sum = std::accumulate(rounded, rounded + count, *sum);
         }
         return device->status();
     }

@@ -1,18 +1,21 @@
-/* The look at the state between steps: the fastest signal, and whether all is still physical.
+/* The look at the state between steps: the rates that bound the step, and whether all is still physical.
  *     sigma = max over elements of the sum over directions of max over nodes of |Ja| (|v . n| + c) / J */
 #pragma once
 
-#include "cuda/layout.cuh"
+#include "cuda/shock_kernels.cuh"
 
 #include <cstring>
 
 /* The threads for one element: enough to read whole sectors, and few enough for one thread to reduce. */
 enum { SURVEY_WIDTH = 16 };
 
-/* Numbers that are not negative order like their bits, so an integer maximum serves, in any order. */
-using real_bits = std::conditional_t<SINGLE_PRECISION, unsigned, unsigned long long>;
-
-enum { SURVEY_RATE, SURVEY_DIFFUSION, SURVEY_FAILED, SURVEY_RESULTS };
+DEVICE void raise_rate(const device_mesh &mesh, int which, real rate)
+{
+    real_bits bits = 0;
+    memcpy(&bits, &rate, sizeof bits);
+    if (rate > R(0))
+        atomicMax(&mesh.findings[which], bits);
+}
 
 template <int RESULT>
 DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, reals shared)
@@ -25,10 +28,10 @@ DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, real
         UNROLL
         for (int k = 0; k < DIMENSION; k++) {
             const real factor = inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, node);
-            const real rate =
-                RESULT == SURVEY_DIFFUSION ? metric_diffusion(q, any_metric(mesh, element, k, node), factor)
-                : mesh.cartesian           ? cell_area(mesh, element, k) * fastest_signal(c, q, unit_normal(k)) * factor
-                                 : metric_signal(c, q, metric_at(mesh, mesh.nodes, element, k, node)) * factor;
+            const real rate = RESULT == RATE_DIFFUSION ? metric_diffusion(q, any_metric(mesh, element, k, node), factor)
+                              : mesh.cartesian
+                                  ? cell_area(mesh, element, k) * fastest_signal(c, q, unit_normal(k)) * factor
+                                  : metric_signal(c, q, metric_at(mesh, mesh.nodes, element, k, node)) * factor;
             fastest[k] = real_max(fastest[k], rate);
         }
     }
@@ -38,7 +41,7 @@ DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, real
 
 template <int RESULT>
 KERNEL(FLUX_BLOCKS)
-survey_elements(const GRID_CONSTANT device_mesh mesh, constants c, device_span<real_bits> results)
+survey_elements(const GRID_CONSTANT device_mesh mesh, constants c)
 {
     const reals shared = shared_row<real>(DIMENSION * SURVEY_WIDTH);
     for (const int element : rows_in_step(mesh.elements)) {
@@ -53,12 +56,85 @@ survey_elements(const GRID_CONSTANT device_mesh mesh, constants c, device_span<r
                     fastest = real_max(fastest, shared[k * SURVEY_WIDTH + i]);
                 rate += fastest;
             }
-            real_bits bits = 0;
-            memcpy(&bits, &rate, sizeof bits);
-            atomicMax(&results[RESULT], bits);
+            raise_rate(mesh, RESULT, rate);
             if (mesh.failures[element])
-                atomicMax(&results[SURVEY_FAILED], real_bits{1});
+                atomicMax(&mesh.findings[FOUND_FAILURE], real_bits{1});
         }
         __syncthreads();
+    }
+}
+
+KERNEL(1) survey_boundaries(const GRID_CONSTANT device_mesh mesh, constants c, range slots, boundary_rule rule)
+{
+    real fastest = R(0);
+    for (const int i : GRID_STRIDE(y, slots.count))
+        for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
+            const int slot = slots.first + i;
+            const trace own = mesh.faces.list[slot].left;
+            const int at = node_of_trace(mesh, own, node);
+            const struct point q =
+                point_of(c, outer_state(c, rule, load_trace(mesh, own, node), no_interior(),
+                                        given_state(mesh, rule, slot, node), normal_at(mesh, slot, node).unit));
+            real rate = R(0);
+            UNROLL
+            for (int k = 0; k < DIMENSION; k++)
+                rate += metric_signal(c, q,
+                                      scale(inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, own.index, at),
+                                            any_metric(mesh, own.index, k, at)));
+            fastest = real_max(rate, fastest);
+        }
+    raise_rate(mesh, RATE_BOUNDARY, fastest);
+}
+
+/* The source's trials take much memory, so some elements are done at a time. */
+struct source_trials {
+    range elements;
+    int count;    /* for each element: 0 without a source, and 1 if it does not use the state */
+    reals values; /* [element][trial][variable][node]: the primitive variables, and then the source there */
+    reals slopes; /* [element of the mesh][DIMENSION]: the potential's mean gradient */
+};
+
+KERNEL(1) write_trial_states(const GRID_CONSTANT device_mesh mesh, constants c, source_trials trials)
+{
+    for (const int item : GRID_STRIDE(y, trials.elements.count * TRIALS))
+        for (const int node : GRID_STRIDE(x, mesh.nodes)) {
+            const struct state u = load_state(mesh.state, trials.elements.first + item / TRIALS, mesh.nodes, node);
+            store_state(trials.values, item, mesh.nodes, node,
+                        primitives_of(point_of(c, trial_state(u, nudged(c, u), item % TRIALS))));
+        }
+}
+
+DEVICE node_set tried_rates(const device_mesh &mesh, source_trials trials, int i)
+{
+    const int size = VARIABLES * mesh.nodes;
+    return {trials.values.run(static_cast<size_t>(i) * trials.count * size, trials.count * size),
+            1,
+            mesh.nodes,
+            size,
+            1,
+            mesh.nodes};
+}
+
+KERNEL(1) survey_stiffness(const GRID_CONSTANT device_mesh mesh, constants c, source_trials trials)
+{
+    real stiffest = R(0);
+    for (const int i : GRID_STRIDE(y, trials.elements.count))
+        for (const int node : GRID_STRIDE(x, mesh.nodes))
+            stiffest =
+                real_max(stiffest, stiffness_at(c, load_state(mesh.state, trials.elements.first + i, mesh.nodes, node),
+                                                tried_rates(mesh, trials, i), node));
+    raise_rate(mesh, RATE_STIFFNESS, stiffest);
+}
+
+KERNEL(1) survey_losses(const GRID_CONSTANT device_mesh mesh, constants c, source_trials trials)
+{
+    for (const int i : GRID_STRIDE(x, trials.elements.count)) {
+        const int element = trials.elements.first + i;
+        struct vector slope = zero_vector();
+        for (int m = 0; m < DIMENSION; m++)
+            slope.at[m] = trials.slopes.size ? trials.slopes[static_cast<size_t>(element) * DIMENSION + m] : R(0);
+        const struct state source =
+            trials.count ? mean_over_element(mesh, element, tried_rates(mesh, trials, i)) : zero_state();
+        raise_rate(mesh, RATE_LOSS, loss_rate(c, mean_of_element(mesh, element), source, slope));
     }
 }

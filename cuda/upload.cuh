@@ -3,18 +3,21 @@
 
 #include "cuda/layout.cuh"
 
-inline reals upload_shapes(const staging &stager, const mesh &host)
+inline reals upload_shapes(const staging &stager, const config &settings, const mesh &host)
 {
     if (mesh_is_cartesian(&host))
         return stager.create<real>(host.elements, DIMENSION + 1, [&](int32_t element, double *to) {
-            const cartesian_cell cell = geometry_cell(host.geometry, host.leaves.list[element]);
+            const cartesian_cell cell = cell_in_units(&settings, &host, element);
             *std::copy_n(cell.area, DIMENSION, to) = 1 / cell.jacobian;
         });
+    const double area = unit_of_size(&settings, DIMENSION - 1);
+    const double volume = unit_of_size(&settings, DIMENSION);
     const int metrics = DIMENSION * DIMENSION * host.nodes;
     return stager.create<real>(host.elements, metrics + host.nodes, [&](int32_t element, double *to) {
         const shape *found = geometry_shape(host.geometry, host.leaves.list[element]);
-        std::transform(found->jacobian, found->jacobian + host.nodes, std::copy_n(found->metrics, metrics, to),
-                       [](double jacobian) { return 1 / jacobian; });
+        std::transform(found->metrics, found->metrics + metrics, to, [&](double metric) { return metric / area; });
+        std::transform(found->jacobian, found->jacobian + host.nodes, to + metrics,
+                       [&](double jacobian) { return volume / jacobian; });
     });
 }
 
@@ -27,10 +30,12 @@ inline void upload_operators(const staging &stager, const basis &host, device_me
         stager.create<real>(2, size, [&](int half, double *values) { std::copy_n(host.to_half[half], size, values); });
     to.operators.from_half = stager.create<real>(
         2, size, [&](int half, double *values) { std::copy_n(host.from_half[half], size, values); });
+    to.operators.weights = stager.rounded_copy<real>(host.weights, host.points);
     to.operators.lift = static_cast<real>(1 / host.weights[0]);
 }
 
-inline void upload_faces(gpu_device &device, const staging &stager, const mesh &host, device_mesh &to)
+inline void upload_faces(gpu_device &device, const staging &stager, const config &settings, const mesh &host,
+                         device_mesh &to)
 {
     const struct faces &faces = host.faces;
     const size_t trace_size = static_cast<size_t>(VARIABLES) * host.face_nodes;
@@ -39,7 +44,7 @@ inline void upload_faces(gpu_device &device, const staging &stager, const mesh &
     to.faces.trace_nodes = device.copy_of(host.trace_nodes, TRACE_TABLES * host.face_nodes);
     to.faces.normals =
         stager.create<real>(faces.slot_count, (DIMENSION + 1) * mesh_normals_per_face(&host),
-                            [&](int32_t slot, double *values) { mesh_face_normals(&host, slot, values); });
+                            [&](int32_t slot, double *values) { normals_in_units(&settings, &host, slot, values); });
     to.traces = device.allocate<real>(faces.trace_count * trace_size);
     to.faces.left_fluxes = device.allocate<real>(faces.slot_count * trace_size);
     to.faces.right_fluxes =
@@ -63,6 +68,10 @@ inline void upload_for_shocks(gpu_device &device, const staging &stager, const c
     group_modes(points, host.nodes, grouped, to.shocks.mode_group_ends);
     to.shocks.grouped_modes = device.copy_of(grouped, host.nodes);
     to.operators.to_modes = stager.rounded_copy<real>(host.basis.to_modes, points * points);
+    if (GASES > 1 || settings.limiter.density > 0 || settings.limiter.pressure > 0) {
+        to.shocks.additions = device.allocate<real>(2 * static_cast<size_t>(host.elements));
+        device.clear(to.shocks.additions);
+    }
     if (!settings.shocks.enabled)
         return;
     to.shocks.first_adjacent = device.copy_of(faces.first_adjacent, host.elements + 1);
@@ -70,6 +79,8 @@ inline void upload_for_shocks(gpu_device &device, const staging &stager, const c
     to.shocks.alphas = device.allocate<real>(host.elements);
     to.shocks.subcells = device.allocate<real>(to.state.size);
     to.operators.to_subcells = stager.rounded_copy<real>(host.basis.to_subcells, points * points);
+    to.operators.subcell_edges =
+        stager.create<real>(points - 1, 1, [&](int i, double *value) { *value = subcell_edge(&host.basis, i); });
     to.operators.inverse_weights =
         stager.create<real>(points, 1, [&](int i, double *value) { *value = 1 / host.basis.weights[i]; });
 }
@@ -88,11 +99,17 @@ inline device_mesh upload_mesh(gpu_device &device, const staging &stager, const 
     to.state = device.allocate<real>(values);
     to.increment = device.allocate<real>(values);
     to.source = device.allocate<real>(has_rates(&settings) ? values : 0);
+    to.saved = device.allocate<real>(saves_steps(&settings) ? values : 0);
+    to.potential = stager.create<real>(
+        settings.potential.outputs ? host.elements : 0, host.nodes,
+        [&](int32_t element, double *heights) { potential_in_element(&settings.potential, &host, element, heights); });
+    to.findings = device.allocate<real_bits>(FINDINGS);
+    device.clear(to.findings);
     to.failures = device.allocate<int>(host.elements);
     device.clear(to.failures);
-    to.shapes = upload_shapes(stager, host);
+    to.shapes = upload_shapes(stager, settings, host);
     upload_operators(stager, host.basis, to);
-    upload_faces(device, stager, host, to);
+    upload_faces(device, stager, settings, host, to);
     to.operators.node_weights = stager.rounded_copy<real>(host.node_weights, host.nodes);
     to.shocks.limits = floors_of(&settings.limiter);
     if (needs_element_values(&settings))
@@ -123,12 +140,12 @@ inline formula_task<real> element_task(gpu_device &device, const staging &stager
     return task;
 }
 
-inline formula_task<real> boundary_task(gpu_device &device, const staging &stager, int section, const mesh &host,
-                                        const device_mesh &on_device)
+inline formula_task<real> boundary_task(gpu_device &device, const staging &stager, const config &settings, int section,
+                                        const mesh &host, const device_mesh &on_device)
 {
     const range slots = host.faces.boundaries[section];
     const size_t trace_size = static_cast<size_t>(VARIABLES) * host.face_nodes;
-    formula_task<real> task = make_formula_task<real>(device, host.config->boundaries[section].state, host, VARIABLES,
+    formula_task<real> task = make_formula_task<real>(device, settings.mesh.boundaries[section].state, host, VARIABLES,
                                                       host.face_nodes, slots.count);
     task.values =
         on_device.traces.part((slots.first + on_device.faces.buffer_shift) * trace_size, slots.count * trace_size);

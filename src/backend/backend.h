@@ -32,14 +32,28 @@ struct channel {
 /* A field is some numbers at each node. A backend has these two, with a state's width; more are numbered from there. */
 enum { FIELD_STATE, FIELD_INCREMENT, FIRST_ADDED_FIELD, MOST_FIELDS = 16 };
 
+/* What bounds the next step. Each is the largest over a rank's elements. */
+enum rate {
+    RATE_SIGNAL,    /* sigma: the sum over directions of the signal speed in reference space */
+    RATE_DIFFUSION, /* the same for |Ja|^2/(rho J^2), with viscosity */
+    RATE_BOUNDARY,  /* sigma of the boundaries' outer states */
+    RATE_STIFFNESS, /* these two are in physics/source_limits.h */
+    RATE_LOSS,
+    RATE_COUNT
+};
+
+/* How often an element was limited, and what its floors added. */
+enum { TALLY_ACTIONS, TALLY_MASS, TALLY_ENERGY, TALLY_COUNT };
+
 struct survey {
-    double signal_rate;    /* sigma: the largest sum over directions of the signal speed in reference space */
-    double diffusion_rate; /* the same for |Ja|^2/(rho J^2), with viscosity */
-    bool unphysical;       /* some element is, or was in a stage */
+    double rates[RATE_COUNT];    /* with a fixed step, only the first two */
+    double tallies[TALLY_COUNT]; /* since the last survey */
+    bool unphysical;             /* some element is, or was in a stage */
 };
 
 struct backend {
     const struct backend_methods *methods;
+    struct conversion *conversion; /* see backend/units.h */
     int widths[MOST_FIELDS];
     struct channel traces;                  /* [trace][variable][face node], in the working precision */
     struct channel values;                  /* of the traces' elements, for shock capturing and the mortars' limiter */
@@ -65,10 +79,13 @@ struct backend_methods {
     /* values[slot][variable][face node]: what left through these faces in the latest stage, viscous terms included */
     ashlar_status (*read_boundary_fluxes)(struct backend *backend, struct range slots, double *values);
 
-    void (*passes[PASS_COUNT])(struct backend *backend, const struct stage *stage);
+    void (*run_pass)(struct backend *backend, enum pass pass, const struct stage *stage);
 
     /* Waits for all earlier work. */
-    ashlar_status (*survey)(struct backend *backend, const struct parameters *parameters, struct survey *result);
+    ashlar_status (*survey)(struct backend *backend, const struct stage *now, struct survey *result);
+
+    /* Goes back to the state before the last step, and forgets its failures. */
+    void (*undo_step)(struct backend *backend, bool convex);
 
     /* For each element: 0, the stage in which it was first unphysical, or FAILED_IN_SURVEY. */
     ashlar_status (*read_failures)(struct backend *backend, uint8_t *stages);

@@ -7,6 +7,7 @@
 
 #include <ashlar/ashlar.h>
 #include <float.h>
+#include <math.h>
 
 /* The deepest levels that every supported p4est version has. */
 enum { MAX_LEVEL_2D = 29, MAX_LEVEL_3D = 18 };
@@ -32,6 +33,7 @@ struct boundary_config {
     struct formula where;
     struct boundary_rule rule;
     struct formula state; /* with the values that it prescribes, and placeholders for the rest */
+    bool has_direction;   /* of an inflow, in the place of the velocity */
     const char *origin;
 };
 
@@ -64,8 +66,8 @@ struct mesh_config {
 };
 
 struct time_config {
-    double end, cfl;
-    double fixed_step; /* or 0 */
+    double end;
+    double cfl, fixed_step; /* 0 unless given */
     int64_t max_steps;
     enum integrator_type integrator;
     const char *step_origin;
@@ -139,6 +141,11 @@ struct run_options {
     void *initial_context;
 };
 
+/* What is 1 to a backend. Each is a power of two. `indicator` is for adapt.variable. */
+struct units {
+    double density, speed, length, indicator;
+};
+
 /* The name of a row of the table of quantities, or NULL if a case lacks it. */
 typedef const char *quantity_namer(const struct equations *equations, int row);
 
@@ -150,7 +157,8 @@ struct config {
 
     const struct equations *equations;
     struct parameters parameters;
-    double glm_scale;
+    struct units units;
+    double glm_scale, glm_damping;
     struct formula potential;
     struct mesh_config mesh;
     int degree, volume_flux, surface_flux;
@@ -180,6 +188,25 @@ static inline int deepest_level(int dimension) { return dimension == 2 ? MAX_LEV
 static inline bool needs_element_values(const struct config *config)
 {
     return config->needs_roughness || config->limits_mortars;
+}
+
+/* A fixed step is taken as it is given, and never redone. */
+static inline bool chooses_steps(const struct config *config) { return config->time.fixed_step == 0; }
+
+static inline bool saves_steps(const struct config *config)
+{
+    return chooses_steps(config) && config->time.integrator == INTEGRATOR_CK45;
+}
+
+static inline bool surveys_sources(const struct config *config)
+{
+    return chooses_steps(config) && (config->source.outputs || config->potential.outputs);
+}
+
+/* The unit of a length, an area or a volume. */
+static inline double unit_of_size(const struct config *config, int dimension)
+{
+    return pow(config->units.length, dimension);
 }
 
 /* Whether anything but the inviscid fluxes changes the state. */

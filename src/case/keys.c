@@ -37,6 +37,7 @@ const struct key keys[] = {
     {"equations", "potential", "none", "euler, navier_stokes and multi_gas: gravity is minus its gradient."},
     {"equations", "velocity", NULL, "Advection only: one component per dimension."},
     {"equations", "glm_scale", "0.5", "MHD only: the cleaning speed as a share of what the step allows."},
+    {"equations", "glm_damping", "0.1", "MHD only: psi decays at this times its speed over the finest node spacing."},
 
     {"mesh", "type", NULL, "box, shell or file."},
     {"mesh", "file", NULL, "File: a Gmsh, Abaqus or HOPR mesh. The path is relative to the case file."},
@@ -64,24 +65,30 @@ const struct key keys[] = {
     {"scheme", "lmars_speed", NULL, "The lmars flux only: a typical sound speed."},
 
     {"boundary", "type", NULL,
-     "state (what it lacks comes from [initial]), slip_wall, outflow (with p if subsonic) or no_slip_wall."},
-    {"boundary", "temperature", "(adiabatic)", "no_slip_wall only. Such a wall also takes vx, vy and vz."},
+     "far_field or state (what they lack comes from [initial]), inflow, outflow (with any back pressure p), slip_wall "
+     "or no_slip_wall."},
+    {"boundary", "temperature", "(adiabatic)",
+     "no_slip_wall only. Such a wall also takes vx, vy and vz, along itself."},
+    {"boundary", "total_pressure", NULL, "inflow only: the reservoir's pressure."},
+    {"boundary", "total_temperature", NULL, "inflow only: the reservoir's temperature."},
+    {"boundary", "direction", "(the inward normal)", "inflow only: a formula for each component, of any length."},
     {"boundary", "on", "(the section's name)", "Named sections: a list of the mesh's boundaries."},
     {"boundary", "where", "(everywhere)", "Named sections: a formula that must be true at the face's centre."},
 
     {"time", "end", NULL, "The time at which the run ends. It starts at 0."},
-    {"time", "cfl", "1", "The step size as a multiple of the estimated stable one."},
-    {"time", "dt", "(from cfl)", "A fixed step size."},
+    {"time", "cfl", "(the largest safe step)", "The step size as a multiple of 2/((degree + 1) sigma)."},
+    {"time", "dt", "(chosen for each step)", "A fixed step size. Such a step is never redone."},
     {"time", "max_steps", "(no limit)", "Ends the run, normally, after this many steps."},
     {"time", "integrator", "ck45", "ck45, ssprk33 or ssprk43."},
 
-    {"shock_capturing", "enabled", "yes", "Turns the section off without removing it."},
+    {"shock_capturing", "enabled", "yes", "It is on without the section too, for gases from degree 2, unless weak."},
     {"shock_capturing", "flux", "llf", "The surface flux between subcells."},
     {"shock_capturing", "alpha_max", "0.5", "The largest finite-volume share."},
     {"shock_capturing", "alpha_min", "0.001", "A smaller share counts as 0."},
+    {"shock_capturing", "magnetic_weight", "0.01", "MHD only: the share of B^2/2 in the indicator's pressure."},
     {"shock_capturing", "smooth", "yes", "Whether an element takes at least half of each face neighbour's share."},
 
-    {"positivity", "enabled", "yes", "Turns the section off without removing it."},
+    {"positivity", "enabled", "yes", "It is on without the section too, for gases."},
     {"positivity", "rho_floor", "0", "With 0, a density that is not positive is lifted to 1e-6 of the element's mean."},
     {"positivity", "p_floor", "0", "The same for the pressure."},
 

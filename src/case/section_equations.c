@@ -117,6 +117,8 @@ ashlar_status read_equations(const struct ini *ini, struct scope *scope, struct 
         TRY(read_numbers(reader, "velocity", equations->dimension, ANY_NUMBER, config->parameters.velocity));
     if (words_find(equations->parameter_names, "glm_scale") >= 0)
         TRY(read_number(reader, "glm_scale", AT_LEAST(0), &config->glm_scale));
+    if (words_find(equations->parameter_names, "glm_damping") >= 0)
+        TRY(read_number(reader, "glm_damping", AT_LEAST(0), &config->glm_damping));
     if (equations->gases > 0)
         TRY(read_gases(reader, config));
     if (equations->gases <= 1)

@@ -6,9 +6,9 @@
 #include <math.h>
 
 /* A section that is turned off is still checked, as far as it goes. */
-static ashlar_status read_enabled(struct reader reader, bool *enabled)
+static ashlar_status read_enabled(struct reader reader, bool without_section, bool *enabled)
 {
-    *enabled = reader.section != NULL;
+    *enabled = without_section;
     return reader.section ? read_switch(reader, "enabled", enabled) : ASHLAR_OK;
 }
 
@@ -30,13 +30,16 @@ static ashlar_status read_blending(struct reader reader, struct blending *blendi
 static ashlar_status read_capturing(struct reader reader, struct config *config)
 {
     struct shock_config *shocks = &config->shocks;
-    TRY(read_enabled(reader, &shocks->enabled));
+    const bool has_subcells = config->volume_flux != WEAK_FORM && config->degree > 1;
+    TRY(read_enabled(reader, config->equations->gases && has_subcells, &shocks->enabled));
+    if (config->equations->field)
+        TRY(read_number(reader, "magnetic_weight", AT_LEAST(0), &config->parameters.magnetic_weight));
     TRY(read_word(reader, "flux", config->equations->surface_fluxes, &shocks->flux));
     TRY(read_blending(reader, &shocks->blending));
     if (!shocks->enabled)
         return ASHLAR_OK;
     TRY(require_gas(reader, "", config));
-    if (config->volume_flux == WEAK_FORM || config->degree == 1)
+    if (!has_subcells)
         return BAD_INPUT(origin_of(reader, ""),
                          "shock capturing needs a scheme.degree of 2 or more, and a scheme.volume_flux "
                          "other than weak, like %s",
@@ -48,7 +51,7 @@ static ashlar_status read_positivity(struct reader reader, struct config *config
 {
     struct limiter *limiter = &config->limiter;
     limiter->round_off = 4 * (config->options.single_precision ? FLT_EPSILON : DBL_EPSILON);
-    TRY(read_enabled(reader, &limiter->enabled));
+    TRY(read_enabled(reader, config->equations->gases, &limiter->enabled));
     TRY(read_number(reader, "rho_floor", AT_LEAST(0), &limiter->density));
     TRY(read_number(reader, "p_floor", AT_LEAST(0), &limiter->pressure));
     if (!limiter->enabled)
@@ -101,7 +104,7 @@ static ashlar_status read_adapt(struct reader reader, struct config *config)
     struct adapt_config *adapt = &config->adapt;
     bool enabled = false;
     adapt->shock_threshold = INFINITY;
-    TRY(read_enabled(reader, &enabled));
+    TRY(read_enabled(reader, false, &enabled));
     if (enabled || (reader.section && reader.section->count > 1))
         TRY(read_adapt_keys(reader, config));
     if (!enabled) {
@@ -114,7 +117,7 @@ static ashlar_status read_adapt(struct reader reader, struct config *config)
     if (adapt->indicator != INDICATOR_MAX && config->degree == 1)
         return BAD_INPUT(origin_of(reader, "indicator"), "this indicator needs a scheme.degree of 2 or more");
     if (isfinite(adapt->shock_threshold) && !config->shocks.enabled)
-        return BAD_INPUT(origin_of(reader, "shock_threshold"), "'shock_threshold' needs [shock_capturing]");
+        return BAD_INPUT(origin_of(reader, "shock_threshold"), "'shock_threshold' needs shock capturing, which is off");
     if (adapt->base_level < config->mesh.base_level)
         config->mesh.base_level = adapt->base_level;
     config->mesh.keeps_families = true;

@@ -114,6 +114,7 @@ ashlar_status config_begin(struct ini *ini, struct config *config)
 ashlar_status config_finish(struct ini *ini, struct config *config)
 {
     struct scope scope = {0};
+    config->units = (struct units){1, 1, 1, 1};
     TRY(read_equations(ini, &scope, config));
     TRY(read_scheme(reader_for(ini, &scope, "scheme"), config));
     TRY(read_mesh(ini, &scope, config));

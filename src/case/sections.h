@@ -34,3 +34,12 @@ ashlar_status read_shock_sections(const struct ini *ini, const struct scope *sco
 
 /* [output], [image.*], [line.*] and [probe.*]. It adds the names that only images see, so it comes last. */
 ashlar_status read_output(const struct ini *ini, struct scope *scope, struct config *config);
+
+struct formula_draft all_zero(const struct scope *scope, const struct equations *equations);
+
+/* Primitive variables, with `draft` for those that the section leaves out. */
+ashlar_status read_state(struct reader reader, const struct equations *equations, struct formula_draft *draft,
+                         struct formula *formula);
+
+ashlar_status read_boundaries(const struct ini *ini, const struct scope *scope, struct formula_draft initial,
+                              struct config *config);

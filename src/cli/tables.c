@@ -111,6 +111,12 @@ void print_summary(const json_t *summary)
             say(", div B %.3g", number_at(summary, "div_b"));
         say("\n");
     }
+    if (number_at(summary, "rejected_steps") > 0)
+        say("  steps that were redone shorter: %.0f\n", number_at(summary, "rejected_steps"));
+    if (number_at(summary, "limiter_actions") > 0)
+        say("  the limiter acted %.0f time%s, and added mass %.3g and energy %.3g\n",
+            number_at(summary, "limiter_actions"), plural(number_at(summary, "limiter_actions")),
+            number_at(summary, "added_mass"), number_at(summary, "added_energy"));
     const char *wall = NULL;
     json_t *force = NULL;
     json_t *forces = json_object_get(summary, "forces");

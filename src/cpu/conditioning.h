@@ -11,11 +11,34 @@ static inline struct node_set nodes_of_batch(const struct cpu *cpu, int32_t batc
     return (struct node_set){(real *)element_batch(cpu, cpu->state, batch), 1, cpu->nodes, 0, VARIABLES, 1};
 }
 
+static inline const real *inverse_jacobians_of(const struct cpu *cpu, int32_t batch)
+{
+    return cpu->geometry.cells ? NULL : &cpu->geometry.inverse_jacobian[(size_t)batch * cpu->nodes];
+}
+
+/* Of values at a batch's nodes. */
+static struct state mean_over_batch(const struct cpu *cpu, int32_t batch, struct state *values)
+{
+    return mean_of_elements((struct node_set){(real *)values, 1, cpu->nodes, 0, VARIABLES, 1},
+                            cpu->operators.node_weights, inverse_jacobians_of(cpu, batch), true);
+}
+
 static struct state mean_of_batch(const struct cpu *cpu, int32_t batch)
 {
-    return mean_of_elements(nodes_of_batch(cpu, batch), cpu->operators.node_weights,
-                            cpu->geometry.cells ? NULL : &cpu->geometry.inverse_jacobian[(size_t)batch * cpu->nodes],
-                            true);
+    return mean_over_batch(cpu, batch, element_batch(cpu, cpu->state, batch));
+}
+
+static void limit_batch(struct cpu *cpu, const struct constants *c, int32_t batch, mask below, double lasting)
+{
+    const struct additions added =
+        limit_element(*c, cpu->shocks.floors, below, mean_of_batch(cpu, batch), nodes_of_batch(cpu, batch));
+    const real volume = volume_of_element(cpu->nodes, cpu->operators.node_weights, inverse_jacobians_of(cpu, batch),
+                                          cell_factors_of(cpu, batch).inverse_jacobian);
+    for (int lane = 0; lane < LANES && batch * LANES + lane < cpu->mesh->elements; lane++) {
+        cpu->shocks.tallies[TALLY_ACTIONS] += below[lane] != 0;
+        cpu->shocks.tallies[TALLY_MASS] += lasting * (double)(volume[lane] * added.mass[lane]);
+        cpu->shocks.tallies[TALLY_ENERGY] += lasting * (double)(volume[lane] * added.energy[lane]);
+    }
 }
 
 POINTWISE real roughness_of_batch(int points, const struct cpu *cpu, real *values)
@@ -55,15 +78,20 @@ static bool has_large_face(const struct cpu *cpu, int32_t batch)
                           faces->large.first);
 }
 
-/* Only mortars read the mean, so most elements go without. */
-static void condition_batch(struct cpu *cpu, const struct constants *c, int32_t batch, bool limiting,
+/* Only mortars read the mean, so most elements go without. Only the result of a `stage` is limited. */
+static void condition_batch(struct cpu *cpu, const struct constants *c, int32_t batch, const struct stage *stage,
                             struct element_values *all)
 {
     const mask below = inspect_batch(cpu, c, batch);
-    if (limiting && any_lane(below)) {
-        limit(*c, cpu->shocks.floors, below, mean_of_batch(cpu, batch), nodes_of_batch(cpu, batch));
+    if (stage && any_lane(below)) {
+        limit_batch(cpu, c, batch, below, stage->lasting);
         inspect_batch(cpu, c, batch);
     }
+#if HAS_GRAVITY
+    if (cpu->gravity.potential && cpu->config->needs_roughness)
+        remove_stratification(*c, *element_batch(cpu, cpu->state, batch), cpu->nodes,
+                              &cpu->gravity.potential[(size_t)batch * cpu->nodes], cpu->work.nodal_values);
+#endif
     real roughness = R(0);
     if (cpu->config->needs_roughness)
         roughness = cpu->points == 4 ? roughness_of_batch(4, cpu, cpu->work.nodal_values)
@@ -82,7 +110,7 @@ static void refresh_values(struct cpu *cpu, const struct parameters *parameters)
 {
     const struct constants c = constants_of(parameters);
     for (int32_t batch = 0; cpu->shocks.values && !cpu->shocks.values_current && batch < cpu->batches; batch++)
-        condition_batch(cpu, &c, batch, false, cpu->shocks.values);
+        condition_batch(cpu, &c, batch, NULL, cpu->shocks.values);
     cpu->shocks.values_current = true;
 }
 

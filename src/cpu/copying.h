@@ -58,3 +58,13 @@ static ashlar_status read_failures(struct backend *backend, uint8_t *stages)
     memcpy(stages, cpu->failures, (size_t)cpu->mesh->elements);
     return ASHLAR_OK;
 }
+
+static void undo_step(struct backend *backend, bool convex)
+{
+    struct cpu *cpu = cpu_of(backend);
+    memcpy(cpu->state, convex ? cpu->increment : cpu->saved, sizeof(struct state) * cpu->batches * cpu->nodes);
+    /* A first stage multiplies it by 0, which would keep a NaN. */
+    memset(cpu->increment, 0, sizeof(struct state) * cpu->batches * cpu->nodes);
+    memset(cpu->failures, 0, (size_t)cpu->mesh->elements);
+    cpu->shocks.values_current = false;
+}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "cpu/boundary_pass.h"
 #include "cpu/gradient_pass.h"
 #include "cpu/gravity.h"
 #include "cpu/look_ahead.h"
@@ -40,7 +41,8 @@ static void add_surface(struct cpu *cpu, int32_t batch)
 }
 
 /* Also clears the residual for the next batch. */
-static void update(struct cpu *cpu, const struct stage *stage, int32_t batch, const real *cell_inverse_jacobian)
+static void update(struct cpu *cpu, const struct constants *c, const struct stage *stage, int32_t batch,
+                   const real *cell_inverse_jacobian)
 {
     const struct formula *source = cpu->config->source.outputs ? &cpu->config->source : NULL;
     const struct stage_weights weights = weights_of(stage);
@@ -51,6 +53,8 @@ static void update(struct cpu *cpu, const struct stage *stage, int32_t batch, co
     struct state *state = element_batch(cpu, cpu->state, batch);
     struct state *increment = element_batch(cpu, cpu->increment, batch);
     struct state *residual = cpu->work.residual;
+    if (weights.saves)
+        memcpy(element_batch(cpu, cpu->saved, batch), state, cpu->nodes * sizeof *state);
 
     for (int first = 0; first < cpu->nodes; first += BLOCK_NODES) {
         const int end = smaller(first + BLOCK_NODES, cpu->nodes);
@@ -60,6 +64,7 @@ static void update(struct cpu *cpu, const struct stage *stage, int32_t batch, co
             struct state change = state_scale(-step * inverse_jacobian[node * jacobian_step], residual[node]);
             if (source)
                 change = state_add(change, step, formula_result(cpu, source, node - first));
+            change = with_cleaning_decay(*c, change, step, state[node]);
             const struct registers after =
                 after_stage(weights, (struct registers){state[node], increment[node]}, change);
             if (writes_register(weights))
@@ -102,23 +107,23 @@ static void run_steps(struct cpu *cpu, const struct stage *stage, struct range s
         const int32_t batch = cpu->schedule.steps[step].batch;
         const struct cell_factors factors = cell_factors_of(cpu, batch);
         compute_interfaces(cpu, &c, cpu->schedule.steps[step].interfaces);
-        plan_prefetch(cpu, step);
+        plan_prefetch(cpu, step, stage->saves);
         note_failures(cpu, batch, set_points(cpu, &c, batch, logarithms), stage->number);
         volume(cpu, &c, batch, factors.area);
         if (HAS_NONCONSERVATIVE_TERMS)
             add_nonconservative(cpu, batch, factors.area);
-        if (cpu->config->shocks.enabled)
-            blend_subcells(cpu, &c, batch, factors.area);
         if (cpu->gravity.potential)
             add_gravity(cpu, batch, factors.area);
+        if (cpu->config->shocks.enabled)
+            blend_subcells(cpu, &c, batch, factors.area);
         if (cpu->viscous.enabled) {
             add_viscous_volume(cpu, batch, factors.area);
             release_stresses(cpu, batch);
         }
         add_surface(cpu, batch);
-        update(cpu, stage, batch, &factors.inverse_jacobian);
+        update(cpu, &c, stage, batch, &factors.inverse_jacobian);
         if (cpu->shocks.values && stage->advance != 0)
-            condition_batch(cpu, &c, batch, cpu->config->limiter.enabled, cpu->shocks.next_values);
+            condition_batch(cpu, &c, batch, stage, cpu->shocks.next_values);
     }
 }
 

@@ -1,9 +1,8 @@
-/* Fluxes on interfaces and boundaries. Each lane is a different face.
+/* Fluxes on interfaces. Each lane is a different face.
  *     F* = area (flux(left, right, n) + the nonconservative terms of each side) */
 #pragma once
 
 #include "cpu/conditioning.h"
-#include "cpu/formulas.h"
 #include "cpu/halo.h"
 #include "cpu/viscous_fluxes.h"
 
@@ -35,10 +34,9 @@ SURFACE_FLUXES(DEFINE_SURFACE_FLUX)
 #define SURFACE_FLUX_ENTRY(name, needs_logarithms) surface_flux_##name,
 static __typeof__(surface_flux_llf) *const surface_fluxes[] = {SURFACE_FLUXES(SURFACE_FLUX_ENTRY)};
 
-static void set_fluxes(const struct cpu *cpu, const struct constants *c, int32_t slot)
+static void set_fluxes(const struct cpu *cpu, const struct constants *c, int flux, int32_t slot)
 {
-    surface_fluxes[cpu->config->surface_flux](cpu, c, normals_of(cpu, slot), fluxes_of(cpu, slot, false),
-                                              fluxes_of(cpu, slot, true));
+    surface_fluxes[flux](cpu, c, normals_of(cpu, slot), fluxes_of(cpu, slot, false), fluxes_of(cpu, slot, true));
 }
 
 /* Those with an element or a mortar on both sides. */
@@ -48,7 +46,7 @@ static void compute_inner_faces(struct cpu *cpu, const struct constants *c, stru
         prefetch_now(normals_of(cpu, slot), mesh_normals_per_face(cpu->mesh) * sizeof(struct face_normal));
         gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
         gather_traces(cpu, solution_of(cpu), slot, true, cpu->work.right);
-        set_fluxes(cpu, c, slot);
+        set_fluxes(cpu, c, cpu->config->surface_flux, slot);
         if (cpu->viscous.enabled)
             add_viscous_face_fluxes(cpu, slot);
     }
@@ -73,50 +71,4 @@ static void halo_interfaces_pass(struct backend *backend, const struct stage *st
         take_halo(cpu, cpu->viscous.stresses[i], backend->stresses[i]);
     const struct constants c = constants_of(&stage->parameters);
     compute_inner_faces(cpu, &c, cpu->mesh->faces.halo_interfaces);
-}
-
-static void evaluate_boundary_states(struct cpu *cpu, const struct constants *c, int section, double time)
-{
-    const struct formula *formula = &cpu->mesh->config->boundaries[section].state;
-    const struct range slots = cpu->mesh->faces.boundaries[section];
-    const int64_t total = (int64_t)divide_up(slots.count, LANES) * cpu->face_nodes;
-    struct state *given = entry_of(cpu, cpu->traces, slots.first);
-    load_time(cpu, time);
-    for (int64_t first = 0; first < total; first += BLOCK_NODES) {
-        const int count = total - first < BLOCK_NODES ? (int)(total - first) : BLOCK_NODES;
-        load_positions(cpu, count, &cpu->geometry.boundary_positions[section][first]);
-        formula_run_block(formula, &cpu->work.formulas, count * LANES);
-        for (int node = 0; node < count; node++)
-            given[first + node] = conserved_of(point_of_primitives(*c, formula_result(cpu, formula, node)));
-    }
-}
-
-static void compute_boundary(struct cpu *cpu, const struct constants *c, struct boundary_rule rule, int32_t slot)
-{
-    gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
-    const struct face_normal *normal = normals_of(cpu, slot);
-    const struct state *given = entry_of(cpu, cpu->traces, slot);
-    for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu))
-        if (has_boundary_flux(rule))
-            fluxes_of(cpu, slot, false)[node] =
-                state_scale(normal->area, boundary_flux(*c, rule, cpu->work.left[node], given[node], unit_of(normal)));
-        else
-            cpu->work.right[node] = outer_state(*c, rule, cpu->work.left[node], given[node], unit_of(normal));
-    if (!has_boundary_flux(rule))
-        set_fluxes(cpu, c, slot);
-}
-
-static void boundaries_pass(struct backend *backend, const struct stage *stage)
-{
-    struct cpu *cpu = cpu_of(backend);
-    const struct constants c = constants_of(&stage->parameters);
-    for (int section = 0; section < cpu->mesh->config->boundary_count; section++) {
-        const struct boundary_config *boundary = &cpu->mesh->config->boundaries[section];
-        const struct range slots = cpu->mesh->faces.boundaries[section];
-        if (boundary->state.outputs && (boundary->state.uses & USES_TIME || !cpu->boundaries_evaluated))
-            evaluate_boundary_states(cpu, &c, section, stage->time);
-        for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES)
-            compute_boundary(cpu, &c, boundary->rule, slot);
-    }
-    cpu->boundaries_evaluated = true;
 }

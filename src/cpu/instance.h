@@ -24,21 +24,30 @@ static double seconds_between(struct backend *backend, int earlier, int later)
     return cpu_of(backend)->stamps[later] - cpu_of(backend)->stamps[earlier];
 }
 
+static void run_pass(struct backend *backend, enum pass pass, const struct stage *stage)
+{
+    static void (*const passes[PASS_COUNT])(struct backend *, const struct stage *) = {
+        [PASS_PACK_HALO] = pack_halo_pass,
+        [PASS_BOUNDARIES] = boundaries_pass,
+        [PASS_GRADIENTS] = gradients_pass,
+        [PASS_INTERFACES] = interfaces_pass,
+        [PASS_HALO_INTERFACES] = halo_interfaces_pass,
+        [PASS_PROLONG2MORTARS] = prolong2mortars_pass,
+        [PASS_MORTAR_FLUX] = mortar_flux_pass,
+        [PASS_ELEMENTS] = elements_pass,
+    };
+    passes[pass](backend, stage);
+}
+
 static const struct backend_methods methods = {
     .destroy = destroy,
     .add_field = add_field,
     .write = write_field,
     .read = read_field,
     .read_boundary_fluxes = read_boundary_fluxes,
-    .passes[PASS_GRADIENTS] = gradients_pass,
-    .passes[PASS_PACK_HALO] = pack_halo_pass,
-    .passes[PASS_INTERFACES] = interfaces_pass,
-    .passes[PASS_BOUNDARIES] = boundaries_pass,
-    .passes[PASS_HALO_INTERFACES] = halo_interfaces_pass,
-    .passes[PASS_PROLONG2MORTARS] = prolong2mortars_pass,
-    .passes[PASS_MORTAR_FLUX] = mortar_flux_pass,
-    .passes[PASS_ELEMENTS] = elements_pass,
+    .run_pass = run_pass,
     .survey = survey_state,
+    .undo_step = undo_step,
     .read_failures = read_failures,
     .read_indicator = read_indicator,
     .copy_state = copy_state,

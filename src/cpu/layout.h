@@ -61,6 +61,7 @@ struct lane_geometry {
 struct shock_data {
     struct element_values *values, *next_values, *halo_values;
     bool values_current;
+    double tallies[TALLY_COUNT];
     struct floors floors;
     struct blend_rule blend_rule;
     int32_t grouped_modes[MAX_NODES];
@@ -69,6 +70,7 @@ struct shock_data {
 
 struct gravity_data {
     real *potential;       /* [batch][node] */
+    struct metric *slopes; /* [batch]: its mean gradient */
     uint8_t *varies;       /* [batch]: a bit for each direction */
     real *heights;         /* [batch of mortars][large face, then each small one][face node] */
     struct state *balance; /* shaped like the trace buffer */
@@ -87,7 +89,7 @@ struct viscous_data {
 struct work_space {
     real *nodal_values;
     struct face_normal subcell_normals[MAX_FACE_NODES];
-    struct state subcell_fluxes[FLUX_SIDES][MAX_FACE_NODES];
+    struct state subcell_fluxes[2][MAX_FACE_NODES];
     struct point *points;
     bool smooth; /* the points are all near each other, and have no logarithms */
     struct state *residual;
@@ -97,6 +99,7 @@ struct work_space {
     struct prefetch prefetch, gradient_prefetch;
     int32_t batch;
     struct state left[MAX_FACE_NODES], right[MAX_FACE_NODES];
+    struct state *trial_rates; /* [trial][node] */
     struct formula_block formulas;
 };
 
@@ -113,6 +116,7 @@ struct cpu {
 
     real *fields[MOST_FIELDS];       /* [batch][node][component] */
     struct state *state, *increment; /* the first two of those */
+    struct state *saved;             /* the state at the start of the step */
     uint8_t *failures;               /* [element] */
     struct state *traces;            /* [batch of the trace buffer][face node] */
     struct state *fluxes;            /* [place in the schedule][side][face node] */

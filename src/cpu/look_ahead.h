@@ -112,13 +112,15 @@ static void want_for_step(struct cpu *cpu, struct wishes *wishes, struct schedul
     }
 }
 
-static void plan_prefetch(struct cpu *cpu, int32_t step)
+static void plan_prefetch(struct cpu *cpu, int32_t step, bool saves)
 {
     const struct schedule_step *steps = cpu->schedule.steps;
     struct wishes *wishes = &(struct wishes){&cpu->work.prefetch, steps[step].batch};
     cpu->work.batch = steps[step].batch;
     prefetch_clear(&cpu->work.prefetch);
     want_batch(cpu, wishes, element_batch(cpu, cpu->increment, steps[step].batch));
+    if (saves)
+        want_batch(cpu, wishes, element_batch(cpu, cpu->saved, steps[step].batch));
     if (step + LOOK_AHEAD < cpu->batches)
         want_batch(cpu, wishes, element_batch(cpu, cpu->state, steps[step + LOOK_AHEAD].batch));
     if (step + 1 < cpu->batches)

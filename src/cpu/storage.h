@@ -2,6 +2,7 @@
 #pragma once
 
 #include "backend/potential.h"
+#include "backend/units.h"
 #include "cpu/copying.h"
 
 #include <string.h>
@@ -49,14 +50,16 @@ static void pack_curved_element(struct cpu *cpu, int32_t batch, int lane)
 {
     const int nodes = cpu->nodes;
     const size_t first = (size_t)batch * nodes;
+    const double area = unit_of_size(cpu->config, DIMENSION - 1);
+    const double volume = unit_of_size(cpu->config, DIMENSION);
     const struct shape *shape =
         geometry_shape(cpu->mesh->geometry, cpu->mesh->leaves.list[element_in(cpu, batch, lane)]);
     for (int node = 0; node < nodes; node++) {
-        cpu->geometry.inverse_jacobian[first + node][lane] = (scalar)(1 / shape->jacobian[node]);
+        cpu->geometry.inverse_jacobian[first + node][lane] = (scalar)(volume / shape->jacobian[node]);
         for (int k = 0; k < DIMENSION; k++)
             for (int m = 0; m < DIMENSION; m++)
                 cpu->geometry.metrics[first * DIMENSION + k * nodes + node].at[m][lane] =
-                    (scalar)shape->metrics[(k * DIMENSION + m) * nodes + node];
+                    (scalar)(shape->metrics[(k * DIMENSION + m) * nodes + node] / area);
     }
     if (cpu->geometry.positions)
         pack_positions(nodes, shape->coordinates, lane, &cpu->geometry.positions[first]);
@@ -66,7 +69,7 @@ static void pack_normals(struct cpu *cpu, int32_t slot)
 {
     const int count = mesh_normals_per_face(cpu->mesh);
     double normals[(DIMENSION + 1) * MAX_FACE_NODES];
-    mesh_face_normals(cpu->mesh, slot, normals);
+    normals_in_units(cpu->config, cpu->mesh, slot, normals);
     struct face_normal *packed = &cpu->geometry.normals[(size_t)(slot / LANES) * count];
     for (int node = 0; node < count; node++) {
         for (int m = 0; m < DIMENSION; m++)
@@ -90,7 +93,7 @@ static ashlar_status pack_elements(struct cpu *cpu)
     if (mesh_is_cartesian(mesh)) {
         TRY(ALLOCATE(&cpu->pool, cpu->geometry.cells, mesh->elements));
         for (int32_t element = 0; element < mesh->elements; element++)
-            cpu->geometry.cells[element] = geometry_cell(mesh->geometry, mesh->leaves.list[element]);
+            cpu->geometry.cells[element] = cell_in_units(cpu->config, mesh, element);
         return ASHLAR_OK;
     }
     const size_t count = (size_t)cpu->batches * cpu->nodes;
@@ -198,6 +201,7 @@ static ashlar_status prepare_for_gravity(struct cpu *cpu)
     const int32_t mortars = round_up(cpu->mesh->faces.large.count, LANES);
     const int heights = (1 + CHILDREN) * cpu->face_nodes;
     TRY(ALLOCATE(&cpu->pool, cpu->gravity.potential, (size_t)cpu->batches * cpu->nodes));
+    TRY(ALLOCATE(&cpu->pool, cpu->gravity.slopes, cpu->batches));
     TRY(ALLOCATE(&cpu->pool, cpu->gravity.varies, cpu->batches));
     TRY(ALLOCATE(&cpu->pool, cpu->gravity.heights, (size_t)(mortars / LANES) * heights));
     TRY(ALLOCATE(&cpu->pool, cpu->work.weights, cpu->nodes));
@@ -209,6 +213,9 @@ static ashlar_status prepare_for_gravity(struct cpu *cpu)
             for (const struct node_pair *pair = cpu->operators.pairs[k];
                  pair < cpu->operators.pairs[k] + cpu->operators.pair_count; pair++)
                 cpu->gravity.varies[i / LANES] |= (values[pair->a] != values[pair->b]) << k;
+        potential_slope(&cpu->config->potential, cpu->mesh, element_in(cpu, i / LANES, i % LANES),
+                        cpu->config->units.length, values);
+        pack_lane(DIMENSION, values, i, (real *)cpu->gravity.slopes);
     }
     for (int32_t mortar = 0; mortar < mortars; mortar++) {
         potential_on_mortar(&cpu->config->potential, cpu->mesh, mortar, values);
@@ -227,6 +234,10 @@ static ashlar_status allocate_storage(struct cpu *cpu)
     TRY(add_field(&cpu->base, FIELD_INCREMENT, VARIABLES));
     cpu->state = (struct state *)cpu->fields[FIELD_STATE];
     cpu->increment = (struct state *)cpu->fields[FIELD_INCREMENT];
+    if (saves_steps(cpu->config))
+        TRY(ALLOCATE(pool, cpu->saved, (size_t)cpu->batches * cpu->nodes));
+    if (cpu->config->source.outputs)
+        TRY(ALLOCATE(pool, cpu->work.trial_rates, TRIALS * cpu->nodes));
     TRY(ALLOCATE(pool, cpu->failures, cpu->mesh->elements));
     TRY(allocate_buffer(cpu, &cpu->traces));
     TRY(schedule_create(pool, cpu->mesh, LANES, &cpu->schedule));

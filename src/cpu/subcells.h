@@ -1,7 +1,8 @@
-/* Shock capturing: blends the volume term with finite volumes on the subcells around the nodes.
+/* Shock capturing: blends the volume term, gravity included, with finite volumes on the subcells around the nodes.
  *     volume term_i = (1 - alpha) DG_i + alpha (F*_(i + 1/2) - F*_(i - 1/2)) / w_i */
 #pragma once
 
+#include "backend/potential.h"
 #include "cpu/conditioning.h"
 #include "cpu/face_passes.h"
 
@@ -46,6 +47,41 @@ static void set_subcell_normals(struct cpu *cpu, int32_t batch, int direction, i
     }
 }
 
+/* These leave what each side gets in cpu->work.subcell_fluxes, from the states in cpu->work.left and right. */
+static void set_subcell_fluxes(struct cpu *cpu, const struct constants *c)
+{
+    surface_fluxes[cpu->config->shocks.flux](cpu, c, cpu->work.subcell_normals, cpu->work.subcell_fluxes[0],
+                                             cpu->work.subcell_fluxes[FLUX_SIDES - 1]);
+}
+
+static void set_balanced_subcell_fluxes(struct cpu *cpu, const struct constants *c, int32_t batch, int direction, int i)
+{
+#if HAS_GRAVITY
+    const real *potential = &cpu->gravity.potential[(size_t)batch * cpu->nodes];
+    const struct point *at = cpu->work.points;
+    const int32_t *starts = node_table(cpu, 2 * direction, 0);
+    const int stride = integer_power(cpu->points, direction);
+    const scalar edge = (scalar)subcell_edge(&cpu->mesh->basis, i);
+    struct thinning thinnings[MAX_FACE_NODES];
+    for (int line = 0; line < cpu->face_nodes; line++) {
+        const int a = starts[line] + i * stride;
+        thinnings[line] = thinning_between(at[a], at[a + stride], potential[a + stride] - potential[a]);
+        cpu->work.left[line] = state_scale(thinnings[line].left, cpu->work.left[line]);
+        cpu->work.right[line] = state_scale(thinnings[line].right, cpu->work.right[line]);
+    }
+    set_subcell_fluxes(cpu, c);
+    const struct face_normal *normal = cpu->work.subcell_normals;
+    for (int line = 0; line < cpu->face_nodes; line++, normal += normal_step(cpu)) {
+        const int a = starts[line] + i * stride;
+        const struct face_flux result =
+            with_subcell_gravity(*c, cpu->work.subcell_fluxes[0][line], at[a], at[a + stride], thinnings[line],
+                                 potential[a + stride] - potential[a], edge, unit_of(normal), normal->area);
+        cpu->work.subcell_fluxes[0][line] = result.left;
+        cpu->work.subcell_fluxes[1][line] = result.right;
+    }
+#endif
+}
+
 /* In a lane whose alpha is 0 this multiplies by 1 and adds 0, so its bits do not depend on the other lanes. */
 static void blend_subcells(struct cpu *cpu, const struct constants *c, int32_t batch, const real *areas)
 {
@@ -58,7 +94,7 @@ static void blend_subcells(struct cpu *cpu, const struct constants *c, int32_t b
 
     const struct state *state = element_batch(cpu, cpu->state, batch);
     const struct state *to_left = cpu->work.subcell_fluxes[0];
-    const struct state *to_right = cpu->work.subcell_fluxes[FLUX_SIDES - 1];
+    const struct state *to_right = cpu->work.subcell_fluxes[FLUX_SIDES > 1 || cpu->gravity.potential];
     const int lines = cpu->face_nodes;
     for (int direction = 0, stride = 1; direction < DIMENSION; direction++, stride *= cpu->points)
         for (int i = 0; i + 1 < cpu->points; i++) {
@@ -68,8 +104,10 @@ static void blend_subcells(struct cpu *cpu, const struct constants *c, int32_t b
                 cpu->work.right[line] = state[starts[line] + (i + 1) * stride];
             }
             set_subcell_normals(cpu, batch, direction, i, areas[direction]);
-            surface_fluxes[cpu->config->shocks.flux](cpu, c, cpu->work.subcell_normals, cpu->work.subcell_fluxes[0],
-                                                     cpu->work.subcell_fluxes[FLUX_SIDES - 1]);
+            if (cpu->gravity.potential)
+                set_balanced_subcell_fluxes(cpu, c, batch, direction, i);
+            else
+                set_subcell_fluxes(cpu, c);
             const real leaving = alpha * (scalar)(1 / cpu->mesh->basis.weights[i]);
             const real entering = -alpha * (scalar)(1 / cpu->mesh->basis.weights[i + 1]);
             for (int line = 0; line < lines; line++) {

@@ -1,4 +1,4 @@
-/* The look at the state between steps: the fastest signal, and whether all is still physical.
+/* The look at the state between steps: the rates that bound the step, and whether all is still physical.
  *     sigma = max over elements of the sum over directions of max over nodes of |Ja| (|v . n| + c) / J */
 #pragma once
 
@@ -49,24 +49,106 @@ static real diffusion_rate_of(const struct cpu *cpu, struct constants c, int32_t
     return rate;
 }
 
-static ashlar_status survey_state(struct backend *backend, const struct parameters *parameters, struct survey *result)
+/* Ja/J at a node of the faces from `slot` on. */
+static struct vector face_metric(const struct cpu *cpu, int32_t slot, int node, int direction)
+{
+    struct vector metric = zero_vector();
+    if (cpu->geometry.cells) {
+        for (int lane = 0; lane < LANES; lane++) {
+            const struct cartesian_cell *cell = &cpu->geometry.cells[cpu->mesh->faces.list[slot + lane].left.index];
+            metric.at[direction][lane] = (scalar)(cell->area[direction] / cell->jacobian);
+        }
+        return metric;
+    }
+    const size_t nodes = (size_t)cpu->nodes;
+    for (int m = 0; m < DIMENSION; m++)
+        metric.at[m] = gather_inward(cpu, &metrics_of(cpu, 0, direction)->at[m], DIMENSION,
+                                     nodes * DIMENSION * DIMENSION, slot, node, 0);
+    return scale(gather_inward(cpu, cpu->geometry.inverse_jacobian, 1, nodes, slot, node, 0), metric);
+}
+
+static real boundary_rate_of(struct cpu *cpu, const struct constants *c, int section)
+{
+    struct boundary_rule rule = cpu->config->mesh.boundaries[section].rule;
+    const struct range slots = cpu->mesh->faces.boundaries[section];
+    real fastest = R(0);
+    rule.reads_interior = false;
+    for (int32_t slot = slots.first; brings_signals(rule) && slot < slots.first + slots.count; slot += LANES) {
+        gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
+        set_outer_states(cpu, c, rule, slot);
+        for (int node = 0; node < cpu->face_nodes; node++) {
+            const struct point q = point_of(*c, cpu->work.right[node]);
+            real rate = R(0);
+            for (int k = 0; k < DIMENSION; k++)
+                rate += metric_signal(*c, q, face_metric(cpu, slot, node, k));
+            fastest = choose(rate > fastest, rate, fastest);
+        }
+    }
+    return fastest;
+}
+
+static void try_source(struct cpu *cpu, const struct constants *c, int32_t batch, int trials)
+{
+    const struct formula *source = &cpu->config->source;
+    const struct state *state = element_batch(cpu, cpu->state, batch);
+    for (int first = 0; first < cpu->nodes; first += BLOCK_NODES) {
+        const int count = smaller(BLOCK_NODES, cpu->nodes - first);
+        struct state moved[BLOCK_NODES];
+        for (int i = 0; trials > 1 && i < count; i++)
+            moved[i] = nudged(*c, state[first + i]);
+        for (int trial = 0; trial < trials; trial++) {
+            for (int i = 0; trials > 1 && i < count; i++)
+                cpu->work.points[first + i] = point_of(*c, trial_state(state[first + i], moved[i], trial));
+            evaluate_in_elements(cpu, source, batch, first, count);
+            for (int i = 0; i < count; i++)
+                cpu->work.trial_rates[trial * cpu->nodes + first + i] = formula_result(cpu, source, i);
+        }
+    }
+}
+
+static void survey_sources(struct cpu *cpu, const struct constants *c, int32_t batch, real *rates)
+{
+    const bool stiff = cpu->config->source.uses & USES_STATE;
+    struct state source = zero_state();
+    if (cpu->config->source.outputs) {
+        try_source(cpu, c, batch, stiff ? TRIALS : 1);
+        source = mean_over_batch(cpu, batch, cpu->work.trial_rates);
+    }
+    const struct node_set tried = {(real *)cpu->work.trial_rates, TRIALS,    cpu->nodes,
+                                   cpu->nodes * VARIABLES,        VARIABLES, 1};
+    for (int node = 0; stiff && node < cpu->nodes; node++)
+        rates[RATE_STIFFNESS] =
+            real_max(rates[RATE_STIFFNESS], stiffness_at(*c, element_batch(cpu, cpu->state, batch)[node], tried, node));
+    const struct vector slope = cpu->gravity.slopes ? vector_of(cpu->gravity.slopes[batch]) : zero_vector();
+    rates[RATE_LOSS] = real_max(rates[RATE_LOSS], loss_rate(*c, mean_of_batch(cpu, batch), source, slope));
+}
+
+static ashlar_status survey_state(struct backend *backend, const struct stage *now, struct survey *result)
 {
     struct cpu *cpu = cpu_of(backend);
-    const struct constants c = constants_of(parameters);
-    real fastest = R(0);
-    real diffusion = R(0);
+    const struct constants c = constants_of(&now->parameters);
+    real rates[RATE_COUNT] = {R(0)};
+    load_time(cpu, now->time);
     for (int32_t batch = 0; batch < cpu->batches; batch++) {
-        fastest = real_max(fastest, cpu->geometry.cells ? signal_rate_of(cpu, c, batch, true)
-                                                        : signal_rate_of(cpu, c, batch, false));
+        rates[RATE_SIGNAL] = real_max(rates[RATE_SIGNAL], cpu->geometry.cells ? signal_rate_of(cpu, c, batch, true)
+                                                                              : signal_rate_of(cpu, c, batch, false));
         if (HAS_VISCOSITY && cpu->viscous.enabled)
-            diffusion = real_max(diffusion, diffusion_rate_of(cpu, c, batch));
+            rates[RATE_DIFFUSION] = real_max(rates[RATE_DIFFUSION], diffusion_rate_of(cpu, c, batch));
+        if (surveys_sources(cpu->config))
+            survey_sources(cpu, &c, batch, rates);
+    }
+    if (chooses_steps(cpu->config)) {
+        refresh_given_states(cpu, now->time);
+        for (int section = 0; section < cpu->config->mesh.boundary_count; section++)
+            rates[RATE_BOUNDARY] = real_max(rates[RATE_BOUNDARY], boundary_rate_of(cpu, &c, section));
     }
 
     *result = (struct survey){0};
-    for (int lane = 0; lane < LANES; lane++) {
-        result->signal_rate = fmax(result->signal_rate, fastest[lane]);
-        result->diffusion_rate = fmax(result->diffusion_rate, diffusion[lane]);
-    }
+    for (int i = 0; i < RATE_COUNT; i++)
+        for (int lane = 0; lane < LANES; lane++)
+            result->rates[i] = fmax(result->rates[i], rates[i][lane]);
+    memcpy(result->tallies, cpu->shocks.tallies, sizeof result->tallies);
+    memset(cpu->shocks.tallies, 0, sizeof result->tallies);
     for (int32_t element = 0; element < cpu->mesh->elements; element++)
         result->unphysical |= cpu->failures[element] != 0;
     return ASHLAR_OK;

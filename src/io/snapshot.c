@@ -4,6 +4,7 @@
 #include "base/ranks.h"
 #include "basis/tensor.h"
 #include "io/h5.h"
+#include "measure/sampling.h"
 
 #include <stdio.h>
 
@@ -79,8 +80,14 @@ static ashlar_status fill_cells(int64_t first, int32_t count, void *const *buffe
     for (int32_t i = 0; i < count; i++) {
         fill_cell(snapshot, (int32_t)first + i, i, buffers);
         config->equations->to_primitive(&config->parameters, nodes, &states[i * size]);
-        for (int v = 0; v < config->equations->variables; v++)
-            to_even_nodes(snapshot, &states[i * size + v * nodes], (double *)buffers[FIRST_VARIABLE + v] + i * nodes);
+        for (int v = 0; v < config->equations->variables; v++) {
+            const double *values = &states[i * size + v * nodes];
+            const double least = least_shown(config->equations, v, nodes, values);
+            double *even = (double *)buffers[FIRST_VARIABLE + v] + i * nodes;
+            to_even_nodes(snapshot, values, even);
+            for (int node = 0; node < nodes; node++)
+                even[node] = even[node] < least ? least : even[node];
+        }
     }
     return status;
 }

@@ -25,6 +25,7 @@ struct sampler {
     uint64_t wanted; /* a bit for each field */
     unsigned needs;  /* of the quantities among them */
     struct measured *element;
+    double least[MAX_VARIABLES];
     double *alphas; /* of all elements, if they are wanted */
     double *fields; /* [field][node], of the current element */
 };
@@ -64,15 +65,25 @@ static struct range indices_within(const struct lattice *lattice, int direction,
     return (struct range){first, (int)fmax(0, fmin(count, floor(most) + 1)) - first};
 }
 
+double least_shown(const struct equations *equations, int variable, int nodes, const double *values)
+{
+    double least = equations_need_positive(equations, variable) ? INFINITY : -INFINITY;
+    for (int node = 0; node < nodes && least >= 0; node++)
+        least = values[node] >= least ? least : values[node];
+    return least >= 0 ? least / 10 : -INFINITY;
+}
+
 static bool is_wanted(const struct sampler *sampler, int field) { return sampler->wanted >> field & 1; }
 
-static ashlar_status load_fields(const struct sampler *sampler, int32_t element)
+static ashlar_status load_fields(struct sampler *sampler, int32_t element)
 {
     const int nodes = sampler->mesh->nodes;
     TRY(solver_read(sampler->solver, FIELD_STATE, (struct range){element, 1}, sampler->fields));
     measured_load(sampler->element, sampler->needs, element, sampler->fields);
     sampler->element->alpha = sampler->alphas ? sampler->alphas[element] : 0;
     memcpy(sampler->fields, sampler->element->primitives, sizeof(double) * MAX_VARIABLES * nodes);
+    for (int v = 0; v < MAX_VARIABLES; v++)
+        sampler->least[v] = least_shown(sampler->solver->config.equations, v, nodes, &sampler->fields[v * nodes]);
     for (int row = 0; row < MOST_QUANTITIES; row++)
         if (is_wanted(sampler, MAX_VARIABLES + row))
             TRY(quantity_at_nodes(row, sampler->element, &sampler->fields[(MAX_VARIABLES + row) * nodes]));
@@ -91,6 +102,8 @@ static void evaluate(const struct sampler *sampler, const double position[3], co
         else if (is_wanted(sampler, f))
             for (int node = 0; node < mesh->nodes; node++)
                 fields[f] += weights[node] * sampler->fields[f * mesh->nodes + node];
+    for (int v = 0; v < MAX_VARIABLES; v++)
+        fields[v] = fields[v] < sampler->least[v] ? sampler->least[v] : fields[v];
     if (sampler->formula)
         formula_evaluate(sampler->formula,
                          (struct formula_points){3, 1, position, sampler->solver->time, FIELD_COUNT, fields}, values);
@@ -98,7 +111,7 @@ static void evaluate(const struct sampler *sampler, const double position[3], co
         memcpy(values, fields, sampler->samples->fields * sizeof *values);
 }
 
-static ashlar_status sample_element(const struct sampler *sampler, int32_t element)
+static ashlar_status sample_element(struct sampler *sampler, int32_t element)
 {
     const struct mesh *mesh = sampler->mesh;
     const struct samples *samples = sampler->samples;

@@ -50,6 +50,12 @@ POINTWISE struct trace trace_across(struct face face, struct link link)
     return face.left;
 }
 
+/* From a node of an element's face to the next one inside. */
+POINTWISE int inward_stride(int points, int face)
+{
+    return (face % 2 ? -1 : 1) * (face < 2 ? 1 : face < 4 ? points : points * points);
+}
+
 POINTWISE bool any_large_face(const struct link *links, int count, int32_t first_large)
 {
     bool found = false;

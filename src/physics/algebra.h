@@ -30,7 +30,7 @@ struct constants {
     scalar gas_constant[MAX_GASES], heat_capacity[MAX_GASES]; /* per mass, at constant volume */
     scalar least_gamma_minus_one;
     scalar viscosity, conductivity; /* the second goes with the gradient of p/rho */
-    scalar cleaning_speed, lmars_speed;
+    scalar cleaning_speed, cleaning_decay, magnetic_weight, lmars_speed;
     scalar velocity[3];
 };
 
@@ -54,6 +54,8 @@ static inline struct constants constants_of(const struct parameters *parameters)
             (scalar)(parameters->viscosity > 0 ? parameters->viscosity * gamma / ((gamma - 1) * parameters->prandtl)
                                                : 0),
         .cleaning_speed = (scalar)parameters->cleaning_speed,
+        .cleaning_decay = (scalar)parameters->cleaning_decay,
+        .magnetic_weight = (scalar)parameters->magnetic_weight,
         .lmars_speed = (scalar)parameters->lmars_speed,
         .velocity = {(scalar)velocity[0], (scalar)velocity[1], (scalar)velocity[2]},
     };
@@ -137,7 +139,8 @@ POINTWISE struct vector add_along(struct vector a, real amount, struct normal n)
     return a;
 }
 
-/* The mirror image in the plane of a unit normal. */
+/* These take a unit normal. */
+POINTWISE struct vector tangential(struct vector a, struct normal n) { return add_along(a, -along(a, n), n); }
 POINTWISE struct vector reflect(struct vector a, struct normal n) { return add_along(a, R(-2) * along(a, n), n); }
 
 POINTWISE struct vector vector_in(struct state u, int first)

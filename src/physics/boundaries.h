@@ -1,47 +1,43 @@
-/* What happens at a node of a boundary. `given` is the conserved state of the case's formulas, where it has one. */
+/* What happens at a node of a boundary. `given` is the primitive state of the case's formulas, where it has one. */
 #pragma once
 
 #include "physics/boundary_rule.h"
-#include "physics/instance.h"
+#include "physics/open_boundaries.h"
 
-/* The state behind an outflow: the inner one, with the pressure of `given` where that can travel upstream. */
-POINTWISE struct state outflow_state(struct constants c, struct state inner, bool has_pressure, struct state given,
-                                     struct normal unit)
-{
-#if IS_GAS
-    if (has_pressure) {
-        const struct point q = point_of(c, inner);
-        struct state primitives = primitives_of(q);
-        primitives.at[PRESSURE] = point_of(c, given).pressure;
-        return state_choose(flow_speed(c, q, unit) < wave_speed(c, q, unit),
-                            conserved_of(point_of_primitives(c, primitives)), inner);
-    }
-#endif
-    return inner;
-}
-
-/* Most boundaries get the surface flux between the inner state and this one. */
+/* Most boundaries get their rule's flux between the inner state and this one. */
 POINTWISE struct state outer_state(struct constants c, struct boundary_rule rule, struct state inner,
-                                   struct state given, struct normal unit)
+                                   struct interior interior, struct state given, struct normal unit)
 {
 #if HAS_MIRROR_WALL
     if (rule.is_wall)
         return mirror_state(inner, unit);
 #endif
+#if GASES == 1
+    if (rule.type == BOUNDARY_INFLOW)
+        given = inflow_primitives(c, point_of(c, inner), point_of_primitives(c, given), unit);
+#endif
     if (rule.type == BOUNDARY_OUTFLOW)
-        return outflow_state(c, inner, rule.has_given, given, unit);
-    return given;
+        given = outflow_primitives(c, point_of(c, inner), interior, rule.has_given, given, unit);
+    return conserved_of(point_of_primitives(c, given));
 }
 
 /* The others have a flux of their own. */
-POINTWISE bool has_boundary_flux(struct boundary_rule rule) { return HAS_WALL_FLUX && rule.is_wall; }
+POINTWISE bool has_boundary_flux(struct boundary_rule rule)
+{
+    return HAS_WALL_FLUX + HAS_CONDUCTING_WALL > 0 && rule.is_wall;
+}
 
 POINTWISE struct state boundary_flux(struct constants c, struct boundary_rule rule, struct state inner,
                                      struct state given, struct normal unit)
 {
-#if HAS_WALL_FLUX
+#if HAS_CONDUCTING_WALL
+    return conducting_wall_flux(c, point_of(c, inner), along(vector_in(given, FIELD), unit), unit);
+#elif HAS_WALL_FLUX
     return wall_flux(c, point_of(c, inner), unit);
 #else
     return zero_state();
 #endif
 }
+
+/* Whether the outer state can be faster than any inside, and so has a say in the step. */
+POINTWISE bool brings_signals(struct boundary_rule rule) { return rule.has_given && !rule.is_wall; }

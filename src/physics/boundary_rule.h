@@ -1,4 +1,4 @@
-/* What the kernels know of a boundary. The rows of src/case/section_states.c fill it in. */
+/* What the kernels know of a boundary. The rows of src/case/section_boundaries.c fill it in. */
 #pragma once
 
 #include <stdbool.h>
@@ -8,15 +8,19 @@ enum boundary_type {
     BOUNDARY_SLIP_WALL,
     BOUNDARY_OUTFLOW,
     BOUNDARY_NO_SLIP_WALL,
+    BOUNDARY_FAR_FIELD,
+    BOUNDARY_INFLOW,
 };
 
-/* With viscosity: the given values hold, no viscous flux passes, the fluid slips along, or it sticks. */
+/* With viscosity: the given values hold, only shear passes, the fluid slips along, or it sticks. */
 enum viscous_rule { VISCOUS_GIVEN, VISCOUS_FREE, VISCOUS_SLIP, VISCOUS_STICK };
 
 struct boundary_rule {
     enum boundary_type type;
     enum viscous_rule viscous;
+    int flux; /* between the inner and the outer state */
     bool is_wall;
-    bool has_given;  /* the case's formulas give a state, of which some values may be placeholders */
-    bool isothermal; /* a temperature is among them */
+    bool reads_interior; /* the line of nodes that ends at the face */
+    bool has_given;      /* the case's formulas give a state, of which some values may be placeholders */
+    bool isothermal;     /* a temperature is among them */
 };

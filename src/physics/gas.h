@@ -26,6 +26,18 @@ POINTWISE mask is_physical(struct point q)
     return is_positive_and_finite(q.density) & is_positive_and_finite(q.pressure);
 }
 
+/* The temperature, times the gas constant. */
+POINTWISE real warmth_of(struct point q) { return q.pressure * (R(1) / q.density); }
+
+/* Of primitive variables, which begin with the densities. */
+POINTWISE struct state scale_densities(real factor, struct state w)
+{
+    UNROLL
+    for (int k = 0; k < GASES; k++)
+        w.at[k] *= factor;
+    return w;
+}
+
 POINTWISE real flow_speed(struct constants c, struct point q, struct normal n) { return along(q.velocity, n); }
 
 POINTWISE real squared_sound_speed(struct constants c, struct point q)

@@ -38,6 +38,11 @@ POINTWISE struct state flux_llf_naive(struct constants c, struct point left, str
 POINTWISE struct state two_wave_flux(struct constants c, struct point left, struct point right, struct normal n,
                                      real slowest, real fastest)
 {
+#ifdef HAS_CLEANING
+    /* Its waves run both ways, however fast the flow is. */
+    slowest = real_min(slowest, splat(-c.cleaning_speed));
+    fastest = real_max(fastest, splat(c.cleaning_speed));
+#endif
     const struct state flux_left = physical_flux(c, left, n);
     const struct state flux_right = physical_flux(c, right, n);
     const struct state jump = state_jump(conserved_of(left), conserved_of(right));

@@ -17,6 +17,64 @@ POINTWISE struct state with_gravity(struct state volume, struct point q, struct 
                           volume.at[ENERGY] + dot(q.velocity, weight));
 }
 
+/* Between two subcells, the dissipation must not see the part of their jump that gravity holds up. So the lower state
+ * is thinned by that part before the flux is taken, and what it lost is added as a plain flux, interpolated to the
+ * edge. The factor is 1 for a uniform gas, however cold. `rise` is the right node's potential less the left one's. */
+struct thinning {
+    real left, right;
+};
+
+POINTWISE struct thinning thinning_between(struct point left, struct point right, real rise)
+{
+    const real atmosphere = real_exp(-real_abs(rise) / real_max(warmth_of(left), warmth_of(right)));
+    const real ratio = right.pressure / left.pressure;
+    return (struct thinning){choose(rise > R(0), clamp(ratio, atmosphere, R(1)), R(1)),
+                             choose(rise < R(0), clamp(R(1) / ratio, atmosphere, R(1)), R(1))};
+}
+
+/* Completes the flux of the thinned states, and gives each subcell its weight. `edge` is the share of the way from the
+ * left node to the right one at which they meet. */
+POINTWISE struct face_flux with_subcell_gravity(struct constants c, struct state flux, struct point left,
+                                                struct point right, struct thinning thinning, real rise, scalar edge,
+                                                struct normal unit, real area)
+{
+    flux = state_add(flux, area * (R(1) - edge) * (R(1) - thinning.left), physical_flux(c, left, unit));
+    flux = state_add(flux, area * edge * (R(1) - thinning.right), physical_flux(c, right, unit));
+    const real weight = R(2) * area * gravity_between(with_logarithms(left), with_logarithms(right), rise, false);
+    return (struct face_flux){with_gravity(flux, left, add_along(zero_vector(), weight * edge, unit)),
+                              with_gravity(flux, right, add_along(zero_vector(), weight * (edge - R(1)), unit))};
+}
+
+/* Takes an atmosphere's exponential out of the shock variable, as far as the values have one, so that a tall element
+ * does not look rough. `u` is the state at any of its nodes. */
+POINTWISE void remove_stratification(struct constants c, struct state u, int nodes, const real *potential, real *values)
+{
+    real bottom = potential[0];
+    real top = bottom;
+    real at_bottom = values[0];
+    real at_top = at_bottom;
+    for (int node = 1; node < nodes; node++) {
+        at_bottom = choose(potential[node] < bottom, values[node], at_bottom);
+        at_top = choose(potential[node] > top, values[node], at_top);
+        bottom = real_min(bottom, potential[node]);
+        top = real_max(top, potential[node]);
+    }
+    const real scale_heights = (top - bottom) / warmth_of(point_of(c, u));
+    const mask tall = (scale_heights > R(0.03)) & (at_bottom > at_top) & (at_top > R(0));
+    if (!any_lane(tall))
+        return;
+    enum { SQUARINGS = 8 }; /* (1 + x/256)^256 is near enough to exp(x) */
+    const real exponent = real_min(real_log(at_bottom / at_top), real_min(R(4) * scale_heights, R(8)));
+    const real slope = choose(tall, exponent * R(1.0 / (1 << SQUARINGS)) / (top - bottom), R(0));
+    for (int node = 0; node < nodes; node++) {
+        real factor = R(1) + slope * (potential[node] - bottom);
+        UNROLL
+        for (int i = 0; i < SQUARINGS; i++)
+            factor *= factor;
+        values[node] *= factor;
+    }
+}
+
 /* An exponential is no polynomial, so a mortar interpolates only the departure from the atmosphere that fits its large
  * face. A height is the potential less its mean over that face. */
 struct atmosphere {

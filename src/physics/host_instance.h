@@ -89,14 +89,15 @@ static const char *const parameter_names[] = {PARAMETER_NAMES, NULL};
 static const char *const volume_fluxes[] = {VOLUME_FLUXES(FLUX_NAME) NULL};
 static const char *const surface_fluxes[] = {SURFACE_FLUXES(FLUX_NAME) NULL};
 
-#define FORM(form_name, is_viscous)                                                                                 \
-    {                                                                                                               \
-        .name = form_name, .instance = QUOTE(EQUATIONS_ID), .dimension = DIMENSION, .variables = VARIABLES,         \
-        .nonconservative = HAS_NONCONSERVATIVE_TERMS, .has_walls = HAS_WALL_FLUX + HAS_MIRROR_WALL > 0,             \
-        .has_gravity = HAS_GRAVITY, .viscous = is_viscous, .primitive_names = primitive_names,                      \
-        .conserved_names = conserved_names, .parameter_names = parameter_names, .volume_fluxes = volume_fluxes,     \
-        .surface_fluxes = surface_fluxes, .default_volume_flux = DEFAULT_VOLUME_FLUX, .to_conserved = to_conserved, \
-        .to_primitive = to_primitive, .transfer = transfer_family, GAS_MEMBERS                                      \
+#define FORM(form_name, is_viscous)                                                                             \
+    {                                                                                                           \
+        .name = form_name, .instance = QUOTE(EQUATIONS_ID), .dimension = DIMENSION, .variables = VARIABLES,     \
+        .nonconservative = HAS_NONCONSERVATIVE_TERMS,                                                           \
+        .has_walls = HAS_WALL_FLUX + HAS_CONDUCTING_WALL + HAS_MIRROR_WALL > 0, .has_gravity = HAS_GRAVITY,     \
+        .viscous = is_viscous, .primitive_names = primitive_names, .conserved_names = conserved_names,          \
+        .parameter_names = parameter_names, .volume_fluxes = volume_fluxes, .surface_fluxes = surface_fluxes,   \
+        .default_volume_flux = DEFAULT_VOLUME_FLUX, .to_conserved = to_conserved, .to_primitive = to_primitive, \
+        .transfer = transfer_family, GAS_MEMBERS                                                                \
     }
 
 const struct equations JOIN(equations_, INSTANCE_ID)[] = {

@@ -6,7 +6,8 @@
 
 #include <stdint.h>
 
-/* The sums of the squared Legendre coefficients whose largest index is the degree, one less, and lower still. */
+/* The sums of the squared Legendre coefficients whose largest index is the degree, one less, and lower still. A
+ * slope is no sign of a shock, so it counts with the last. */
 enum { HIGHEST_MODES, NEXT_MODES, LOWER_MODES, MODE_GROUPS };
 
 static inline int mode_group(int points, int mode)
@@ -14,7 +15,7 @@ static inline int mode_group(int points, int mode)
     int largest = 0;
     for (; mode > 0; mode /= points)
         largest = mode % points > largest ? mode % points : largest;
-    return largest == points - 1 ? HIGHEST_MODES : largest == points - 2 ? NEXT_MODES : LOWER_MODES;
+    return largest == points - 1 ? HIGHEST_MODES : largest == points - 2 && largest > 1 ? NEXT_MODES : LOWER_MODES;
 }
 
 /* Lists the modes by group. */

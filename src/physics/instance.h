@@ -35,6 +35,15 @@ POINTWISE struct log_means log_means_of(struct constants c, struct point left, s
 #ifndef HAS_MIRROR_WALL
 #define HAS_MIRROR_WALL 0
 #endif
+#ifndef HAS_CONDUCTING_WALL
+#define HAS_CONDUCTING_WALL 0
+#endif
+#ifndef HAS_CLEANING
+POINTWISE struct state with_cleaning_decay(struct constants c, struct state change, real step, struct state u)
+{
+    return change;
+}
+#endif
 #ifndef HAS_NONCONSERVATIVE_TERMS
 #define HAS_NONCONSERVATIVE_TERMS 0
 struct coupling {
@@ -147,12 +156,15 @@ POINTWISE real metric_diffusion(struct point q, struct vector metric, real inver
 #endif
 }
 
-/* What the shock indicator looks at: density times pressure. */
+/* What the shock indicator looks at: density times pressure. At low beta the pressure alone is mostly the error of the
+ * other energies, and would make a smooth field look rough. */
 POINTWISE real shock_variable(struct constants c, struct state u)
 {
 #if IS_GAS
     const struct point q = point_of(c, u);
-    return q.density * q.pressure;
+    if (MAGNETIC_FIELD == 0)
+        return q.density * q.pressure;
+    return q.density * (q.pressure + R(0.5) * c.magnetic_weight * squared_length(vector_in(u, MAGNETIC_FIELD)));
 #else
     return R(0);
 #endif

@@ -6,12 +6,13 @@
 #define VARIABLES 9
 #define PRIMITIVE_NAMES "rho", "vx", "vy", "vz", "p", "bx", "by", "bz", "psi"
 #define CONSERVED_NAMES "rho", "mx", "my", "mz", "energy", "bx", "by", "bz", "psi"
-#define PARAMETER_NAMES "gamma", "glm_scale"
+#define PARAMETER_NAMES "gamma", "glm_scale", "glm_damping"
 #define VOLUME_FLUXES(X) X(central, false) X(hindenlang_gassner, true) X(derigs, true)
 #define RIEMANN_SOLVERS(X) X(llf, false) X(llf_naive, false) X(hll, false) X(hlle, false)
 #define DEFAULT_VOLUME_FLUX "hindenlang_gassner"
 #define HAS_NONCONSERVATIVE_TERMS 1
-#define HAS_MIRROR_WALL 1
+#define HAS_CONDUCTING_WALL 1
+#define HAS_CLEANING 1
 #define MAGNETIC_FIELD FIELD
 
 #include "physics/algebra.h"
@@ -208,9 +209,25 @@ POINTWISE struct state flux_hlle(struct constants c, struct point left, struct p
                          real_max(flow + fast, along(right.velocity, n) + wave_speed(c, right, n)));
 }
 
-/* The state behind a perfectly conducting wall, which neither the flow nor the field crosses. */
-POINTWISE struct state mirror_state(struct state u, struct normal n)
+/* Dedner et al. (2002). The total energy keeps what psi loses, as heat. */
+POINTWISE struct state with_cleaning_decay(struct constants c, struct state change, real step, struct state u)
 {
-    return with_vector(with_vector(u, MOMENTUM, reflect(vector_in(u, MOMENTUM), n)), FIELD,
-                       reflect(vector_in(u, FIELD), n));
+    change.at[PSI] -= step * c.cleaning_decay * u.at[PSI];
+    return change;
+}
+
+/* A perfect conductor holds the normal field at `frozen`. Where that is not 0 the field lines are tied to the wall,
+ * which drags the gas through an Alfven wave. The normal has unit length and points out of the gas. */
+POINTWISE struct state conducting_wall_flux(struct constants c, struct point q, real frozen, struct normal n)
+{
+    const real flow = along(q.velocity, n);
+    const real signal = fastest_signal(c, q, n);
+    const real excess = along(q.field, n) - frozen;
+    const real cleaning = c.cleaning_speed * q.psi + signal * excess;
+    const struct vector tension =
+        combine(-frozen, q.field, real_abs(frozen) * real_sqrt(q.density), tangential(q.velocity, n));
+    const struct vector momentum = add_along(tension, total_pressure(q) + q.density * flow * (flow + signal), n);
+    const struct state flux = with_field(gas_state(R(0), momentum, frozen * cleaning),
+                                         add_along(zero_vector(), cleaning, n), c.cleaning_speed * frozen);
+    return with_coupling(flux, q, (struct coupling){frozen - excess, flow * q.psi});
 }

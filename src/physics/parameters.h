@@ -12,8 +12,10 @@ struct parameters {
     double gamma[MAX_GASES], gas_constant[MAX_GASES];
     double viscosity, prandtl;
     double lmars_speed;
-    double cleaning_speed; /* of MHD's divergence cleaning; set anew for every step */
-    double velocity[3];    /* of advection */
+    double cleaning_speed;  /* of MHD's divergence cleaning; set anew for every step */
+    double cleaning_decay;  /* the rate at which psi is damped; likewise */
+    double magnetic_weight; /* of the magnetic pressure, in the shock indicator */
+    double velocity[3];     /* of advection */
 };
 
 /* One Runge-Kutta stage, on the state u and a second register k. In low-storage form,
@@ -25,6 +27,8 @@ struct stage {
     double time;
     bool convex;
     double keep, step, advance; /* with `advance` 0 the state stays as it is */
+    bool saves;                 /* keeps u in a third register, so that the step can be undone */
+    double lasting;             /* the share of a change to this stage's result that the later ones keep */
     struct parameters parameters;
 };
 

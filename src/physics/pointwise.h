@@ -2,9 +2,11 @@
 #pragma once
 
 #include "physics/boundaries.h"
+#include "physics/floors.h"
 #include "physics/indicators.h"
 #include "physics/positivity.h"
 #include "physics/runge_kutta.h"
+#include "physics/source_limits.h"
 #if HAS_GRAVITY
 #include "physics/gravity.h"
 #endif

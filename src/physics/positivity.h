@@ -59,12 +59,12 @@ POINTWISE mask is_below(struct constants c, struct floors floors, struct state u
     mask below = (q.density < splat(floors.density)) | (q.density <= R(0)) | (q.pressure < splat(floors.pressure)) |
                  (q.pressure <= floors.round_off * q.energy);
     for (int k = 0; GASES > 1 && k < GASES; k++)
-        below |= u.at[DENSITY + k] < -floors.round_off * q.density;
+        below |= u.at[DENSITY + k] < R(0);
     return below;
 }
 
 /* Only this gas's density is pulled toward its mean. Far from where the gas is, it is noise about zero, and pulling all
- * variables would flatten the flow there. */
+ * variables would flatten the flow there. If the mean is negative too, the gas vanishes. */
 POINTWISE void lift_gas(int variable, mask active, real at_mean, struct node_set set)
 {
     real least = R(0);
@@ -77,7 +77,7 @@ POINTWISE void lift_gas(int variable, mask active, real at_mean, struct node_set
     for (int part = 0; part < set.parts && any_lane(active); part++)
         for (int node = 0; node < set.nodes; node++) {
             real *value = &set.first[part * set.part_stride + node * set.node_stride];
-            *value = choose(active, at_mean + kept * (*value - at_mean), *value);
+            *value = choose(active, real_max(R(0), at_mean + kept * (*value - at_mean)), *value);
         }
 }
 

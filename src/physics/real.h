@@ -34,4 +34,5 @@ typedef double scalar;
 POINTWISE mask in_all_lanes(bool value) { return R(value) > R(0); }
 POINTWISE real square(real a) { return a * a; }
 POINTWISE real mean(real a, real b) { return R(0.5) * (a + b); }
+POINTWISE real clamp(real a, real least, real most) { return real_min(real_max(a, least), most); }
 POINTWISE mask is_positive_and_finite(real a) { return (a > R(0)) & (a <= R(SCALAR_MAX)); }

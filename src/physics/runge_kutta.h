@@ -5,7 +5,7 @@
 #include "physics/instance.h"
 
 struct stage_weights {
-    bool convex, first, advances;
+    bool convex, first, advances, saves;
     scalar keep, step, advance;
 };
 
@@ -15,7 +15,7 @@ struct registers {
 
 static inline struct stage_weights weights_of(const struct stage *stage)
 {
-    return (struct stage_weights){stage->convex,       stage->number == 1,  stage->advance != 0,
+    return (struct stage_weights){stage->convex,       stage->number == 1,  stage->advance != 0,   stage->saves,
                                   (scalar)stage->keep, (scalar)stage->step, (scalar)stage->advance};
 }
 

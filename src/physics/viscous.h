@@ -19,11 +19,8 @@ struct gradient {
     struct state along[DIMENSION];
 };
 
-POINTWISE struct state diffused_of(struct constants c, struct state u)
-{
-    const struct point q = point_of(c, u);
-    return with_mechanics(zero_state(), q.velocity, q.pressure * (R(1) / q.density));
-}
+POINTWISE struct state diffused_at(struct point q) { return with_mechanics(zero_state(), q.velocity, warmth_of(q)); }
+POINTWISE struct state diffused_of(struct constants c, struct state u) { return diffused_at(point_of(c, u)); }
 
 /* The place of the density is not in use, and is left alone. */
 POINTWISE void add_to_diffused(struct state *sum, real weight, struct state values)
@@ -74,18 +71,17 @@ POINTWISE struct state viscous_flux_along(struct viscous_flux flux, struct norma
     return with_mechanics(zero_state(), traction, along(energy, n));
 }
 
-/* The diffused values on a boundary. `given` is the conserved state of the case's formulas, where it has one. No flow
+/* The diffused values on a boundary. `given` is the primitive state of the case's formulas, where it has one. No flow
  * crosses a wall, whatever its velocity. */
 POINTWISE struct state boundary_values(struct constants c, struct boundary_rule rule, struct state inner,
                                        struct state given, struct normal unit)
 {
     if (rule.viscous == VISCOUS_FREE)
         return inner;
-    const struct state outer = rule.viscous == VISCOUS_SLIP ? inner : diffused_of(c, given);
+    const struct state outer = rule.viscous == VISCOUS_SLIP ? inner : diffused_at(point_of_primitives(c, given));
     if (rule.viscous == VISCOUS_GIVEN)
         return outer;
-    const struct vector velocity = vector_in(outer, MOMENTUM);
-    return with_mechanics(outer, add_along(velocity, -along(velocity, unit), unit),
+    return with_mechanics(outer, tangential(vector_in(outer, MOMENTUM), unit),
                           rule.isothermal ? outer.at[ENERGY] : inner.at[ENERGY]);
 }
 
@@ -97,8 +93,12 @@ POINTWISE struct state boundary_viscous_flux(struct constants c, struct boundary
     const struct vector traction = vector_in(flux, MOMENTUM);
     if (rule.viscous == VISCOUS_SLIP)
         return with_mechanics(flux, add_along(zero_vector(), along(traction, unit), unit), R(0));
-    if (rule.viscous != VISCOUS_STICK)
-        return rule.viscous == VISCOUS_GIVEN ? flux : zero_state();
+    if (rule.viscous == VISCOUS_GIVEN)
+        return flux;
+    if (rule.viscous == VISCOUS_FREE) {
+        const struct vector shear = tangential(traction, unit);
+        return with_mechanics(flux, shear, dot(shear, vector_in(inner, MOMENTUM)));
+    }
     const real work = dot(traction, vector_in(boundary_values(c, rule, inner, given, unit), MOMENTUM));
     const real heat = flux.at[ENERGY] - dot(traction, vector_in(inner, MOMENTUM));
     return with_mechanics(flux, traction, rule.isothermal ? work + heat : work);

@@ -1,6 +1,7 @@
 /* A caller's access to the nodes and the state. */
 #include "run/simulation.h"
 
+#include "backend/units.h"
 #include "measure/analysis.h"
 #include "solver/element_walk.h"
 
@@ -113,7 +114,8 @@ static ashlar_status copy_in(const struct element_view *element, void *context)
     return ASHLAR_OK;
 }
 
-/* It looks at the state as the backend would hold it. One of several gases may be below zero, as in a run. */
+/* It looks at the state as the backend would hold it. One of several gases may be below zero, as without the limiter.
+ */
 static ashlar_status check_element(const struct element_view *element, void *context)
 {
     const ashlar_simulation *simulation = ((const struct access *)context)->simulation;
@@ -122,9 +124,10 @@ static ashlar_status check_element(const struct element_view *element, void *con
     TRY(copy_in(element, context));
     for (int node = 0; node < mesh->nodes; node++) {
         bool physical = true;
-        for (double *value = &element->state[node]; value < &element->state[config->equations->variables * mesh->nodes];
-             value += mesh->nodes) {
-            *value = config->options.single_precision ? (float)*value : *value;
+        for (int v = 0; v < config->equations->variables; v++) {
+            double *value = &element->state[v * mesh->nodes + node];
+            const double unit = unit_of_variable(config, v);
+            *value = config->options.single_precision ? unit * (float)(*value / unit) : *value;
             physical &= isfinite(*value) != 0;
         }
         if (physical && config->equations->gases) {

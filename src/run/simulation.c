@@ -7,6 +7,7 @@
 #include "io/checkpoint.h"
 #include "measure/analysis.h"
 #include "mesh/import/import.h"
+#include "solver/review.h"
 
 static ashlar_status build_mesh(struct solver *solver, const struct checkpoint *restart, trees_editor *edit)
 {
@@ -19,6 +20,7 @@ static ashlar_status build_mesh(struct solver *solver, const struct checkpoint *
     if (restart->header)
         TRY(checkpoint_restore_forest(restart, mesh));
     TRY(mesh_lay_out(mesh));
+    solver_choose_units(solver, json_object_get(restart->header, "steps"));
     return agree(solver->comm, solver_create_backend(solver));
 }
 
@@ -63,6 +65,9 @@ static ashlar_status set_up(ashlar_simulation *simulation, const ashlar_case *in
     if (restart->header)
         TRY(list_restart_changes(restart, simulation));
     TRY(solver_check_reach(&simulation->solver));
+    TRY(review_boundaries(&simulation->solver));
+    review_field(&simulation->solver);
+    TRY(review_steps(&simulation->solver));
     return output_start(simulation, restart);
 }
 

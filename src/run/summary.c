@@ -57,6 +57,12 @@ static ashlar_status measure(struct solver *solver, unsigned parts, json_t *obje
     struct analysis found;
     TRY(analyse(solver, parts | ANALYSE_QUANTITIES | (solver->config.errors ? ANALYSE_ERRORS : 0), &found));
     add_analysis(object, solver, &found);
+    SET("rejected_steps", json_integer(solver->record.rejected));
+    if (solver->config.equations->gases) {
+        SET("limiter_actions", json_integer((json_int_t)solver->record.tallies[TALLY_ACTIONS]));
+        SET("added_mass", json_finite(solver->record.tallies[TALLY_MASS]));
+        SET("added_energy", json_finite(solver->record.tallies[TALLY_ENERGY]));
+    }
     if (parts & ANALYSE_CHECKSUM)
         SET("checksum", json_hash(found.checksum));
     SET("forces", json_object());

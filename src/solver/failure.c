@@ -21,22 +21,13 @@ static ashlar_status find_earliest(struct solver *solver, struct pool *scratch, 
 
 static const char *hint(const struct config *config)
 {
-    if (config->time.fixed_step > 0)
-        return "Try a smaller time.dt, or time.cfl in its place";
-    for (int i = 0; i < config->mesh.boundary_count && config->equations->gases; i++)
-        if (config->mesh.boundaries[i].rule.type == BOUNDARY_OUTFLOW && !config->mesh.boundaries[i].state.outputs &&
-            !config->shocks.enabled)
-            return "If the flow leaves slower than sound, give the outflow a pressure 'p'; otherwise try a smaller "
-                   "time.cfl, or [shock_capturing] and [positivity]";
-    const bool ssprk33 = config->time.integrator == INTEGRATOR_SSPRK33;
-    if (config->time.cfl * config->degree > (ssprk33 ? 2.2 : 4))
-        return ssprk33 ? "Try a smaller time.cfl: ssprk33 needs about 2.2/degree"
-                       : "Try a smaller time.cfl: this scheme needs about 4/degree";
+    if (!chooses_steps(config))
+        return "Remove time.dt, so that each step is chosen, and redone if it fails";
     if (config->volume_flux == WEAK_FORM && config->equations->gases)
-        return "Try a smaller time.cfl, an entropy-conserving scheme.volume_flux, or a finer mesh there";
+        return "Shorter steps did not help. Try the default scheme.volume_flux, or a finer mesh there";
     if (config->equations->gases && !(config->shocks.enabled && config->limiter.enabled))
-        return "Try a smaller time.cfl or, if there are shocks, add [shock_capturing] and [positivity]";
-    return "Try a smaller time.cfl or a finer mesh there, and check any source and boundary formulas";
+        return "Shorter steps did not help. Shocks need [shock_capturing] and [positivity] on, and a degree from 2";
+    return "Shorter steps did not help. Check any source and boundary formulas, or try a finer mesh there";
 }
 
 static ashlar_status blame(const struct solver *solver, int32_t element)

@@ -31,13 +31,28 @@ void evaluate_state(const struct config *config, const struct formula *formula, 
     }
 }
 
-enum formula_role { INITIAL_FORMULA, INITIAL_FUNCTION, SOURCE_TERM, OUTER_STATE, ISOTHERMAL_WALL };
+enum formula_role { INITIAL_FORMULA, INITIAL_FUNCTION, SOURCE_TERM, OUTER_STATE, ISOTHERMAL_WALL, RESERVOIR };
 
-static const char *const role_names[] = {[INITIAL_FORMULA] = "initial",
-                                         [INITIAL_FUNCTION] = "initial function's",
-                                         [SOURCE_TERM] = "source of",
-                                         [OUTER_STATE] = "boundary state's",
-                                         [ISOTHERMAL_WALL] = "wall's"};
+static const char *const role_names[] = {[INITIAL_FORMULA] = "initial", [INITIAL_FUNCTION] = "initial function's",
+                                         [SOURCE_TERM] = "source of",   [OUTER_STATE] = "boundary state's",
+                                         [ISOTHERMAL_WALL] = "wall's",  [RESERVOIR] = "inflow's"};
+
+static ashlar_status check_reservoir(const struct config *config, const struct formula *formula,
+                                     struct formula_points points, const double *values)
+{
+    const int place = config->equations->pressure;
+    for (int node = 0; node < points.count; node++) {
+        const double pressure = values[place * points.count + node];
+        const double temperature = pressure / (config->parameters.gas_constant[0] * values[node]);
+        if (!(pressure > 0 && isfinite(pressure)))
+            return refuse_value(formula->origins[place], role_names[RESERVOIR], "total_pressure", pressure, "positive",
+                                points, node);
+        if (!(temperature > 0 && isfinite(temperature)))
+            return refuse_value(formula->origins[0], role_names[RESERVOIR], "total_temperature", temperature,
+                                "positive", points, node);
+    }
+    return ASHLAR_OK;
+}
 
 /* A source gives rates of the conserved variables; the other roles give primitive variables. */
 static ashlar_status evaluate_checked(const struct config *config, enum formula_role role,
@@ -47,6 +62,8 @@ static ashlar_status evaluate_checked(const struct config *config, enum formula_
     const char *what = role_names[role];
     const bool is_source = role == SOURCE_TERM;
     evaluate_state(config, formula, points, values);
+    if (role == RESERVOIR)
+        TRY(check_reservoir(config, formula, points, values));
     for (int v = 0; v < equations->variables; v++) {
         const bool bounded = !is_source && equations_need_positive(equations, v);
         const bool may_vanish = v < equations->gases && equations->gases > 1;
@@ -119,14 +136,17 @@ ashlar_status solver_check_formulas(struct solver *solver)
         TRY(check_potential(solver, mesh->leaves.list[element]));
     for (int i = 0; i < config->mesh.boundary_count; i++) {
         const struct formula *state = &config->mesh.boundaries[i].state;
+        const struct boundary_rule rule = config->mesh.boundaries[i].rule;
+        const enum formula_role role = rule.isothermal                ? ISOTHERMAL_WALL
+                                       : rule.type == BOUNDARY_INFLOW ? RESERVOIR
+                                                                      : OUTER_STATE;
         const struct range slots = mesh->faces.boundaries[i];
         for (int32_t slot = slots.first; state->outputs && slot < slots.first + slots.count; slot++) {
             double coordinates[3 * MAX_FACE_NODES];
             double values[MAX_VARIABLES * MAX_FACE_NODES];
             mesh_face_coordinates(mesh, slot, coordinates);
             const struct formula_points points = {mesh->dimension, mesh->face_nodes, coordinates, solver->time};
-            TRY(evaluate_checked(config, config->mesh.boundaries[i].rule.isothermal ? ISOTHERMAL_WALL : OUTER_STATE,
-                                 state, points, values));
+            TRY(evaluate_checked(config, role, state, points, values));
         }
     }
     return config->source.outputs ? walk_elements(solver, READ_STATE, check_source, solver) : ASHLAR_OK;

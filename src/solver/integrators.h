@@ -10,6 +10,10 @@ struct integrator {
         double keep, advance;
         double when, step; /* as shares of the step */
     } stages[5];
+
+    /* The largest stable cfl at each degree, with llf in a gas at rest; and how far along the negative real axis the
+     * method is stable. */
+    double largest_cfl[MAX_DEGREE], real_reach;
 };
 
 extern const struct integrator integrators[];

@@ -21,7 +21,7 @@ static double backend_bytes_per_element(const struct config *config, bool on_dev
     const double slot_nodes = SLOT_MARGIN * dimension * nodes / (config->degree + 1);
     const bool curved = is_curved(&config->mesh);
 
-    double numbers = 2 * variables * nodes;
+    double numbers = (2 + saves_steps(config)) * variables * nodes;
     /* The CPU keeps few interface fluxes at a time. */
     numbers += (1 + config->equations->nonconservative) * variables * slot_nodes * (on_device ? 1 : 0.5);
     if (curved)

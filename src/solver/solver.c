@@ -1,11 +1,12 @@
 #include "solver/solver.h"
 
+#include "backend/units.h"
 #include "base/numbers.h"
 
 ashlar_status solver_create_backend(struct solver *solver)
 {
     TRY(halo_init(&solver->halo, &solver->mesh.layout_pool, &solver->mesh));
-    TRY(solver->placement.create(&solver->config, &solver->mesh, &solver->backend));
+    TRY(backend_create_in_units(solver->placement.create, &solver->config, &solver->mesh, &solver->backend));
     const int variables = solver->config.equations->variables;
     solver->fields[FIELD_STATE] = (struct field){.name = "state", .width = variables, .remapped = true, .stored = true};
     solver->fields[FIELD_INCREMENT] = (struct field){.name = "increment", .width = variables};

@@ -19,6 +19,7 @@ struct field {
 struct step_record {
     double share; /* of the planned step, which a rejection lowers */
     int64_t rejected;
+    double tallies[TALLY_COUNT]; /* over all ranks */
 };
 
 struct solver {
@@ -34,6 +35,7 @@ struct solver {
 
     struct parameters parameters;
     double time, step_size;
+    double rates[RATE_COUNT]; /* from which that was planned */
     int64_t steps;
     bool unphysical;
     bool lost; /* the device, MPI or a change of the mesh failed half-way, and there is no state */
@@ -64,7 +66,7 @@ ashlar_status solver_save_fields(const struct solver *solver, struct backend *fr
 /* values[slot][variable][face node]: what left through these faces in the latest stage */
 ashlar_status solver_read_boundary_fluxes(const struct solver *solver, struct range slots, double *values);
 
-/* Collective. Takes one step of the planned size, and plans the next. */
+/* Collective. Takes one step of the planned size or, if that fails, a shorter one. Then it plans the next. */
 ashlar_status solver_step(struct solver *solver);
 
 /* config->initial or config->exact, or the caller's function where that stands for them. */
@@ -76,6 +78,9 @@ ashlar_status evaluate_initial_state(const struct config *config, struct formula
 
 /* Collective. Samples [initial] at the nodes, and adapts the mesh to it. */
 ashlar_status solver_set_initial_state(struct solver *solver);
+
+/* Collective, before the first backend is made. `stored` is as for solver_restore_record. */
+void solver_choose_units(struct solver *solver, const json_t *stored);
 
 /* Refuses boundary states and sources that are unusable at the start, while their lines can still be named. */
 ashlar_status solver_check_formulas(struct solver *solver);

@@ -4,22 +4,27 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "solver/integrators.h"
+#include "solver/step_size.h"
 
 #include <float.h>
 #include <math.h>
+#include <string.h>
 
 /* On a GPU a stamp costs about as much as a small kernel, so only some steps are timed in detail. */
 enum { PROFILE_EVERY = 8 };
 
+/* Of the planned step: what an accepted step wins back after a rejection, and where the solver gives up. */
+static const double RECOVERY = 1.1, LEAST_SHARE = 0x1p-20;
+
 static void run_pass(struct solver *solver, enum pass pass, enum activity activity, const struct stage *stage)
 {
-    solver->backend->methods->passes[pass](solver->backend, stage);
+    solver->backend->methods->run_pass(solver->backend, pass, stage);
     profile_stamp(&solver->profile, solver->backend, activity);
 }
 
 void solver_run_stage(struct solver *solver, const struct stage *stage)
 {
-    solver->backend->methods->passes[PASS_PACK_HALO](solver->backend, stage);
+    solver->backend->methods->run_pass(solver->backend, PASS_PACK_HALO, stage);
     halo_start(&solver->halo, &solver->mesh, solver->backend->traces);
     halo_start(&solver->halo, &solver->mesh, solver->backend->values);
     profile_stamp(&solver->profile, solver->backend, ACTIVITY_HALO);
@@ -45,48 +50,54 @@ void solver_evaluate_rate(struct solver *solver)
     solver_run_stage(solver, &stage);
 }
 
-static double stable_step(const struct config *config, double signal_rate, double diffusion_rate)
+/* Gives all ranks the same survey. One message per step carries all that they must agree on. */
+static ashlar_status take_survey(struct solver *solver, double time, struct survey *survey)
 {
-    const struct parameters *parameters = &config->parameters;
-    const double step = config->time.cfl * 2 / ((config->degree + 1) * signal_rate);
-    if (parameters->viscosity == 0)
-        return step;
-    const double diffusivity = fmax(4.0 / 3, parameters->gamma[0] / parameters->prandtl) * parameters->viscosity;
-    return fmin(step, config->time.cfl * 10 / (pow(config->degree + 1, 4) * diffusivity * diffusion_rate));
-}
-
-ashlar_status solver_plan_step(struct solver *solver)
-{
-    const struct config *config = &solver->config;
-    struct survey survey = {0};
-    ashlar_status status = solver->backend->methods->survey(solver->backend, &solver->parameters, &survey);
+    const struct stage now = {.time = time, .parameters = solver->parameters};
+    *survey = (struct survey){0};
+    ashlar_status status = solver->backend->methods->survey(solver->backend, &now, survey);
     if (status == ASHLAR_OK)
         status = take_mpi_failure();
 
-    /* One message per step carries all that the ranks must agree on. */
-    enum { RATE, DIFFUSION, UNPHYSICAL, FAILED, STOP, CHECKPOINT };
+    enum { UNPHYSICAL = RATE_COUNT, LIMITED, FAILED, STOP, CHECKPOINT };
     double largest[] = {
-        [RATE] = survey.signal_rate,
-        [DIFFUSION] = survey.diffusion_rate,
-        [UNPHYSICAL] = survey.unphysical || !isfinite(survey.signal_rate),
+        [UNPHYSICAL] = survey->unphysical || !isfinite(survey->rates[RATE_SIGNAL]),
+        [LIMITED] = survey->tallies[TALLY_ACTIONS],
         [FAILED] = status != ASHLAR_OK,
         [STOP] = solver->casts(solver->owner, VOTE_STOP),
         [CHECKPOINT] = solver->casts(solver->owner, VOTE_CHECKPOINT),
     };
+    memcpy(largest, survey->rates, sizeof survey->rates);
     MPI_Allreduce(MPI_IN_PLACE, largest, COUNT_OF(largest), MPI_DOUBLE, MPI_MAX, solver->comm);
     if (largest[FAILED] > 0)
         return agree(solver->comm, status);
+    if (largest[LIMITED] > 0)
+        MPI_Allreduce(MPI_IN_PLACE, survey->tallies, TALLY_COUNT, MPI_DOUBLE, MPI_SUM, solver->comm);
+    memcpy(survey->rates, largest, sizeof survey->rates);
+    survey->unphysical = largest[UNPHYSICAL] > 0;
     solver->carried[VOTE_STOP] = largest[STOP] > 0;
     solver->carried[VOTE_CHECKPOINT] = largest[CHECKPOINT] > 0;
-    solver->unphysical = largest[UNPHYSICAL] > 0;
+    return ASHLAR_OK;
+}
+
+static ashlar_status plan_from(struct solver *solver, const struct survey *survey)
+{
+    const struct config *config = &solver->config;
+    solver->unphysical = survey->unphysical;
     if (solver->unphysical)
         return solver_explain_failure(solver);
-
-    const double rate = largest[RATE];
-    solver->step_size =
-        config->time.fixed_step > 0 ? config->time.fixed_step : stable_step(config, rate, largest[DIFFUSION]);
-    solver->parameters.cleaning_speed = config->glm_scale * rate / solver->mesh.unit_speed_rate;
+    memcpy(solver->rates, survey->rates, sizeof solver->rates);
+    solver->record.share = chooses_steps(config) ? solver->record.share : 1;
+    solver->step_size = solver->record.share * planned_step(config, solver->mesh.unit_speed_rate, survey->rates);
+    set_cleaning(config, solver->mesh.unit_speed_rate, survey->rates[RATE_SIGNAL], &solver->parameters);
     return ASHLAR_OK;
+}
+
+ashlar_status solver_plan_step(struct solver *solver)
+{
+    struct survey survey;
+    TRY(take_survey(solver, solver->time, &survey));
+    return plan_from(solver, &survey);
 }
 
 ashlar_status solver_check_reach(const struct solver *solver)
@@ -102,39 +113,75 @@ ashlar_status solver_check_reach(const struct solver *solver)
         solver->step_size, time->end);
 }
 
-ashlar_status solver_step(struct solver *solver)
+static void run_stages(struct solver *solver, double step)
 {
-    const double start = clock_seconds();
-    const double end = solver->config.time.end;
-    const double step = fmin(solver->step_size, end - solver->time);
-    if (solver->time + step == solver->time) {
-        solver->unphysical = true;
-        return solver_explain_failure(solver);
-    }
-    if (solver->steps % PROFILE_EVERY == 1 || solver->steps == 0)
-        profile_start(&solver->profile, solver->backend);
     const struct integrator *integrator = &integrators[solver->config.time.integrator];
     for (int s = 0; s < integrator->stage_count; s++) {
-        const struct stage stage = {
+        struct stage stage = {
             .number = s + 1,
             .time = solver->time + integrator->stages[s].when * step,
             .keep = integrator->stages[s].keep,
             .convex = integrator->convex,
             .step = integrator->stages[s].step * step,
             .advance = integrator->stages[s].advance,
+            .saves = s == 0 && saves_steps(&solver->config),
+            .lasting = 1,
             .parameters = solver->parameters,
         };
+        for (int later = s + 1; integrator->convex && later < integrator->stage_count; later++)
+            stage.lasting *= 1 - integrator->stages[later].keep;
         solver_run_stage(solver, &stage);
     }
-    solver->time = time_reaches(solver->time + step, end) ? end : solver->time + step;
-    solver->steps++;
+    solver->profile.node_stages += (double)solver->mesh.global_elements * solver->mesh.nodes * integrator->stage_count;
+}
 
-    const ashlar_status status = solver_plan_step(solver);
+static bool was_too_long(const struct solver *solver, double step, const struct survey *at_end)
+{
+    return at_end->unphysical ||
+           step > 2 * step_for_forcing(&solver->config, solver->mesh.unit_speed_rate, at_end->rates);
+}
+
+/* Halves the step until it is accepted, or too short to be worth trying. */
+static ashlar_status advance(struct solver *solver)
+{
+    struct step_record *record = &solver->record;
+    const double end = solver->config.time.end;
+    struct survey survey;
+    double reached = 0;
+    for (;; record->rejected++) {
+        const double step = fmin(solver->step_size, end - solver->time);
+        if (solver->time + step == solver->time) {
+            solver->unphysical = true;
+            return solver_explain_failure(solver);
+        }
+        reached = time_reaches(solver->time + step, end) ? end : solver->time + step;
+        run_stages(solver, step);
+        TRY(take_survey(solver, reached, &survey));
+        const double share = record->share * (isfinite(solver->step_size) ? step / solver->step_size : 1) / 2;
+        if (!chooses_steps(&solver->config) || share < LEAST_SHARE || !was_too_long(solver, step, &survey))
+            break;
+        solver->backend->methods->undo_step(solver->backend, integrators[solver->config.time.integrator].convex);
+        solver->step_size = step / 2;
+        record->share = share;
+    }
+    solver->time = reached;
+    solver->steps++;
+    record->share = fmin(1, RECOVERY * record->share);
+    for (int i = 0; i < TALLY_COUNT && !survey.unphysical; i++)
+        record->tallies[i] += survey.tallies[i];
+    return plan_from(solver, &survey);
+}
+
+ashlar_status solver_step(struct solver *solver)
+{
+    const double start = clock_seconds();
+    if (solver->steps % PROFILE_EVERY == 1 || solver->steps == 0)
+        profile_start(&solver->profile, solver->backend);
+    const ashlar_status status = advance(solver);
     solver->lost = status == ASHLAR_SYSTEM_ERROR;
     profile_stamp(&solver->profile, solver->backend, ACTIVITY_STEP_SIZE);
     profile_finish(&solver->profile, solver->backend);
     solver->profile.longest_step = fmax(solver->profile.longest_step, clock_seconds() - start);
     solver->profile.loop_seconds += clock_seconds() - start;
-    solver->profile.node_stages += (double)solver->mesh.global_elements * solver->mesh.nodes * integrator->stage_count;
     return status;
 }

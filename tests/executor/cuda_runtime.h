@@ -128,6 +128,14 @@ executor::entry gpu_entry(void (*code)(Parameters...))
 void *block_shared_memory();
 
 template <class T>
+T atomicAdd(T *address, T value)
+{
+    static_assert(std::is_integral_v<T>, "a sum of floating-point numbers would depend on the order");
+    executor::note_atomic(address);
+    return std::exchange(*address, *address + value);
+}
+
+template <class T>
 T atomicMax(T *address, T value)
 {
     executor::note_atomic(address);

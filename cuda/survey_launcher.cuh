@@ -1,0 +1,101 @@
+/* Launches the kernels that look at the state between steps, and fetches what they found. */
+#pragma once
+
+#include "cuda/survey_kernel.cuh"
+#include "cuda/upload.cuh"
+
+class survey_launcher
+{
+public:
+    void bind(gpu_device &owner, const staging &stager, const config &case_settings, const mesh &host_mesh)
+    {
+        device = &owner;
+        settings = &case_settings;
+        host = &host_mesh;
+        found = owner.allocate_pinned<real_bits>(FINDINGS);
+        signals.bind(owner, survey_elements<RATE_SIGNAL>, sizeof(real) * DIMENSION * SURVEY_WIDTH);
+        if (HAS_VISCOSITY)
+            diffusion.bind(owner, survey_elements<RATE_DIFFUSION>, sizeof(real) * DIMENSION * SURVEY_WIDTH);
+        boundaries.bind(owner, survey_boundaries);
+        if (surveys_sources(settings))
+            bind_sources(stager);
+    }
+
+    /* The boundaries' given states must be those of this time. */
+    void launch(const device_mesh &mesh, const struct stage *now, formula_task<real> source) const
+    {
+        const constants c = constants_of(&now->parameters);
+        signals.launch_rows(std::min<int>(mesh.nodes, SURVEY_WIDTH), mesh.elements, mesh, c);
+        if (settings->equations->viscous)
+            diffusion.launch_rows(std::min<int>(mesh.nodes, SURVEY_WIDTH), mesh.elements, mesh, c);
+        for (int section = 0; chooses_steps(settings) && section < settings->mesh.boundary_count; section++) {
+            const boundary_rule rule = settings->mesh.boundaries[section].rule;
+            const range slots = host->faces.boundaries[section];
+            if (brings_signals(rule))
+                boundaries.launch_2d(mesh.face_nodes, slots.count, LAUNCH_ORDINARY, mesh, c, slots, rule);
+        }
+        source.time = now->time;
+        for (int first = 0; surveys_sources(settings) && first < mesh.elements; first += chunk)
+            launch_sources(mesh, c, source, {first, std::min(chunk, mesh.elements - first)});
+    }
+
+    ashlar_status fetch(const device_mesh &mesh, const staging &stager, survey *result) const
+    {
+        TRY(device->download(found, mesh.findings));
+        device->clear(mesh.findings);
+        real rates[RATE_COUNT] = {};
+        memcpy(rates, found, sizeof rates);
+        *result = {{}, {static_cast<double>(found[FOUND_ACTIONS])}, found[FOUND_FAILURE] != 0};
+        std::copy_n(rates, RATE_COUNT, result->rates);
+        if (!found[FOUND_ADDITIONS])
+            return ASHLAR_OK;
+        TRY(stager.add_up(&result->tallies[TALLY_MASS], mesh.shocks.additions.part(0, mesh.elements)));
+        TRY(stager.add_up(&result->tallies[TALLY_ENERGY], mesh.shocks.additions.part(mesh.elements, mesh.elements)));
+        device->clear(mesh.shocks.additions);
+        return ASHLAR_OK;
+    }
+
+private:
+    enum { CHUNK_NODES = 1 << 16 };
+
+    void bind_sources(const staging &stager)
+    {
+        trials.count = settings->source.uses & USES_STATE ? int{TRIALS} : int{settings->source.outputs > 0};
+        chunk = trials.count ? std::min(host->elements, CHUNK_NODES / host->nodes) : host->elements;
+        trials.values = device->allocate<real>(static_cast<size_t>(chunk) * trials.count * VARIABLES * host->nodes);
+        trials.slopes = stager.create<real>(
+            settings->potential.outputs ? host->elements : 0, DIMENSION, [&](int32_t element, double *to) {
+                potential_slope(&settings->potential, host, element, settings->units.length, to);
+            });
+        trial_states.bind(*device, write_trial_states);
+        stiffness.bind(*device, survey_stiffness);
+        losses.bind(*device, survey_losses);
+        bind_formula_kernel(*device, formulas);
+    }
+
+    void launch_sources(const device_mesh &mesh, constants c, formula_task<real> source, range elements) const
+    {
+        source_trials task = trials;
+        task.elements = elements;
+        source.first_item = elements.first;
+        source.copies = task.count;
+        source.items = static_cast<int64_t>(elements.count) * task.count;
+        source.values = task.values;
+        const int nudged_elements = task.count == TRIALS ? elements.count : 0;
+        trial_states.launch_2d(mesh.nodes, nudged_elements * TRIALS, LAUNCH_ORDINARY, mesh, c, task);
+        formulas.launch_1d(source.items * mesh.nodes, LAUNCH_ORDINARY, source);
+        stiffness.launch_2d(mesh.nodes, nudged_elements, LAUNCH_ORDINARY, mesh, c, task);
+        losses.launch_1d(elements.count, LAUNCH_ORDINARY, mesh, c, task);
+    }
+
+    gpu_device *device = nullptr;
+    const config *settings = nullptr;
+    const mesh *host = nullptr;
+    real_bits *found = nullptr;
+    int chunk = 0;
+    source_trials trials = {};
+    kernel<device_mesh, constants> signals, diffusion;
+    kernel<device_mesh, constants, range, boundary_rule> boundaries;
+    kernel<device_mesh, constants, source_trials> trial_states, stiffness, losses;
+    kernel<formula_task<real>> formulas;
+};

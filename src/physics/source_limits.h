@@ -1,0 +1,80 @@
+/* How sources and gravity bound the step. */
+#pragma once
+
+#include "physics/positivity.h"
+
+/* A source that uses the state is tried with each variable nudged in turn, after the state itself. */
+enum { TRIALS = 1 + VARIABLES };
+
+/* Each variable, moved by so little that the pressure changes by about a thousandth. */
+POINTWISE struct state nudged(struct constants c, struct state u)
+{
+    struct state sizes = u;
+#if IS_GAS
+    const struct point q = point_of(c, u);
+    const real share = R(1) / (R(1) + real_sqrt(squared_length(q.velocity) / warmth_of(q)));
+    UNROLL
+    for (int v = 0; v < VARIABLES; v++)
+        sizes.at[v] = share * (v == ENERGY                                  ? q.pressure
+                               : v >= MOMENTUM && v < MOMENTUM + COMPONENTS ? q.density * real_sqrt(warmth_of(q))
+                               : v >= DENSITY && v < DENSITY + GASES        ? q.density
+                                                                            : real_sqrt(q.pressure));
+#endif
+    return state_add(u, R(1e-3), sizes);
+}
+
+POINTWISE struct state trial_state(struct state u, struct state moved, int trial)
+{
+    UNROLL
+    for (int v = 0; v < VARIABLES; v++)
+        u.at[v] = trial == 1 + v ? moved.at[v] : u.at[v];
+    return u;
+}
+
+/* The root of the sum of |K_ij K_ji|, where K is the source's derivative by the state. That is the rate of a drag or a
+ * cooling, and 0 for gravity. The parts of `rates` are the source at the trials. */
+POINTWISE real stiffness_at(struct constants c, struct state u, struct node_set rates, int node)
+{
+    struct state inverse = state_jump(u, nudged(c, u));
+    UNROLL
+    for (int v = 0; v < VARIABLES; v++)
+        inverse.at[v] = choose(inverse.at[v] != R(0), R(1) / inverse.at[v], R(0));
+    const struct state plain = node_state(rates, 0, node);
+    const real *tried = rates.first + rates.part_stride + node * rates.node_stride;
+    real sum = R(0);
+    UNROLL
+    for (int i = 0; i < VARIABLES; i++) {
+        UNROLL
+        for (int j = 0; j <= i; j++) {
+            const real k_ij = (tried[j * rates.part_stride + i * rates.variable_stride] - plain.at[i]) * inverse.at[j];
+            const real k_ji = (tried[i * rates.part_stride + j * rates.variable_stride] - plain.at[j]) * inverse.at[i];
+            sum += R(i == j ? 1 : 2) * real_abs(k_ij * k_ji);
+        }
+    }
+    /* A nudge may leave the range in which the formula has a value. */
+    return choose(sum <= R(SCALAR_MAX), real_sqrt(sum), R(0));
+}
+
+/* From an element's means. A step of 1/loss uses up at most half of its mass or heat; the last term is for a cold gas
+ * that falls, whose heat is a small difference of energies. */
+POINTWISE real loss_rate(struct constants c, struct state u, struct state source, struct vector potential_slope)
+{
+#if IS_GAS
+    const struct point q = point_of(c, u);
+    const real heat = q.pressure / (gamma_of(c, q) - R(1));
+    const struct vector force = vector_in(source, MOMENTUM);
+    real mass = R(0);
+    for (int k = 0; k < GASES; k++)
+        mass += source.at[DENSITY + k];
+    real heating = source.at[ENERGY] - dot(q.velocity, force) + R(0.5) * squared_length(q.velocity) * mass;
+    for (int v = MAGNETIC_FIELD; MAGNETIC_FIELD > 0 && v < VARIABLES; v++)
+        heating -= u.at[v] * source.at[v];
+    const struct vector acceleration =
+        subtract(combine(R(1) / q.density, force, -mass / q.density, q.velocity), potential_slope);
+    const real rate = real_max(R(-2) * real_min(mass / q.density, heating / heat),
+                               real_sqrt(squared_length(acceleration) * q.density / heat));
+    return choose(rate <= R(SCALAR_MAX), rate, R(0));
+#else
+    return R(0);
+#endif
+}

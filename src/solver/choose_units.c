@@ -1,0 +1,70 @@
+/* Units in which the case's numbers lie around 1, for single precision. */
+#include "solver/solver.h"
+
+#include "base/numbers.h"
+
+/* The logarithms of the largest value and of 1 over the least, so that one maximum over the ranks serves. */
+struct extent {
+    double above, below;
+};
+
+enum { DENSITY, PRESSURE, INDICATOR, EXTENTS };
+
+static void include(struct extent *extent, double value)
+{
+    if (value > 0 && isfinite(value))
+        *extent = (struct extent){fmax(extent->above, log2(value)), fmax(extent->below, -log2(value))};
+}
+
+static double middle_of(struct extent extent) { return isfinite(extent.above) ? (extent.above - extent.below) / 2 : 0; }
+
+static void include_element(const struct solver *solver, struct leaf leaf, struct extent extents[EXTENTS])
+{
+    const struct config *config = &solver->config;
+    const int nodes = solver->mesh.nodes;
+    double primitives[MAX_VARIABLES * MAX_NODES];
+    double indicator[MAX_NODES] = {0};
+    struct formula_points points = {solver->mesh.dimension, nodes, geometry_coordinates(solver->mesh.geometry, leaf)};
+    evaluate_state(config, &config->initial, points, primitives);
+    points.field_count = config->equations->variables;
+    points.fields = primitives;
+    formula_evaluate(&config->adapt.variable, points, indicator);
+    for (int node = 0; node < nodes; node++) {
+        double density = 0;
+        for (int k = 0; k < config->equations->gases; k++)
+            density += primitives[k * nodes + node];
+        include(&extents[DENSITY], density);
+        include(&extents[PRESSURE], density > 0 ? primitives[config->equations->pressure * nodes + node] : 0);
+        include(&extents[INDICATOR], fabs(indicator[node]));
+    }
+}
+
+void solver_choose_units(struct solver *solver, const json_t *stored)
+{
+    struct config *config = &solver->config;
+    if (!config->options.single_precision)
+        return;
+    struct extent extents[EXTENTS];
+    for (int i = 0; i < EXTENTS; i++)
+        extents[i] = (struct extent){-INFINITY, -INFINITY};
+    for (int32_t element = 0; element < solver->mesh.elements; element++)
+        include_element(solver, solver->mesh.leaves.list[element], extents);
+    if (config->adapt.indicator == INDICATOR_MAX)
+        include(&extents[INDICATOR], fabs(config->adapt.max_threshold));
+    MPI_Allreduce(MPI_IN_PLACE, extents, 2 * EXTENTS, MPI_DOUBLE, MPI_MAX, solver->comm);
+
+    /* The field's unit has the density's root in it. */
+    const double density = middle_of(extents[DENSITY]);
+    config->units = (struct units){
+        .density = exp2(2 * round(density / 2)),
+        .speed = exp2(round((middle_of(extents[PRESSURE]) - density) / 2)),
+        .length = exp2(-round(log2(solver->mesh.unit_speed_rate))),
+        .indicator = isfinite(extents[INDICATOR].above) ? exp2(round(extents[INDICATOR].above)) : 1,
+    };
+
+    /* Logarithms round differently in other units, so a restart keeps the first run's. */
+    double *const kept[] = {&config->units.density, &config->units.speed, &config->units.length};
+    for (int i = 0; i < COUNT_OF(kept); i++)
+        if (entry_at(stored, "units", (size_t)i) > 0)
+            *kept[i] = entry_at(stored, "units", (size_t)i);
+}

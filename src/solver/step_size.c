@@ -1,0 +1,96 @@
+#include "solver/step_size.h"
+
+#include "base/words.h"
+#include "solver/integrators.h"
+
+static const double SAFETY = 0.9;
+
+/* The largest eigenvalue of the viscous terms at each degree, over sigma_v. */
+static const double DIFFUSION_RADIUS[MAX_DEGREE] = {1, 6.5, 21, 51, 107, 200, 346, 562, 866};
+
+static double diffusion_rate(const struct config *config, const double rates[RATE_COUNT])
+{
+    const struct parameters *parameters = &config->parameters;
+    if (parameters->viscosity == 0)
+        return 0;
+    return fmax(4.0 / 3, parameters->gamma[0] / parameters->prandtl) * parameters->viscosity * rates[RATE_DIFFUSION];
+}
+
+/* glm_damping c_h/h, where h = 2 d/((N + 1) unit_speed_rate) is the mean spacing of the nodes in the smallest element.
+ */
+static double cleaning_decay(const struct config *config, double signal_rate)
+{
+    return config->glm_damping * config->glm_scale * signal_rate / (2 * config->mesh.dimension) * (config->degree + 1);
+}
+
+void set_cleaning(const struct config *config, double unit_speed_rate, double signal_rate,
+                  struct parameters *parameters)
+{
+    parameters->cleaning_speed = config->glm_scale * signal_rate / unit_speed_rate;
+    parameters->cleaning_decay = cleaning_decay(config, signal_rate);
+}
+
+static bool is_surface_flux(const struct config *config, const char *name)
+{
+    return config->surface_flux == words_find(config->equations->surface_fluxes, name);
+}
+
+/* 1 over the longest step that keeps waves of this sigma stable. */
+static double wave_rate(const struct config *config, double unit_speed_rate, double sigma)
+{
+    double cfl = integrators[config->time.integrator].largest_cfl[config->degree - 1];
+    if (is_surface_flux(config, "hllc") && config->degree >= 3)
+        cfl *= 1.07;
+    if (config->surface_flux < words_count(config->equations->volume_fluxes)) /* which have no dissipation */
+        cfl *= 0.7;
+    if (is_surface_flux(config, "lmars")) { /* which dissipates more, the further its speed is from the true one */
+        const double ratio = config->parameters.lmars_speed * unit_speed_rate / sigma;
+        sigma *= sigma > 0 ? fmax(ratio, 1 / ratio) : 1;
+    }
+    return (config->degree + 1) * sigma * fmax(1, config->glm_scale) / (2 * cfl);
+}
+
+/* The same for all that decays: by diffusion, and by sources. */
+static double decay_rate(const struct config *config, const double rates[RATE_COUNT])
+{
+    return (DIFFUSION_RADIUS[config->degree - 1] * diffusion_rate(config, rates) + 2 * rates[RATE_STIFFNESS] +
+            cleaning_decay(config, rates[RATE_SIGNAL])) /
+           integrators[config->time.integrator].real_reach;
+}
+
+static double step_of_cfl(const struct config *config, const double rates[RATE_COUNT])
+{
+    const double cfl = config->time.cfl;
+    const double sigma = rates[RATE_BOUNDARY] > 1.5 * rates[RATE_SIGNAL] ? rates[RATE_BOUNDARY] : rates[RATE_SIGNAL];
+    const double waves = cfl * 2 / ((config->degree + 1) * sigma);
+    const double diffusion = cfl * 10 / (pow(config->degree + 1, 4) * diffusion_rate(config, rates));
+    const double stiffness = fmax(rates[RATE_STIFFNESS], cleaning_decay(config, rates[RATE_SIGNAL]));
+    return fmin(fmin(waves, diffusion), integrators[config->time.integrator].real_reach / (2 * stiffness));
+}
+
+static double safe_step(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
+{
+    const double blending = config->shocks.enabled ? 1 + 0.4 * config->shocks.blending.alpha_max : 1;
+    const double sigma = fmax(rates[RATE_SIGNAL], rates[RATE_BOUNDARY]);
+    return SAFETY / (blending * wave_rate(config, unit_speed_rate, sigma) + decay_rate(config, rates));
+}
+
+double planned_step(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
+{
+    if (!chooses_steps(config))
+        return config->time.fixed_step;
+    return fmin(config->time.cfl > 0 ? step_of_cfl(config, rates) : safe_step(config, unit_speed_rate, rates),
+                1 / rates[RATE_LOSS]);
+}
+
+double step_for_forcing(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
+{
+    const double forcing[RATE_COUNT] = {
+        [RATE_BOUNDARY] = rates[RATE_BOUNDARY], [RATE_STIFFNESS] = rates[RATE_STIFFNESS]};
+    return planned_step(config, unit_speed_rate, forcing);
+}
+
+double stability_limit(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
+{
+    return 1 / fmax(wave_rate(config, unit_speed_rate, rates[RATE_SIGNAL]), decay_rate(config, rates));
+}

@@ -1,0 +1,17 @@
+/* From the rates of a survey to the length of a step. docs/method.md has the formulas. */
+#pragma once
+
+#include "backend/backend.h"
+
+/* `unit_speed_rate` is the mesh's. */
+double planned_step(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT]);
+
+/* The part of that which a boundary or a source can change at a stroke. */
+double step_for_forcing(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT]);
+
+/* Beyond this step waves or diffusion are unstable, even where nothing blends. */
+double stability_limit(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT]);
+
+/* Sets the speed and the decay of MHD's divergence cleaning. */
+void set_cleaning(const struct config *config, double unit_speed_rate, double signal_rate,
+                  struct parameters *parameters);
