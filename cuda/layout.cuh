@@ -20,6 +20,7 @@ using real_bits = std::conditional_t<SINGLE_PRECISION, unsigned, unsigned long l
 
 /* What a step tells the host: the rates, whether an element failed, the limiter's actions, and whether it added. */
 enum { FOUND_FAILURE = RATE_COUNT, FOUND_ACTIONS, FOUND_ADDITIONS, FINDINGS };
+enum { ADDED = 1, OVERDRAWN };
 
 /* Something with a state's worth of numbers at each node, and its trace buffer. */
 struct layer {

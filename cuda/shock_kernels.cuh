@@ -44,7 +44,7 @@ DEVICE void limit_and_tally(const device_mesh &mesh, constants c, int element, r
 {
     const additions added =
         limit_element(c, mesh.shocks.limits, true, mean_of_element(mesh, element), nodes_of_element(mesh, element));
-    atomicAdd(&mesh.findings[FOUND_ACTIONS], real_bits{1});
+    atomicAdd(&mesh.findings[FOUND_ACTIONS], real_bits{added.acted});
     if (mesh.shocks.additions.size == 0 || (added.mass == R(0) && added.energy == R(0)))
         return;
     const real volume = volume_of_element(mesh.nodes, mesh.operators.node_weights.run(0, mesh.nodes),
@@ -52,7 +52,7 @@ DEVICE void limit_and_tally(const device_mesh &mesh, constants c, int element, r
                                           inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, 0));
     mesh.shocks.additions[element] += lasting * volume * added.mass;
     mesh.shocks.additions[static_cast<size_t>(mesh.elements) + element] += lasting * volume * added.energy;
-    atomicMax(&mesh.findings[FOUND_ADDITIONS], real_bits{1});
+    atomicMax(&mesh.findings[FOUND_ADDITIONS], real_bits{added.overdrawn ? OVERDRAWN : ADDED});
 }
 
 /* Tells the row's first thread whether any of them says yes. It has a barrier on either side. */
@@ -71,7 +71,8 @@ KERNEL(1) limit_elements(const GRID_CONSTANT device_mesh mesh, constants c, real
     for (const int element : rows_in_step(mesh.elements)) {
         bool below = false;
         for (const int node : along_row(element < mesh.elements ? mesh.nodes : 0))
-            below |= is_below(c, mesh.shocks.limits, load_state(mesh.state, element, mesh.nodes, node));
+            below |= may_need_limiting(c, mesh.shocks.limits, load_state(mesh.state, element, mesh.nodes, node),
+                                       load_state(mesh.state, element, mesh.nodes, 0));
         if (any_in_row(shared_row<real>(CONDITION_WIDTH), below))
             limit_and_tally(mesh, c, element, lasting);
     }

@@ -96,11 +96,12 @@ struct source_trials {
 
 KERNEL(1) write_trial_states(const GRID_CONSTANT device_mesh mesh, constants c, source_trials trials)
 {
-    for (const int item : GRID_STRIDE(y, trials.elements.count * TRIALS))
+    for (const int item : GRID_STRIDE(y, trials.elements.count * SOURCE_TRIALS))
         for (const int node : GRID_STRIDE(x, mesh.nodes)) {
-            const struct state u = load_state(mesh.state, trials.elements.first + item / TRIALS, mesh.nodes, node);
+            const struct state u =
+                load_state(mesh.state, trials.elements.first + item / SOURCE_TRIALS, mesh.nodes, node);
             store_state(trials.values, item, mesh.nodes, node,
-                        primitives_of(point_of(c, trial_state(u, nudged(c, u), item % TRIALS))));
+                        primitives_of(point_of(c, trial_state(u, nudged(c, u), item % SOURCE_TRIALS))));
         }
 }
 

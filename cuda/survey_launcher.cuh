@@ -45,7 +45,10 @@ public:
         device->clear(mesh.findings);
         real rates[RATE_COUNT] = {};
         memcpy(rates, found, sizeof rates);
-        *result = {{}, {static_cast<double>(found[FOUND_ACTIONS])}, found[FOUND_FAILURE] != 0};
+        *result = {{},
+                   {static_cast<double>(found[FOUND_ACTIONS])},
+                   found[FOUND_FAILURE] != 0,
+                   found[FOUND_ADDITIONS] == OVERDRAWN};
         std::copy_n(rates, RATE_COUNT, result->rates);
         if (!found[FOUND_ADDITIONS])
             return ASHLAR_OK;
@@ -60,7 +63,7 @@ private:
 
     void bind_sources(const staging &stager)
     {
-        trials.count = settings->source.uses & USES_STATE ? int{TRIALS} : int{settings->source.outputs > 0};
+        trials.count = settings->source.uses & USES_STATE ? int{SOURCE_TRIALS} : int{settings->source.outputs > 0};
         chunk = trials.count ? std::min(host->elements, CHUNK_NODES / host->nodes) : host->elements;
         trials.values = device->allocate<real>(static_cast<size_t>(chunk) * trials.count * VARIABLES * host->nodes);
         trials.slopes = stager.create<real>(
@@ -81,8 +84,8 @@ private:
         source.copies = task.count;
         source.items = static_cast<int64_t>(elements.count) * task.count;
         source.values = task.values;
-        const int nudged_elements = task.count == TRIALS ? elements.count : 0;
-        trial_states.launch_2d(mesh.nodes, nudged_elements * TRIALS, LAUNCH_ORDINARY, mesh, c, task);
+        const int nudged_elements = task.count == SOURCE_TRIALS ? elements.count : 0;
+        trial_states.launch_2d(mesh.nodes, nudged_elements * SOURCE_TRIALS, LAUNCH_ORDINARY, mesh, c, task);
         formulas.launch_1d(source.items * mesh.nodes, LAUNCH_ORDINARY, source);
         stiffness.launch_2d(mesh.nodes, nudged_elements, LAUNCH_ORDINARY, mesh, c, task);
         losses.launch_1d(elements.count, LAUNCH_ORDINARY, mesh, c, task);

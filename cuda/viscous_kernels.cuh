@@ -49,6 +49,14 @@ DEVICE bool is_unused(const device_mesh &mesh, int slot)
     return sides.left.face == BUFFERED && sides.left.index == sides.right.index;
 }
 
+/* How far a boundary's node reaches into its element. */
+DEVICE real depth_at(const device_mesh &mesh, int slot, int node, real area)
+{
+    const trace own = mesh.faces.list[slot].left;
+    return R(1) / (mesh.operators.lift * area *
+                   inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, own.index, node_of_trace(mesh, own, node)));
+}
+
 KERNEL(FLUX_BLOCKS)
 set_face_terms(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONSTANT device_viscosity viscosity,
                stored_faces task)
@@ -60,9 +68,9 @@ set_face_terms(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CON
             const struct state inner =
                 is_unused(mesh, slot) ? zero_state() : diffused_trace(mesh, c, mesh.faces.list[slot].left, node);
             const struct state values =
-                task.on_mortars
-                    ? state_mean(inner, load_entry(mesh, viscosity.stresses[0].traces, slot, node))
-                    : boundary_values(c, task.boundary, inner, given_state(mesh, task.boundary, slot, node), n.unit);
+                task.on_mortars ? state_mean(inner, load_entry(mesh, viscosity.stresses[0].traces, slot, node))
+                                : boundary_values(c, task.boundary, inner, given_state(mesh, task.boundary, slot, node),
+                                                  n.unit, depth_at(mesh, slot, node, n.area));
             UNROLL
             for (int j = 0; j < DIMENSION; j++)
                 store_entry(mesh, viscosity.face_terms[j], slot, node,

@@ -54,6 +54,8 @@ static ashlar_status read_positivity(struct reader reader, struct config *config
     TRY(read_enabled(reader, config->equations->gases, &limiter->enabled));
     TRY(read_number(reader, "rho_floor", AT_LEAST(0), &limiter->density));
     TRY(read_number(reader, "p_floor", AT_LEAST(0), &limiter->pressure));
+    /* A viscous step shrinks with the least density, so a node could near 0 for ever without being limited. */
+    limiter->least_share = limiter->enabled && config->parameters.viscosity > 0 ? 0.01 : 0;
     if (!limiter->enabled)
         limiter->density = limiter->pressure = 0;
     return limiter->enabled ? require_gas(reader, "", config) : ASHLAR_OK;

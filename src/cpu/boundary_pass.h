@@ -44,6 +44,16 @@ static real gather_inward(const struct cpu *cpu, const real *values, int width, 
     return result;
 }
 
+static real face_inverse_jacobian(const struct cpu *cpu, int32_t slot, int node)
+{
+    if (!cpu->geometry.cells)
+        return gather_inward(cpu, cpu->geometry.inverse_jacobian, 1, (size_t)cpu->nodes, slot, node, 0);
+    real result = R(0);
+    for (int lane = 0; lane < LANES; lane++)
+        result[lane] = (scalar)(1 / cpu->geometry.cells[cpu->mesh->faces.list[slot + lane].left.index].jacobian);
+    return result;
+}
+
 static struct interior interior_of(const struct cpu *cpu, const struct constants *c, int32_t slot, int node)
 {
     const real *potential = cpu->gravity.potential;

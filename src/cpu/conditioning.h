@@ -35,7 +35,8 @@ static void limit_batch(struct cpu *cpu, const struct constants *c, int32_t batc
     const real volume = volume_of_element(cpu->nodes, cpu->operators.node_weights, inverse_jacobians_of(cpu, batch),
                                           cell_factors_of(cpu, batch).inverse_jacobian);
     for (int lane = 0; lane < LANES && batch * LANES + lane < cpu->mesh->elements; lane++) {
-        cpu->shocks.tallies[TALLY_ACTIONS] += below[lane] != 0;
+        cpu->shocks.tallies[TALLY_ACTIONS] += added.acted[lane] != 0;
+        cpu->shocks.overdrawn |= added.overdrawn[lane] != 0;
         cpu->shocks.tallies[TALLY_MASS] += lasting * (double)(volume[lane] * added.mass[lane]);
         cpu->shocks.tallies[TALLY_ENERGY] += lasting * (double)(volume[lane] * added.energy[lane]);
     }
@@ -65,7 +66,7 @@ static mask inspect_batch(struct cpu *cpu, const struct constants *constants, in
     for (int node = 0; node < nodes; node++) {
         values[node] = shock_variable(c, state[node]);
         if (cpu->config->limiter.enabled)
-            below |= is_below(c, floors, state[node]);
+            below |= may_need_limiting(c, floors, state[node], state[0]);
     }
     return below;
 }

@@ -8,6 +8,7 @@
  * the cache. */
 #pragma once
 
+#include "cpu/boundary_pass.h"
 #include "cpu/halo.h"
 #include "cpu/mortar_operators.h"
 #include "cpu/stresses.h"
@@ -35,9 +36,11 @@ static void boundary_face_terms(struct cpu *cpu, const struct constants *c, stru
 {
     gather_diffused(cpu, c, slot);
     const struct face_normal *normal = normals_of(cpu, slot);
-    for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu))
+    for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
+        const real depth = R(cpu->mesh->basis.weights[0]) / (normal->area * face_inverse_jacobian(cpu, slot, node));
         cpu->work.left[node] = boundary_values(*c, boundary, cpu->work.left[node],
-                                               entry_of(cpu, cpu->traces, slot)[node], unit_of(normal));
+                                               entry_of(cpu, cpu->traces, slot)[node], unit_of(normal), depth);
+    }
     set_face_terms(cpu, slot);
 }
 

@@ -60,7 +60,7 @@ struct lane_geometry {
 /* A stage reads its neighbours' values while it writes the next ones. */
 struct shock_data {
     struct element_values *values, *next_values, *halo_values;
-    bool values_current;
+    bool values_current, overdrawn;
     double tallies[TALLY_COUNT];
     struct floors floors;
     struct blend_rule blend_rule;

@@ -237,7 +237,7 @@ static ashlar_status allocate_storage(struct cpu *cpu)
     if (saves_steps(cpu->config))
         TRY(ALLOCATE(pool, cpu->saved, (size_t)cpu->batches * cpu->nodes));
     if (cpu->config->source.outputs)
-        TRY(ALLOCATE(pool, cpu->work.trial_rates, TRIALS * cpu->nodes));
+        TRY(ALLOCATE(pool, cpu->work.trial_rates, SOURCE_TRIALS * cpu->nodes));
     TRY(ALLOCATE(pool, cpu->failures, cpu->mesh->elements));
     TRY(allocate_buffer(cpu, &cpu->traces));
     TRY(schedule_create(pool, cpu->mesh, LANES, &cpu->schedule));

@@ -49,22 +49,17 @@ static real diffusion_rate_of(const struct cpu *cpu, struct constants c, int32_t
     return rate;
 }
 
-/* Ja/J at a node of the faces from `slot` on. */
+/* Ja at a node of the faces from `slot` on. */
 static struct vector face_metric(const struct cpu *cpu, int32_t slot, int node, int direction)
 {
     struct vector metric = zero_vector();
-    if (cpu->geometry.cells) {
-        for (int lane = 0; lane < LANES; lane++) {
-            const struct cartesian_cell *cell = &cpu->geometry.cells[cpu->mesh->faces.list[slot + lane].left.index];
-            metric.at[direction][lane] = (scalar)(cell->area[direction] / cell->jacobian);
-        }
-        return metric;
-    }
-    const size_t nodes = (size_t)cpu->nodes;
-    for (int m = 0; m < DIMENSION; m++)
+    for (int lane = 0; cpu->geometry.cells && lane < LANES; lane++)
+        metric.at[direction][lane] =
+            (scalar)cpu->geometry.cells[cpu->mesh->faces.list[slot + lane].left.index].area[direction];
+    for (int m = 0; !cpu->geometry.cells && m < DIMENSION; m++)
         metric.at[m] = gather_inward(cpu, &metrics_of(cpu, 0, direction)->at[m], DIMENSION,
-                                     nodes * DIMENSION * DIMENSION, slot, node, 0);
-    return scale(gather_inward(cpu, cpu->geometry.inverse_jacobian, 1, nodes, slot, node, 0), metric);
+                                     (size_t)cpu->nodes * DIMENSION * DIMENSION, slot, node, 0);
+    return metric;
 }
 
 static real boundary_rate_of(struct cpu *cpu, const struct constants *c, int section)
@@ -81,7 +76,7 @@ static real boundary_rate_of(struct cpu *cpu, const struct constants *c, int sec
             real rate = R(0);
             for (int k = 0; k < DIMENSION; k++)
                 rate += metric_signal(*c, q, face_metric(cpu, slot, node, k));
-            fastest = choose(rate > fastest, rate, fastest);
+            fastest = real_max(rate * face_inverse_jacobian(cpu, slot, node), fastest);
         }
     }
     return fastest;
@@ -111,11 +106,11 @@ static void survey_sources(struct cpu *cpu, const struct constants *c, int32_t b
     const bool stiff = cpu->config->source.uses & USES_STATE;
     struct state source = zero_state();
     if (cpu->config->source.outputs) {
-        try_source(cpu, c, batch, stiff ? TRIALS : 1);
+        try_source(cpu, c, batch, stiff ? SOURCE_TRIALS : 1);
         source = mean_over_batch(cpu, batch, cpu->work.trial_rates);
     }
-    const struct node_set tried = {(real *)cpu->work.trial_rates, TRIALS,    cpu->nodes,
-                                   cpu->nodes * VARIABLES,        VARIABLES, 1};
+    const struct node_set tried = {(real *)cpu->work.trial_rates, SOURCE_TRIALS, cpu->nodes,
+                                   cpu->nodes * VARIABLES,        VARIABLES,     1};
     for (int node = 0; stiff && node < cpu->nodes; node++)
         rates[RATE_STIFFNESS] =
             real_max(rates[RATE_STIFFNESS], stiffness_at(*c, element_batch(cpu, cpu->state, batch)[node], tried, node));
@@ -148,6 +143,8 @@ static ashlar_status survey_state(struct backend *backend, const struct stage *n
         for (int lane = 0; lane < LANES; lane++)
             result->rates[i] = fmax(result->rates[i], rates[i][lane]);
     memcpy(result->tallies, cpu->shocks.tallies, sizeof result->tallies);
+    result->overdrawn = cpu->shocks.overdrawn;
+    cpu->shocks.overdrawn = false;
     memset(cpu->shocks.tallies, 0, sizeof result->tallies);
     for (int32_t element = 0; element < cpu->mesh->elements; element++)
         result->unphysical |= cpu->failures[element] != 0;

@@ -6,6 +6,8 @@
 
 struct additions {
     real mass, energy; /* per volume */
+    mask acted;
+    mask overdrawn; /* a gas's mean was negative by more than round-off, which a shorter step would avoid */
 };
 
 /* Without `inverse_jacobians`, the last argument holds at every node. */
@@ -19,14 +21,31 @@ POINTWISE real volume_of_element(int nodes, const scalar *weights, const real *i
     return volume;
 }
 
+/* A cheap first test. If a node has under a hundredth of the mean density, some node differs tenfold from the first. */
+POINTWISE mask may_need_limiting(struct constants c, struct floors floors, struct state u, struct state first)
+{
+    mask suspect = is_below(c, floors, u);
+#if HAS_VISCOSITY
+    if (floors.least_share > 0)
+        suspect |= (R(10) * u.at[DENSITY] < first.at[DENSITY]) | (R(10) * first.at[DENSITY] < u.at[DENSITY]);
+#endif
+    return suspect;
+}
+
 /* Limits an element after a stage. A mean that is not even positive shows a step that was too long, and is left for the
  * step to be redone. */
 POINTWISE struct additions limit_element(struct constants c, struct floors floors, mask active, struct state mean_state,
                                          struct node_set set)
 {
-    struct additions added = {R(0), R(0)};
+    struct additions added = {R(0), R(0), active, in_all_lanes(false)};
 #if IS_GAS
     const struct point q = point_of(c, mean_state);
+    if (HAS_VISCOSITY && floors.least_share > 0) {
+        mask needed = any_below(c, floors, set);
+        for (int node = 0; node < set.nodes; node++)
+            needed |= node_state(set, 0, node).at[DENSITY] < floors.least_share * q.density;
+        added.acted = active &= needed;
+    }
     const mask raised =
         active & is_physical(q) & ((q.density < splat(floors.density)) | (q.pressure < splat(floors.pressure)));
     if (any_lane(raised)) {
@@ -41,9 +60,12 @@ POINTWISE struct additions limit_element(struct constants c, struct floors floor
         for (int node = 0; node < set.nodes; node++)
             set_node_state(set, 0, node, state_choose(raised, mean_state, node_state(set, 0, node)));
     }
-    for (int k = 0; GASES > 1 && k < GASES; k++)
+    for (int k = 0; GASES > 1 && k < GASES; k++) {
         added.mass -= choose(active, real_min(mean_state.at[DENSITY + k], R(0)), R(0));
+        added.overdrawn |= active & (mean_state.at[DENSITY + k] < -floors.round_off * q.density);
+    }
 #endif
-    limit(c, floors, active, mean_state, set);
+    if (any_lane(active))
+        limit(c, floors, active, mean_state, set);
     return added;
 }

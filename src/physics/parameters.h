@@ -42,4 +42,5 @@ struct limiter {
     bool enabled;
     double density, pressure; /* the floors, or 0 */
     double round_off;
+    double least_share; /* of its element's mean density that a node must have, or 0 */
 };

@@ -16,6 +16,7 @@ struct node_set {
 struct floors {
     scalar density, pressure;
     scalar round_off; /* of the precision in which the states are kept */
+    scalar least_share;
 };
 
 POINTWISE struct state node_state(struct node_set set, int part, int node)
@@ -97,8 +98,9 @@ POINTWISE void lift(struct constants c, struct floors floors, bool pressure, mas
     const struct point mean_point = point_of(c, mean_state);
     const real at_mean = pressure ? concave_pressure(c, mean_point) : mean_point.density;
     const scalar given = pressure ? floors.pressure : floors.density;
-    const real floor =
-        real_max(given > 0 ? splat(given) : R(1e-6) * at_mean, R(2) * floors.round_off * scale_of_errors);
+    const real lowest =
+        real_max(R(2) * floors.round_off * scale_of_errors, pressure ? R(0) : floors.least_share * at_mean);
+    const real floor = real_max(given > 0 ? splat(given) : R(1e-6) * at_mean, lowest);
 
     /* The pressure is concave in the state, so this share of the way from the mean keeps every node at the floor or
      * above it. */
@@ -141,8 +143,9 @@ POINTWISE mask any_below(struct constants c, struct floors floors, struct node_s
 
 static inline struct floors floors_of(const struct limiter *limiter)
 {
-    return (struct floors){(scalar)limiter->density, (scalar)limiter->pressure, (scalar)limiter->round_off};
+    return (struct floors){(scalar)limiter->density, (scalar)limiter->pressure, (scalar)limiter->round_off,
+                           (scalar)limiter->least_share};
 }
 
 /* Mortars are limited only where a value is not positive. */
-POINTWISE struct floors only_zero(struct floors floors) { return (struct floors){0, 0, floors.round_off}; }
+POINTWISE struct floors only_zero(struct floors floors) { return (struct floors){0, 0, floors.round_off, 0}; }

@@ -4,7 +4,7 @@
 #include "physics/positivity.h"
 
 /* A source that uses the state is tried with each variable nudged in turn, after the state itself. */
-enum { TRIALS = 1 + VARIABLES };
+enum { SOURCE_TRIALS = 1 + VARIABLES };
 
 /* Each variable, moved by so little that the pressure changes by about a thousandth. */
 POINTWISE struct state nudged(struct constants c, struct state u)

@@ -71,13 +71,28 @@ POINTWISE struct state viscous_flux_along(struct viscous_flux flux, struct norma
     return with_mechanics(zero_state(), traction, along(energy, n));
 }
 
+/* An open boundary that takes both the velocity and the shear from inside lets vortices grow, unless the flow carries
+ * them out faster than they diffuse across the `depth` of a face node. Elsewhere a known exterior therefore gives the
+ * velocity along the face. An inflow gives only its direction. */
+POINTWISE struct vector open_velocity(struct constants c, struct boundary_rule rule, struct vector inner,
+                                      struct state given, struct normal unit, real depth)
+{
+    if (rule.type == BOUNDARY_OUTFLOW)
+        return inner;
+    const struct vector outer = vector_in(given, VELOCITY);
+    const real flow = along(outer, unit);
+    const real factor = rule.type == BOUNDARY_INFLOW ? choose(flow < R(0), along(inner, unit) / flow, R(0)) : R(1);
+    const mask flushed = given.at[DENSITY] * flow * depth > R(0.5) * c.viscosity;
+    return add(inner, scale(choose(flushed, R(0), R(1)), tangential(subtract(scale(factor, outer), inner), unit)));
+}
+
 /* The diffused values on a boundary. `given` is the primitive state of the case's formulas, where it has one. No flow
  * crosses a wall, whatever its velocity. */
 POINTWISE struct state boundary_values(struct constants c, struct boundary_rule rule, struct state inner,
-                                       struct state given, struct normal unit)
+                                       struct state given, struct normal unit, real depth)
 {
     if (rule.viscous == VISCOUS_FREE)
-        return inner;
+        return with_vector(inner, MOMENTUM, open_velocity(c, rule, vector_in(inner, MOMENTUM), given, unit, depth));
     const struct state outer = rule.viscous == VISCOUS_SLIP ? inner : diffused_at(point_of_primitives(c, given));
     if (rule.viscous == VISCOUS_GIVEN)
         return outer;
@@ -99,7 +114,7 @@ POINTWISE struct state boundary_viscous_flux(struct constants c, struct boundary
         const struct vector shear = tangential(traction, unit);
         return with_mechanics(flux, shear, dot(shear, vector_in(inner, MOMENTUM)));
     }
-    const real work = dot(traction, vector_in(boundary_values(c, rule, inner, given, unit), MOMENTUM));
+    const real work = dot(traction, tangential(vector_in(given, VELOCITY), unit));
     const real heat = flux.at[ENERGY] - dot(traction, vector_in(inner, MOMENTUM));
     return with_mechanics(flux, traction, rule.isothermal ? work + heat : work);
 }

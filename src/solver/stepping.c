@@ -16,6 +16,9 @@ enum { PROFILE_EVERY = 8 };
 /* Of the planned step: what an accepted step wins back after a rejection, and where the solver gives up. */
 static const double RECOVERY = 1.1, LEAST_SHARE = 0x1p-20;
 
+/* An overdrawn gas is set to 0 and tallied, so that need not bring a run to a crawl. */
+static const double LEAST_SHARE_FOR_GASES = 1.0 / 16;
+
 static void run_pass(struct solver *solver, enum pass pass, enum activity activity, const struct stage *stage)
 {
     solver->backend->methods->run_pass(solver->backend, pass, stage);
@@ -59,9 +62,10 @@ static ashlar_status take_survey(struct solver *solver, double time, struct surv
     if (status == ASHLAR_OK)
         status = take_mpi_failure();
 
-    enum { UNPHYSICAL = RATE_COUNT, LIMITED, FAILED, STOP, CHECKPOINT };
+    enum { UNPHYSICAL = RATE_COUNT, OVERDRAWN, LIMITED, FAILED, STOP, CHECKPOINT };
     double largest[] = {
         [UNPHYSICAL] = survey->unphysical || !isfinite(survey->rates[RATE_SIGNAL]),
+        [OVERDRAWN] = survey->overdrawn,
         [LIMITED] = survey->tallies[TALLY_ACTIONS],
         [FAILED] = status != ASHLAR_OK,
         [STOP] = solver->casts(solver->owner, VOTE_STOP),
@@ -75,6 +79,7 @@ static ashlar_status take_survey(struct solver *solver, double time, struct surv
         MPI_Allreduce(MPI_IN_PLACE, survey->tallies, TALLY_COUNT, MPI_DOUBLE, MPI_SUM, solver->comm);
     memcpy(survey->rates, largest, sizeof survey->rates);
     survey->unphysical = largest[UNPHYSICAL] > 0;
+    survey->overdrawn = largest[OVERDRAWN] > 0;
     solver->carried[VOTE_STOP] = largest[STOP] > 0;
     solver->carried[VOTE_CHECKPOINT] = largest[CHECKPOINT] > 0;
     return ASHLAR_OK;
@@ -137,7 +142,7 @@ static void run_stages(struct solver *solver, double step)
 
 static bool was_too_long(const struct solver *solver, double step, const struct survey *at_end)
 {
-    return at_end->unphysical ||
+    return at_end->unphysical || (at_end->overdrawn && solver->record.share > LEAST_SHARE_FOR_GASES) ||
            step > 2 * step_for_forcing(&solver->config, solver->mesh.unit_speed_rate, at_end->rates);
 }
 
