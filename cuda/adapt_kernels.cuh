@@ -38,7 +38,7 @@ KERNEL(1) transfer_families(const GRID_CONSTANT device_mesh mesh, constants c, r
         if (next.kind == MOVE_KEEP)
             continue;
         real *from = mesh.state.run(next.from * size, merges ? FAMILY_SIZE * size : size);
-        if (merges) { /* which uses the children up, and a pass that fails later goes back to them */
+        if (merges) { /* which overwrites the children, and a pass that fails later goes back to them */
             real *copy = mesh.increment.run(next.from * size, FAMILY_SIZE * size);
             for (size_t k = 0; k < FAMILY_SIZE * size; k++)
                 copy[k] = from[k];

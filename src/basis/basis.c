@@ -38,7 +38,7 @@ void lobatto_rule(int points, double *nodes, double *weights)
     }
 }
 
-static void gauss_rule(int points, double *nodes, double *weights)
+void gauss_rule(int points, double *nodes, double *weights)
 {
     for (int i = 0; i < points; i++) {
         long double x = -cos(M_PI * (i + 0.75) / (points + 0.5));
@@ -69,6 +69,31 @@ void interpolation_matrix(int node_count, const double *nodes, int target_count,
     for (int i = 0; i < target_count; i++)
         for (int j = 0; j < node_count; j++)
             matrix[i * node_count + j] = lagrange(node_count, nodes, j, targets[i]);
+}
+
+/* The Legendre series of each old Lagrange polynomial, cut off at the new degree. */
+void degree_change_matrix(int from_points, int to_points, double *matrix)
+{
+    double from[MAX_POINTS];
+    double to[MAX_POINTS];
+    double gauss_nodes[MAX_POINTS];
+    double weights[MAX_POINTS];
+    lobatto_rule(from_points, from, weights);
+    lobatto_rule(to_points, to, weights);
+    if (to_points >= from_points) {
+        interpolation_matrix(from_points, from, to_points, to, matrix);
+        return;
+    }
+    gauss_rule(from_points, gauss_nodes, weights);
+    for (int i = 0; i < to_points; i++)
+        for (int j = 0; j < from_points; j++) {
+            long double sum = 0;
+            for (int q = 0; q < from_points; q++)
+                for (int mode = 0; mode < to_points; mode++)
+                    sum += (mode + 0.5) * legendre(mode, to[i]).value * legendre(mode, gauss_nodes[q]).value *
+                           weights[q] * lagrange(from_points, from, j, gauss_nodes[q]);
+            matrix[i * from_points + j] = (double)sum;
+        }
 }
 
 static void set_derivatives(struct basis *basis)

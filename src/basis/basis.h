@@ -25,6 +25,11 @@ struct basis {
 void basis_init(struct basis *basis, int degree);
 
 void lobatto_rule(int points, double *nodes, double *weights);
+void gauss_rule(int points, double *nodes, double *weights);
 
 /* matrix[i][j] is the Lagrange polynomial of nodes[j] at targets[i]. */
 void interpolation_matrix(int node_count, const double *nodes, int target_count, const double *targets, double *matrix);
+
+/* matrix[i][j] takes values on `from_points` Lobatto nodes to `to_points` of them: by interpolation if those are more,
+ * and otherwise by the exact L2 projection. */
+void degree_change_matrix(int from_points, int to_points, double *matrix);

@@ -22,9 +22,11 @@ enum halo_route { HALOS_STAGED, HALOS_DEVICE };
 enum backend_choice { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA };
 
 struct refinement {
+    const char *section; /* like "refine.left" */
     struct formula where;
     int times;
     bool keep;
+    bool added; /* by this restart, so it acts on the checkpoint's elements */
 };
 
 struct boundary_config {
@@ -55,6 +57,8 @@ struct mesh_config {
     bool geometry_follows_degree; /* by default */
     int level;
     int base_level;      /* the coarsest that a run can reach */
+    int shape_level;     /* whose elements sample a map or a shell: 0, or the base level */
+    bool exact_volumes;  /* J is scaled so that a family has its parent's volume */
     bool keeps_families; /* on one rank, so that they can be merged */
     bool local_metrics, single_precision;
     bool moved; /* by the caller, in this run or before its checkpoint */

@@ -138,6 +138,7 @@ static ashlar_status read_refinements(const struct ini *ini, const struct scope 
             continue;
         const struct reader reader = reader_for(ini, scope, ini->sections[i].name);
         struct refinement *refinement = &mesh->refinements[mesh->refinement_count++];
+        refinement->section = ini->sections[i].name;
         TRY(read_formula(reader, "where", USES_POSITION | USES_TIME, &refinement->where));
         TRY(read_integer(reader, "times", 0, deepest_level(mesh->dimension), &refinement->times));
         TRY(read_switch(reader, "keep", &refinement->keep));
@@ -167,6 +168,7 @@ ashlar_status read_mesh(const struct ini *ini, const struct scope *scope, struct
     TRY(read_integer(reader, "level", 0, deepest_level(mesh->dimension) - extra, &mesh->level));
     mesh->level += extra;
     mesh->base_level = mesh->level;
+    mesh->shape_level = mesh->geometry_follows_degree ? mesh->level : 0;
     const bool sized_by_level = ldexp(1, mesh->level) >= fmax(mesh->cells[0], fmax(mesh->cells[1], mesh->cells[2]));
     mesh->size_origin = origin_of(reader, sized_by_level ? "level" : "cells");
     return read_refinements(ini, scope, mesh);

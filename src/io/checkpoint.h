@@ -2,11 +2,12 @@
 #pragma once
 
 #include "base/json.h"
+#include "case/ini.h"
 #include "io/h5.h"
 #include "solver/solver.h"
 
-/* The second adds the shapes of a moved mesh, and is written only for one. */
-enum { PLAIN_FORMAT = 1, MOVED_FORMAT = 2, NEWEST_FORMAT = MOVED_FORMAT };
+/* The second added the shapes of a moved mesh. The third adds how shapes are sampled, and what [refine] has split. */
+enum { NEWEST_FORMAT = 3 };
 
 /* A checkpoint that has been read through and found whole. */
 struct checkpoint {
@@ -17,7 +18,9 @@ struct checkpoint {
     char *case_text;
     char run_id[17];
     int dimension, degree, geometry_degree, variables;
-    int64_t trees, elements, moved_shapes;
+    int shape_level; /* these two as in a mesh's config */
+    bool exact_volumes;
+    int64_t trees, elements, moved_shapes, splits;
 };
 
 ashlar_status checkpoint_write(struct solver *solver, json_t *run_id, json_t *frames, const char *path,
@@ -28,17 +31,34 @@ ashlar_status checkpoint_find(MPI_Comm comm, const struct run_options *options, 
                               struct checkpoint *checkpoint);
 void checkpoint_release(struct checkpoint *checkpoint);
 
+/* Not collective. */
+ashlar_status checkpoint_parse_case(const struct checkpoint *checkpoint, struct pool *pool, struct ini *ini);
+
+/* If not, its [refine] sections must be applied once more to learn what they have split. */
+static inline bool checkpoint_lists_splits(const struct checkpoint *checkpoint)
+{
+    return json_object_get(checkpoint->header, "splits") != NULL;
+}
+
 /* The steps of a restart, in order. Each refuses a case that does not fit the checkpoint. */
 ashlar_status checkpoint_match_case(const struct checkpoint *checkpoint, struct config *config);
 ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, struct mesh *mesh);
 ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, struct solver *solver);
 
+/* Fills shapes[element of the base level][component][node] for a moved mesh, at this many points along a direction. */
+void checkpoint_read_shapes(struct h5_file *file, const struct checkpoint *checkpoint, const struct mesh *mesh,
+                            int points, struct pool *pool, double **shapes);
+
+/* The mesh's trees as they were sampled for the checkpoint. */
+struct trees checkpoint_trees(const struct checkpoint *checkpoint, const struct mesh *mesh);
+
 /* What reading and writing share. */
-enum { TREE_COLUMNS = 2, ELEMENT_COLUMNS = 2, LEAF_NUMBERS = 5 };
+enum { TREE_COLUMNS = 2, ELEMENT_COLUMNS = 2, LEAF_NUMBERS = 5, SPLIT_NUMBERS = LEAF_NUMBERS + 2 };
 
 void checkpoint_tree_columns(int dimension, int geometry_degree, struct h5_column columns[TREE_COLUMNS]);
 void checkpoint_element_columns(int dimension, int degree, int variables, struct h5_column columns[ELEMENT_COLUMNS]);
 struct h5_column checkpoint_shape_column(int dimension, int degree);
+struct h5_column checkpoint_split_column(void);
 
 /* Of a field beside the state. The header's "fields" has the width and the checksum of each. */
 struct h5_column checkpoint_field_column(int dimension, int degree, const char *name, int width, struct path *dataset);

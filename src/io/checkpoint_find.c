@@ -71,6 +71,9 @@ static bool unpack_header(struct checkpoint *checkpoint)
     checkpoint->trees = trees;
     checkpoint->elements = elements;
     checkpoint->moved_shapes = json_integer_value(json_object_get(checkpoint->header, "moved_shapes"));
+    checkpoint->splits = json_integer_value(json_object_get(checkpoint->header, "splits"));
+    checkpoint->shape_level = (int)json_integer_value(json_object_get(checkpoint->header, "shape_level"));
+    checkpoint->exact_volumes = json_is_true(json_object_get(checkpoint->header, "exact_volumes"));
     checkpoint->variables = (int)json_array_size(json_object_get(checkpoint->header, "variables"));
     return result == 0 && (checkpoint->dimension == 2 || checkpoint->dimension == 3) && checkpoint->degree >= 1 &&
            checkpoint->degree <= MAX_DEGREE && checkpoint->geometry_degree >= 1 &&
@@ -126,6 +129,10 @@ static ashlar_status verify(MPI_Comm comm, struct path path, struct checkpoint *
         if (checkpoint->moved_shapes > 0)
             verify_table(&file, 1, &shapes, checkpoint->moved_shapes,
                          json_object_get(checkpoint->header, "moved_shapes_checksum"), "moved shapes");
+        const struct h5_column splits = checkpoint_split_column();
+        if (checkpoint->splits > 0)
+            verify_table(&file, 1, &splits, checkpoint->splits, json_object_get(checkpoint->header, "splits_checksum"),
+                         "splits");
         const char *name = NULL;
         json_t *field = NULL;
         json_object_foreach (json_object_get(checkpoint->header, "fields"), name, field) {

@@ -22,6 +22,12 @@ struct h5_column checkpoint_shape_column(int dimension, int degree)
     return (struct h5_column){"moved_shapes", H5T_NATIVE_DOUBLE, 1, {dimension, integer_power(degree + 1, dimension)}};
 }
 
+struct h5_column checkpoint_split_column(void)
+{
+    _Static_assert(sizeof(struct split) == SPLIT_NUMBERS * sizeof(int32_t), "a split is stored as it is");
+    return (struct h5_column){"splits", H5T_NATIVE_INT32, 1, {SPLIT_NUMBERS}};
+}
+
 struct h5_column checkpoint_field_column(int dimension, int degree, const char *name, int width, struct path *dataset)
 {
     *dataset = path_join("fields", name);

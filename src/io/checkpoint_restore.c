@@ -1,4 +1,4 @@
-/* Continues from a checkpoint that is known to be whole. */
+/* Takes the mesh from a checkpoint that is known to be whole. */
 #include "io/checkpoint.h"
 
 #include "base/numbers.h"
@@ -19,23 +19,43 @@ static ashlar_status refuse_key(const struct checkpoint *checkpoint, const char 
     return BAD_INPUT(checkpoint->path.text, "%s is %s in the checkpoint, but %s in the case" ADVICE, key, was, is);
 }
 
-/* Curved elements inherit their shapes from the base level. */
-static ashlar_status match_base_level(const struct checkpoint *checkpoint, struct config *config)
+ashlar_status checkpoint_parse_case(const struct checkpoint *checkpoint, struct pool *pool, struct ini *ini)
+{
+    char *copy = NULL;
+    TRY(pool_print(pool, &copy, "%s", checkpoint->case_text));
+    return ini_parse(ini, pool, checkpoint->path.text, copy);
+}
+
+/* Curved elements inherit their shapes from the base level. Where that samples a map, it holds adapt.base_level back.
+ */
+static ashlar_status match_base_level(const struct checkpoint *checkpoint, struct mesh_config *mesh)
 {
     const int stored_base = (int)json_integer_value(json_object_get(checkpoint->header, "base_level"));
-    if (is_curved(&config->mesh) && config->mesh.base_level < stored_base)
+    const bool samples = checkpoint->shape_level > 0;
+    if (is_curved(mesh) && mesh->base_level < stored_base && (!samples || mesh->moved))
         return BAD_INPUT(checkpoint->path.text,
                          "adapt.base_level is %d, but the checkpoint's curved mesh has the shapes of level %d" ADVICE,
-                         config->mesh.base_level, stored_base);
-    config->mesh.base_level = smaller(config->mesh.base_level, stored_base);
+                         mesh->base_level, stored_base);
+    mesh->base_level = samples ? stored_base : smaller(mesh->base_level, stored_base);
+    mesh->shape_level = samples ? stored_base : 0;
     return ASHLAR_OK;
+}
+
+/* The shapes stay, unless the scheme outgrows a geometry_degree that neither case has given. */
+static void follow_degree(const struct ini *stored_case, struct config *config)
+{
+    struct mesh_config *mesh = &config->mesh;
+    mesh->geometry_follows_degree &= !ini_entry(ini_section(stored_case, "mesh"), "geometry_degree");
+    if (mesh->geometry_follows_degree && config->degree > mesh->geometry_degree) {
+        mesh->geometry_degree = config->degree;
+        mesh->shape_level = mesh->base_level;
+    }
 }
 
 ashlar_status checkpoint_match_case(const struct checkpoint *checkpoint, struct config *config)
 {
     config->mesh.moved = checkpoint->moved_shapes > 0;
-
-    /* The trees keep their shapes, even if the scheme's degree changes. */
+    config->mesh.exact_volumes |= checkpoint->exact_volumes;
     if (config->mesh.geometry_follows_degree)
         config->mesh.geometry_degree = checkpoint->geometry_degree;
 
@@ -48,39 +68,40 @@ ashlar_status checkpoint_match_case(const struct checkpoint *checkpoint, struct 
             return refuse_key(checkpoint, key, value, json_object_get(identity, key));
     if (checkpoint->dimension != config->mesh.dimension || checkpoint->variables != config->equations->variables)
         return BAD_INPUT(checkpoint->path.text, "the checkpoint has other variables than the case" ADVICE);
-    return match_base_level(checkpoint, config);
+    TRY(match_base_level(checkpoint, &config->mesh));
+
+    SCRATCH(scratch);
+    struct ini stored_case;
+    TRY(checkpoint_parse_case(checkpoint, scratch, &stored_case));
+    follow_degree(&stored_case, config);
+    for (int i = 0; i < config->mesh.refinement_count; i++)
+        config->mesh.refinements[i].added = !ini_section(&stored_case, config->mesh.refinements[i].section);
+    return ASHLAR_OK;
 }
 
-/* Takes fields of one element each from the checkpoint's degree to the mesh's. */
-static void interpolate_fields(const struct checkpoint *checkpoint, const struct mesh *mesh, int64_t fields,
-                               const double *stored, double *result)
+struct trees checkpoint_trees(const struct checkpoint *checkpoint, const struct mesh *mesh)
 {
-    const int points = checkpoint->degree + 1;
-    double nodes[MAX_POINTS];
-    double weights[MAX_POINTS];
-    double matrix[MAX_POINTS * MAX_POINTS];
-    lobatto_rule(points, nodes, weights);
-    interpolation_matrix(points, nodes, mesh->basis.points, mesh->basis.nodes, matrix);
-    if (points == mesh->basis.points)
-        memcpy(result, stored, fields * mesh->nodes * sizeof *result);
-    for (int64_t f = 0; points != mesh->basis.points && f < fields; f++)
-        tensor_apply(mesh->dimension, mesh->basis.points, points, (const double *const[]){matrix, matrix, matrix},
-                     &stored[f * integer_power(points, mesh->dimension)], &result[f * mesh->nodes]);
+    struct trees trees = mesh->trees;
+    trees_set_degree(&trees, checkpoint->geometry_degree);
+    return trees;
 }
 
 struct forest_reader {
     const struct checkpoint *checkpoint;
     const struct mesh *mesh;
+    struct trees trees;
     int64_t first_tree;
     struct leaf *leaves;
-    double *shapes;
+    int32_t *sections; /* for each of the checkpoint's [refine] sections, its place in this case */
+    int32_t section_count, split_count;
+    struct split *splits;
 };
 
 /* Another machine's sine may differ in the last bits. */
 static ashlar_status compare_trees(int64_t first, int32_t count, void *const *buffers, void *context)
 {
     const struct forest_reader *reader = context;
-    const struct trees *trees = &reader->mesh->trees;
+    const struct trees *trees = &reader->trees;
     const int size = trees->dimension * integer_power(trees->degree + 1, trees->dimension);
     const int links = 2 * trees->dimension * 3;
     for (int32_t i = 0; i < count; i++) {
@@ -118,23 +139,84 @@ static ashlar_status take_leaves(int64_t first, int32_t count, void *const *buff
     return ASHLAR_OK;
 }
 
-static ashlar_status take_shapes(int64_t first, int32_t count, void *const *buffers, void *context)
+/* A section that the case has dropped is refused later, with the other changes. */
+static ashlar_status match_sections(struct forest_reader *reader, struct pool *pool)
 {
-    const struct forest_reader *reader = context;
-    const struct mesh *mesh = reader->mesh;
-    interpolate_fields(reader->checkpoint, mesh, (int64_t)count * mesh->dimension, buffers[0],
-                       &reader->shapes[first * mesh->dimension * mesh->nodes]);
+    const struct mesh_config *config = reader->mesh->config;
+    struct ini stored;
+    TRY(checkpoint_parse_case(reader->checkpoint, pool, &stored));
+    TRY(ALLOCATE(pool, reader->sections, stored.count));
+    for (const struct ini_section *section = stored.sections; section < stored.sections + stored.count; section++) {
+        if (strcmp(section->kind, "refine") != 0)
+            continue;
+        int32_t *place = &reader->sections[reader->section_count++];
+        *place = FOR_BALANCE;
+        for (int i = 0; i < config->refinement_count; i++)
+            *place = strcmp(config->refinements[i].section, section->name) == 0 ? i : *place;
+    }
     return ASHLAR_OK;
 }
 
-/* Every rank reads them all. */
-static void restore_moved_shapes(struct h5_file *file, struct mesh *mesh, struct forest_reader *reader)
+static ashlar_status take_splits(int64_t first, int32_t count, void *const *buffers, void *context)
+{
+    const struct forest_reader *reader = context;
+    struct split *splits = memcpy(&reader->splits[first], buffers[0], count * sizeof *splits);
+    for (struct split *split = splits; split < splits + count; split++) {
+        if (split->section < FOR_BALANCE || split->section >= reader->section_count)
+            return BAD_INPUT(reader->checkpoint->path.text, "the checkpoint names a [refine] section that it lacks");
+        if (split->section != FOR_BALANCE)
+            split->section = reader->sections[split->section];
+    }
+    return ASHLAR_OK;
+}
+
+static void read_splits(struct h5_file *file, struct forest_reader *reader, struct pool *pool)
+{
+    const struct h5_column column = checkpoint_split_column();
+    const struct h5_share share = h5_even_share(file->comm, reader->checkpoint->splits);
+    reader->split_count = (int32_t)share.count;
+    if (h5_agree(file, match_sections(reader, pool)) && h5_agree(file, ALLOCATE(pool, reader->splits, share.count)))
+        h5_transfer_table(file, 1, &column, share, take_splits, reader);
+}
+
+struct shape_reader {
+    const struct checkpoint *checkpoint;
+    int points;
+    double matrix[MAX_POINTS * MAX_POINTS];
+    double *shapes;
+};
+
+static ashlar_status take_shapes(int64_t first, int32_t count, void *const *buffers, void *context)
+{
+    const struct shape_reader *reader = context;
+    const int dimension = reader->checkpoint->dimension;
+    const int stored_points = reader->checkpoint->degree + 1;
+    const double *stored = buffers[0];
+    const double *const matrices[] = {reader->matrix, reader->matrix, reader->matrix};
+    for (int64_t field = first * dimension; field < (first + count) * dimension; field++) {
+        tensor_apply(dimension, reader->points, stored_points, matrices, stored,
+                     &reader->shapes[field * integer_power(reader->points, dimension)]);
+        stored += integer_power(stored_points, dimension);
+    }
+    return ASHLAR_OK;
+}
+
+/* Every rank reads them all. They are interpolated, so that neighbours still meet. */
+void checkpoint_read_shapes(struct h5_file *file, const struct checkpoint *checkpoint, const struct mesh *mesh,
+                            int points, struct pool *pool, double **shapes)
 {
     const int64_t count = mesh_base_elements(mesh);
-    const struct h5_column column = checkpoint_shape_column(mesh->dimension, reader->checkpoint->degree);
-    if (h5_agree(file, ALLOCATE(&mesh->moved_pool, reader->shapes, count * mesh->dimension * mesh->nodes)))
-        h5_transfer_table(file, 1, &column, (struct h5_share){0, count, count}, take_shapes, reader);
-    geometry_move(mesh->geometry, reader->shapes);
+    const struct h5_column column = checkpoint_shape_column(checkpoint->dimension, checkpoint->degree);
+    struct shape_reader reader = {.checkpoint = checkpoint, .points = points};
+    double nodes[2][MAX_POINTS];
+    double weights[MAX_POINTS];
+    lobatto_rule(checkpoint->degree + 1, nodes[0], weights);
+    lobatto_rule(points, nodes[1], weights);
+    interpolation_matrix(checkpoint->degree + 1, nodes[0], points, nodes[1], reader.matrix);
+    const int size = checkpoint->dimension * integer_power(points, checkpoint->dimension);
+    if (h5_agree(file, ALLOCATE(pool, reader.shapes, count * size)))
+        h5_transfer_table(file, 1, &column, (struct h5_share){0, count, count}, take_shapes, &reader);
+    *shapes = reader.shapes;
 }
 
 ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, struct mesh *mesh)
@@ -145,69 +227,27 @@ ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, str
     TRY(mesh_check_size(mesh, checkpoint->path.text, (double)checkpoint->elements));
     struct h5_column trees[TREE_COLUMNS];
     struct h5_column elements[ELEMENT_COLUMNS];
-    checkpoint_tree_columns(mesh->dimension, mesh->trees.degree, trees);
+    checkpoint_tree_columns(mesh->dimension, checkpoint->geometry_degree, trees);
     checkpoint_element_columns(mesh->dimension, checkpoint->degree, checkpoint->variables, elements);
     const struct h5_share tree_share = h5_even_share(mesh->comm, mesh->trees.count);
     const struct h5_share share = h5_even_share(mesh->comm, checkpoint->elements);
-    struct forest_reader reader = {checkpoint, mesh, tree_share.first, NULL, NULL};
+    struct forest_reader reader = {checkpoint, mesh, checkpoint_trees(checkpoint, mesh), tree_share.first};
     SCRATCH(scratch);
     struct h5_file file;
 
     h5_open(&file, mesh->comm, checkpoint->path.text);
     h5_transfer_table(&file, TREE_COLUMNS, trees, tree_share, compare_trees, &reader);
-    json_auto_t *first_forest = json_hash(mesh->first_forest);
-    if (file.status == ASHLAR_OK && !json_equal(first_forest, json_object_get(checkpoint->header, "first_forest")))
-        h5_agree(&file, BAD_INPUT(checkpoint->path.text,
-                                  "the case's [refine] sections give another mesh than the checkpoint's did" ADVICE));
     if (file.status == ASHLAR_OK && h5_agree(&file, ALLOCATE(scratch, reader.leaves, share.count)))
         h5_transfer_table(&file, 1, elements, share, take_leaves, &reader);
-    if (file.status == ASHLAR_OK && mesh->config->moved)
-        restore_moved_shapes(&file, mesh, &reader);
+    if (file.status == ASHLAR_OK && checkpoint->splits > 0)
+        read_splits(&file, &reader, scratch);
+    if (file.status == ASHLAR_OK && mesh->config->moved) {
+        double *shapes = NULL;
+        checkpoint_read_shapes(&file, checkpoint, mesh, mesh->basis.points, &mesh->moved_pool, &shapes);
+        geometry_move(mesh->geometry, shapes);
+    }
 
     TRY(h5_close(&file));
+    TRY(splits_add(&mesh->splits, mesh->comm, reader.split_count, reader.splits));
     return mesh->forest->methods->replace(mesh->forest, (int32_t)share.count, reader.leaves);
-}
-
-struct field_reader {
-    const struct checkpoint *checkpoint;
-    struct solver *solver;
-    int field;
-};
-
-static ashlar_status take_field(int64_t first, int32_t count, void *const *buffers, void *context)
-{
-    const struct field_reader *reader = context;
-    const struct mesh *mesh = &reader->solver->mesh;
-    const int64_t fields = (int64_t)count * reader->solver->fields[reader->field].width;
-    SCRATCH(scratch);
-    double *values = NULL;
-    TRY(ALLOCATE(scratch, values, fields * mesh->nodes));
-    interpolate_fields(reader->checkpoint, mesh, fields, buffers[0], values);
-    return solver_write(reader->solver, reader->field, (struct range){(int32_t)first, count}, values);
-}
-
-ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, struct solver *solver)
-{
-    const struct mesh *mesh = &solver->mesh;
-    struct field_reader reader = {.checkpoint = checkpoint, .solver = solver, .field = FIELD_STATE};
-    solver->time = checkpoint->time;
-    solver->steps = checkpoint->steps;
-    for (int v = 0; v < checkpoint->variables; v++)
-        solver->totals_start[v] = entry_at(checkpoint->header, "totals_start", (size_t)v);
-    solver_restore_record(solver, json_object_get(checkpoint->header, "steps"));
-
-    struct h5_column columns[ELEMENT_COLUMNS];
-    checkpoint_element_columns(mesh->dimension, checkpoint->degree, checkpoint->variables, columns);
-    struct h5_file file;
-    h5_open(&file, mesh->comm, checkpoint->path.text);
-    h5_transfer_table(&file, 1, &columns[1], element_share(mesh), take_field, &reader);
-    for (reader.field = FIRST_ADDED_FIELD; reader.field < solver->field_count; reader.field++) {
-        const struct field *field = &solver->fields[reader.field];
-        struct path dataset;
-        const struct h5_column column =
-            checkpoint_field_column(mesh->dimension, checkpoint->degree, field->name, field->width, &dataset);
-        if (json_object_get(json_object_get(checkpoint->header, "fields"), field->name))
-            h5_transfer_table(&file, 1, &column, element_share(mesh), take_field, &reader);
-    }
-    return h5_close(&file);
 }

@@ -5,13 +5,13 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TREES, ELEMENTS, SHAPES, FIELDS, TABLES = FIELDS + MOST_FIELDS };
+enum { TREES, ELEMENTS, SHAPES, SPLITS, FIELDS, TABLES = FIELDS + MOST_FIELDS };
 
 struct writer {
     struct solver *solver;
     json_t *run_id, *frames;
-    struct h5_column trees[TREE_COLUMNS], elements[ELEMENT_COLUMNS], shapes;
-    struct h5_share tree_share, shape_share;
+    struct h5_column trees[TREE_COLUMNS], elements[ELEMENT_COLUMNS], shapes, splits;
+    struct h5_share tree_share, shape_share, split_share;
     int field;                            /* the one being written */
     struct h5_column fields[MOST_FIELDS]; /* nameless, unless it is stored beside the state */
     uint64_t checksums[TABLES];
@@ -46,6 +46,15 @@ static ashlar_status fill_shapes(int64_t first, int32_t count, void *const *buff
     first += writer->shape_share.first;
     memcpy(buffers[0], &mesh->geometry->moved[first * size], count * size * sizeof(double));
     writer->checksums[SHAPES] += checkpoint_hash_chunk(1, &writer->shapes, first, count, buffers);
+    return ASHLAR_OK;
+}
+
+static ashlar_status fill_splits(int64_t first, int32_t count, void *const *buffers, void *context)
+{
+    struct writer *writer = context;
+    first += writer->split_share.first;
+    memcpy(buffers[0], &writer->solver->mesh.splits.list[first], count * sizeof(struct split));
+    writer->checksums[SPLITS] += checkpoint_hash_chunk(1, &writer->splits, first, count, buffers);
     return ASHLAR_OK;
 }
 
@@ -84,18 +93,22 @@ static json_t *header_of(const struct writer *writer)
     const struct config *config = &solver->config;
     const struct mesh *mesh = &solver->mesh;
     const bool moved = config->mesh.moved;
-    return json_pack(
-        "{ss ss si si si so sI sI so so so sO so so so* so* sO so* so* so* so}", "program_version", ashlar_version(),
+    json_t *header = json_pack(
+        "{ss ss si si si so sI sI so so sO so so so* so* sO so* so* so* so}", "program_version", ashlar_version(),
         "precision", config->options.single_precision ? "single" : "double", "dimension", mesh->dimension, "degree",
         config->degree, "base_level", config->mesh.base_level, "variables",
         json_words(config->equations->conserved_names), "trees", (json_int_t)mesh->trees.count, "elements",
-        (json_int_t)mesh->global_elements, "identity", checkpoint_identity(config), "first_forest",
-        json_hash(mesh->first_forest), "totals_start", json_numbers(config->equations->variables, solver->totals_start),
-        "frames", writer->frames, "trees_checksum", json_hash(writer->checksums[TREES]), "elements_checksum",
-        json_hash(writer->checksums[ELEMENTS]), "moved_shapes", moved ? json_integer(writer->shape_share.total) : NULL,
-        "moved_shapes_checksum", moved ? json_hash(writer->checksums[SHAPES]) : NULL, "run", writer->run_id,
-        "case_file", real_path_of(config->path), "folder", real_path_of(config->options.output), "fields",
-        fields_of(writer), "steps", solver_describe_record(solver));
+        (json_int_t)mesh->global_elements, "identity", checkpoint_identity(config), "totals_start",
+        json_numbers(config->equations->variables, solver->totals_start), "frames", writer->frames, "trees_checksum",
+        json_hash(writer->checksums[TREES]), "elements_checksum", json_hash(writer->checksums[ELEMENTS]),
+        "moved_shapes", moved ? json_integer(writer->shape_share.total) : NULL, "moved_shapes_checksum",
+        moved ? json_hash(writer->checksums[SHAPES]) : NULL, "run", writer->run_id, "case_file",
+        real_path_of(config->path), "folder", real_path_of(config->options.output), "fields", fields_of(writer),
+        "steps", solver_describe_record(solver));
+    json_object_update_new(header, json_pack("{si sb si so}", "shape_level", config->mesh.shape_level, "exact_volumes",
+                                             config->mesh.exact_volumes, "splits", mesh->splits.count,
+                                             "splits_checksum", json_hash(writer->checksums[SPLITS])));
+    return header;
 }
 
 static void write_header(struct h5_file *file, const struct writer *writer)
@@ -111,8 +124,7 @@ static void write_header(struct h5_file *file, const struct writer *writer)
         h5_put_array(file, "header", H5T_NATIVE_UCHAR, (int)strlen(header), header);
         h5_put_array(file, "case", H5T_NATIVE_UCHAR, (int)strlen(case_text), case_text);
         h5_put_label(file, "format", "Ashlar checkpoint");
-        h5_put_attribute(file, "format_version", H5T_NATIVE_INT, 0,
-                         &(int){solver->config.mesh.moved ? MOVED_FORMAT : PLAIN_FORMAT});
+        h5_put_attribute(file, "format_version", H5T_NATIVE_INT, 0, &(int){NEWEST_FORMAT});
         h5_put_attribute(file, "time", H5T_NATIVE_DOUBLE, 0, &solver->time);
         h5_put_attribute(file, "step", H5T_NATIVE_INT64, 0, &solver->steps);
         h5_put_attribute(file, "header_checksum", H5T_NATIVE_UINT64, 0, &checksum);
@@ -130,6 +142,8 @@ ashlar_status checkpoint_write(struct solver *solver, json_t *run_id, json_t *fr
         .run_id = run_id,
         .frames = frames,
         .shapes = checkpoint_shape_column(mesh->dimension, config->degree),
+        .splits = checkpoint_split_column(),
+        .split_share = h5_even_share(solver->comm, mesh->splits.count),
         .tree_share = h5_even_share(solver->comm, mesh->trees.count),
         .shape_share = h5_even_share(solver->comm, config->mesh.moved ? mesh_base_elements(mesh) : 0),
     };
@@ -137,7 +151,8 @@ ashlar_status checkpoint_write(struct solver *solver, json_t *run_id, json_t *fr
     checkpoint_element_columns(mesh->dimension, config->degree, config->equations->variables, writer.elements);
     double bytes = h5_table_bytes(TREE_COLUMNS, writer.trees, mesh->trees.count) +
                    h5_table_bytes(ELEMENT_COLUMNS, writer.elements, mesh->global_elements) +
-                   h5_table_bytes(1, &writer.shapes, writer.shape_share.total) + (double)strlen(config->text);
+                   h5_table_bytes(1, &writer.shapes, writer.shape_share.total) +
+                   h5_table_bytes(1, &writer.splits, mesh->splits.count) + (double)strlen(config->text);
     struct path datasets[MOST_FIELDS];
     for (int i = FIRST_ADDED_FIELD; i < solver->field_count; i++)
         if (solver->fields[i].stored) {
@@ -155,6 +170,8 @@ ashlar_status checkpoint_write(struct solver *solver, json_t *run_id, json_t *fr
             h5_transfer_table(&file, 1, &writer.fields[writer.field], element_share(mesh), fill_field, &writer);
     if (config->mesh.moved)
         h5_transfer_table(&file, 1, &writer.shapes, writer.shape_share, fill_shapes, &writer);
+    if (mesh->splits.count > 0)
+        h5_transfer_table(&file, 1, &writer.splits, writer.split_share, fill_splits, &writer);
     MPI_Allreduce(MPI_IN_PLACE, writer.checksums, TABLES, MPI_UINT64_T, MPI_SUM, solver->comm);
     write_header(&file, &writer);
     return h5_close(&file);

@@ -1,7 +1,9 @@
 /* Matches the mesh's boundary faces with the case's boundary sections. */
-#include "mesh/mesh.h"
+#include "mesh/boundaries.h"
 
+#include "base/numbers.h"
 #include "base/words.h"
+#include "basis/tensor.h"
 
 #include <math.h>
 
@@ -38,6 +40,14 @@ ashlar_status mesh_check_boundary_names(const struct mesh *mesh)
     return ASHLAR_OK;
 }
 
+static bool is_on(const struct boundary_config *section, struct boundary_aliases aliases)
+{
+    bool holds = !section->on;
+    for (int i = 0; i < aliases.count && !holds; i++)
+        holds = words_find(section->on, aliases.names[i]) >= 0;
+    return holds;
+}
+
 ashlar_status mesh_boundary_section(const struct mesh *mesh, struct leaf leaf, int face, int *section)
 {
     const struct boundary_aliases aliases = tree_boundary(&mesh->trees, leaf.tree, face);
@@ -49,10 +59,7 @@ ashlar_status mesh_boundary_section(const struct mesh *mesh, struct leaf leaf, i
 
     for (*section = 0; *section < mesh->config->boundary_count; ++*section) {
         const struct boundary_config *candidate = &mesh->config->boundaries[*section];
-        bool holds = !candidate->on;
-        for (int i = 0; i < aliases.count && !holds; i++)
-            holds = words_find(candidate->on, aliases.names[i]) >= 0;
-        if (!holds)
+        if (!is_on(candidate, aliases))
             continue;
         double applies = 1;
         if (candidate->where.outputs)
@@ -68,4 +75,49 @@ ashlar_status mesh_boundary_section(const struct mesh *mesh, struct leaf leaf, i
                      "[boundary] for all that remain. The mesh's boundaries are: %s",
                      name, place_text(mesh->dimension, centre, 1, 0).text, name,
                      words_join(mesh->trees.boundary_names).text);
+}
+
+enum { SPOTS = 16 };
+
+/* Fills spots[dimension][SPOTS^(dimension - 1)]. They keep off the face's rim, where `where` may well change. */
+static void spread_spots(const struct mesh *mesh, int32_t slot, double *spots)
+{
+    double references[SPOTS];
+    double matrix[SPOTS * MAX_POINTS];
+    for (int i = 0; i < SPOTS; i++)
+        references[i] = 0.99 * (2.0 * i / (SPOTS - 1) - 1);
+    interpolation_matrix(mesh->basis.points, mesh->basis.nodes, SPOTS, references, matrix);
+
+    const int count = integer_power(SPOTS, mesh->dimension - 1);
+    double coordinates[3 * MAX_FACE_NODES];
+    mesh_face_coordinates(mesh, slot, coordinates);
+    for (int m = 0; m < mesh->dimension; m++) {
+        /* A coordinate that is the same all over the face keeps its bits. */
+        double *values = &coordinates[m * mesh->face_nodes];
+        const double first = values[0];
+        for (int node = 0; node < mesh->face_nodes; node++)
+            values[node] -= first;
+        tensor_apply(mesh->dimension - 1, SPOTS, mesh->basis.points, (const double *const[]){matrix, matrix, matrix},
+                     values, &spots[m * count]);
+        for (int i = 0; i < count; i++)
+            spots[m * count + i] += first;
+    }
+}
+
+bool mesh_where_cuts_face(const struct mesh *mesh, int section, int32_t slot, bool applies)
+{
+    const struct boundary_config *boundary = &mesh->config->boundaries[section];
+    const struct trace owner = mesh->faces.owners[slot];
+    if (!boundary->where.outputs ||
+        !is_on(boundary, tree_boundary(&mesh->trees, mesh->leaves.list[owner.index].tree, owner.face)))
+        return false;
+    const int count = integer_power(SPOTS, mesh->dimension - 1);
+    double spots[3 * SPOTS * SPOTS];
+    double values[SPOTS * SPOTS];
+    spread_spots(mesh, slot, spots);
+    formula_evaluate(&boundary->where, (struct formula_points){mesh->dimension, count, spots}, values);
+    for (int i = 0; i < count; i++)
+        if ((values[i] != 0) != applies)
+            return true;
+    return false;
 }

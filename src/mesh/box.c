@@ -9,7 +9,6 @@
 #include <stdlib.h>
 
 struct box {
-    double nodes[MAX_POINTS];
     int32_t (*cells)[3];
     const char *names[MAX_FACES + 1];
 };
@@ -21,7 +20,7 @@ double box_coordinate(const struct mesh_config *config, int axis, double cells)
     return config->min[axis] + (config->max[axis] - config->min[axis]) * cells / config->cells[axis];
 }
 
-static void sample_box(const struct trees *trees, int32_t tree, double *coordinates)
+static void sample_box(const struct trees *trees, struct leaf leaf, double *coordinates)
 {
     const struct box *box = trees->shape;
     const struct formula *map = &trees->config->map;
@@ -30,9 +29,10 @@ static void sample_box(const struct trees *trees, int32_t tree, double *coordina
     double unmapped[3 * MAX_NODES];
     double *plain = map->outputs ? unmapped : coordinates;
     for (int node = 0; node < count; node++)
-        for (int k = 0, rest = node; k < trees->dimension; k++, rest /= points)
-            plain[k * count + node] =
-                box_coordinate(trees->config, k, box->cells[tree][k] + (box->nodes[rest % points] + 1) / 2);
+        for (int k = 0, rest = node; k < trees->dimension; k++, rest /= points) {
+            const double in_tree = leaf_reference(leaf, leaf.level, k, trees->nodes[rest % points]);
+            plain[k * count + node] = box_coordinate(trees->config, k, box->cells[leaf.tree][k] + (in_tree + 1) / 2);
+        }
     if (map->outputs)
         formula_evaluate(map, (struct formula_points){trees->dimension, count, plain}, coordinates);
 }
@@ -84,15 +84,17 @@ static void connect(struct trees *trees, struct box *box, int32_t *tree_of_cell)
     }
 }
 
-/* Whether a tree's lower face is a shifted copy of the face that it meets. */
-static bool faces_match(const struct trees *trees, int32_t tree, int face)
+/* Whether the face of a leaf at its tree's lower side is a shifted copy of the face that it meets. */
+static bool faces_match(const struct trees *trees, struct leaf leaf, int face)
 {
     const int points = trees->degree + 1;
     const int count = integer_power(points, trees->dimension);
     double own[3 * MAX_NODES];
     double other[3 * MAX_NODES];
-    sample_box(trees, tree, own);
-    sample_box(trees, tree_face_at(trees, tree, face)->tree, other);
+    sample_box(trees, leaf, own);
+    leaf.tree = tree_face_at(trees, leaf.tree, face)->tree;
+    leaf.at[face / 2] = (1 << leaf.level) - 1;
+    sample_box(trees, leaf, other);
 
     double mismatch = 0;
     double size = 0;
@@ -108,11 +110,26 @@ static bool faces_match(const struct trees *trees, int32_t tree, int face)
     return mismatch <= 1e-9 * size;
 }
 
+/* On the level that samples the map. */
+static bool sides_match(const struct trees *trees, int32_t tree, int axis)
+{
+    const int level = trees->config->shape_level;
+    for (int64_t number = 0; number < INT64_C(1) << (level * (trees->dimension - 1)); number++) {
+        const struct leaf on_side = leaf_with_number(trees->dimension - 1, level, number);
+        struct leaf leaf = {tree, level};
+        for (int k = 0; k < trees->dimension - 1; k++)
+            leaf.at[k + (k >= axis)] = on_side.at[k];
+        if (!faces_match(trees, leaf, 2 * axis))
+            return false;
+    }
+    return true;
+}
+
 static ashlar_status check_periodic_map(const struct trees *trees, const struct box *box)
 {
     for (int axis = 0; axis < trees->dimension; axis++)
         for (int32_t tree = 0; tree < trees->count && trees->config->periodic[axis]; tree++)
-            if (box->cells[tree][axis] == 0 && !faces_match(trees, tree, 2 * axis))
+            if (box->cells[tree][axis] == 0 && !sides_match(trees, tree, axis))
                 return BAD_INPUT(trees->config->shape_origin,
                                  "the box is periodic in %c, but after the map its two %c sides are not shifted copies "
                                  "of each other; make the map periodic, or give those sides a boundary condition",
@@ -126,10 +143,8 @@ ashlar_status box_create(struct pool *pool, struct trees *trees)
     struct box *box = NULL;
     TRY(ALLOCATE(pool, box, 1));
     TRY(ALLOCATE(pool, box->cells, trees->count));
-    double weights[MAX_POINTS];
-    lobatto_rule(trees->degree + 1, box->nodes, weights);
     trees->shape = box;
-    trees->sample = sample_box;
+    trees->sample_leaf = sample_box;
     trees->boundary_names = box->names;
 
     for (int32_t i = 0; i < trees->count; i++) {

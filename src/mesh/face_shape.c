@@ -21,7 +21,7 @@ void mesh_face_normals(const struct mesh *mesh, int32_t slot, double *normals)
         normals[dimension] = geometry_cell(mesh->geometry, leaf).area[axis];
         return;
     }
-    const double *metrics = &geometry_shape(mesh->geometry, leaf)->metrics[axis * dimension * mesh->nodes];
+    const double *metrics = &geometry_metrics(mesh->geometry, leaf)[axis * dimension * mesh->nodes];
     for (int node = 0; node < mesh->face_nodes; node++) {
         const double *metric = &metrics[element_node(mesh, owner, node)];
         double squared = 0;

@@ -1,26 +1,7 @@
 /* The p4est forest, behind one interface for 2D and 3D. Functions that change or scan it are collective. */
 #pragma once
 
-#include "base/hash.h"
 #include "mesh/trees.h"
-
-#include <string.h>
-
-/* An element's place in the forest. `at` counts elements of its own level from the tree's lower corner. */
-struct leaf {
-    int32_t tree, level;
-    int32_t at[3];
-};
-
-static inline bool same_leaf(struct leaf a, struct leaf b) { return memcmp(&a, &b, sizeof a) == 0; }
-
-static inline uint64_t hash_leaf(struct leaf leaf)
-{
-    uint64_t hash = hash_word(hash_word(0, (uint64_t)leaf.tree), (uint64_t)leaf.level);
-    for (int k = 0; k < 3; k++)
-        hash = hash_word(hash, (uint64_t)leaf.at[k]);
-    return hash;
-}
 
 /* This rank's leaves, followed by the other ranks' leaves that share a face with one of them. */
 struct leaves {

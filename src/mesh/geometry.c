@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "basis/tensor.h"
+#include "basis/volume.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -27,13 +28,16 @@ ashlar_status geometry_init(struct geometry *geometry, struct pool *pool, const 
         .nodes = integer_power(basis->points, trees->dimension),
         .base_level = base_level,
         .local_metrics = trees->config->local_metrics,
-        .tree = -1,
+        .sampled.tree = -1,
         .ancestor.tree = -1,
         .leaf.tree = -1,
+        .whole.tree = -1,
     };
-    double weights[MAX_POINTS];
-    lobatto_rule(trees->degree + 1, geometry->tree_nodes, weights);
-    TRY(ALLOCATE(pool, geometry->tree_coordinates, 3 * MAX_NODES));
+    if (geometry->dimension == 3) {
+        TRY(ALLOCATE(pool, geometry->volume_rule, 1));
+        volume_rule_init(geometry->volume_rule, basis);
+    }
+    TRY(ALLOCATE(pool, geometry->sampled_coordinates, 3 * MAX_NODES));
     TRY(ALLOCATE(pool, geometry->scratch, WORK_ARRAYS * geometry->nodes));
     TRY(allocate_shape(pool, geometry->nodes, &geometry->ancestor_shape));
     return allocate_shape(pool, geometry->nodes, &geometry->shape);
@@ -81,12 +85,11 @@ static void restrict_to(const struct geometry *geometry, struct leaf leaf, int l
                         int fields, const double *values, double *result)
 {
     const struct basis *basis = geometry->basis;
-    const int parts = 1 << levels;
     double matrices[3][MAX_POINTS * MAX_POINTS];
     for (int k = 0; k < geometry->dimension; k++) {
         double targets[MAX_POINTS];
         for (int i = 0; i < basis->points; i++)
-            targets[i] = (2 * (leaf.at[k] % parts) + 1 - parts + basis->nodes[i]) / parts;
+            targets[i] = leaf_reference(leaf, levels, k, basis->nodes[i]);
         interpolation_matrix(points, nodes, basis->points, targets, matrices[k]);
     }
     const int count = integer_power(points, geometry->dimension);
@@ -99,14 +102,12 @@ static void restrict_to(const struct geometry *geometry, struct leaf leaf, int l
 void geometry_move(struct geometry *geometry, const double *shapes)
 {
     geometry->moved = shapes;
-    geometry->ancestor.tree = geometry->leaf.tree = -1;
+    geometry->ancestor.tree = geometry->leaf.tree = geometry->whole.tree = -1;
 }
 
 struct leaf geometry_ancestor(const struct geometry *geometry, struct leaf leaf)
 {
-    const int levels = leaf.level - geometry->base_level;
-    return (struct leaf){
-        leaf.tree, geometry->base_level, {leaf.at[0] >> levels, leaf.at[1] >> levels, leaf.at[2] >> levels}};
+    return leaf_ancestor(leaf, geometry->base_level);
 }
 
 int64_t geometry_shape_offset(const struct geometry *geometry, struct leaf leaf)
@@ -127,11 +128,17 @@ static void locate_ancestor(struct geometry *geometry, struct leaf ancestor)
                sizeof(double) * geometry->dimension * geometry->nodes);
         return;
     }
-    if (geometry->tree != ancestor.tree)
-        geometry->trees->sample(geometry->trees, ancestor.tree, geometry->tree_coordinates);
-    geometry->tree = ancestor.tree;
-    restrict_to(geometry, ancestor, ancestor.level, geometry->trees->degree + 1, geometry->tree_nodes,
-                geometry->dimension, geometry->tree_coordinates, geometry->ancestor_shape.coordinates);
+    const struct trees *trees = geometry->trees;
+    const struct leaf sampled = leaf_ancestor(ancestor, trees->config->shape_level);
+    if (!same_leaf(geometry->sampled, sampled)) {
+        if (sampled.level == 0)
+            trees->sample(trees, sampled.tree, geometry->sampled_coordinates);
+        else
+            trees->sample_leaf(trees, sampled, geometry->sampled_coordinates);
+    }
+    geometry->sampled = sampled;
+    restrict_to(geometry, ancestor, ancestor.level - sampled.level, trees->degree + 1, trees->nodes,
+                geometry->dimension, geometry->sampled_coordinates, geometry->ancestor_shape.coordinates);
 }
 
 static void locate_curved(struct geometry *geometry)
@@ -153,7 +160,7 @@ const double *geometry_coordinates(struct geometry *geometry, struct leaf leaf)
 {
     if (!same_leaf(geometry->leaf, leaf)) {
         geometry->leaf = leaf;
-        geometry->measured = false;
+        geometry->measured = geometry->scaled = false;
         if (geometry_is_cartesian(geometry))
             locate_cartesian(geometry);
         else
@@ -232,11 +239,9 @@ static void inherit_metrics(struct geometry *geometry, int levels)
     set_jacobian(geometry, &geometry->shape);
 }
 
-const struct shape *geometry_shape(struct geometry *geometry, struct leaf leaf)
+static void measure(struct geometry *geometry, struct leaf leaf)
 {
     geometry_coordinates(geometry, leaf);
-    if (geometry->measured)
-        return &geometry->shape;
     if (geometry_is_cartesian(geometry))
         measure_cartesian(geometry);
     else if (leaf.level == geometry->base_level || geometry->local_metrics)
@@ -244,6 +249,49 @@ const struct shape *geometry_shape(struct geometry *geometry, struct leaf leaf)
     else
         inherit_metrics(geometry, leaf.level - geometry->base_level);
     geometry->measured = true;
+}
+
+const double *geometry_metrics(struct geometry *geometry, struct leaf leaf)
+{
+    if (!geometry->measured || !same_leaf(geometry->leaf, leaf))
+        measure(geometry, leaf);
+    return geometry->shape.metrics;
+}
+
+/* Measures a leaf, and gives its exact volume over that of its nodes. */
+static double volume_correction(struct geometry *geometry, struct leaf leaf)
+{
+    measure(geometry, leaf);
+    return volume_rule_correction(geometry->volume_rule, GRADIENT(0, 0), geometry->shape.jacobian);
+}
+
+/* Measures a leaf, and gives the factor on J with which a family has its parent's volume. Where the mesh adapts, all
+ * volumes are exact. Elsewhere the parts of an element that a restart has split share the volume that it had. */
+static double volume_factor(struct geometry *geometry, struct leaf leaf)
+{
+    if (geometry->volume_rule && !geometry_is_cartesian(geometry)) {
+        if (geometry->trees->config->exact_volumes)
+            return volume_correction(geometry, leaf);
+        const struct leaf whole = geometry->splits ? splits_before_restarts(geometry->splits, leaf) : leaf;
+        if (whole.level < leaf.level) {
+            if (!same_leaf(geometry->whole, whole))
+                geometry->whole_share = 1 / volume_correction(geometry, whole);
+            geometry->whole = whole;
+            return geometry->whole_share * volume_correction(geometry, leaf);
+        }
+    }
+    geometry_metrics(geometry, leaf);
+    return 1;
+}
+
+const struct shape *geometry_shape(struct geometry *geometry, struct leaf leaf)
+{
+    if (geometry->scaled && same_leaf(geometry->leaf, leaf))
+        return &geometry->shape;
+    const double factor = volume_factor(geometry, leaf);
+    for (int node = 0; factor != 1 && node < geometry->nodes; node++)
+        geometry->shape.jacobian[node] *= factor;
+    geometry->scaled = true;
     return &geometry->shape;
 }
 

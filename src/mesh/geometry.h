@@ -1,10 +1,11 @@
-/* The shape of any leaf, from its tree's polynomial or a table of moved shapes. Every rank gets the same bits for a
- * leaf, its own or not. */
+/* The shape of any leaf, from the polynomial of its tree or of its ancestor, or from a table of moved shapes. Every
+ * rank gets the same bits for a leaf, its own or not. */
 #pragma once
 
 #include "base/portable.h"
 #include "basis/basis.h"
 #include "mesh/forest.h"
+#include "mesh/splits.h"
 
 /* Arrays over the nodes of one element. */
 struct shape {
@@ -22,12 +23,16 @@ struct geometry {
     bool local_metrics;
     const double *moved; /* [element of the base level][component][node], in place of the trees' shapes; or NULL */
 
-    int32_t tree; /* whose nodes are in tree_coordinates */
-    double *tree_coordinates;
-    double tree_nodes[MAX_POINTS];
+    const struct splits *splits; /* or NULL */
+
+    struct leaf sampled; /* whose nodes, of the trees' degree, are in sampled_coordinates */
+    double *sampled_coordinates;
     struct leaf ancestor, leaf; /* whose shapes follow */
     struct shape ancestor_shape, shape;
-    bool ancestor_measured, measured;
+    bool ancestor_measured, measured, scaled;
+    struct volume_rule *volume_rule; /* in 3D */
+    struct leaf whole;               /* the latest element that a restart has split, */
+    double whole_share;              /* and its nodes' volume over its exact one */
     double *scratch;
 };
 
@@ -49,6 +54,9 @@ int64_t geometry_shape_offset(const struct geometry *geometry, struct leaf leaf)
 const double *geometry_coordinates(struct geometry *geometry, struct leaf leaf);
 
 const struct shape *geometry_shape(struct geometry *geometry, struct leaf leaf);
+
+/* The shape's `metrics` alone, which may cost less. */
+const double *geometry_metrics(struct geometry *geometry, struct leaf leaf);
 
 /* The derivative of nodal values along a physical axis. */
 void shape_derivative(const struct geometry *geometry, const struct shape *shape, int axis, const double *values,

@@ -14,6 +14,9 @@ static const double MOST_TREES = 3e8;
 /* Every rank holds every tree: p4est's structure for it, its connectivity twice, and what joins them. */
 static const double BYTES_PER_TREE = 600;
 
+/* Every rank holds every split of a [refine] section, and two lists of them while they grow. */
+static const double BYTES_PER_SPLIT = 2 * sizeof(struct split);
+
 /* Every rank holds every moved shape, and two sets of them while they move again. */
 static double bytes_per_shape(const struct mesh *mesh) { return 2.0 * sizeof(double) * mesh->dimension * mesh->nodes; }
 
@@ -23,7 +26,9 @@ static ashlar_status check_fit(const struct mesh *mesh, const char *origin, doub
     const double trees = trees_count(mesh->config);
     const double share = ceil(elements / rank_count(mesh->comm));
     const double shapes = mesh->config->moved ? ldexp(trees, mesh->dimension * mesh->config->base_level) : 0;
-    const double host = share * budget->bytes_per_element + trees * BYTES_PER_TREE + shapes * bytes_per_shape(mesh);
+    const double shared =
+        trees * BYTES_PER_TREE + shapes * bytes_per_shape(mesh) + mesh->splits.count * BYTES_PER_SPLIT;
+    const double host = share * budget->bytes_per_element + shared;
     const double device = share * budget->device_bytes_per_element;
     if (host > budget->free_bytes || device > budget->free_device_bytes) {
         const bool on_host = host > budget->free_bytes;
@@ -63,48 +68,6 @@ ashlar_status mesh_plant(struct mesh *mesh, MPI_Comm comm, const struct mesh_con
     basis_init(&mesh->basis, degree);
     TRY(mesh_check_size(mesh, config->size_origin, ldexp(trees_count(config), config->level * config->dimension)));
     return agree(comm, trees_create(&mesh->pool, config, &mesh->trees));
-}
-
-static ashlar_status flag_region(struct mesh *mesh, const struct formula *where, struct pool *scratch, int8_t **flags,
-                                 int64_t *elements_after)
-{
-    const int32_t count = mesh->forest->methods->local_count(mesh->forest);
-    struct leaf *leaves = NULL;
-    TRY(ALLOCATE(scratch, leaves, count));
-    TRY(ALLOCATE(scratch, *flags, count));
-    mesh->forest->methods->list_local(mesh->forest, leaves);
-
-    for (int32_t i = 0; i < count; i++) {
-        double centre[3];
-        double inside = 0;
-        geometry_position(mesh->geometry, leaves[i], (const double[3]){0}, centre);
-        formula_evaluate(where, (struct formula_points){mesh->dimension, 1, centre}, &inside);
-        if (isnan(inside))
-            return BAD_INPUT(where->origins[0], "'where' is NaN at %s", place_text(mesh->dimension, centre, 1, 0).text);
-        if (inside != 0 && leaves[i].level == deepest_level(mesh->dimension))
-            return BAD_INPUT(where->origins[0],
-                             "this refines past level %d, the deepest there is; use more cells and "
-                             "fewer levels",
-                             leaves[i].level);
-        (*flags)[i] = (int8_t)(inside != 0);
-        *elements_after += inside != 0 ? 1 << mesh->dimension : 1;
-    }
-    return ASHLAR_OK;
-}
-
-static ashlar_status refine_region(struct mesh *mesh, const struct formula *where)
-{
-    SCRATCH(scratch);
-    int8_t *flags = NULL;
-    int64_t elements = 0;
-    TRY(agree(mesh->comm, flag_region(mesh, where, scratch, &flags, &elements)));
-    TRY(mesh_check_size(mesh, where->origins[0], (double)count_over_ranks(mesh->comm, elements)));
-
-    struct forest *forest = mesh->forest;
-    forest->methods->adapt(forest, flags, false);
-    forest->methods->partition(forest, false);
-    const int64_t balanced = count_over_ranks(mesh->comm, forest->methods->local_count(forest));
-    return mesh_check_size(mesh, where->origins[0], (double)balanced);
 }
 
 static ashlar_status refuse_inverted(const struct mesh *mesh, struct leaf leaf, const char *place, double jacobian)
@@ -201,33 +164,16 @@ static ashlar_status create_geometry(struct mesh *mesh)
     TRY(ALLOCATE(&mesh->pool, mesh->node_weights, mesh->nodes));
     tensor_weights(mesh->dimension, mesh->basis.points, mesh->basis.weights, mesh->node_weights);
     TRY(ALLOCATE(&mesh->pool, mesh->geometry, 1));
-    return geometry_init(mesh->geometry, &mesh->pool, &mesh->trees, &mesh->basis, mesh->config->base_level);
-}
-
-static ashlar_status hash_forest(struct mesh *mesh)
-{
-    SCRATCH(scratch);
-    const int32_t count = mesh->forest->methods->local_count(mesh->forest);
-    struct leaf *leaves = NULL;
-    TRY(agree(mesh->comm, ALLOCATE(scratch, leaves, count)));
-    mesh->forest->methods->list_local(mesh->forest, leaves);
-    for (int32_t i = 0; i < count; i++)
-        mesh->first_forest += hash_leaf(leaves[i]);
-    MPI_Allreduce(MPI_IN_PLACE, &mesh->first_forest, 1, MPI_UINT64_T, MPI_SUM, mesh->comm);
+    TRY(geometry_init(mesh->geometry, &mesh->pool, &mesh->trees, &mesh->basis, mesh->config->base_level));
+    mesh->geometry->splits = &mesh->splits;
     return ASHLAR_OK;
 }
 
 ashlar_status mesh_grow(struct mesh *mesh)
 {
-    const struct mesh_config *config = mesh->config;
     const struct forest_methods *methods = mesh->dimension == 2 ? &forest_2d : &forest_3d;
     TRY(agree(mesh->comm, create_geometry(mesh)));
-    TRY(methods->create(mesh->comm, &mesh->trees, config->level, &mesh->forest));
-
-    for (int i = 0; i < config->refinement_count; i++)
-        for (int pass = 0; pass < config->refinements[i].times; pass++)
-            TRY(refine_region(mesh, &config->refinements[i].where));
-    return hash_forest(mesh);
+    return methods->create(mesh->comm, &mesh->trees, mesh->config->level, &mesh->forest);
 }
 
 static ashlar_status lay_out_in_place(struct mesh *mesh)
@@ -265,5 +211,6 @@ void mesh_destroy(struct mesh *mesh)
     mesh->forest = NULL;
     pool_free(&mesh->layout_pool);
     pool_free(&mesh->moved_pool);
+    pool_free(&mesh->splits.pool);
     pool_free(&mesh->pool);
 }

@@ -22,7 +22,7 @@ struct mesh {
     struct trees trees;
     struct geometry *geometry;
     struct forest *forest;
-    uint64_t first_forest; /* a hash of the leaves that the case gives */
+    struct splits splits;
     double *node_weights;
     int32_t *trace_nodes; /* see trace_table() */
     struct pool pool;
@@ -42,7 +42,7 @@ struct mesh {
  * one fails. */
 ashlar_status mesh_plant(struct mesh *mesh, MPI_Comm comm, const struct mesh_config *config, int degree,
                          struct mesh_budget budget);
-ashlar_status mesh_grow(struct mesh *mesh);
+ashlar_status mesh_grow(struct mesh *mesh);    /* to mesh.level; mesh/regions.h refines it further */
 ashlar_status mesh_lay_out(struct mesh *mesh); /* shares the forest out evenly first */
 
 /* Collective. Lays the same elements out with these shapes for the base level or, for NULL, with their trees'. */

@@ -26,21 +26,24 @@ static void patch_axes(int patch, int axes[3])
     axes[1] = (axes[2] + 1 + patch % 2) % 3;
 }
 
-static void sample_shell(const struct trees *trees, int32_t tree, double *coordinates)
+static void sample_shell(const struct trees *trees, struct leaf leaf, double *coordinates)
 {
     const struct mesh_config *config = trees->config;
-    const double *nodes = trees->shape;
-    const struct shell_cell cell = cell_of(config, tree);
+    const struct shell_cell cell = cell_of(config, leaf.tree);
     const int points = trees->degree + 1;
     const int count = points * points * points;
     const int edge = config->cells[0];
     int axes[3];
     patch_axes(cell.patch, axes);
+    double nodes[3][MAX_POINTS];
+    for (int k = 0; k < 3; k++)
+        for (int i = 0; i < points; i++)
+            nodes[k][i] = leaf_reference(leaf, leaf.level, k, trees->nodes[i]);
 
     for (int node = 0; node < count; node++) {
-        const double a = tan(M_PI / 4 * (2 * cell.i + 1 - edge + nodes[node % points]) / edge);
-        const double b = tan(M_PI / 4 * (2 * cell.j + 1 - edge + nodes[node / points % points]) / edge);
-        const double height = (cell.layer + (nodes[node / points / points] + 1) / 2) / config->cells[1];
+        const double a = tan(M_PI / 4 * (2 * cell.i + 1 - edge + nodes[0][node % points]) / edge);
+        const double b = tan(M_PI / 4 * (2 * cell.j + 1 - edge + nodes[1][node / points % points]) / edge);
+        const double height = (cell.layer + (nodes[2][node / points / points] + 1) / 2) / config->cells[1];
         const double radius = config->radii[0] + (config->radii[1] - config->radii[0]) * height;
         const double scale = radius / sqrt(1 + a * a + b * b);
         coordinates[axes[0] * count + node] = scale * a;
@@ -65,12 +68,7 @@ static int64_t vertex_of(const struct mesh_config *config, struct shell_cell cel
 ashlar_status shell_create(struct pool *pool, struct trees *trees)
 {
     static const char *const names[] = {"inner", "outer", NULL};
-    double *nodes = NULL;
-    double weights[MAX_POINTS];
-    TRY(ALLOCATE(pool, nodes, MAX_POINTS));
-    lobatto_rule(trees->degree + 1, nodes, weights);
-    trees->shape = nodes;
-    trees->sample = sample_shell;
+    trees->sample_leaf = sample_shell;
     trees->boundary_names = names;
 
     SCRATCH(scratch);

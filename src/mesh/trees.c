@@ -8,18 +8,32 @@ double trees_count(const struct mesh_config *config)
     return config->type == MESH_BOX ? (double)cells[0] * cells[1] * cells[2] : 6.0 * cells[0] * cells[0] * cells[1];
 }
 
+void trees_set_degree(struct trees *trees, int degree)
+{
+    double weights[MAX_POINTS];
+    trees->degree = degree;
+    lobatto_rule(degree + 1, trees->nodes, weights);
+}
+
+static void sample_whole(const struct trees *trees, int32_t tree, double *coordinates)
+{
+    trees->sample_leaf(trees, (struct leaf){.tree = tree}, coordinates);
+}
+
 ashlar_status trees_create(struct pool *pool, const struct mesh_config *config, struct trees *trees)
 {
     if (config->type == MESH_FILE) {
         *trees = *config->imported;
+        trees_set_degree(trees, trees->degree);
         return ASHLAR_OK;
     }
     *trees = (struct trees){
         .dimension = config->dimension,
         .count = (int32_t)trees_count(config),
-        .degree = config->geometry_degree,
+        .sample = sample_whole,
         .config = config,
     };
+    trees_set_degree(trees, config->geometry_degree);
     TRY(ALLOCATE(pool, trees->faces, (int64_t)trees->count * 2 * trees->dimension));
     return config->type == MESH_BOX ? box_create(pool, trees) : shell_create(pool, trees);
 }

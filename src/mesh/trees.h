@@ -4,6 +4,7 @@
 #include "base/pool.h"
 #include "case/config.h"
 #include "mesh/cell_label.h"
+#include "mesh/leaf.h"
 
 struct tree_face {
     int32_t tree;        /* the neighbour, or -1 on a boundary */
@@ -27,8 +28,11 @@ struct trees {
 
     /* Fills coordinates[dimension][(degree + 1)^dimension] at the Lobatto nodes. */
     void (*sample)(const struct trees *trees, int32_t tree, double *coordinates);
+    /* The same for any part of a tree, where a formula gives the shape. NULL for a mesh file. */
+    void (*sample_leaf)(const struct trees *trees, struct leaf leaf, double *coordinates);
     int degree;
-    const void *shape; /* for `sample` */
+    double nodes[MAX_POINTS]; /* of that degree */
+    const void *shape;        /* for both functions */
 
     const struct mesh_config *config;
     int32_t (*box_cells)[3]; /* each tree's place, if the mesh is Cartesian */
@@ -37,6 +41,9 @@ struct trees {
 double trees_count(const struct mesh_config *config);
 
 ashlar_status trees_create(struct pool *pool, const struct mesh_config *config, struct trees *trees);
+
+/* Only a box or a shell can be sampled at another degree than it was made with. */
+void trees_set_degree(struct trees *trees, int degree);
 
 ashlar_status box_create(struct pool *pool, struct trees *trees);
 ashlar_status shell_create(struct pool *pool, struct trees *trees);

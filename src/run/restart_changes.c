@@ -17,6 +17,7 @@
 
 struct comparison {
     struct pool *pool;
+    const struct mesh_config *mesh;
     struct ini cases[2]; /* the checkpoint's, and this run's */
 };
 
@@ -95,11 +96,24 @@ struct reach {
     const char *start_key, *dynamic_key; /* one of each, or NULL */
 };
 
-static void add_to_reach(struct reach *reach, const char *key)
+static bool is_of_added_region(const struct comparison *both, const char *key)
 {
-    if (matches(START_KEYS, key) && !(reach->start_key && matches("mesh.*", reach->start_key)))
+    for (int i = 0; i < both->mesh->refinement_count; i++) {
+        const struct refinement *region = &both->mesh->refinements[i];
+        const size_t length = strlen(region->section);
+        if (region->added && strncmp(key, region->section, length) == 0 && strrchr(key, '.') == key + length)
+            return true;
+    }
+    return false;
+}
+
+static void add_to_reach(const struct comparison *both, struct reach *reach, const char *key)
+{
+    const bool shapes_start =
+        matches(START_KEYS, key) && !matches("refine*.keep", key) && !is_of_added_region(both, key);
+    if (shapes_start && (!reach->start_key || matches("initial.*", reach->start_key)))
         reach->start_key = key;
-    else if (!matches(START_KEYS, key) && !matches(VIEW_KEYS, key))
+    else if (!shapes_start && !matches(VIEW_KEYS, key))
         reach->dynamic_key = key;
 }
 
@@ -117,7 +131,7 @@ static ashlar_status follow_definition(struct comparison *both, const struct ini
             if (!uses_any(entry->value, names))
                 continue;
             TRY(pool_print(both->pool, &key, "%s.%s", ini->sections[s].name, entry->key));
-            add_to_reach(reach, key);
+            add_to_reach(both, reach, key);
         }
     return ASHLAR_OK;
 }
@@ -126,7 +140,7 @@ static ashlar_status find_reach(struct comparison *both, const json_t *change, s
 {
     const char *key = text_at(change, "key");
     *reach = (struct reach){0};
-    add_to_reach(reach, key);
+    add_to_reach(both, reach, key);
 
     /* A definition that comes or goes does so with its users, whose own change is judged. */
     if (!matches("define.*", key) || !*text_at(change, "was") || !*text_at(change, "now"))
@@ -137,10 +151,10 @@ static ashlar_status find_reach(struct comparison *both, const json_t *change, s
 
 static bool is_automatic(const struct config *config) { return strcmp(config->options.restart, "auto") == 0; }
 
-/* Without `auto`, the user may want a finished state at another degree or precision. */
+/* Without `auto`, the user may want a finished state at another degree or precision, or refined. */
 static bool acts_without_a_step(const struct config *config, const char *key, struct reach reach)
 {
-    return !reach.dynamic_key || (!is_automatic(config) && matches("@(scheme.degree|precision)", key));
+    return !reach.dynamic_key || (!is_automatic(config) && matches("@(scheme.degree|precision|refine.*)", key));
 }
 
 static ashlar_status judge(struct comparison *both, const struct checkpoint *checkpoint, ashlar_simulation *simulation,
@@ -158,8 +172,9 @@ static ashlar_status judge(struct comparison *both, const struct checkpoint *che
         return BAD_INPUT(
             checkpoint->path.text,
             "%s is %.200s in the checkpoint and %.200s in the case, which would have no effect%s%s: a restart "
-            "takes its mesh and state from the checkpoint. Set it back, or start afresh with another --output",
-            key, was, now, reach.start_key == key ? "" : " on ", reach.start_key == key ? "" : reach.start_key);
+            "takes its mesh and state from the checkpoint. Set it back%s, or start afresh with another --output",
+            key, was, now, reach.start_key == key ? "" : " on ", reach.start_key == key ? "" : reach.start_key,
+            matches("refine.*", reach.start_key) ? " and add a [refine] section of another name" : "");
     if (ashlar_finished(simulation) && !acts_without_a_step(&simulation->solver.config, key, reach))
         return BAD_INPUT(
             checkpoint->path.text,
@@ -211,12 +226,10 @@ static ashlar_status compare(struct comparison *both, const struct checkpoint *c
 {
     const struct config *config = &simulation->solver.config;
     json_t *changes = simulation->output.changes;
-    const char *const texts[2] = {checkpoint->case_text, config->text};
-    for (int side = 0; side < 2; side++) {
-        char *copy = NULL;
-        TRY(pool_print(both->pool, &copy, "%s", texts[side]));
-        TRY(ini_parse(&both->cases[side], both->pool, checkpoint->path.text, copy));
-    }
+    char *copy = NULL;
+    TRY(checkpoint_parse_case(checkpoint, both->pool, &both->cases[0]));
+    TRY(pool_print(both->pool, &copy, "%s", config->text));
+    TRY(ini_parse(&both->cases[1], both->pool, checkpoint->path.text, copy));
     for (int side = 1; side >= 0; side--)
         for (int i = 0; i < both->cases[side].count; i++)
             TRY(list_section(both, side, &both->cases[side].sections[i], changes));
@@ -234,5 +247,7 @@ static ashlar_status compare(struct comparison *both, const struct checkpoint *c
 ashlar_status list_restart_changes(const struct checkpoint *checkpoint, ashlar_simulation *simulation)
 {
     SCRATCH(scratch);
-    return agree(simulation->solver.comm, compare(&(struct comparison){.pool = scratch}, checkpoint, simulation));
+    return agree(simulation->solver.comm,
+                 compare(&(struct comparison){.pool = scratch, .mesh = &simulation->solver.config.mesh}, checkpoint,
+                         simulation));
 }

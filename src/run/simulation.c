@@ -7,16 +7,25 @@
 #include "io/checkpoint.h"
 #include "measure/analysis.h"
 #include "mesh/import/import.h"
+#include "mesh/regions.h"
+#include "mesh/shape_level.h"
+#include "solver/mesh_warnings.h"
 #include "solver/review.h"
 
 static ashlar_status build_mesh(struct solver *solver, const struct checkpoint *restart, trees_editor *edit)
 {
-    const struct config *config = &solver->config;
+    struct config *config = &solver->config;
     struct mesh *mesh = &solver->mesh;
     TRY(mesh_plant(mesh, solver->comm, &config->mesh, config->degree, solver->placement.budget));
     if (edit)
         TRY(agree(solver->comm, edit(&mesh->pool, &mesh->trees)));
+    if (!restart->header && config->mesh.shape_level > 0) {
+        TRY(mesh_coarsest_true_level(mesh, &config->mesh.shape_level));
+        config->mesh.base_level = config->mesh.shape_level;
+    }
     TRY(mesh_grow(mesh));
+    if (!checkpoint_lists_splits(restart))
+        TRY(mesh_refine_regions(mesh));
     if (restart->header)
         TRY(checkpoint_restore_forest(restart, mesh));
     TRY(mesh_lay_out(mesh));
@@ -27,6 +36,7 @@ static ashlar_status build_mesh(struct solver *solver, const struct checkpoint *
 static ashlar_status set_state(struct solver *solver, const struct checkpoint *restart)
 {
     TRY(restart->header ? checkpoint_restore_state(restart, solver) : solver_set_initial_state(solver));
+    TRY(solver_refine_added_regions(solver));
     const ashlar_status status = solver_plan_step(solver);
     if (status == ASHLAR_UNPHYSICAL && restart->header)
         return BAD_INPUT(restart->path.text,
@@ -37,6 +47,7 @@ static ashlar_status set_state(struct solver *solver, const struct checkpoint *r
                          "too small beside its other energies, or a value is too large for this precision");
     TRY(status);
     TRY(agree(solver->comm, solver_check_formulas(solver)));
+    TRY(solver_warn_of_mesh(solver));
     return restart->header ? ASHLAR_OK : note_totals(solver);
 }
 
@@ -55,8 +66,9 @@ static ashlar_status set_up(ashlar_simulation *simulation, const ashlar_case *in
     TRY(share_text(&simulation->solver.pool, simulation->solver.comm, &config->text));
     TRY(output_check_folder(simulation));
     TRY(checkpoint_find(simulation->solver.comm, &config->options, simulation->output.warnings, restart));
+    config->mesh.exact_volumes = config->adapt.enabled;
     if (restart->header)
-        TRY(checkpoint_match_case(restart, config));
+        TRY(agree(simulation->solver.comm, checkpoint_match_case(restart, config)));
     TRY(placement_choose(simulation->solver.comm, config, &simulation->solver.placement));
     if (simulation->solver.placement.warning[0])
         add_warning(simulation->output.warnings, "%s", simulation->solver.placement.warning);

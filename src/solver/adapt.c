@@ -1,8 +1,9 @@
-/* One pass of adaptation: flag, change the forest, transfer the state, and share the elements out anew. */
+/* Changes the mesh under a state: flag, change the forest, transfer the state, and share the elements out anew. */
 #include "solver/solver.h"
 
 #include "base/numbers.h"
 #include "base/ranks.h"
+#include "mesh/regions.h"
 #include "solver/migration.h"
 #include "solver/targets.h"
 
@@ -33,15 +34,12 @@ static ashlar_status go_back(struct solver *solver, struct backend *old, struct 
     return solver_rebuild(solver, mesh->geometry->moved, saved);
 }
 
-ashlar_status solver_adapt(struct solver *solver, bool coarsens, bool *changed)
+/* Brings the fields to the forest, which has changed by a level at most. */
+static ashlar_status follow_forest(struct solver *solver, bool *changed)
 {
     SCRATCH(scratch);
     struct mesh *mesh = &solver->mesh;
-    int8_t *flags = NULL;
     struct remapping plan;
-    *changed = mesh->too_large = false;
-    TRY(solver_flags(solver, scratch, &flags));
-    TRY(change_forest(solver, flags, coarsens));
     TRY(agree(mesh->comm, mesh_plan_remapping(mesh, scratch, &plan)));
     if (count_over_ranks(mesh->comm, plan.family_count) == 0)
         return ASHLAR_OK;
@@ -57,4 +55,29 @@ ashlar_status solver_adapt(struct solver *solver, bool coarsens, bool *changed)
     solver->lost = status != ASHLAR_OK && go_back(solver, old, all, leaves, scratch) != ASHLAR_OK;
     old->methods->destroy(old);
     return status;
+}
+
+ashlar_status solver_adapt(struct solver *solver, bool coarsens, bool *changed)
+{
+    SCRATCH(scratch);
+    int8_t *flags = NULL;
+    *changed = solver->mesh.too_large = false;
+    TRY(solver_flags(solver, scratch, &flags));
+    TRY(change_forest(solver, flags, coarsens));
+    return follow_forest(solver, changed);
+}
+
+ashlar_status solver_refine_added_regions(struct solver *solver)
+{
+    for (int i = 0; i < solver->config.mesh.refinement_count; i++) {
+        const struct refinement *region = &solver->config.mesh.refinements[i];
+        bool changed = false;
+        for (int pass = 0; region->added && pass < region->times; pass++) {
+            TRY(mesh_split_region(&solver->mesh, i, solver->time));
+            TRY(follow_forest(solver, &changed));
+        }
+        if (region->added && !changed)
+            add_warning(solver->warnings, "the new [%s] splits none of the checkpoint's elements", region->section);
+    }
+    return ASHLAR_OK;
 }

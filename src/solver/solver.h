@@ -113,3 +113,6 @@ ashlar_status solver_rebuild(struct solver *solver, const double *shapes, double
 
 /* Collective. One pass of adaptation. */
 ashlar_status solver_adapt(struct solver *solver, bool coarsens, bool *changed);
+
+/* Collective. Applies the [refine] sections that a restart adds. */
+ashlar_status solver_refine_added_regions(struct solver *solver);

@@ -74,7 +74,9 @@ static ashlar_status set_flags(const struct solver *solver, const double *indica
         int level = 0;
         TRY(target_level(solver, leaf, indicators[element],
                          alphas && alphas[element] >= solver->config.adapt.shock_threshold, &level));
-        (*flags)[element] = (int8_t)compare_integers(level, leaf.level);
+        const bool stays = level < leaf.level && (leaf.level == mesh->config->base_level ||
+                                                  splits_keep(&mesh->splits, mesh->config, leaf_parent(leaf)));
+        (*flags)[element] = (int8_t)(stays ? 0 : compare_integers(level, leaf.level));
     }
     return ASHLAR_OK;
 }

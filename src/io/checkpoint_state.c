@@ -1,0 +1,173 @@
+/* Takes the fields from a checkpoint. At another degree each element keeps its mean, so a constant stays, and the
+ * totals stay wherever the elements keep their volumes. */
+#include "io/checkpoint.h"
+
+#include "base/numbers.h"
+#include "base/ranks.h"
+#include "basis/tensor.h"
+
+/* Volumes that differ by less than this share do so by round-off. */
+static const double SAME_VOLUME = 1e-10;
+
+/* The elements as the checkpoint's run had them. */
+struct stored_mesh {
+    struct mesh_config config;
+    struct trees trees;
+    struct basis basis;
+    struct geometry geometry;
+    double node_weights[MAX_NODES];
+};
+
+struct field_reader {
+    struct solver *solver;
+    int field;
+    struct stored_mesh *stored; /* NULL if it is the solver's */
+    double matrix[MAX_POINTS * MAX_POINTS];
+    double volume_change; /* the largest, relative */
+};
+
+static bool has_same_elements(const struct checkpoint *checkpoint, const struct config *config)
+{
+    return checkpoint->degree == config->degree && checkpoint->geometry_degree == config->mesh.geometry_degree &&
+           checkpoint->exact_volumes == config->mesh.exact_volumes;
+}
+
+static ashlar_status create_stored_mesh(const struct checkpoint *checkpoint, const struct mesh *mesh, struct pool *pool,
+                                        struct stored_mesh **result)
+{
+    TRY(ALLOCATE(pool, *result, 1));
+    struct stored_mesh *stored = *result;
+    stored->config = *mesh->config;
+    stored->config.shape_level = checkpoint->shape_level > 0 ? mesh->config->base_level : 0;
+    stored->config.exact_volumes = checkpoint->exact_volumes;
+    stored->trees = checkpoint_trees(checkpoint, mesh);
+    stored->trees.config = &stored->config;
+    basis_init(&stored->basis, checkpoint->degree);
+    tensor_weights(mesh->dimension, stored->basis.points, stored->basis.weights, stored->node_weights);
+    TRY(geometry_init(&stored->geometry, pool, &stored->trees, &stored->basis, mesh->config->base_level));
+    stored->geometry.splits = &mesh->splits;
+    return ASHLAR_OK;
+}
+
+/* Fills each node's share of a leaf's volume, and returns that volume. */
+static double share_volume(struct geometry *geometry, const double *node_weights, struct leaf leaf, double *shares)
+{
+    const double *jacobian = geometry_shape(geometry, leaf)->jacobian;
+    double volume = 0;
+    for (int node = 0; node < geometry->nodes; node++)
+        volume += node_weights[node] * jacobian[node];
+    for (int node = 0; node < geometry->nodes; node++)
+        shares[node] = node_weights[node] * jacobian[node] / volume;
+    return volume;
+}
+
+static double mean_above(int nodes, const double *shares, const double *values, double offset)
+{
+    double mean = 0;
+    for (int node = 0; node < nodes; node++)
+        mean += shares[node] * (values[node] - offset);
+    return mean;
+}
+
+static void convert_element(struct field_reader *reader, struct leaf leaf, const double *from, double *to)
+{
+    const struct config *config = &reader->solver->config;
+    const struct mesh *mesh = &reader->solver->mesh;
+    struct stored_mesh *stored = reader->stored;
+    double before[MAX_NODES];
+    double after[MAX_NODES];
+    const double ratio = share_volume(mesh->geometry, mesh->node_weights, leaf, after) /
+                         share_volume(&stored->geometry, stored->node_weights, leaf, before);
+    reader->volume_change = fmax(reader->volume_change, fabs(ratio - 1));
+
+    const int width = reader->solver->fields[reader->field].width;
+    if (stored->basis.points == mesh->basis.points && stored->trees.degree == mesh->trees.degree) {
+        memcpy(to, from, sizeof *to * width * mesh->nodes);
+        return;
+    }
+    const double *const matrices[] = {reader->matrix, reader->matrix, reader->matrix};
+    for (int v = 0; v < width; v++, from += stored->geometry.nodes) {
+        double *values = &to[v * mesh->nodes];
+        tensor_apply(mesh->dimension, mesh->basis.points, stored->basis.points, matrices, from, values);
+        const double shift =
+            mean_above(stored->geometry.nodes, before, from, from[0]) - mean_above(mesh->nodes, after, values, from[0]);
+        for (int node = 0; node < mesh->nodes; node++)
+            values[node] += shift;
+    }
+    if (reader->field == FIELD_STATE)
+        config->equations->limit_element(&config->parameters, &config->limiter, mesh->nodes, after, to);
+}
+
+static ashlar_status take_field(int64_t first, int32_t count, void *const *buffers, void *context)
+{
+    struct field_reader *reader = context;
+    const struct mesh *mesh = &reader->solver->mesh;
+    const struct range elements = {(int32_t)first, count};
+    const double *stored = buffers[0];
+    if (!reader->stored)
+        return solver_write(reader->solver, reader->field, elements, stored);
+
+    SCRATCH(scratch);
+    const int64_t width = reader->solver->fields[reader->field].width;
+    double *values = NULL;
+    TRY(ALLOCATE(scratch, values, count * width * mesh->nodes));
+    for (int32_t i = 0; i < count; i++)
+        convert_element(reader, mesh->leaves.list[first + i], &stored[i * width * reader->stored->geometry.nodes],
+                        &values[i * width * mesh->nodes]);
+    return solver_write(reader->solver, reader->field, elements, values);
+}
+
+static void read_fields(struct h5_file *file, const struct checkpoint *checkpoint, struct field_reader *reader)
+{
+    const struct solver *solver = reader->solver;
+    const struct mesh *mesh = &solver->mesh;
+    struct h5_column columns[ELEMENT_COLUMNS];
+    checkpoint_element_columns(mesh->dimension, checkpoint->degree, checkpoint->variables, columns);
+    reader->field = FIELD_STATE;
+    h5_transfer_table(file, 1, &columns[1], element_share(mesh), take_field, reader);
+    for (reader->field = FIRST_ADDED_FIELD; reader->field < solver->field_count; reader->field++) {
+        const struct field *field = &solver->fields[reader->field];
+        struct path dataset;
+        const struct h5_column column =
+            checkpoint_field_column(mesh->dimension, checkpoint->degree, field->name, field->width, &dataset);
+        if (json_object_get(json_object_get(checkpoint->header, "fields"), field->name))
+            h5_transfer_table(file, 1, &column, element_share(mesh), take_field, reader);
+    }
+}
+
+ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, struct solver *solver)
+{
+    const struct mesh *mesh = &solver->mesh;
+    solver->time = checkpoint->time;
+    solver->steps = checkpoint->steps;
+    for (int v = 0; v < checkpoint->variables; v++)
+        solver->totals_start[v] = entry_at(checkpoint->header, "totals_start", (size_t)v);
+    solver_restore_record(solver, json_object_get(checkpoint->header, "steps"));
+
+    SCRATCH(scratch);
+    struct field_reader reader = {.solver = solver};
+    degree_change_matrix(checkpoint->degree + 1, mesh->basis.points, reader.matrix);
+    if (!has_same_elements(checkpoint, &solver->config))
+        TRY(agree(mesh->comm, create_stored_mesh(checkpoint, mesh, scratch, &reader.stored)));
+    struct h5_file file;
+    h5_open(&file, mesh->comm, checkpoint->path.text);
+    if (file.status == ASHLAR_OK && reader.stored && mesh->config->moved) {
+        double *shapes = NULL;
+        checkpoint_read_shapes(&file, checkpoint, mesh, checkpoint->degree + 1, scratch, &shapes);
+        geometry_move(&reader.stored->geometry, shapes);
+    }
+    read_fields(&file, checkpoint, &reader);
+    TRY(h5_close(&file));
+
+    const double change = reduce_over_ranks(mesh->comm, MPI_MAX, reader.volume_change);
+    if (change > SAME_VOLUME)
+        add_warning(
+            solver->warnings,
+            "%s the volumes of the curved elements differ from the checkpoint's, by a share of up to %.1e. Each "
+            "keeps its mean state, so the totals move with them",
+            checkpoint->degree == solver->config.degree && checkpoint->exact_volumes != mesh->config->exact_volumes
+                ? "[adapt] measures in 3D exactly, so"
+                : "at this degree",
+            change);
+    return ASHLAR_OK;
+}

@@ -1,0 +1,10 @@
+/* The [refine] sections. Both functions are collective. */
+#pragma once
+
+#include "mesh/mesh.h"
+
+/* Refines a forest that has just grown, by all sections but those that a restart adds. */
+ashlar_status mesh_refine_regions(struct mesh *mesh);
+
+/* One pass of one section over the forest, which it does not share out anew. It notes what it splits. */
+ashlar_status mesh_split_region(struct mesh *mesh, int section, double time);

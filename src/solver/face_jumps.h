@@ -1,0 +1,17 @@
+/* A jump of [initial] along a face. The nodes of both elements lie on it, and would take the same side, which moves the
+ * jump. Each takes the value just inside its own element instead. */
+#pragma once
+
+#include "solver/solver.h"
+
+struct face_jumps {
+    const struct solver *solver;
+    bool possible;
+    struct formula quiet; /* [initial] without its random numbers, which jump everywhere */
+    double *samples;      /* workspace */
+};
+
+ashlar_status face_jumps_init(struct face_jumps *jumps, struct pool *pool, const struct solver *solver);
+
+/* Mends primitives[variable][node], as [initial] gave them at an element's nodes. What does not jump keeps its bits. */
+void face_jumps_take_inside(const struct face_jumps *jumps, struct formula_points nodes, double *primitives);
