@@ -59,6 +59,30 @@ Test(restart, format_2_still_opens)
     cr_expect_float_eq(number(continued, "kinetic_energy"), 0.38146239142699528, 1e-13);
 }
 
+#define LATER SOURCE_DIR "/tests/data/format_3.ini --restart " SOURCE_DIR "/tests/data/"
+
+Test(restart, format_3_still_opens)
+{
+    cr_expect_str_eq(text(run_cpu(1, LATER "format_3.h5" STEPS(2)), "checksum"), "81a3aa188b79cdb6");
+    const json_t *continued = run_cpu(2, LATER "format_3.h5");
+    cr_expect_eq(number(continued, "elements"), 22);
+    cr_expect_float_eq(number(continued, "volume"), 0.9666835232240792, 1e-13);
+    cr_expect_eq(length(continued, "warnings"), 0);
+}
+
+Test(restart, an_earlier_format_keeps_its_shapes_and_its_regions)
+{
+    const json_t *continued = run_cpu(2, LATER "format_1_tree_shapes.h5 --output a");
+    cr_expect_eq(number(continued, "elements"), 22);
+    cr_expect_float_eq(number(continued, "volume"), 14.0 / 15, 1e-13);
+    const json_t *adapted =
+        run_cpu(1, SOURCE_DIR "/tests/data/format_3.ini --restart a --set adapt.indicator=max"
+                              " --set adapt.variable=0 --set adapt.max_threshold=1 --set adapt.max_level=2"
+                              " --set adapt.every_steps=1" STEPS(6));
+    cr_expect_eq(number(adapted, "elements"), 22);
+    cr_expect_float_eq(number(adapted, "volume"), 14.0 / 15, 1e-3);
+}
+
 Test(restart, another_degree_is_interpolated)
 {
     const char *quadratic = SMALL " --set 'initial.rho=2 + x^2/4' --set time.max_steps=0";
@@ -96,12 +120,12 @@ static void set_attribute(const char *path, const char *name, double value)
 Test(restart, bad_files_get_one_clear_message)
 {
     succeed(shell(RUN SMALL " --output a && head -c 9000 " FORMAT_1 " > short.h5 && touch empty.h5 && mkdir bare"));
-    set_attribute("newer.h5", "format_version", 3);
+    set_attribute("newer.h5", "format_version", 4);
     set_attribute("later.h5", "time", 0.5);
     static const char *const rows[][2] = {
         {"short.h5", "truncated"},          {"empty.h5", "not an HDF5 file"},
         {"a/case.ini", "not an HDF5 file"}, {"a/solution_0000.vtkhdf", "not an Ashlar checkpoint"},
-        {"newer.h5", "newer format 3"},     {"later.h5", "altered"},
+        {"newer.h5", "newer format 4"},     {"later.h5", "altered"},
         {"absent.h5", "cannot open"},       {"bare", "holds no checkpoint"},
     };
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {

@@ -41,12 +41,12 @@ static ashlar_status match_base_level(const struct checkpoint *checkpoint, struc
     return ASHLAR_OK;
 }
 
-/* The shapes stay, unless the scheme outgrows a geometry_degree that neither case has given. */
-static void follow_degree(const struct ini *stored_case, struct config *config)
+/* The shapes stay, unless a higher degree outgrows a geometry_degree that neither case has given. */
+static void follow_degree(const struct checkpoint *checkpoint, const struct ini *stored_case, struct config *config)
 {
     struct mesh_config *mesh = &config->mesh;
     mesh->geometry_follows_degree &= !ini_entry(ini_section(stored_case, "mesh"), "geometry_degree");
-    if (mesh->geometry_follows_degree && config->degree > mesh->geometry_degree) {
+    if (mesh->geometry_follows_degree && config->degree > larger(checkpoint->degree, mesh->geometry_degree)) {
         mesh->geometry_degree = config->degree;
         mesh->shape_level = mesh->base_level;
     }
@@ -73,7 +73,7 @@ ashlar_status checkpoint_match_case(const struct checkpoint *checkpoint, struct 
     SCRATCH(scratch);
     struct ini stored_case;
     TRY(checkpoint_parse_case(checkpoint, scratch, &stored_case));
-    follow_degree(&stored_case, config);
+    follow_degree(checkpoint, &stored_case, config);
     for (int i = 0; i < config->mesh.refinement_count; i++)
         config->mesh.refinements[i].added = !ini_section(&stored_case, config->mesh.refinements[i].section);
     return ASHLAR_OK;

@@ -5,11 +5,22 @@
 
 #include <math.h>
 
-/* [initial] is sampled this many small steps from each node toward its element's centre. */
-enum depth { OUTSIDE = -1, AT_NODE, INSIDE, DEEPER, DEPTHS = DEEPER - OUTSIDE + 1 };
+/* [initial] is sampled at a place in doubt, one small step inside the element, and a second one. */
+enum depth { IN_DOUBT, INSIDE, DEEPER, DEPTHS };
 
-/* A jump is this many times the change over the next step. */
+/* A jump is this many times the change over the second step. */
 static const double STEEPNESS = 1000;
+
+/* How far a face is followed past its rim, in the reference element. */
+static const double OVERHANG = 0.1;
+
+/* The element at hand. */
+struct probe {
+    const struct face_jumps *jumps;
+    const struct mesh *mesh;
+    struct formula_points nodes;
+    double step; /* in the reference element */
+};
 
 static bool may_jump(enum operation operation)
 {
@@ -35,12 +46,7 @@ ashlar_status face_jumps_init(struct face_jumps *jumps, struct pool *pool, const
     return ALLOCATE(pool, jumps->samples, DEPTHS * solver->config.equations->variables * solver->mesh.nodes);
 }
 
-static double *samples_at(const struct face_jumps *jumps, enum depth depth)
-{
-    return &jumps->samples[(depth - OUTSIDE) * jumps->solver->config.equations->variables * jumps->solver->mesh.nodes];
-}
-
-/* In the reference element. It clears the rounding of the coordinates, in a mesh file too. */
+/* It clears the rounding of the coordinates, in a mesh file too. */
 static double step_for(const struct mesh *mesh, const double *coordinates)
 {
     double reach = 0;
@@ -49,57 +55,105 @@ static double step_for(const struct mesh *mesh, const double *coordinates)
     return fmin(1e-3, 1e-10 + 2e-11 * reach / shortest_edge(mesh->dimension, mesh->basis.points, coordinates));
 }
 
-static void sample(const struct face_jumps *jumps, const struct formula *formula, struct formula_points nodes,
-                   enum depth depth, double *values)
+/* Samples at the nodes, after those at the ends of each axis have moved inward by so much. */
+static void sample(const struct probe *probe, const struct formula *formula, const double inward[3], double *values)
 {
-    const struct mesh *mesh = &jumps->solver->mesh;
+    const struct mesh *mesh = probe->mesh;
     const int points = mesh->basis.points;
-    double moved[3 * MAX_NODES];
-    if (depth != AT_NODE) {
-        const double shrink = 1 - depth * step_for(mesh, nodes.coordinates);
+    double matrices[3][MAX_POINTS * MAX_POINTS];
+    for (int k = 0; k < mesh->dimension; k++) {
         double targets[MAX_POINTS];
-        double matrix[MAX_POINTS * MAX_POINTS];
-        for (int i = 0; i < points; i++)
-            targets[i] = shrink * mesh->basis.nodes[i];
-        interpolation_matrix(points, mesh->basis.nodes, points, targets, matrix);
-        for (int m = 0; m < mesh->dimension; m++)
-            tensor_apply(mesh->dimension, points, points, (const double *const[]){matrix, matrix, matrix},
-                         &nodes.coordinates[m * mesh->nodes], &moved[m * mesh->nodes]);
-        nodes.coordinates = moved;
+        memcpy(targets, mesh->basis.nodes, sizeof targets);
+        targets[0] += inward[k];
+        targets[points - 1] -= inward[k];
+        interpolation_matrix(points, mesh->basis.nodes, points, targets, matrices[k]);
     }
-    evaluate_state(&jumps->solver->config, formula, nodes, values);
+    double moved[3 * MAX_NODES];
+    for (int m = 0; m < mesh->dimension; m++)
+        tensor_apply(mesh->dimension, points, points, (const double *const[]){matrices[0], matrices[1], matrices[2]},
+                     &probe->nodes.coordinates[m * mesh->nodes], &moved[m * mesh->nodes]);
+    evaluate_state(&probe->jumps->solver->config, formula,
+                   (struct formula_points){mesh->dimension, mesh->nodes, moved, probe->nodes.time}, values);
 }
 
-/* Whether one variable at one node jumps between a depth and the inside. A NaN does not. */
-static bool jumps_from(const struct face_jumps *jumps, enum depth depth, int value)
+static int value_count(const struct probe *probe)
 {
-    const double inside = samples_at(jumps, INSIDE)[value];
-    return fabs(samples_at(jumps, depth)[value] - inside) >
-           STEEPNESS * fabs(samples_at(jumps, DEEPER)[value] - inside) + 1e-13 * fabs(inside);
+    return probe->jumps->solver->config.equations->variables * probe->mesh->nodes;
 }
 
-static bool node_jumps_from(const struct face_jumps *jumps, enum depth depth, int node)
+static double *samples_at(const struct probe *probe, enum depth depth)
+{
+    return &probe->jumps->samples[(int)depth * value_count(probe)];
+}
+
+/* Of one variable at one node, in the latest samples. A NaN is no jump. */
+static bool is_jump(const struct probe *probe, int value)
+{
+    const double inside = samples_at(probe, INSIDE)[value];
+    return fabs(samples_at(probe, IN_DOUBT)[value] - inside) >
+           STEEPNESS * fabs(samples_at(probe, DEEPER)[value] - inside) + 1e-13 * fabs(inside);
+}
+
+static bool jumps_at(const struct probe *probe, int node)
 {
     bool found = false;
-    for (int v = 0; v < jumps->solver->config.equations->variables; v++)
-        found |= jumps_from(jumps, depth, v * jumps->solver->mesh.nodes + node);
+    for (int value = node; value < value_count(probe); value += probe->mesh->nodes)
+        found |= is_jump(probe, value);
     return found;
 }
 
-/* Round-off puts each node on either side, so the outside counts too. A jump's height may vanish at some nodes, so most
- * of the area is enough, unless that is just a node or, in 3D, a line of them. */
-static bool lies_along(const struct face_jumps *jumps, int face)
+/* Samples both sides of the two faces across an axis, since round-off puts a node itself on either. `overhanging` has
+ * a bit for each other axis along which the faces' rims move out. */
+static void sample_across(const struct probe *probe, int axis, int overhanging)
 {
-    const struct mesh *mesh = &jumps->solver->mesh;
+    double inward[3];
+    for (int k = 0; k < 3; k++)
+        inward[k] = overhanging >> k & 1 ? -OVERHANG : probe->step;
+    for (enum depth depth = IN_DOUBT; depth < DEPTHS; depth++) {
+        inward[axis] = (depth == IN_DOUBT ? -1 : (int)depth) * probe->step;
+        sample(probe, &probe->jumps->quiet, inward, samples_at(probe, depth));
+    }
+}
+
+/* A jump's height may vanish at some nodes. So most of the area will do, unless that is a node or, in 3D, one line. */
+static bool covers_face(const struct probe *probe, int face)
+{
+    const struct mesh *mesh = probe->mesh;
     int count = 0;
-    double balance = 0;
+    double area = 0;
+    double covered = 0;
     for (int i = 0; i < mesh->face_nodes; i++) {
         const int node = node_on_face(mesh->basis.points, face, i);
-        const bool found = node_jumps_from(jumps, AT_NODE, node) || node_jumps_from(jumps, OUTSIDE, node);
+        const bool found = jumps_at(probe, node);
         count += found;
-        balance += (found ? 1 : -1.001) * mesh->node_weights[node];
+        covered += found * mesh->node_weights[node];
+        area += mesh->node_weights[node];
     }
-    return balance > 0 && count > mesh->face_nodes / mesh->basis.points;
+    return covered > 0.501 * area && count > mesh->face_nodes / mesh->basis.points;
+}
+
+static bool is_at_ends(int points, int node, int axes)
+{
+    for (; axes; axes >>= 1, node /= points)
+        if (axes & 1 && node % points % (points - 1) != 0)
+            return false;
+    return true;
+}
+
+/* The nodes of a face that a jump covers, and those of a rim past which one runs on along a neighbour's face, as at
+ * the corner of a block. */
+static void mark_nodes(const struct probe *probe, int axis, int overhanging, bool *marked)
+{
+    const struct mesh *mesh = probe->mesh;
+    sample_across(probe, axis, overhanging);
+    for (int face = 2 * axis; face < 2 * axis + 2; face++) {
+        const bool covered = !overhanging && covers_face(probe, face);
+        for (int i = 0; i < mesh->face_nodes; i++) {
+            const int node = node_on_face(mesh->basis.points, face, i);
+            marked[node] |=
+                covered || (overhanging && is_at_ends(mesh->basis.points, node, overhanging) && jumps_at(probe, node));
+        }
+    }
 }
 
 void face_jumps_take_inside(const struct face_jumps *jumps, struct formula_points nodes, double *primitives)
@@ -108,25 +162,26 @@ void face_jumps_take_inside(const struct face_jumps *jumps, struct formula_point
         return;
     const struct config *config = &jumps->solver->config;
     const struct mesh *mesh = &jumps->solver->mesh;
-    for (enum depth depth = AT_NODE; depth <= DEEPER; depth++)
-        sample(jumps, &jumps->quiet, nodes, depth, samples_at(jumps, depth));
+    const double step = step_for(mesh, nodes.coordinates);
+    const struct probe probe = {jumps, mesh, nodes, step};
+    const double inside[3] = {step, step, step};
+    evaluate_state(config, &jumps->quiet, nodes, samples_at(&probe, IN_DOUBT));
+    sample(&probe, &jumps->quiet, inside, samples_at(&probe, INSIDE));
+    sample(&probe, &jumps->quiet, (const double[3]){2 * step, 2 * step, 2 * step}, samples_at(&probe, DEEPER));
+    bool differs[MAX_VARIABLES * MAX_NODES];
     bool any = false;
-    for (int node = 0; node < mesh->nodes && !any; node++)
-        any = node_jumps_from(jumps, AT_NODE, node);
+    for (int value = 0; value < value_count(&probe); value++)
+        any |= differs[value] = is_jump(&probe, value);
     if (!any)
         return;
 
-    double inside[MAX_VARIABLES * MAX_NODES];
-    sample(jumps, &jumps->quiet, nodes, OUTSIDE, samples_at(jumps, OUTSIDE));
-    sample(jumps, &config->initial, nodes, INSIDE, inside);
-    for (int face = 0; face < 2 * mesh->dimension; face++) {
-        if (!lies_along(jumps, face))
-            continue;
-        for (int v = 0; v < config->equations->variables; v++)
-            for (int i = 0; i < mesh->face_nodes; i++) {
-                const int value = v * mesh->nodes + node_on_face(mesh->basis.points, face, i);
-                if (jumps_from(jumps, AT_NODE, value))
-                    primitives[value] = inside[value];
-            }
-    }
+    bool marked[MAX_NODES] = {0};
+    for (int axis = 0; axis < mesh->dimension; axis++)
+        for (int overhanging = 0; overhanging < 1 << mesh->dimension; overhanging++)
+            if (!(overhanging >> axis & 1))
+                mark_nodes(&probe, axis, overhanging, marked);
+    sample(&probe, &config->initial, inside, samples_at(&probe, INSIDE));
+    for (int value = 0; value < value_count(&probe); value++)
+        if (differs[value] && marked[value % mesh->nodes])
+            primitives[value] = samples_at(&probe, INSIDE)[value];
 }
