@@ -108,6 +108,8 @@ Test(true_meshes, adaptation_does_not_coarsen_a_shape_away)
     run_cpu(1, "%s --output a" STEPS(1), arguments);
     cr_expect_str_eq(text(run_cpu(3, "%s --restart a", arguments), "checksum"), text(unbroken, "checksum"));
 
+    expect_warning("bump.ini --set refine.where=1 --set refine.times=3", "raise mesh.level");
+
     /* One cell has all of this shape. */
     const json_t *coarse = run_cpu(1, "%s --set 'define.bump=0.02*x^2'", arguments);
     cr_expect_eq(number(coarse, "elements"), 1);

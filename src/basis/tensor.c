@@ -30,6 +30,19 @@ POINTWISE void apply_on_cube(int points, ptrdiff_t inner, const double *matrix, 
         apply_sized(1, points, points, points * points, matrix, values, result);
 }
 
+/* For a matrix of constant size. The directions that are done have `rows` points, which leaves three values of `inner`.
+ */
+POINTWISE void apply_in_turn(ptrdiff_t outer, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t inner, const double *matrix,
+                             const double *restrict values, double *restrict result)
+{
+    if (inner == 1)
+        apply_sized(outer, rows, columns, 1, matrix, values, result);
+    else if (inner == rows)
+        apply_sized(outer, rows, columns, rows, matrix, values, result);
+    else
+        apply_sized(outer, rows, columns, rows * rows, matrix, values, result);
+}
+
 /* Setting up a curved mesh spends most of its time here, and loops this short gain much from constant lengths. */
 static void apply_along(ptrdiff_t outer, ptrdiff_t rows, ptrdiff_t columns, ptrdiff_t inner, const double *matrix,
                         const double *values, double *result)
@@ -39,6 +52,12 @@ static void apply_along(ptrdiff_t outer, ptrdiff_t rows, ptrdiff_t columns, ptrd
         apply_on_cube(2, inner, matrix, values, result);
     else if (cube && rows == 4)
         apply_on_cube(4, inner, matrix, values, result);
+    else if (rows == 5 && columns == 4) /* to a volume's Gauss rule */
+        apply_in_turn(outer, 5, 4, inner, matrix, values, result);
+    else if (rows == 5 && columns == 5)
+        apply_in_turn(outer, 5, 5, inner, matrix, values, result);
+    else if (rows == 6 && columns == 5)
+        apply_in_turn(outer, 6, 5, inner, matrix, values, result);
     else
         apply_sized(outer, rows, columns, inner, matrix, values, result);
 }

@@ -28,10 +28,13 @@ static void sample_box(const struct trees *trees, struct leaf leaf, double *coor
     const int count = integer_power(points, trees->dimension);
     double unmapped[3 * MAX_NODES];
     double *plain = map->outputs ? unmapped : coordinates;
-    for (int node = 0; node < count; node++)
-        for (int k = 0, rest = node; k < trees->dimension; k++, rest /= points) {
-            const double in_tree = leaf_reference(leaf, leaf.level, k, trees->nodes[rest % points]);
-            plain[k * count + node] = box_coordinate(trees->config, k, box->cells[leaf.tree][k] + (in_tree + 1) / 2);
+    for (int k = 0, stride = 1; k < trees->dimension; k++, stride *= points)
+        for (int i = 0; i < points; i++) {
+            const double in_tree = leaf_reference(leaf, leaf.level, k, trees->nodes[i]);
+            const double value = box_coordinate(trees->config, k, box->cells[leaf.tree][k] + (in_tree + 1) / 2);
+            for (int outer = i * stride; outer < count; outer += stride * points)
+                for (int node = outer; node < outer + stride; node++)
+                    plain[k * count + node] = value;
         }
     if (map->outputs)
         formula_evaluate(map, (struct formula_points){trees->dimension, count, plain}, coordinates);

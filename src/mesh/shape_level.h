@@ -1,7 +1,11 @@
+/* Which levels see the shape of a map or a shell. Finer elements inherit their shapes, so what the base level misses is
+ * lost. Both functions are collective, and need only a mesh that has been planted. */
 #pragma once
 
 #include "mesh/mesh.h"
 
-/* Collective, on a mesh that has been planted. The coarsest level, from the base level on, whose elements see a map or
- * a shell much as those of mesh.level do. All finer elements inherit their shapes, so what it misses is lost. */
+/* The coarsest level, from the base level on, whose elements see the shape much as those of mesh.level do. */
 ashlar_status mesh_coarsest_true_level(const struct mesh *mesh, int *level);
+
+/* False if the elements of mesh.level sample the shape, and grossly miss what the next level would see. */
+ashlar_status mesh_resolves_shape(const struct mesh *mesh, bool *resolves);

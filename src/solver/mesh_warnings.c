@@ -3,6 +3,7 @@
 #include "backend/potential.h"
 #include "base/ranks.h"
 #include "mesh/boundaries.h"
+#include "mesh/shape_level.h"
 #include "solver/element_walk.h"
 
 #include <math.h>
@@ -153,7 +154,7 @@ static ashlar_status warn_of_tall_mortars(struct solver *solver)
     return ASHLAR_OK;
 }
 
-ashlar_status solver_warn_of_mesh(struct solver *solver)
+static ashlar_status warn_of_lost_shape(struct solver *solver)
 {
     const struct config *config = &solver->config;
     const struct mesh_config *mesh = &config->mesh;
@@ -162,6 +163,22 @@ ashlar_status solver_warn_of_mesh(struct solver *solver)
                     "adapt.base_level is %d, but the mesh stays at level %d or finer: coarser elements would lose its "
                     "curved shape",
                     config->adapt.base_level, mesh->base_level);
+    bool resolves = true;
+    if (config->adapt.enabled || solver->mesh.splits.count > 0)
+        TRY(mesh_resolves_shape(&solver->mesh, &resolves));
+    if (!resolves)
+        add_warning(solver->warnings,
+                    "the elements of mesh.level = %d miss much of the mesh's curved shape, and [refine] and [adapt] do "
+                    "not bring it back; raise mesh.level, or use more cells",
+                    mesh->level);
+    return ASHLAR_OK;
+}
+
+ashlar_status solver_warn_of_mesh(struct solver *solver)
+{
+    const struct config *config = &solver->config;
+    const struct mesh_config *mesh = &config->mesh;
+    TRY(warn_of_lost_shape(solver));
     const bool has_tree_shapes = is_curved(mesh) && !mesh->geometry_follows_degree && !mesh->moved;
     for (int section = 0; section < mesh->boundary_count; section++) {
         if (mesh->boundaries[section].where.outputs)
