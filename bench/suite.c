@@ -10,17 +10,20 @@
 #include <stdio.h>
 #include <string.h>
 
+/* The built-in cases time the bare stage. */
+#define BARE "[time]\nend = 1e9\n[shock_capturing]\nenabled = no\n[positivity]\nenabled = no\n"
+
 /* A periodic box whose middle is refined. The state varies enough that both branches of the logarithmic mean occur. */
 #define MORTAR_BOX                                                                                             \
     "[mesh]\ntype = box\nmin = -1, -1, -1\nmax = 1, 1, 1\nperiodic = x, y, z\n"                                \
-    "[refine]\nwhere = max(abs(x), abs(y), abs(z)) < 0.5\n[time]\nend = 1e9\ncfl = 0.5\n"                      \
+    "[refine]\nwhere = max(abs(x), abs(y), abs(z)) < 0.5\n" BARE                                               \
     "[initial]\nrho = 1 + 0.2*sin(pi*(x + y + z))\nvx = 0.3*cos(pi*y)\nvy = 0.2*sin(pi*z)\nvz = 0.1\np = 1 + " \
     "0.1*cos(pi*x)\n"
 
 /* At rest and isothermal, with walls above and below. */
-#define ATMOSPHERE                                                                                      \
-    "[mesh]\ntype = box\nmin = 0, 0, 0\nmax = 1, 1, 1\nperiodic = x, y\n[boundary]\ntype = slip_wall\n" \
-    "[time]\nend = 1e9\ncfl = 0.5\n[equations]\npotential = z\n[initial]\np = exp(-z)\n"
+#define ATMOSPHERE                                                                                           \
+    "[mesh]\ntype = box\nmin = 0, 0, 0\nmax = 1, 1, 1\nperiodic = x, y\n[boundary]\ntype = slip_wall\n" BARE \
+    "[equations]\npotential = z\n[initial]\np = exp(-z)\n"
 
 /* The sizes are the defaults on every machine, and then one for a GPU. 48 gives the box 13 million nodes, and 8 and 64
  * give the atmosphere 32^3 and 256^3. */

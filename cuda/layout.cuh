@@ -53,6 +53,7 @@ struct device_shocks {
     device_span<element_values> values, halo_values;
     device_span<int32_t> first_adjacent, adjacent, grouped_modes;
     int mode_group_ends[MODE_GROUPS];
+    device_span<int> flagged_mortars; /* empty unless mortars are limited */
     reals alphas, subcells;
     reals additions; /* [mass, energy][element], if the limiter can add any */
     floors limits;

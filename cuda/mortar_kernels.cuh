@@ -61,6 +61,15 @@ DEVICE void run_phases(const mortar_work &work, phase_list<First, Rest...> /* ph
     ((Sweep::barrier(), Sweep::template run<Rest>(work)), ...);
 }
 
+template <class Sweep>
+DEVICE void run_limiter(const mortar_work &work)
+{
+    if (!limits_mortars(work.mesh))
+        return;
+    run_phases<Sweep>(work, limit_phases{});
+    Sweep::barrier();
+}
+
 KERNEL(COPY_BLOCKS) prolong2mortars(const GRID_CONSTANT device_mesh mesh, constants c, reals halves)
 {
     run_phases<sweep_3d>({mesh, c, halves, 0}, prolong_phases{});
@@ -68,6 +77,7 @@ KERNEL(COPY_BLOCKS) prolong2mortars(const GRID_CONSTANT device_mesh mesh, consta
 
 KERNEL(FLUX_BLOCKS) mortar_flux(const GRID_CONSTANT device_mesh mesh, constants c, reals halves)
 {
+    run_limiter<sweep_2d>({mesh, c, halves, 0});
     run_phases<sweep_2d>({mesh, c, halves, 0}, flux_phases{});
 }
 
@@ -75,11 +85,12 @@ KERNEL(FLUX_BLOCKS) mortars_fused(const GRID_CONSTANT device_mesh mesh, constant
 {
     run_phases<sweep_1d>({mesh, c, halves, 0}, prolong_phases{});
     sweep_1d::barrier();
+    run_limiter<sweep_1d>({mesh, c, halves, 0});
     run_phases<sweep_1d>({mesh, c, halves, 0}, flux_phases{});
 }
 
 template <class Phase>
-KERNEL((std::is_same_v<Phase, small_face_fluxes> ? FLUX_BLOCKS : COPY_BLOCKS))
+KERNEL((std::is_same_v<Phase, small_face_fluxes> || std::is_same_v<Phase, limit_flagged> ? FLUX_BLOCKS : COPY_BLOCKS))
 mortar_phase(const GRID_CONSTANT device_mesh mesh, constants c, reals halves)
 {
     sweep_3d::run<Phase>({mesh, c, halves, 0});
@@ -95,7 +106,10 @@ KERNEL((std::is_same_v<Phases, flux_phases> ? FLUX_BLOCKS : COPY_BLOCKS))
 mortars_in_blocks(const GRID_CONSTANT device_mesh mesh, constants c, reals /* halves */)
 {
     for (const int mortar : rows_in_step(mesh.mortars.count)) {
-        run_phases<sweep_row>({mesh, c, shared_row<real>(half_values_per_mortar(mesh.face_nodes)), mortar}, Phases{});
+        const mortar_work work = {mesh, c, shared_row<real>(half_values_per_mortar(mesh.face_nodes)), mortar};
+        if constexpr (std::is_same_v<Phases, flux_phases>)
+            run_limiter<sweep_row>(work);
+        run_phases<sweep_row>(work, Phases{});
         __syncthreads();
     }
 }

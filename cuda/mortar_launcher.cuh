@@ -32,10 +32,12 @@ private:
 class mortar_launcher
 {
 public:
-    /* Returns the variant that will run. */
+    /* Returns the variant that will run. Gravity and viscosity, which project buffers, also need the prolongation
+     * alone. */
     mortar_variant bind(gpu_device &device, const device_mesh &mesh, mortar_variant wanted, bool projects_buffers)
     {
         variant = wanted != MORTARS_BLOCK && !device.launches_cooperatively ? MORTARS_SPLIT : wanted;
+        variant = variant == MORTARS_FUSED && projects_buffers ? MORTARS_COOPERATIVE : variant;
         const size_t half_values = half_values_per_mortar(mesh.face_nodes);
         if (variant != MORTARS_BLOCK || projects_buffers)
             halves = device.allocate<real>(half_values * mesh.mortars.count);
@@ -52,6 +54,7 @@ public:
             flux.bind(device, mortars_in_blocks<flux_phases>, half_values * sizeof(real));
         } else {
             split_prolong.bind(device);
+            split_limit.bind(device);
             split_flux.bind(device);
         }
         return variant;
@@ -72,6 +75,8 @@ public:
     {
         const int planes = std::max<int>(VARIABLES, CHILDREN);
         const int64_t rows = static_cast<int64_t>(mesh.mortars.count) * planes;
+        if (variant == MORTARS_SPLIT && limits_mortars(mesh))
+            split_limit.launch(mesh, c, halves);
         if (variant == MORTARS_COOPERATIVE)
             flux.launch_2d(mesh.face_nodes, rows, LAUNCH_COOPERATIVE, mesh, c, halves);
         else if (variant == MORTARS_FUSED)
@@ -96,6 +101,7 @@ private:
     reals halves;
     mortar_kernel prolong, flux;
     split_kernels<prolong_phases> split_prolong;
+    split_kernels<limit_phases> split_limit;
     split_kernels<flux_phases> split_flux;
     split_kernels<project_phases> projection;
 };

@@ -5,7 +5,7 @@
  *     u_small = (to_half x to_half) u_large,   F*_large = sum over small faces of (from_half x from_half) F*_small */
 #pragma once
 
-#include "cuda/face_kernels.cuh"
+#include "cuda/shock_kernels.cuh"
 
 struct mortar_work {
     const device_mesh &mesh;
@@ -74,6 +74,46 @@ struct interpolate_second {
     }
 };
 
+static __host__ __device__ inline bool limits_mortars(const device_mesh &mesh)
+{
+    return mesh.shocks.flagged_mortars.size > 0;
+}
+
+struct flag_unphysical {
+    static constexpr int planes = CHILDREN;
+
+    static DEVICE void run(const mortar_work &work, int node, int child, int mortar)
+    {
+        const device_mesh &mesh = work.mesh;
+        const int entry = small_slot(mesh, mortar, child) + mesh.faces.buffer_shift;
+        if (is_below(work.c, only_zero(mesh.shocks.limits), load_state(mesh.traces, entry, mesh.face_nodes, node)))
+            atomicMax(&mesh.shocks.flagged_mortars[mortar], 1);
+    }
+};
+
+/* This is rare, so one thread does a whole mortar, with the CPU's code. */
+struct limit_flagged {
+    static constexpr int planes = 1;
+
+    static DEVICE void run(const mortar_work &work, int node, int /* plane */, int mortar)
+    {
+        const device_mesh &mesh = work.mesh;
+        if (node > 0 || !mesh.shocks.flagged_mortars[mortar])
+            return;
+        mesh.shocks.flagged_mortars[mortar] = 0;
+        const trace large = mesh.faces.list[mesh.mortars.first_large + mortar].left;
+        struct state mean_state;
+        for (int v = 0; v < VARIABLES; v++)
+            mean_state.at[v] = values_at(mesh, large.face == BUFFERED ? ~large.index : large.index).mean[v];
+        const int nodes = mesh.face_nodes;
+        const size_t stride = value_index(mesh.mortars.small_stride, nodes, 0, 0);
+        const size_t start = value_index(small_slot(mesh, mortar, 0) + mesh.faces.buffer_shift, nodes, 0, 0);
+        real *first = mesh.traces.runs(start, VARIABLES * nodes, CHILDREN, stride);
+        limit(work.c, mesh.shocks.limits, true, mean_state,
+              {first, CHILDREN, nodes, static_cast<ptrdiff_t>(stride), 1, nodes});
+    }
+};
+
 struct small_face_fluxes {
     static constexpr int planes = CHILDREN;
 
@@ -119,6 +159,8 @@ struct project_first {
 template <class... Phases>
 struct phase_list {
 };
+
+using limit_phases = phase_list<flag_unphysical, limit_flagged>;
 
 #if DIMENSION == 2
 using prolong_phases = phase_list<interpolate_first>;

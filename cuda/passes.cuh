@@ -122,7 +122,6 @@ public:
             gravity.prolong(on_device, constants_of(&now->parameters), mortars);
         else
             mortars.launch_prolong(on_device, constants_of(&now->parameters));
-        shocks.limit_outer_states(on_device, constants_of(&now->parameters));
     }
 
     void mortar_fluxes(const struct stage *now)
@@ -162,12 +161,15 @@ public:
     ashlar_status remap(const remapping *plan)
     {
         const size_t jacobians = static_cast<size_t>(FAMILY_SIZE + 1) * host.nodes;
+        /* J itself may be out of single precision's range. */
+        const auto in_ratio = [&](int32_t family, double *to) {
+            const double *first = &plan->jacobians[family * jacobians];
+            std::transform(first, first + jacobians, to, [&](double jacobian) { return jacobian / *first; });
+        };
         remapped = device.allocate<real>(static_cast<size_t>(plan->element_count) * VARIABLES * host.nodes);
         const remap_task task = {
             device.copy_of(plan->moves, plan->move_count),
-            stager.create<real>(
-                plan->jacobians ? plan->family_count : 0, jacobians,
-                [&](int32_t i, double *to) { std::copy_n(&plan->jacobians[i * jacobians], jacobians, to); }),
+            stager.create<real>(plan->jacobians ? plan->family_count : 0, jacobians, in_ratio),
             remapped,
             settings.limiter.enabled,
         };
@@ -277,11 +279,7 @@ private:
         transferrer.bind(device, transfer_families);
         bind_formula_kernel(device, formulas);
 
-        /* These have launches of their own between the two that `fused` would join, or need the first alone. */
-        const mortar_variant wanted = settings.cuda.mortar_kernels;
-        const bool parted = settings.limits_mortars || adds_rates();
-        mortar_kernels = mortars.bind(device, on_device,
-                                      wanted == MORTARS_FUSED && parted ? MORTARS_COOPERATIVE : wanted, adds_rates());
+        mortar_kernels = mortars.bind(device, on_device, settings.cuda.mortar_kernels, adds_rates());
         elements.bind(device, element_kernel_for(on_device, settings.volume_flux), element_shared_bytes(),
                       !on_device.cartesian && IS_CROWDED<false> ? CROWDED_THREADS : GPU_MAX_THREADS);
         surveyor.bind(device, stager, settings, host);

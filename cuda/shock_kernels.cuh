@@ -78,28 +78,6 @@ KERNEL(1) limit_elements(const GRID_CONSTANT device_mesh mesh, constants c, real
     }
 }
 
-KERNEL(1) limit_mortars(const GRID_CONSTANT device_mesh mesh, constants c)
-{
-    const int nodes = mesh.face_nodes;
-    for (const int mortar : rows_in_step(mesh.mortars.count)) {
-        const int entry = mesh.mortars.first_small + mesh.faces.buffer_shift + mortar;
-        bool below = false;
-        for (const int i : along_row(mortar < mesh.mortars.count ? CHILDREN * nodes : 0))
-            below |= is_below(c, only_zero(mesh.shocks.limits),
-                              load_state(mesh.traces, entry + i / nodes * mesh.mortars.small_stride, nodes, i % nodes));
-        if (!any_in_row(shared_row<real>(CONDITION_WIDTH), below))
-            continue;
-        const trace large = mesh.faces.list[mesh.mortars.first_large + mortar].left;
-        struct state mean_state;
-        for (int v = 0; v < VARIABLES; v++)
-            mean_state.at[v] = values_at(mesh, large.face == BUFFERED ? ~large.index : large.index).mean[v];
-        const size_t stride = value_index(mesh.mortars.small_stride, nodes, 0, 0);
-        real *first = mesh.traces.runs(value_index(entry, nodes, 0, 0), VARIABLES * nodes, CHILDREN, stride);
-        limit(c, mesh.shocks.limits, true, mean_state,
-              {first, CHILDREN, nodes, static_cast<ptrdiff_t>(stride), 1, nodes});
-    }
-}
-
 DEVICE void store_values(const device_mesh &mesh, int element, reals modes)
 {
     real energies[MODE_GROUPS] = {};

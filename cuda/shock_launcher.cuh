@@ -15,7 +15,6 @@ public:
         if (!needs_element_values(settings))
             return {};
         element_limiter.bind(device, limit_elements, CONDITION_WIDTH * sizeof(real));
-        mortar_limiter.bind(device, limit_mortars, CONDITION_WIDTH * sizeof(real));
         measure.bind(device, measure_elements, 2 * mesh.nodes * sizeof(real));
         pack.bind(device, pack_values);
         alphas.bind(device, set_alphas);
@@ -41,12 +40,6 @@ public:
 
     void take_halo() const { halo.take_received(); }
 
-    void limit_outer_states(const device_mesh &mesh, constants c) const
-    {
-        if (settings->limits_mortars)
-            mortar_limiter.launch_rows(CONDITION_WIDTH, mesh.mortars.count, mesh, c);
-    }
-
     void before_update(const device_mesh &mesh, constants c) const
     {
         if (!settings->shocks.enabled)
@@ -68,7 +61,7 @@ private:
     device_span<trace> sent;
     halo_buffers<element_values> halo;
     kernel<device_mesh, constants, real> element_limiter;
-    kernel<device_mesh, constants> mortar_limiter, measure;
+    kernel<device_mesh, constants> measure;
     kernel<device_mesh, device_span<trace>, device_span<element_values>> pack;
     kernel<device_mesh, blend_rule> alphas;
     kernel<device_mesh, constants, int> subcells;

@@ -68,6 +68,8 @@ inline void upload_for_shocks(gpu_device &device, const staging &stager, const c
     group_modes(points, host.nodes, grouped, to.shocks.mode_group_ends);
     to.shocks.grouped_modes = device.copy_of(grouped, host.nodes);
     to.operators.to_modes = stager.rounded_copy<real>(host.basis.to_modes, points * points);
+    to.shocks.flagged_mortars = device.allocate<int>(settings.limits_mortars ? to.mortars.count : 0);
+    device.clear(to.shocks.flagged_mortars);
     if (GASES > 1 || settings.limiter.density > 0 || settings.limiter.pressure > 0) {
         to.shocks.additions = device.allocate<real>(2 * static_cast<size_t>(host.elements));
         device.clear(to.shocks.additions);

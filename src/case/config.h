@@ -60,7 +60,7 @@ struct mesh_config {
     int shape_level;     /* whose elements sample a map or a shell: 0, or the base level */
     bool exact_volumes;  /* J is scaled so that a family has its parent's volume */
     bool keeps_families; /* on one rank, so that they can be merged */
-    bool local_metrics, single_precision;
+    bool local_metrics;
     bool moved; /* by the caller, in this run or before its checkpoint */
     int refinement_count;
     struct refinement *refinements;

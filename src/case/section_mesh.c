@@ -162,7 +162,6 @@ ashlar_status read_mesh(const struct ini *ini, const struct scope *scope, struct
     int metrics = 0;
     TRY(read_word(reader, "metrics", WORDS("inherited", "local"), &metrics));
     mesh->local_metrics = metrics == 1;
-    mesh->single_precision = config->options.single_precision;
 
     const int extra = config->options.extra_levels;
     TRY(read_integer(reader, "level", 0, deepest_level(mesh->dimension) - extra, &mesh->level));

@@ -95,7 +95,7 @@ static void convert_element(struct field_reader *reader, struct leaf leaf, const
             values[node] += shift;
     }
     if (reader->field == FIELD_STATE)
-        config->equations->limit_element(&config->parameters, &config->limiter, mesh->nodes, after, to);
+        config->equations->limit_state(&config->parameters, &config->limiter, mesh->nodes, after, to);
 }
 
 static ashlar_status take_field(int64_t first, int32_t count, void *const *buffers, void *context)

@@ -93,13 +93,11 @@ static ashlar_status refuse_inverted(const struct mesh *mesh, struct leaf leaf, 
 /* The kernels take the inverse of the Jacobian and, on a curved mesh, the squares of the metric vectors. */
 static ashlar_status check_range(const struct mesh *mesh, const struct shape *shape, double value)
 {
-    const bool single = mesh->config->single_precision;
-    const double least = single ? FLT_MIN : DBL_MIN;
-    if (value >= least && value <= 1 / least)
+    if (value >= DBL_MIN && value <= 1 / DBL_MIN)
         return ASHLAR_OK;
-    return BAD_INPUT(mesh->config->origin, "the element at %s is too %s for %s precision; use another unit of length",
+    return BAD_INPUT(mesh->config->origin, "the element at %s is too %s to compute with; use another unit of length",
                      place_text(mesh->dimension, shape->coordinates, mesh->nodes, 0).text,
-                     value < 1 ? "small" : "large", single ? "single" : "double");
+                     value < 1 ? "small" : "large");
 }
 
 static ashlar_status measure_element(struct mesh *mesh, struct leaf leaf)

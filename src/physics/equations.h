@@ -49,8 +49,8 @@ struct equations {
                      const struct family_transfer *transfer);
 
     /* Applies the limiter to one element's conserved[variable][nodes], whose nodes have these shares of its volume. */
-    void (*limit_element)(const struct parameters *parameters, const struct limiter *limiter, int nodes,
-                          const double *weights, double *conserved);
+    void (*limit_state)(const struct parameters *parameters, const struct limiter *limiter, int nodes,
+                        const double *weights, double *conserved);
 
     /* Of one node of conserved[variable][count]. NULL unless the equations describe a gas. */
     struct gas_values (*diagnose)(const struct parameters *parameters, int count, const double *conserved, int node);

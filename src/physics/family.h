@@ -13,7 +13,7 @@ struct family {
     int points, width;
     const real *operators; /* [half][row][column]: to_half to split, and from_half to merge */
     const real *weights;   /* [node] */
-    const real *jacobians; /* [parent, then each child][node]; NULL on a Cartesian mesh */
+    const real *jacobians; /* [parent, then each child][node], in any unit; NULL on a Cartesian mesh */
     bool limited;
     struct floors floors;
     real *parent, *children;
@@ -52,9 +52,7 @@ POINTWISE real mean_above(const struct family *family, struct generation members
     real volume = R(0);
     for (int member = 0; member < members.count; member++)
         for (int node = 0; node < nodes; node++) {
-            /* Only ratios matter, and J times u may be out of single precision's range. */
-            const real weight =
-                family->weights[node] * (members.jacobians[member * nodes + node] / members.jacobians[0]);
+            const real weight = family->weights[node] * members.jacobians[member * nodes + node];
             sum += weight * (members.values[(member * family->width + component) * nodes + node] - offset);
             volume += weight;
         }

@@ -61,8 +61,8 @@ static void transfer_family(const struct parameters *parameters, const struct li
         split_family(constants_of(parameters), &family);
 }
 
-static void limit_element(const struct parameters *parameters, const struct limiter *limiter, int nodes,
-                          const double *weights, double *conserved)
+static void limit_state(const struct parameters *parameters, const struct limiter *limiter, int nodes,
+                        const double *weights, double *conserved)
 {
     if (limiter->enabled)
         limit_elements(constants_of(parameters), floors_of(limiter), 1, nodes, weights, NULL, conserved);
@@ -104,7 +104,7 @@ static const char *const surface_fluxes[] = {SURFACE_FLUXES(FLUX_NAME) NULL};
         .viscous = is_viscous, .primitive_names = primitive_names, .conserved_names = conserved_names,          \
         .parameter_names = parameter_names, .volume_fluxes = volume_fluxes, .surface_fluxes = surface_fluxes,   \
         .default_volume_flux = DEFAULT_VOLUME_FLUX, .to_conserved = to_conserved, .to_primitive = to_primitive, \
-        .transfer = transfer_family, .limit_element = limit_element, GAS_MEMBERS                                                                \
+        .transfer = transfer_family, .limit_state = limit_state, GAS_MEMBERS                                    \
     }
 
 const struct equations JOIN(equations_, INSTANCE_ID)[] = {

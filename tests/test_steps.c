@@ -1,0 +1,125 @@
+/* The default step, and steps that are redone, in 3D on a curved mesh with mortars. */
+#include "tests/support/cases.h"
+#include "tests/support/everywhere.h"
+
+#include "base/words.h"
+
+#include <math.h>
+
+PROGRAM_SUITE(steps);
+
+#define BOX "[equations]\ntype = euler\n" BENT_BOX_3D "[scheme]\ndegree = 2\n[boundary]\ntype = slip_wall\n"
+#define INTEGRATORS WORDS("ck45", "ssprk33", "ssprk43")
+
+static bool warns(const json_t *summary, const char *words)
+{
+    const char *first = json_string_value(json_array_get(json_object_get(summary, "warnings"), 0));
+    return first && strstr(first, words);
+}
+
+/* Without the limiters, which would hide a step that is too long. */
+Test(steps, the_default_is_stable_and_a_fifth_more_is_not)
+{
+    write_file("noise.ini",
+               "[equations]\ntype = euler\n[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\ncells = 2, 2\nperiodic = x, y\n"
+               "[initial]\nrho = 1 + 1e-9*random(1)\np = 1 + 1e-9*random(2)\n[time]\nend = 1e9\nmax_steps = 300\n"
+               "[shock_capturing]\nenabled = no\n[positivity]\nenabled = no\n");
+    for (const char *const *integrator = INTEGRATORS; *integrator; integrator++)
+        for (int degree = 3; degree <= 9; degree += 2) {
+            const char *run =
+                format_text("noise.ini --set scheme.degree=%d --set time.integrator=%s", degree, *integrator);
+            const json_t *chosen = run_cpu(1, "%s", run);
+            cr_expect_leq(number(chosen, "speed_max"), 1e-8, "%s", run);
+            shell(CPU " run %s --output none --json longer.json --set time.dt=%g", run,
+                  1.25 * number(chosen, "time") / 300);
+            const json_t *longer = read_json("longer.json");
+            cr_expect(strcmp(text(longer, "status"), "unphysical") == 0 || number(longer, "speed_max") > 1e-6, "%s",
+                      run);
+            cr_expect(warns(longer, "stable"), "%s", run);
+        }
+}
+
+/* Cold streams meet at Mach 240. */
+#define COLLISION                                                                                       \
+    BOX "[initial]\nrho = 1\nvx = if(x < 0.5, 1, -1)\np = 1e-5\n[time]\nend = 9\ncfl = 4\nmax_steps = " \
+        "6\n[analysis]\nerrors = yes\n"
+
+Test(steps, a_failed_step_is_redone_with_the_same_bits_everywhere)
+{
+    write_file("collision.ini", COLLISION);
+    for (const char *const *integrator = WORDS("ck45", "ssprk43"); *integrator; integrator++) {
+        const char *run = format_text("collision.ini --set time.integrator=%s", *integrator);
+        const json_t *plain = run_cpu(1, "%s", with_state(run));
+        cr_assert_gt(number(plain, "rejected_steps"), 0);
+        cr_expect_float_eq(entry(plain, "totals", 0), entry(plain, "totals_start", 0), 1e-13);
+        run_cpu(2, "%s --output half --overwrite" STEPS(2), run);
+        const json_t *continued = run_cpu(3, "%s --restart half", run);
+        cr_expect_str_eq(text(continued, "checksum"), text(plain, "checksum"));
+        const json_t *device = run_emulated("", 2, "%s", with_state(run));
+        cr_expect_leq(run_distance(plain, device), 1e-8);
+        cr_expect_eq(number(continued, "rejected_steps"), number(plain, "rejected_steps"));
+        cr_expect_eq(number(continued, "limiter_actions"), number(plain, "limiter_actions"));
+        cr_expect_eq(number(device, "rejected_steps"), number(plain, "rejected_steps"));
+    }
+    expect_failure(shell("sed -i 's/cfl = 4/dt = 0.1/' collision.ini && " CPU " run collision.ini --output none"), 3,
+                   "step 1");
+}
+
+Test(steps, a_fast_boundary_state_shortens_the_step)
+{
+    write_file("jet.ini", BOX "[initial]\nrho = 1\np = 1\n[boundary.ymin]\ntype = state\nvy = 400\n" SIX_STEPS);
+    const json_t *jet = run_cpu(1, "jet.ini" STEPS(1));
+    cr_expect_eq(number(jet, "rejected_steps"), 0);
+    cr_expect_lt(number(jet, "time"), number(run_cpu(1, "jet.ini --set boundary.ymin.vy=0" STEPS(1)), "time") / 100);
+    cr_expect_float_eq(number(run_emulated("", 2, "jet.ini" STEPS(1)), "time") / number(jet, "time"), 1, 1e-12);
+
+    /* It starts within the first step. */
+    const json_t *sudden = run_cpu(1, "jet.ini --set 'boundary.ymin.vy=400*(t > 1e-4)'" STEPS(40));
+    cr_expect_gt(number(sudden, "rejected_steps"), 0);
+    cr_expect_float_eq(number(sudden, "speed_max"), 400, 120);
+}
+
+Test(steps, stiff_sources_relax_the_gas)
+{
+    write_file("stiff.ini",
+               BOX "[initial]\nrho = 1\np = 2\n[time]\nend = 2e-3\n[source]\nenergy = -1e4*(p - 1)/(gamma - 1)\n");
+    for (const char *const *integrator = INTEGRATORS; *integrator; integrator++)
+        cr_expect_float_eq(number(run_cpu(1, "stiff.ini --set time.integrator=%s", *integrator), "p_min"), 1, 1e-6);
+    const json_t *dragged =
+        run_cpu(1, "stiff.ini --set source.energy=0 --set initial.vx=0.1 --set 'source.mx=-1e4*rho*vx'");
+    cr_expect_leq(fabs(entry(dragged, "totals", 1)), 1e-6);
+}
+
+/* The device surveys sources in chunks of 65,536 nodes, and only the last one is stiff here. */
+Test(steps, the_device_surveys_every_element)
+{
+    write_file("stiff.ini",
+               BOX "[initial]\nrho = 1\np = 2\n[time]\nend = 1\n[source]\nenergy = -1e5*p*(x + y + z > 2.7)\n");
+    const char *run = "stiff.ini --set mesh.cells=13,13,13 --output";
+    run_cpu(1, "%s cpu" STEPS(0), run);
+    cr_expect_gt(number(run_emulated("ASHLAR_EXECUTOR_RACES=0", 1, "%s device" STEPS(0), run), "nodes"), 65536);
+    const char *step = "tail -n 1 %s/history.csv | cut -d, -f3 | xargs printf %%.9g";
+    cr_expect_lt(strtod(shell(step, "cpu").output, NULL), 1e-4);
+    cr_expect_str_eq(shell(step, "device").output, shell(step, "cpu").output);
+}
+
+Test(steps, a_cold_gas_falls_freely)
+{
+    write_file("fall.ini", BOX "[initial]\nrho = 1\np = 1e-4\n[time]\nend = 0.1\n");
+    const char *open = "fall.ini --set boundary.type=far_field --set 'boundary.vy=-10*t'";
+    for (const char *const *pull =
+             WORDS("equations.potential=10*y", "source.my=-10*rho' --set 'source.energy=-10*rho*vy");
+         *pull; pull++) {
+        const json_t *summary = run_cpu(1, "%s --set '%s'", open, *pull);
+        cr_expect_float_eq(entry(summary, "totals", 2) / entry(summary, "totals", 0), -1, 1e-2, "%s", *pull);
+        cr_expect_gt(number(summary, "p_min"), 0);
+    }
+}
+
+Test(steps, single_precision_says_when_it_cannot_register_them)
+{
+    write_file("slow.ini", BOX "[initial]\nrho = 1\np = 1\n[time]\nend = 1e4\n[source]\nenergy = 1e-6\n");
+    cr_expect(strstr(shell(CPU " check slow.ini --precision single").errors, "too small for single precision"));
+    cr_expect_str_empty(shell(CPU " check slow.ini").errors);
+    cr_expect_str_empty(shell(CPU " check slow.ini --precision single --set source.energy=0.1").errors);
+}
