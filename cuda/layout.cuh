@@ -55,7 +55,7 @@ struct device_shocks {
     int mode_group_ends[MODE_GROUPS];
     device_span<int> flagged_mortars; /* empty unless mortars are limited */
     reals alphas, subcells;
-    reals additions; /* [mass, energy][element], if the limiter can add any */
+    reals additions; /* [mass, energy][element] */
     floors limits;
 };
 

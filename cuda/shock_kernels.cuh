@@ -45,7 +45,7 @@ DEVICE void limit_and_tally(const device_mesh &mesh, constants c, int element, r
     const additions added =
         limit_element(c, mesh.shocks.limits, true, mean_of_element(mesh, element), nodes_of_element(mesh, element));
     atomicAdd(&mesh.findings[FOUND_ACTIONS], real_bits{added.acted});
-    if (mesh.shocks.additions.size == 0 || (added.mass == R(0) && added.energy == R(0)))
+    if (added.mass == R(0) && added.energy == R(0) && !added.overdrawn)
         return;
     const real volume = volume_of_element(mesh.nodes, mesh.operators.node_weights.run(0, mesh.nodes),
                                           inverse_jacobians_of(mesh, element),

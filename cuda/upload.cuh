@@ -70,7 +70,7 @@ inline void upload_for_shocks(gpu_device &device, const staging &stager, const c
     to.operators.to_modes = stager.rounded_copy<real>(host.basis.to_modes, points * points);
     to.shocks.flagged_mortars = device.allocate<int>(settings.limits_mortars ? to.mortars.count : 0);
     device.clear(to.shocks.flagged_mortars);
-    if (GASES > 1 || settings.limiter.density > 0 || settings.limiter.pressure > 0) {
+    if (settings.limiter.enabled) {
         to.shocks.additions = device.allocate<real>(2 * static_cast<size_t>(host.elements));
         device.clear(to.shocks.additions);
     }

@@ -13,8 +13,8 @@ PROGRAM_SUITE(adapt_ranks);
 #define BLAST(dimension_keys)                                                                                          \
     "[equations]\ntype = euler\n[mesh]\ntype = box\nmap_x = x + 0.1*sin(pi*y)\nmap_y = y + "                           \
     "0.1*sin(pi*x)*cos(pi*z)\n" dimension_keys "[initial]\nrho = 1\nvx = 0.05\np = if((x - 0.1)^2 + y^2 + z^2 < 0.1, " \
-    "2, 1e-5)\n[shock_capturing]\nalpha_max = 0.3\n"                                                                   \
-    "[positivity]\nrho_floor = 1e-4\np_floor = 5e-6\n[analysis]\nerrors = yes\n[time]\nend = 9\ncfl = 0.7\n"           \
+    "2, 1e-5)\n"                                                                                                       \
+    "[analysis]\nerrors = yes\n[time]\nend = 9\n"                                                                      \
     "[adapt]\nindicator = loehner\nvariable = p + 0.01\nevery_steps = 2\nmax_threshold = 0.4\nbase_level = 0\n"
 
 static void write_blasts(void)

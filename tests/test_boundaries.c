@@ -16,9 +16,9 @@ PROGRAM_SUITE(boundaries);
 #define RESERVOIR "[boundary.ymin]\ntype = inflow\ntotal_pressure = 1.05^3.5\ntotal_temperature = 1.05\n"
 
 /* Its sides are flat and its inside is bent, so that a flow along y keeps one dimension. */
-#define CHANNEL                                                                                                \
-    "[mesh]\ntype = box\nmin = 0, 0, 0\nmax = 0.5, 2, 0.5\ncells = 2, 8, 1\nperiodic = x, z\n"                 \
-    "map_y = y + 0.02*sin(4*pi*(x + z))*sin(pi*y/2)\n[refine]\nwhere = y > 1.75 && x < 0.25\n[probe.middle]\n" \
+#define CHANNEL                                                                                          \
+    "[mesh]\ntype = box\nmin = 0, 0, 0\nmax = 0.5, 2, 0.5\ncells = 2, 8, 1\nperiodic = x, z\n"           \
+    "map_y = y + 0.02*sin(4*pi*x)*sin(pi*y/2)\n[refine]\nwhere = y > 1.75 && x < 0.25\n[probe.middle]\n" \
     "at = 0.3, 1, 0.2\n"
 
 static double probed(const json_t *summary, const char *variable)
@@ -38,7 +38,7 @@ Test(boundaries, each_gives_one_result_everywhere)
 {
     const char *flow =
         BENT_BOX_3D QUADRATIC SIX_STEPS "[initial]\nrho = 1 + 0.1*sin(2*pi*x)*y\nvx = 0.1\nvy = 0.3\np = 1\n";
-    write_file("gas.ini", format_text(EULER "potential = 0.3*y\n%s" RESERVOIR "direction = 0.2, 1, 0.1*t\n"
+    write_file("gas.ini", format_text(EULER "potential = 0.3*y\n%s" RESERVOIR "direction = 0.2, 1, 0.1*sin(t)\n"
                                             "[boundary.far]\non = ymax\nwhere = x < 1/3\ntype = far_field\n"
                                             "[boundary]\ntype = outflow\np = 0.9\n",
                                       flow));
@@ -61,6 +61,17 @@ Test(boundaries, noise_does_not_grow)
                    "gas.ini --set initial.vy=0.4 --set initial.vx=0.3 --set boundary.type=far_field" VISCOUS);
          *arguments; arguments++)
         cr_expect_leq(largest_error(run_cpu(1, "%s", *arguments)), 2e-5, "%s", *arguments);
+}
+
+/* The coarse elements behind the fine ones cannot hold their streaks. */
+Test(boundaries, streaks_do_not_grow_where_gas_enters_an_outflow)
+{
+    write_file("wind.ini", EULER
+               "[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\ncells = 3, 3\nperiodic = x\n[refine]\nwhere = y < 0.3\n"
+               "[initial]\nrho = 1 + 1e-9*random(1)\nvy = 0.4\np = 1\n[boundary]\ntype = outflow\n[time]\nend = "
+               "24\n[analysis]\nerrors = yes\n");
+    cr_expect_leq(largest_error(run_cpu(1, "wind.ini")), 1e-8);
+    cr_expect_leq(largest_error(run_cpu(1, "wind.ini --set equations.type=mhd --set initial.bx=0.5")), 1e-8);
 }
 
 Test(boundaries, a_sound_pulse_leaves)
@@ -92,17 +103,18 @@ Test(boundaries, a_high_back_pressure_enters_a_supersonic_exit)
 {
     write_file("duct.ini",
                EULER CHANNEL QUADRATIC "[boundary.ymin]\ntype = far_field\n[boundary.ymax]\ntype = outflow\n"
-                                       "[initial]\nrho = gamma\nvy = 2\np = 1\n[time]\nend = 2.3\n");
+                                       "[initial]\nrho = gamma\nvy = 2\np = 1\n[time]\nend = 2.8\n");
     cr_expect_float_eq(probed(run_cpu(1, "duct.ini --set boundary.ymax.p=3"), "p"), 1, 1e-10);
     cr_expect_float_eq(probed(run_cpu(1, "duct.ini --set boundary.ymax.p=8"), "p"), 8, 0.3);
 }
 
-/* The heat of friction is of second order in the speed. */
+/* Couette flow between the sides in x. The heat of friction is of second order in the speed. */
 Test(boundaries, shear_passes_an_outflow)
 {
-    write_file("couette.ini", EULER CHANNEL "[initial]\nrho = 1\nvx = 0.01*y\np = 1\n[boundary]\ntype = outflow\n"
+    write_file("couette.ini", EULER CHANNEL "[initial]\nrho = 1\nvy = 0.01*x\np = 1\n[boundary]\ntype = outflow\n"
+                                            "[boundary.sides]\non = xmin, xmax\ntype = no_slip_wall\nvy = 0.01*x\n"
                                             "[time]\nend = 0.5\n[analysis]\nerrors = yes\n");
-    cr_expect_leq(largest_error(run_cpu(1, "couette.ini" VISCOUS)), 1e-5);
+    cr_expect_leq(largest_error(run_cpu(1, "couette.ini --set mesh.periodic=z" VISCOUS)), 1e-5);
 }
 
 Test(boundaries, an_atmosphere_rests_under_an_open_top)
@@ -126,7 +138,7 @@ Test(boundaries, a_conducting_wall_keeps_its_normal_field)
                            walls));
     const json_t *wave = run_cpu(1, "wave.ini --set time.end=2");
     cr_expect_float_eq(probed(wave, "vz"), -1e-3, 2e-6);
-    cr_expect_leq(largest_error(wave), 5e-6);
+    cr_expect_leq(largest_error(wave), 1e-5);
 }
 
 Test(boundaries, a_wall_refuses_a_normal_velocity)

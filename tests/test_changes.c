@@ -89,7 +89,7 @@ Test(changes, the_summary_of_an_earlier_end_does_not_outlast_a_failure)
 {
     run_first();
     expect_failure(shell(RUN "run.ini --restart auto --set 'source.energy=if(t > 0.5, -1e9, 0)'" STEPS(999)), 3,
-                   "by t = 0.5");
+                   "has used up");
     cr_expect_str_eq(text(read_json("out/run/summary.json"), "status"), "unphysical");
     cr_expect_str_eq(text(read_json("out/run/summary.json.superseded"), "status"), "ok");
 }

@@ -85,7 +85,8 @@ Test(command, an_unphysical_solution_stops_all_ranks_in_that_step)
         " run " REFERENCE("euler_mortar_3d") " --set time.dt=0.005 --json s.json"
                                              " --set 'source.energy=if(t > 0.0101 && min(x, y, z) > 1.7, -1e4, 0)'",
         launcher(3));
-    expect_failure(outcome, 3, "in step 3, by t = 0.015, first in the element around (1.75, 1.75, 1.75). Try");
+    expect_failure(outcome, 3,
+                   "in step 3, by t = 0.015, first in the element around (1.75, 1.75, 1.75). Remove time.dt");
     cr_expect_str_eq(text(read_json("s.json"), "status"), "unphysical");
     cr_expect_eq(number(read_json("s.json"), "steps"), 3);
     expect_failure(shell(CPU " run " REFERENCE("advection_3d") " --set 'source.u=sqrt(0.1 - t)'"), 3,

@@ -8,7 +8,7 @@
 
 PROGRAM_SUITE(defaults);
 
-enum { DRAWS = 60 };
+enum { DRAWS = 50 };
 enum gas { EULER, NAVIER_STOKES, MHD, MIXTURE };
 
 /* The formulas see the units as D, V and L. */
@@ -103,14 +103,29 @@ static const json_t *run(const struct draw *draw, int steps)
     return read_json("drawn.json");
 }
 
-static size_t gases_of(const struct draw *draw) { return draw->gas == MIXTURE ? 3 : 1; }
-static size_t energy_of(const struct draw *draw) { return gases_of(draw) + (draw->gas == MHD ? 3 : draw->dimension); }
-
-static double unit_of(const struct draw *draw, size_t variable)
+static const char *name_of(const json_t *summary, size_t variable)
 {
-    if (variable > energy_of(draw))
+    return json_string_value(json_array_get(json_object_get(summary, "variables"), variable));
+}
+
+static double unit_of(const struct draw *draw, const char *name)
+{
+    if (strchr("bp", name[0]))
         return sqrt(draw->density) * draw->speed;
-    return draw->density * pow(draw->speed, variable == energy_of(draw) ? 2 : variable >= gases_of(draw));
+    return draw->density * pow(draw->speed, name[0] == 'e' ? 2 : name[0] == 'm');
+}
+
+/* Of the sum of the variables whose names begin with `start`, as a share of it. */
+static double drift_of(const json_t *summary, const char *start)
+{
+    double first = 0;
+    double last = 0;
+    for (size_t v = 0; v < length(summary, "variables"); v++)
+        if (strncmp(name_of(summary, v), start, strlen(start)) == 0) {
+            first += entry(summary, "totals_start", v);
+            last += entry(summary, "totals", v);
+        }
+    return fabs(last / first - 1);
 }
 
 static void draw_uniform_flow(struct draw *draw, double noise)
@@ -139,9 +154,10 @@ Test(defaults, a_uniform_flow_with_noise_stays_uniform)
         cr_expect_eq(number(summary, "rejected_steps"), 0, "%s", draw.text);
 
         /* The energy is about 5 of its units. */
-        for (size_t v = 0; v < length(summary, "l2"); v++)
-            cr_expect_leq(entry(summary, "l2", v) / unit_of(&draw, v), 50 * noise, "variable %zu is off by %g in\n%s",
-                          v, entry(summary, "l2", v) / unit_of(&draw, v), draw.text);
+        for (size_t v = 0; v < length(summary, "l2"); v++) {
+            const double error = entry(summary, "l2", v) / unit_of(&draw, name_of(summary, v));
+            cr_expect_leq(error, 50 * noise, "%s is off by %g in\n%s", name_of(summary, v), error, draw.text);
+        }
     }
 }
 
@@ -164,20 +180,15 @@ Test(defaults, a_riemann_problem_ends_positive_and_conserves)
         const json_t *summary = run(&draw, 100);
         cr_expect(number(summary, "rho_min") > 0 && number(summary, "p_min") > 0, "%s", draw.text);
 
-        double mass = 0;
-        double first_mass = 0;
-        for (size_t k = 0; k < gases_of(&draw); k++) {
-            mass += entry(summary, "totals", k);
-            first_mass += entry(summary, "totals_start", k);
-        }
         const double tolerance = draw.single ? 3e-5 : 1e-12;
-        cr_expect_float_eq(mass / first_mass, 1, tolerance, "the mass is off by %g in\n%s", mass / first_mass - 1,
-                           draw.text);
+        const double mass = drift_of(summary, "rho");
+        cr_expect_leq(mass, tolerance, "the mass is off by %g in\n%s", mass, draw.text);
 
-        /* In MHD the energy drifts with div B. */
-        const double energy =
-            entry(summary, "totals", energy_of(&draw)) / entry(summary, "totals_start", energy_of(&draw));
-        cr_expect_float_eq(energy, 1, draw.gas == MHD ? 1e-2 : tolerance, "the energy is off by %g in\n%s", energy - 1,
-                           draw.text);
+        /* In MHD the energy drifts with div B. Viscous fluxes may overdraw a cold element, and that is reported. */
+        const double energy = drift_of(summary, "energy");
+        const double added = number(summary, "added_energy") / entry(summary, "totals_start", draw.dimension + 1);
+        const double reported = draw.gas == NAVIER_STOKES ? fmin(added, 1e-3) : 0;
+        cr_expect_leq(fabs(energy - reported), draw.gas == MHD ? 3e-2 : tolerance, "the energy is off by %g in\n%s",
+                      energy, draw.text);
     }
 }

@@ -28,8 +28,8 @@ Test(gases, equal_gases_are_one)
     }
 }
 
-#define THREE                                                                                                 \
-    SIX_STEPS FLOW "rho1 = 1\nrho2 = if(x < 0.52, 0.5, 0)\nrho3 = 0.2*y^2\n[shock_capturing]\n[positivity]\n" \
+#define THREE                                                                \
+    SIX_STEPS FLOW "rho1 = 1\nrho2 = if(x < 0.52, 0.5, 0)\nrho3 = 0.2*y^2\n" \
                    "[equations]\ntype = multi_gas\ngamma = 1.4, 5/3, 1.3\ngas_constant = 1, 3, 0.5\n"
 
 Test(gases, one_result_everywhere)
@@ -46,7 +46,7 @@ Test(gases, one_result_everywhere)
     "bubble = x^2 + y^2 < 0.09\n[mesh]\ntype = box\nmin = -1, -0.5\nmax = 1, 0.5\ncells = 16, 8\nperiodic = x\n"     \
     "[initial]\nrho1 = if(shocked, 1.376, !bubble)\nrho2 = 0.182*bubble\nvx = 0.394*shocked\np = if(shocked, 1.57, " \
     "1)\n"                                                                                                           \
-    "[boundary]\ntype = slip_wall\n[shock_capturing]\n[positivity]\n[time]\nend = 0.6\nintegrator = ssprk43\n"       \
+    "[boundary]\ntype = slip_wall\n[time]\nend = 0.6\n"                                                              \
     "[adapt]\nindicator = loehner\nvariable = rho\nmax_level = 1\nmax_threshold = 0.05\n"
 
 Test(gases, an_absent_gas_stays_at_zero_or_above)

@@ -8,6 +8,8 @@ PROGRAM_SUITE(gpu_counts);
     "[equations]\ntype = euler\n[mesh]\ntype = box\nmin = 0, 0, 0\nmax = 1, 1, 1\nlevel = 2\nperiodic = x, y, z\n" \
     "[initial]\nrho = 2 + sin(2*pi*(x + y + z))\nvx = 1\nvy = 1\nvz = 1\np = 1\n[time]\nend = 9\n"
 
+#define BARE " --set shock_capturing.enabled=no --set positivity.enabled=no"
+
 enum { NODES = 64 * 64, STAGES = 5, SECTOR_BYTES = 32 };
 
 struct step_counts {
@@ -41,17 +43,18 @@ static double bytes_per_node_and_stage(struct step_counts counts)
 
 Test(gpu_counts, a_step_stays_on_the_device)
 {
-    const struct step_counts step = count_step("");
+    const struct step_counts step = count_step(BARE);
     cr_expect_eq(gain(step, "launches"), 2 * STAGES + 1);
     cr_expect_eq(gain(step, "syncs"), 1);
-    cr_expect_eq(gain(step, "bytes_to_host"), 24);
+    cr_expect_eq(gain(step, "bytes_to_host"), 64);
     cr_expect_eq(gain(step, "bytes_to_device"), 0);
     cr_expect(gain(step, "allocations") == 0 && gain(step, "pinned_allocations") == 0);
     cr_expect(number(step.after, "allocations") > 0 && number(step.after, "pinned_allocations") > 0);
     cr_expect_geq(number(step.after, "bytes_to_device"), NODES * 5 * 8);
 
-    /* A node has 40 bytes of state and of increment, which are read and written, and 30 bytes of fluxes. */
-    cr_expect_float_eq(bytes_per_node_and_stage(of_kernel(step, "update_elements")), 190, 10);
+    /* A node has 40 bytes of state and of increment, which are read and written, and 30 bytes of fluxes. The
+     * first stage also saves the state. */
+    cr_expect_float_eq(bytes_per_node_and_stage(of_kernel(step, "update_elements")), 205, 10);
     cr_expect_float_eq(bytes_per_node_and_stage(of_kernel(step, "face_fluxes")), 100, 5);
 }
 
@@ -63,7 +66,7 @@ Test(gpu_counts, the_mortar_variants_differ_in_launches)
     } rows[] = {{"cooperative", 2}, {"split", 5}, {"fused", 1}, {"block", 2}};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         const struct step_counts step = count_step(
-            format_text("--set 'refine.where=x + y + z < 0.5' --set cuda.mortar_kernels=%s", rows[i].variant));
+            format_text("--set 'refine.where=x + y + z < 0.5' --set cuda.mortar_kernels=%s" BARE, rows[i].variant));
         cr_expect_eq(gain(step, "launches"), (2 + rows[i].launches) * STAGES + 1, "%s", rows[i].variant);
         cr_expect_eq(gain(step, "syncs"), 1);
     }

@@ -161,7 +161,7 @@ Test(gpu_kernels, an_unphysical_solution_is_found)
 {
     expect_failure(
         shell(EMULATED " run " REFERENCE(
-            "euler_mortar_3d") " --output none"
+            "euler_mortar_3d") " --output none --set time.dt=0.0075"
                                " --set 'source.energy=if(t > 0.02 && x > 1.7 && y > 1.7 && z > 1.7, -1e4, 0)'"),
         3, "step 3, by t = 0.02");
 }

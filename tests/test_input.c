@@ -205,14 +205,12 @@ Test(input, lengths_must_fit_the_precision)
                "[equations]\ntype = euler\n[define]\nl = 1\n[mesh]\ntype = box\nmin = 0, 0, 0\nmax = l, l, l\n"
                "periodic = x, y, z\n[initial]\nrho = 1 + x/l\np = 1\n[time]\nend = l/4\n");
     const double steps = number(run_cpu(1, "case.ini"), "steps");
-    for (const char *const *fits = WORDS("1e12", "1e-12", "1e9 --set mesh.map_x=x", "1e-8 --set mesh.map_x=x"); *fits;
+    for (const char *const *fits = WORDS("1e30", "1e-30", "1e20 --set mesh.map_x=x", "1e-20 --set mesh.map_x=x"); *fits;
          fits++)
         cr_expect_eq(number(run_cpu(1, "case.ini --precision single --set define.l=%s", *fits), "steps"), steps, "%s",
                      *fits);
-    expect_failure(shell(CPU " check case.ini --precision single --set define.l=1e16"), 2, "too large for single");
-    expect_failure(shell(CPU " check case.ini --precision single --set define.l=1e-11 --set mesh.map_x=x"), 2,
-                   "too small for single");
-    expect_failure(shell(CPU " check case.ini --set define.l=1e-80 --set mesh.map_x=x"), 2, "too small for double");
+    expect_failure(shell(CPU " check case.ini --set define.l=1e-80 --set mesh.map_x=x"), 2,
+                   "too small to compute with");
 }
 
 Test(input, overrides)

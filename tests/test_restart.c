@@ -43,18 +43,22 @@ Test(restart, with_empty_ranks_in_single_precision)
                      text(run_cpu(1, "%s" STEPS(4), one), "checksum"));
 }
 
+/* The keys that give the results of the versions that wrote these. */
+#define AS_THEN \
+    " --set time.cfl=1 --set shock_capturing.enabled=no --set positivity.enabled=no --set equations.glm_damping=0"
+
 Test(restart, format_1_still_opens)
 {
     const json_t *opened = run_cpu(1, SMALL STEPS(3) " --restart " FORMAT_1);
     cr_expect_str_eq(text(opened, "checksum"), "16ae80639ac3c1f7");
-    cr_expect_leq(summary_distance(run_cpu(1, SMALL), run_cpu(2, SMALL " --restart " FORMAT_1)), 1e-13);
+    cr_expect_leq(summary_distance(run_cpu(1, SMALL AS_THEN), run_cpu(2, SMALL AS_THEN " --restart " FORMAT_1)), 1e-13);
 }
 
 Test(restart, format_2_still_opens)
 {
     const char *restart = SMALL " --restart " SOURCE_DIR "/tests/data/format_2.h5";
     cr_expect_str_eq(text(run_cpu(1, "%s" STEPS(3), restart), "checksum"), "f5e141747e07c68d");
-    const json_t *continued = run_cpu(2, "%s", restart);
+    const json_t *continued = run_cpu(2, "%s" AS_THEN, restart);
     cr_expect_float_eq(number(continued, "volume"), 8, 1e-13);
     cr_expect_float_eq(number(continued, "kinetic_energy"), 0.38146239142699528, 1e-13);
 }

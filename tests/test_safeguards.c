@@ -49,7 +49,7 @@ Test(safeguards, the_hll_fluxes_keep_a_fast_magnetised_flow)
 Test(safeguards, a_divergence_is_named_and_damped)
 {
     write_file("field.ini",
-               MHD BENT_BOX_3D QUADRATIC WALLS "[initial]\nrho = 1\np = 1\nbx = 0.1*sin(2*pi*x)\n[time]\nend = 2\n");
+               MHD BENT_BOX_3D QUADRATIC WALLS "[initial]\nrho = 1\np = 1\nbx = 0.1*sin(2*pi*x)\n[time]\nend = 4\n");
     cr_expect(strstr(shell(CPU " check field.ini").errors, "large divergence"));
     cr_expect_str_empty(shell(CPU " check field.ini --set 'initial.bx=sin(2*pi*(y + z))'").errors);
     const json_t *damped = run_cpu(1, "field.ini");
@@ -83,7 +83,7 @@ Test(safeguards, no_gas_and_no_output_is_negative)
                "[initial]\nrho1 = x < 0.4\nrho2 = 0.01*(x >= 0.4)\nrho3 = 0\nvx = 1\np = if(y < 0.4, 100, 0.01)\n"
                "[time]\nend = 9\nmax_steps = 10\n[line.a]\nfrom = 0.1, 0.1, 0.2\nto = 0.9, 0.9, 0.8\npoints = 500\n");
     const json_t *summary = run_cpu(1, "gases.ini --output a");
-    cr_expect_float_eq(entry(summary, "totals", 1), entry(summary, "totals_start", 1), 1e-14);
+    cr_expect_float_eq(entry(summary, "totals", 5), entry(summary, "totals_start", 5), 1e-14);
     cr_expect_str_eq(shell("head -n 1 a/line_a_0001.csv | cut -d, -f4-6,10").output, "rho1,rho2,rho3,p\n");
     cr_expect_str_eq(shell("cat a/line_a_*.csv | cut -d, -f4-6,10 | grep -c -E '(^|,)-'").output, "0\n");
 }

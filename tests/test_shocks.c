@@ -35,7 +35,7 @@ static void write_sod(void)
     write_file("sod.ini",
                format_text("%s[equations]\ntype = euler\n[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 0.02\ncells = 50, 1\n"
                            "periodic = y\n[initial]\nrho = if(x < 0.5, 1, 0.125)\np = if(x < 0.5, 1, 0.1)\n"
-                           "[boundary]\ntype = outflow\n[shock_capturing]\n[time]\nend = 0.2\n"
+                           "[boundary]\ntype = outflow\n[time]\nend = 0.2\n"
                            "[probe.fan]\nat = 0.4, 0\n[probe.left]\nat = 0.6, 0\n[probe.right]\nat = 0.77, 0\n",
                            exact_sod()));
 }
@@ -48,8 +48,7 @@ static double probed(const json_t *summary, const char *probe, const char *varia
 Test(shocks, sod_agrees_with_the_exact_solution)
 {
     write_sod();
-    for (const char *const *integrator = WORDS("ck45", "ssprk33 --set time.cfl=0.7", "ssprk43"); *integrator;
-         integrator++) {
+    for (const char *const *integrator = WORDS("ck45", "ssprk33", "ssprk43"); *integrator; integrator++) {
         const json_t *coarse = run_cpu(1, "sod.ini --set time.integrator=%s", *integrator);
         const json_t *fine = run_cpu(1, "sod.ini --set time.integrator=%s --set mesh.level=2", *integrator);
         cr_expect_lt(entry(coarse, "l2", 0), 0.015, "%g", entry(coarse, "l2", 0));
@@ -120,15 +119,14 @@ Test(shocks, a_smooth_flow_is_left_alone)
 }
 
 /* The jump lies inside the large elements, so the polynomial on their faces dips below zero between the nodes. */
-#define STEEP_MORTARS                                                     \
-    REFERENCE("euler_curved_wall_3d")                                     \
-    STEPS(2)                                                              \
-    " --set mesh.periodic=x,y,z --set 'initial.p=if(x > 0.1, 100, 0.01)'" \
-    " --set time.cfl=0.1"
+#define STEEP_MORTARS                 \
+    REFERENCE("euler_curved_wall_3d") \
+    STEPS(2)                          \
+    " --set mesh.periodic=x,y,z --set 'initial.p=if(x > 0.1, 100, 0.01)'"
 
 Test(shocks, mortars_are_limited_beside_a_strong_shock)
 {
-    const char *limited = STEEP_MORTARS " --set shock_capturing.alpha_max=1 --set positivity.p_floor=1e-4";
+    const char *limited = STEEP_MORTARS " --set shock_capturing.enabled=yes --set positivity.enabled=yes";
     const json_t *alone = run_cpu(1, "%s", with_state(limited));
     cr_expect_float_eq(entry(alone, "totals", 4) / entry(alone, "totals_start", 4), 1, 1e-14);
     cr_expect_str_eq(text(run_cpu(5, "%s", limited), "checksum"), text(alone, "checksum"));
@@ -166,11 +164,11 @@ Test(shocks, the_sedov_blast_has_the_radius_of_the_similarity_solution)
 Test(shocks, wrong_sections_are_refused)
 {
     static const char *const rows[][2] = {
-        {REFERENCE("euler_mortar_3d") " --set shock_capturing.smooth=no", "other than weak"},
+        {REFERENCE("euler_mortar_3d") " --set shock_capturing.enabled=yes", "other than weak"},
         {REFERENCE("euler_shock_3d") " --set scheme.degree=1", "degree of 2 or more"},
         {REFERENCE("advection_3d") " --set positivity.rho_floor=1", "needs a density and a pressure"},
         {REFERENCE("euler_shock_3d") " --set shock_capturing.alpha_max=2", "must be from 0 to 1"},
-        {REFERENCE("euler_amr_3d") " --set adapt.shock_threshold=0.1", "needs [shock_capturing]"},
+        {REFERENCE("euler_amr_3d") " --set adapt.shock_threshold=0.1", "needs shock capturing"},
         {REFERENCE("euler_amr_3d") " --set adapt.med_level=7", "must be from 4 to 6"},
         {REFERENCE("euler_amr_3d") " --set adapt.med_threshold=2", "must not be above"},
         {REFERENCE("euler_amr_3d") " --set 'adapt.variable=log(x)'", "not finite in the element"},

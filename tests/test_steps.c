@@ -103,6 +103,15 @@ Test(steps, the_device_surveys_every_element)
     cr_expect_str_eq(shell(step, "device").output, shell(step, "cpu").output);
 }
 
+Test(steps, a_sink_that_takes_all_the_heat_ends_the_run)
+{
+    write_file(
+        "sink.ini",
+        BOX "[initial]\nrho = 1\nvx = 1\np = 1\n[time]\nend = 1\nmax_steps = 500\n[source]\nenergy = -1e4*(y > 0.6)\n");
+    for (const char *const *precision = WORDS("double", "single"); *precision; precision++)
+        expect_failure(shell(CPU " run sink.ini --output none --precision %s", *precision), 3, "[source] has used up");
+}
+
 Test(steps, a_cold_gas_falls_freely)
 {
     write_file("fall.ini", BOX "[initial]\nrho = 1\np = 1e-4\n[time]\nend = 0.1\n");

@@ -256,8 +256,8 @@ Test(true_meshes, a_restart_conserves_at_a_new_degree)
 
 Test(true_meshes, a_lower_degree_is_limited)
 {
-    write_file("blast.ini", EULER BENT_BOX_3D "[initial]\nrho = if(x < 0.4, 1, 1e-4)\np = if(y < 0.4, 1, 1e-4)\n"
-                                              "[positivity]\n" WALLS SHORT_STEPS);
+    write_file("blast.ini",
+               EULER BENT_BOX_3D "[initial]\nrho = if(x < 0.4, 1, 1e-4)\np = if(y < 0.4, 1, 1e-4)\n" WALLS SHORT_STEPS);
     const char *run = "blast.ini --set mesh.geometry_degree=2" STEPS(0);
     run_cpu(1, "%s --set scheme.degree=6 --output a", run);
     expect_totals_hold(run_cpu(1, "%s --restart a", run), 1e-14);
@@ -285,7 +285,7 @@ Test(true_meshes, a_higher_degree_leaves_the_facets)
 Test(true_meshes, the_first_adaptation_reaches_max_level_or_says_why_not)
 {
     write_file("point.ini", EULER "[mesh]\ntype = box\nmin = 0, 0, 0\nmax = 1, 1, 1\nmap_x = x*(1 + 0.1*y*y)\n"
-                                  "[initial]\nrho = 1\np = 1\n" WALLS SHORT_STEPS "[adapt]\nindicator = max\n"
+                                  "[initial]\nrho = 1\np = 1\n" WALLS SIX_STEPS "[adapt]\nindicator = max\n"
                                   "variable = x + y + z < 1e-12\nmax_threshold = 0.5\nmax_level = 14\n");
     for (const char *const *start = WORDS("refine", "refine_coarsen"); *start; start++) {
         const json_t *summary = run_cpu(2, "point.ini --set adapt.at_start=%s" STEPS(0), *start);

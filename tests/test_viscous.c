@@ -48,9 +48,10 @@ Test(viscous, walls_drag_and_heat_the_gas)
 #define STIRRED                                                       \
     "[equations]\ntype = navier_stokes\nviscosity = 0.01\n" SIX_STEPS \
     "[initial]\nrho = 1 + 0.1*sin(2*pi*x)\nvx = 0.3*y\nvy = 0.1*sin(2*pi*(x + z))\np = 1 + 0.1*y\n"
+/* The lid moves along its curve. */
 #define WALLS                                                                                                         \
     "[boundary.floor]\non = ymin\ntype = no_slip_wall\ntemperature = 1.1\n[boundary]\ntype = no_slip_wall\nvx = 0.3 " \
-    "+ t\n"
+    "+ sin(t)\nvy = (0.3 + sin(t))*0.016*pi*cos(2*pi*(x + z))\n"
 
 Test(viscous, one_result_everywhere)
 {
@@ -58,7 +59,7 @@ Test(viscous, one_result_everywhere)
     write_file("3d.ini", STIRRED BENT_BOX_3D WALLS);
     write_file("open.ini", STIRRED "[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\nlevel = 2\n[refine]\nwhere = x < 0.3\n"
                                    "[boundary.xmin]\ntype = state\n[boundary.xmax]\ntype = outflow\np = 1\n"
-                                   "[boundary]\ntype = slip_wall\n[shock_capturing]\n[positivity]\n");
+                                   "[boundary]\ntype = slip_wall\n");
     expect_one_result("2d.ini --set equations.potential=y" ADAPTING);
     expect_one_result("3d.ini" ADAPTING);
     expect_one_result("open.ini");
@@ -81,10 +82,9 @@ Test(viscous, the_step_limit_holds_at_every_degree)
     for (int degree = 1; degree <= 9; degree++)
         for (int thickness = 0; thickness < 3; thickness++) {
             const json_t *summary =
-                run_cpu(1,
-                        "case.ini --set scheme.degree=%d --set equations.viscosity=%g --set time.max_steps=200 "
-                        "--set time.cfl=%g",
-                        degree, 0.1 * pow(10, thickness) / (degree * degree), fmin(1, 4.5 / degree));
+                run_cpu(1, "case.ini --set scheme.degree=%d --set equations.viscosity=%g --set time.max_steps=200",
+                        degree, 0.1 * pow(10, thickness) / (degree * degree));
+            cr_expect_eq(number(summary, "rejected_steps"), 0);
             cr_expect_leq(number(summary, "speed_max"), 1 + number(summary, "time"), "degree %d", degree);
         }
 }

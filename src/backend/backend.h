@@ -49,7 +49,7 @@ struct survey {
     double rates[RATE_COUNT];    /* with a fixed step, only the first two */
     double tallies[TALLY_COUNT]; /* since the last survey */
     bool unphysical;             /* some element is, or was in a stage */
-    bool overdrawn;              /* more of a gas left an element than it had */
+    bool overdrawn;              /* more heat, or more of a gas, left an element than it had */
 };
 
 struct backend {

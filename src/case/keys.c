@@ -37,7 +37,7 @@ const struct key keys[] = {
     {"equations", "potential", "none", "euler, navier_stokes and multi_gas: gravity is minus its gradient."},
     {"equations", "velocity", NULL, "Advection only: one component per dimension."},
     {"equations", "glm_scale", "0.5", "MHD only: the cleaning speed as a share of what the step allows."},
-    {"equations", "glm_damping", "0.1", "MHD only: psi decays at this times its speed over the finest node spacing."},
+    {"equations", "glm_damping", "0.2", "MHD only: psi decays at this times its speed over the finest node spacing."},
 
     {"mesh", "type", NULL, "box, shell or file."},
     {"mesh", "file", NULL, "File: a Gmsh, Abaqus or HOPR mesh. The path is relative to the case file."},
@@ -50,8 +50,8 @@ const struct key keys[] = {
     {"mesh", "map_y", "(y)", "Box: the mapped y."},
     {"mesh", "map_z", "(z)", "Box: the mapped z."},
     {"mesh", "radii", NULL, "Shell: the inner and the outer radius."},
-    {"mesh", "geometry_degree", "(scheme.degree; 1 for a plain box)",
-     "Box and shell: the degree of each tree's shape, 1 to 9."},
+    {"mesh", "geometry_degree", "(the true shape)",
+     "Box and shell: makes each tree's shape one polynomial of this degree, 1 to 9."},
     {"mesh", "level", "0", "Uniform refinements of every tree."},
     {"mesh", "metrics", "inherited", "inherited or local: where refined curved elements get their metric terms."},
 

@@ -18,35 +18,25 @@ enum {
 };
 
 /* Densities are required, velocities default to 0 and a field to that of [initial] at t = 0. A pressure or a
- * temperature is optional. A row with fluxes takes the one for one gas, for several or for anything else, whatever
- * scheme.surface_flux says. */
+ * temperature is optional. */
 static const struct boundary_row {
     const char *name;
     unsigned gives;
     enum viscous_rule viscous;
     bool is_wall, reads_interior;
-    const char *fluxes[3];
 } boundary_rows[] = {
     [BOUNDARY_STATE] = {.name = "state", .gives = GIVES_STATE, .viscous = VISCOUS_GIVEN},
     [BOUNDARY_SLIP_WALL] = {.name = "slip_wall", .gives = GIVES_FIELD, .viscous = VISCOUS_SLIP, .is_wall = true},
-    /* With hllc, slow modes grow here. */
     [BOUNDARY_OUTFLOW] = {.name = "outflow",
                           .gives = GIVES_PRESSURE | GIVES_FIELD,
                           .viscous = VISCOUS_FREE,
-                          .reads_interior = true,
-                          .fluxes = {"hll", "hll", "llf"}},
+                          .reads_interior = true},
     [BOUNDARY_NO_SLIP_WALL] = {.name = "no_slip_wall",
                                .gives = GIVES_VELOCITY | GIVES_TEMPERATURE,
                                .viscous = VISCOUS_STICK,
                                .is_wall = true},
-    [BOUNDARY_FAR_FIELD] = {.name = "far_field",
-                            .gives = GIVES_STATE,
-                            .viscous = VISCOUS_FREE,
-                            .fluxes = {"hllc", "hll", "llf"}},
-    [BOUNDARY_INFLOW] = {.name = "inflow",
-                         .gives = GIVES_RESERVOIR,
-                         .viscous = VISCOUS_FREE,
-                         .fluxes = {"hllc", "hll", "llf"}},
+    [BOUNDARY_FAR_FIELD] = {.name = "far_field", .gives = GIVES_STATE, .viscous = VISCOUS_FREE},
+    [BOUNDARY_INFLOW] = {.name = "inflow", .gives = GIVES_RESERVOIR, .viscous = VISCOUS_FREE},
 };
 
 static bool is_field(const struct equations *equations, int v)
@@ -130,12 +120,14 @@ static ashlar_status read_reservoir(struct reader reader, const struct config *c
     return compile_draft(reader, &draft, formula);
 }
 
+/* An open boundary takes each wave from its upwind side, whatever scheme.surface_flux says. Without data, shear needs
+ * the dissipation of hll. */
 static int flux_of(const struct boundary_row *row, const struct config *config)
 {
     const struct equations *equations = config->equations;
-    const char *name = row->fluxes[equations->field || !equations->gases ? 2 : equations->gases > 1];
-    const int flux = name ? words_find(equations->surface_fluxes, name) : -1;
-    return flux < 0 ? config->surface_flux : flux;
+    const char *name = equations->field || !equations->gases ? "llf" : row->reads_interior ? "hll" : "hllc";
+    const int flux = words_find(equations->surface_fluxes, name);
+    return row->viscous == VISCOUS_FREE && flux >= 0 ? flux : config->surface_flux;
 }
 
 static ashlar_status read_boundary(struct reader reader, const struct config *config, struct formula_draft state,

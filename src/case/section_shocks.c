@@ -56,6 +56,7 @@ static ashlar_status read_positivity(struct reader reader, struct config *config
     TRY(read_number(reader, "p_floor", AT_LEAST(0), &limiter->pressure));
     /* A viscous step shrinks with the least density, so a node could near 0 for ever without being limited. */
     limiter->least_share = limiter->enabled && config->parameters.viscosity > 0 ? 0.01 : 0;
+    limiter->overdraws = chooses_steps(config);
     if (!limiter->enabled)
         limiter->density = limiter->pressure = 0;
     return limiter->enabled ? require_gas(reader, "", config) : ASHLAR_OK;

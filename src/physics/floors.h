@@ -7,7 +7,7 @@
 struct additions {
     real mass, energy; /* per volume */
     mask acted;
-    mask overdrawn; /* a gas's mean was negative by more than round-off, which a shorter step would avoid */
+    mask overdrawn; /* the mean pressure, or a gas's mean density, was negative. A shorter step mostly avoids that. */
 };
 
 /* Without `inverse_jacobians`, the last argument holds at every node. */
@@ -32,8 +32,7 @@ POINTWISE mask may_need_limiting(struct constants c, struct floors floors, struc
     return suspect;
 }
 
-/* Limits an element after a stage. A mean that is not even positive shows a step that was too long, and is left for the
- * step to be redone. */
+/* Limits an element after a stage. A mean density that is not positive is left for the step to be redone. */
 POINTWISE struct additions limit_element(struct constants c, struct floors floors, mask active, struct state mean_state,
                                          struct node_set set)
 {
@@ -46,13 +45,15 @@ POINTWISE struct additions limit_element(struct constants c, struct floors floor
             needed |= node_state(set, 0, node).at[DENSITY] < floors.least_share * q.density;
         added.acted = active &= needed;
     }
-    const mask raised =
-        active & is_physical(q) & ((q.density < splat(floors.density)) | (q.pressure < splat(floors.pressure)));
+    if (floors.overdraws)
+        added.overdrawn = active & is_positive_and_finite(q.density) & is_positive_and_finite(-q.pressure);
+    const mask low = is_physical(q) & ((q.density < splat(floors.density)) | (q.pressure < splat(floors.pressure)));
+    const mask raised = (active & low) | added.overdrawn;
     if (any_lane(raised)) {
         const real factor = real_max(floors.density / q.density, R(1));
         struct state w =
             with_vector(scale_densities(factor, primitives_of(q)), GASES, scale(R(1) / factor, q.velocity));
-        w.at[PRESSURE] = real_max(q.pressure, splat(floors.pressure));
+        w.at[PRESSURE] = real_max(real_abs(q.pressure), splat(floors.pressure));
         const struct point lifted = point_of_primitives(c, w);
         added.mass = choose(raised, lifted.density - q.density, R(0));
         added.energy = choose(raised, lifted.energy - q.energy, R(0));

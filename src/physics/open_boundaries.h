@@ -39,6 +39,20 @@ POINTWISE mask feels_back_pressure(struct constants c, struct point q, real mach
     return (mach < R(1)) | (pressure > q.pressure * (R(1) + R(2) * gamma / (gamma + R(1)) * (square(mach) - R(1))));
 }
 
+/* hll, and llf for MHD, dissipate a contact more than upwinding does. Where gas enters, that would let streaks grow
+ * that the next element cannot hold. So the outer densities keep only a share of their jump beyond the isentropic one.
+ */
+POINTWISE struct state upwind_contact(struct constants c, struct point q, struct state w, real mach)
+{
+    const real entering = real_max(-mach, R(0));
+    const real share = real_min(R(2) * entering / (R(1) + R(MAGNETIC_FIELD > 0 ? 2 : 1) * entering), R(1));
+    const struct state isentropic =
+        scale_densities(real_pow(w.at[PRESSURE] / q.pressure, R(1) / gamma_of(c, q)), primitives_of(q));
+    for (int k = 0; k < GASES; k++)
+        w.at[k] = isentropic.at[k] + share * (w.at[k] - isentropic.at[k]);
+    return w;
+}
+
 POINTWISE struct state outflow_primitives(struct constants c, struct point q, struct interior interior,
                                           bool has_pressure, struct state given, struct normal n)
 {
@@ -50,6 +64,7 @@ POINTWISE struct state outflow_primitives(struct constants c, struct point q, st
         const real factor = ratio + clamp(-mach, R(0), R(1)) * (R(1) - ratio);
         w = scale_densities(choose(real_abs(interior.rise) > R(1e-4) * warmth_of(q), factor, R(1)), w);
     }
+    w = upwind_contact(c, q, w, mach);
 #ifdef HAS_CLEANING
     w.at[PSI] = R(0);
     if (has_pressure) {

@@ -42,5 +42,6 @@ struct limiter {
     bool enabled;
     double density, pressure; /* the floors, or 0 */
     double round_off;
+    bool overdraws;     /* whether a mean may be overdrawn, which takes steps that can be redone */
     double least_share; /* of its element's mean density that a node must have, or 0 */
 };

@@ -17,6 +17,7 @@ struct floors {
     scalar density, pressure;
     scalar round_off; /* of the precision in which the states are kept */
     scalar least_share;
+    bool overdraws;
 };
 
 POINTWISE struct state node_state(struct node_set set, int part, int node)
@@ -144,8 +145,8 @@ POINTWISE mask any_below(struct constants c, struct floors floors, struct node_s
 static inline struct floors floors_of(const struct limiter *limiter)
 {
     return (struct floors){(scalar)limiter->density, (scalar)limiter->pressure, (scalar)limiter->round_off,
-                           (scalar)limiter->least_share};
+                           (scalar)limiter->least_share, limiter->overdraws};
 }
 
 /* Mortars are limited only where a value is not positive. */
-POINTWISE struct floors only_zero(struct floors floors) { return (struct floors){0, 0, floors.round_off, 0}; }
+POINTWISE struct floors only_zero(struct floors floors) { return (struct floors){0, 0, floors.round_off, 0, false}; }

@@ -73,7 +73,11 @@ POINTWISE real loss_rate(struct constants c, struct state u, struct state source
         subtract(combine(R(1) / q.density, force, -mass / q.density, q.velocity), potential_slope);
     const real rate = real_max(R(-2) * real_min(mass / q.density, heating / heat),
                                real_sqrt(squared_length(acceleration) * q.density / heat));
-    return choose(rate <= R(SCALAR_MAX), rate, R(0));
+
+    /* A sink that has taken all the heat that round-off leaves would hold the step near 0 for ever. */
+    const mask drained =
+        (q.pressure < R(16 * SCALAR_EPSILON) * q.energy) & (heating < R(-0.01) * real_abs(source.at[ENERGY]));
+    return choose(drained, R(SCALAR_MAX), choose(rate <= R(SCALAR_MAX), rate, R(0)));
 #else
     return R(0);
 #endif

@@ -54,8 +54,11 @@ ashlar_status solver_explain_failure(struct solver *solver)
     const double earliest = reduce_over_ranks(solver->comm, MPI_MIN, stage);
     if (earliest == INT_MAX)
         return FAIL(ASHLAR_UNPHYSICAL,
-                    "%s: the solution became unphysical in step %lld, at t = %.6g: its speeds are so "
-                    "large that time no longer advances. %s",
-                    solver->config.path, (long long)solver->steps, solver->time, hint(&solver->config));
+                    "%s: the solution became unphysical in step %lld, at t = %.6g: time no longer advances, because %s",
+                    solver->config.path, (long long)solver->steps, solver->time,
+                    solver->rates[RATE_LOSS] > solver->rates[RATE_SIGNAL]
+                        ? "[source] has used up an element's heat or mass. Let it fade as they run out, or set floors "
+                          "in [positivity]"
+                        : "its speeds are so large. Check any source and boundary formulas");
     return agree(solver->comm, stage == earliest ? blame(solver, element) : ASHLAR_OK);
 }

@@ -16,8 +16,9 @@ enum { PROFILE_EVERY = 8 };
 /* Of the planned step: what an accepted step wins back after a rejection, and where the solver gives up. */
 static const double RECOVERY = 1.1, LEAST_SHARE = 0x1p-20;
 
-/* An overdrawn gas is set to 0 and tallied, so that need not bring a run to a crawl. */
-static const double LEAST_SHARE_FOR_GASES = 1.0 / 16;
+/* Viscous fluxes and gravity can overdraw a cold element at any step size. The limiter makes up for it, and tallies
+ * that. */
+static const double LEAST_SHARE_IF_OVERDRAWN = 1.0 / 32;
 
 static void run_pass(struct solver *solver, enum pass pass, enum activity activity, const struct stage *stage)
 {
@@ -142,7 +143,7 @@ static void run_stages(struct solver *solver, double step)
 
 static bool was_too_long(const struct solver *solver, double step, const struct survey *at_end)
 {
-    return at_end->unphysical || (at_end->overdrawn && solver->record.share > LEAST_SHARE_FOR_GASES) ||
+    return at_end->unphysical || (at_end->overdrawn && solver->record.share > LEAST_SHARE_IF_OVERDRAWN) ||
            step > 2 * step_for_forcing(&solver->config, solver->mesh.unit_speed_rate, at_end->rates);
 }
 

@@ -47,4 +47,4 @@ static inline const json_t *expect_one_result(const char *arguments)
     "[equations]\ntype = navier_stokes\nviscosity = 1e-4\npotential = 0.01*y\n" BENT_BOX_3D                   \
     "[initial]\nrho = 1 + 0.1*random(1)\np = if(x + 0.3*y > 0.55, 100, 0.01)\n[boundary]\ntype = slip_wall\n" \
     "[shock_capturing]\nalpha_max = 1\n[positivity]\np_floor = 0.02\n"                                        \
-    "[time]\nend = 1\ncfl = 0.1\nmax_steps = 1\n[analysis]\nerrors = yes\n"
+    "[time]\nend = 1\nmax_steps = 1\n[analysis]\nerrors = yes\n"
