@@ -107,7 +107,7 @@ static ashlar_status load_saved(const char *path, json_t **saved)
 static ashlar_status run_suite(struct bench *bench, const struct arguments *arguments, const json_t *hardware)
 {
     TRY(suite_read(arguments, &bench->suite));
-    TRY(check_json_file(arguments));
+    TRY(check_json_file(arguments, true));
     if (arguments->values[OPTION_COMPARE])
         TRY(agree(MPI_COMM_WORLD, load_saved(arguments->values[OPTION_COMPARE], &bench->saved)));
     const json_t *gpu = json_array_get(json_object_get(hardware, "gpus"), 0);

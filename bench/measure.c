@@ -84,14 +84,6 @@ static void take_sample(struct solver *solver, double seconds[KERNELS])
     seconds[STAGE] = backend->methods->seconds_between(backend, 0, 1);
 }
 
-static double time_copy(struct backend *backend)
-{
-    backend->methods->stamp(backend, 0);
-    backend->methods->copy_state(backend);
-    backend->methods->stamp(backend, 1);
-    return backend->methods->seconds_between(backend, 0, 1);
-}
-
 /* The fewest bytes that a kernel reads and writes, if nothing stays in a cache between kernels. */
 static void count_bytes(const struct solver *solver, double bytes[KERNELS])
 {
@@ -163,8 +155,12 @@ static ashlar_status sample_all(struct solver *solver, double seconds, double (*
             samples[k][*count] = sample[k];
     }
     TRY(solver_plan_step(solver));
-    for (int i = 0; i < *count; i++)
-        samples[COPY][i] = time_copy(solver->backend);
+    for (int i = 0; i < *count; i++) {
+        solver->backend->methods->stamp(solver->backend, 0);
+        solver->backend->methods->copy_state(solver->backend);
+        solver->backend->methods->stamp(solver->backend, 1);
+        samples[COPY][i] = solver->backend->methods->seconds_between(solver->backend, 0, 1);
+    }
     MPI_Allreduce(MPI_IN_PLACE, samples, KERNELS * MOST_SAMPLES, MPI_DOUBLE, MPI_MAX, solver->comm);
     return solver_plan_step(solver);
 }

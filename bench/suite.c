@@ -110,7 +110,7 @@ ashlar_status suite_read(const struct arguments *arguments, struct suite *suite)
     TRY(read_choices(arguments, OPTION_BLOCK_SIZES, NULL, INT32_MAX, &suite->block_sizes));
 
     const char *seconds = arguments->values[OPTION_SECONDS];
-    return seconds ? words_number("--seconds", seconds, 0, 3600, &suite->seconds) : ASHLAR_OK;
+    return seconds ? words_number("--seconds", seconds, false, 0, 3600, &suite->seconds) : ASHLAR_OK;
 }
 
 struct choices suite_sizes(const struct suite *suite, int built_in)

@@ -108,8 +108,7 @@ ashlar_status words_check_unambiguous(const char *origin, const char *kinds, con
     return ASHLAR_OK;
 }
 
-static ashlar_status parse_number(const char *name, const char *text, bool whole, double least, double most,
-                                  double *number)
+ashlar_status words_number(const char *name, const char *text, bool whole, double least, double most, double *number)
 {
     char *end = NULL;
     *number = whole ? (double)strtol(text, &end, 10) : strtod(text, &end);
@@ -119,15 +118,10 @@ static ashlar_status parse_number(const char *name, const char *text, bool whole
     return ASHLAR_OK;
 }
 
-ashlar_status words_number(const char *name, const char *text, double least, double most, double *number)
-{
-    return parse_number(name, text, false, least, most, number);
-}
-
 ashlar_status words_integer(const char *name, const char *text, int least, int most, int *integer)
 {
     double number = 0;
-    TRY(parse_number(name, text, true, least, most, &number));
+    TRY(words_number(name, text, true, least, most, &number));
     *integer = (int)number;
     return ASHLAR_OK;
 }

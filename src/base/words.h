@@ -31,5 +31,5 @@ ashlar_status words_check_unambiguous(const char *origin, const char *kinds, con
                                       const char *word);
 
 /* A number in an option: all of `text`, from `least` to `most`. `name` is the option's. */
-ashlar_status words_number(const char *name, const char *text, double least, double most, double *number);
+ashlar_status words_number(const char *name, const char *text, bool whole, double least, double most, double *number);
 ashlar_status words_integer(const char *name, const char *text, int least, int most, int *integer);

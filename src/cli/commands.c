@@ -5,7 +5,6 @@
 #include "base/results.h"
 #include "cli/console.h"
 #include "cli/json_file.h"
-#include "cli/progress.h"
 #include "cli/stopping.h"
 #include "cli/tables.h"
 
@@ -65,27 +64,13 @@ static ashlar_status summarize(struct job *job)
     return take_json(ashlar_summarize(job->simulation, &text), &text, &job->summary);
 }
 
-static ashlar_status take_steps(struct job *job)
-{
-    struct progress progress = progress_start(job->simulation, job->setup);
-    ashlar_status status = ASHLAR_OK;
-    while (status == ASHLAR_OK && !ashlar_finished(job->simulation)) {
-        status = ashlar_step(job->simulation);
-        if (status == ASHLAR_OK)
-            progress_update(&progress, job->simulation);
-    }
-    progress_finish(&progress);
-    return status;
-}
-
 static bool holds_checkpoints(const char *folder)
 {
-    struct listing found = {0};
+    FREED_BY(listing_free) struct listing found = {0};
     bool holds = false;
     list_folder(folder, &found);
     for (int i = 0; i < found.count; i++)
         holds |= result_of(found.entries[i]->d_name).kind == RESULT_CHECKPOINT;
-    listing_free(&found);
     return holds;
 }
 
@@ -103,7 +88,7 @@ static ashlar_status choose_folder(const struct arguments *arguments, ashlar_cas
     if (arguments->values[OPTION_WALL_TIME] && strcmp(folder, "none") == 0)
         return BAD_INPUT("ashlar", "--wall-time stops with a checkpoint, and '--output none' leaves no place for one");
     const bool there = count_over_ranks(MPI_COMM_WORLD, access(folder, F_OK) == 0) > 0;
-    TRY(there ? check_json_file(arguments) : check_json_is_harmless(arguments));
+    TRY(check_json_file(arguments, there));
     if (restart && arguments->command == CHECK && strcmp(restart, "auto") == 0)
         restart = count_over_ranks(MPI_COMM_WORLD, holds_checkpoints(folder)) > 0 ? folder : NULL;
     if (restart)
@@ -119,11 +104,11 @@ static ashlar_status run(struct job *job)
         TRY(parse_wall_time(job->arguments->values[OPTION_WALL_TIME], &wall_seconds));
     TRY(agree(MPI_COMM_WORLD, choose_folder(job->arguments, job->input)));
     TRY(create_simulation(job));
-    TRY(check_json_file(job->arguments));
+    TRY(check_json_file(job->arguments, true));
     print_setup(job->setup);
 
     stopping_watch(job->simulation, wall_seconds);
-    const ashlar_status outcome = take_steps(job);
+    const ashlar_status outcome = step_with_progress(job->simulation, job->setup);
     stopping_watch(NULL, wall_seconds);
     if (outcome == ASHLAR_SYSTEM_ERROR || outcome == ASHLAR_BAD_INPUT)
         return outcome;
@@ -176,12 +161,12 @@ static ashlar_status run_levels(struct job *job, int levels, json_t *study)
         snprintf(extra, sizeof extra, "%d", level);
         TRY(ashlar_case_option(job->input, "extra_levels", extra));
         TRY(create_simulation(job));
-        if (level == 0)
+        if (level == 0) {
             TRY(check_exact_solution(job));
-        if (level == 0)
             print_setup(job->setup);
+        }
         say("Level %.0f, %.0f elements\n", number_at(job->setup, "level"), number_at(job->setup, "elements"));
-        TRY(take_steps(job));
+        TRY(step_with_progress(job->simulation, job->setup));
         TRY(summarize(job));
         json_object_set(study, "variables", json_object_get(job->summary, "variables"));
         if (level > 0) {
@@ -202,7 +187,7 @@ static ashlar_status converge(struct job *job)
     if (levels == 0)
         return BAD_INPUT("ashlar", "say how many meshes to run on: ashlar converge %s --levels 3",
                          job->arguments->operand);
-    TRY(check_json_file(job->arguments));
+    TRY(check_json_file(job->arguments, true));
     TRY(ashlar_case_option(job->input, "errors", "yes"));
 
     /* The levels that ran are reported even if a finer one fails. */

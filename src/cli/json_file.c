@@ -39,12 +39,6 @@ static ashlar_status try_harmless(const char *path)
     return ASHLAR_OK;
 }
 
-ashlar_status check_json_is_harmless(const struct arguments *arguments)
-{
-    const char *path = arguments->values[OPTION_JSON];
-    return ON_FIRST_RANK(MPI_COMM_WORLD, path ? try_harmless(path) : ASHLAR_OK);
-}
-
 static ashlar_status try_json_file(const char *path)
 {
     TRY(try_harmless(path));
@@ -56,10 +50,10 @@ static ashlar_status try_json_file(const char *path)
     return access(exists ? path : dirname(copy.text), W_OK) == 0 ? ASHLAR_OK : cannot_write(path);
 }
 
-ashlar_status check_json_file(const struct arguments *arguments)
+ashlar_status check_json_file(const struct arguments *arguments, bool folders_exist)
 {
     const char *path = arguments->values[OPTION_JSON];
-    return ON_FIRST_RANK(MPI_COMM_WORLD, path ? try_json_file(path) : ASHLAR_OK);
+    return ON_FIRST_RANK(MPI_COMM_WORLD, !path ? ASHLAR_OK : folders_exist ? try_json_file(path) : try_harmless(path));
 }
 
 static ashlar_status dump_json(const char *path, const json_t *value)

@@ -8,12 +8,13 @@ static ashlar_status command_version(const struct arguments *arguments)
     return ASHLAR_OK;
 }
 
-static ashlar_status dispatch(const struct arguments *arguments)
+static ashlar_status dispatch(ashlar_status parsed, const struct arguments *arguments)
 {
     static ashlar_status (*const commands[])(const struct arguments *) = {
         [RUN] = command_run,     [CHECK] = command_check,       [CONVERGE] = command_converge,
         [BENCH] = command_bench, [EXAMPLES] = command_examples, [KEYS] = command_keys,
         [INFO] = command_info,   [HELP] = command_help,         [VERSION] = command_version};
+    TRY(agree(MPI_COMM_WORLD, parsed));
     TRY(arguments_check_same(arguments));
     return commands[arguments->command](arguments);
 }
@@ -28,9 +29,7 @@ int main(int argc, char **argv)
         stopping_catch_signals();
     MPI_Init(NULL, NULL);
     console_open(arguments.values[OPTION_QUIET] != NULL);
-    status = agree(MPI_COMM_WORLD, status);
-    if (status == ASHLAR_OK)
-        status = dispatch(&arguments);
+    status = dispatch(status, &arguments);
     if (status != ASHLAR_OK)
         complain("%s\n", ashlar_error_message());
     MPI_Finalize();

@@ -1,51 +1,46 @@
-#include "cli/progress.h"
-
+/* Progress with the time left: a bar on a terminal, and plain lines in a log. */
 #include "base/clock.h"
+#include "cli/commands.h"
 #include "cli/console.h"
 
 enum { BAR_WIDTH = 20 };
 
 static const double BAR_SECONDS = 0.1, LOG_SECONDS = 60;
 
-static double share_done(const struct progress *progress, const ashlar_simulation *simulation)
+/* fmax ignores the NaN of a missing limit. */
+static double share_done(const ashlar_simulation *simulation, const json_t *setup)
 {
-    /* fmax ignores the NaN of a missing limit. */
-    return ashlar_finished(simulation)
-               ? 1
-               : fmax(ashlar_time(simulation) / progress->end, (double)ashlar_steps(simulation) / progress->max_steps);
+    const double steps = (double)ashlar_steps(simulation) / number_at(setup, "max_steps");
+    return ashlar_finished(simulation) ? 1 : fmax(ashlar_time(simulation) / number_at(setup, "end"), steps);
 }
 
-struct progress progress_start(const ashlar_simulation *simulation, const json_t *setup)
+static void show(const ashlar_simulation *simulation, bool on_terminal, double share, double seconds_left)
 {
-    struct progress progress = {
-        .end = number_at(setup, "end"),
-        .max_steps = number_at(setup, "max_steps"),
-        .started = clock_seconds(),
-        .on_terminal = console_is_terminal(),
-    };
-    progress.shown = progress.started;
-    progress.start_share = progress.shown_share = share_done(&progress, simulation);
-    return progress;
-}
-
-void progress_update(struct progress *progress, const ashlar_simulation *simulation)
-{
-    const double now = clock_seconds();
-    const double share = share_done(progress, simulation);
-    const bool next_tenth = floor(10 * share) > floor(10 * progress->shown_share);
-    if (!next_tenth && now - progress->shown < (progress->on_terminal ? BAR_SECONDS : LOG_SECONDS))
-        return;
-    progress->shown = now;
-    progress->shown_share = share;
-
-    if (progress->on_terminal) {
-        const int filled = (int)(share * BAR_WIDTH);
+    const int filled = (int)(share * BAR_WIDTH);
+    if (on_terminal)
         say("\r\033[K[%.*s%*s]", filled, "####################", BAR_WIDTH - filled, "");
-    }
-    const double left = (now - progress->started) * (1 - share) / (share - progress->start_share);
     say(" %3.0f%%  step %-6lld t %-9.4g dt %-9.3g %s left%s", floor(100 * share), (long long)ashlar_steps(simulation),
-        ashlar_time(simulation), ashlar_step_size(simulation), duration_text(left).text,
-        progress->on_terminal ? "" : "\n");
+        ashlar_time(simulation), ashlar_step_size(simulation), duration_text(seconds_left).text,
+        on_terminal ? "" : "\n");
 }
 
-void progress_finish(const struct progress *progress) { say(progress->on_terminal ? "\n\n" : "\n"); }
+ashlar_status step_with_progress(ashlar_simulation *simulation, const json_t *setup)
+{
+    const bool on_terminal = console_is_terminal();
+    const double started = clock_seconds();
+    const double start_share = share_done(simulation, setup);
+    double shown = started;
+    double shown_share = start_share;
+    ashlar_status status = ASHLAR_OK;
+    while (!ashlar_finished(simulation) && (status = ashlar_step(simulation)) == ASHLAR_OK) {
+        const double now = clock_seconds();
+        const double share = share_done(simulation, setup);
+        if (floor(10 * share) <= floor(10 * shown_share) && now - shown < (on_terminal ? BAR_SECONDS : LOG_SECONDS))
+            continue;
+        shown = now;
+        shown_share = share;
+        show(simulation, on_terminal, share, (now - started) * (1 - share) / (share - start_share));
+    }
+    say(on_terminal ? "\n\n" : "\n");
+    return status;
+}

@@ -53,21 +53,22 @@ static struct schedule_step plan_step(struct planner *planner, int32_t batch)
     return (struct schedule_step){batch, {first, planner->computed - first}};
 }
 
-static ashlar_status plan(struct planner *planner, struct pool *pool, struct pool *scratch)
+ashlar_status schedule_create(struct pool *pool, const struct mesh *mesh, int lanes, struct schedule *schedule)
 {
-    struct schedule *schedule = planner->schedule;
-    const struct faces *faces = &planner->mesh->faces;
-    const int32_t batches = divide_up(planner->mesh->elements, planner->lanes);
-    const int32_t interface_batches = faces->halo_interfaces.first / planner->lanes;
+    SCRATCH(scratch);
+    struct planner *planner = &(struct planner){.mesh = mesh, .schedule = schedule, .lanes = lanes};
+    const struct faces *faces = &mesh->faces;
+    const int32_t batches = divide_up(mesh->elements, lanes);
+    const int32_t interface_batches = faces->halo_interfaces.first / lanes;
     TRY(ALLOCATE(pool, schedule->steps, batches));
     TRY(ALLOCATE(pool, schedule->interface_batches, interface_batches));
-    TRY(ALLOCATE(pool, schedule->flux_places, faces->slot_count / planner->lanes));
+    TRY(ALLOCATE(pool, schedule->flux_places, faces->slot_count / lanes));
     TRY(ALLOCATE(scratch, planner->readers, interface_batches));
     TRY(ALLOCATE(scratch, planner->free_places, interface_batches));
-    for (int32_t i = 0; i < faces->slot_count / planner->lanes; i++)
+    for (int32_t i = 0; i < faces->slot_count / lanes; i++)
         schedule->flux_places[i] = i < interface_batches ? -1 : schedule->place_count++;
     for (int32_t slot = 0; slot < faces->interfaces.count; slot++)
-        planner->readers[slot / planner->lanes] += 2;
+        planner->readers[slot / lanes] += 2;
 
     int32_t count = 0;
     for (int late = 0; late < 2; late++) {
@@ -78,12 +79,4 @@ static ashlar_status plan(struct planner *planner, struct pool *pool, struct poo
         *(late ? &schedule->late : &schedule->early) = (struct range){first, count - first};
     }
     return ASHLAR_OK;
-}
-
-ashlar_status schedule_create(struct pool *pool, const struct mesh *mesh, int lanes, struct schedule *schedule)
-{
-    *schedule = (struct schedule){0};
-    struct planner planner = {.mesh = mesh, .schedule = schedule, .lanes = lanes};
-    SCRATCH(scratch);
-    return plan(&planner, pool, scratch);
 }

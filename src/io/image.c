@@ -1,4 +1,4 @@
-#include "io/image.h"
+#include "io/frames.h"
 
 #include "base/numbers.h"
 #include "base/ranks.h"
@@ -176,8 +176,6 @@ ashlar_status image_write(struct solver *solver, const struct image_config *imag
     struct picture picture = lay_out(&solver->mesh, image);
     SCRATCH(scratch);
     struct samples samples;
-    ashlar_status status = sample_lattice(solver, &picture.lattice, &image->variable, scratch, &samples);
-    if (status == ASHLAR_OK && rank_of(solver->comm) == 0)
-        status = draw(&picture, &samples, solver->time, scratch, path);
-    return agree(solver->comm, status);
+    TRY(sample_lattice(solver, &picture.lattice, &image->variable, scratch, &samples));
+    return ON_FIRST_RANK(solver->comm, draw(&picture, &samples, solver->time, scratch, path));
 }

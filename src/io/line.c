@@ -1,4 +1,4 @@
-#include "io/line.h"
+#include "io/frames.h"
 
 #include "base/files.h"
 #include "base/ranks.h"

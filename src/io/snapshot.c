@@ -1,4 +1,4 @@
-#include "io/snapshot.h"
+#include "io/frames.h"
 
 #include "base/numbers.h"
 #include "base/ranks.h"

@@ -4,7 +4,6 @@
 #include "basis/inverse.h"
 #include "measure/quantities.h"
 #include "mesh/locate.h"
-#include "solver/targets.h"
 
 #include <math.h>
 #include <string.h>

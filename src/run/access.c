@@ -26,15 +26,11 @@ size_t ashlar_local_nodes(const ashlar_simulation *simulation)
     return (size_t)simulation->solver.mesh.elements * ashlar_nodes_per_element(simulation);
 }
 
-static const char *const *names_of(const struct equations *equations, ashlar_variables kind)
-{
-    return kind == ASHLAR_PRIMITIVE ? equations->primitive_names : equations->conserved_names;
-}
-
 const char *ashlar_variable_name(const ashlar_simulation *simulation, ashlar_variables kind, int variable)
 {
     const struct equations *equations = simulation->solver.config.equations;
-    return variable >= 0 && variable < equations->variables ? names_of(equations, kind)[variable] : NULL;
+    const char *const *names = kind == ASHLAR_PRIMITIVE ? equations->primitive_names : equations->conserved_names;
+    return variable >= 0 && variable < equations->variables ? names[variable] : NULL;
 }
 
 static ashlar_status check_size(const ashlar_simulation *simulation, const char *name, size_t nodes,

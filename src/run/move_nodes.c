@@ -1,7 +1,7 @@
 /* Gives a running simulation other coordinates, or leaves it as it was. */
 #include "run/simulation.h"
 
-#include "io/image.h"
+#include "io/frames.h"
 #include "measure/probes.h"
 #include "mesh/moving.h"
 

@@ -6,9 +6,7 @@
 #include "base/ranks.h"
 #include "base/results.h"
 #include "io/checkpoint.h"
-#include "io/image.h"
-#include "io/line.h"
-#include "io/snapshot.h"
+#include "io/frames.h"
 #include "measure/probes.h"
 #include "run/simulation.h"
 #include "run/summary.h"
@@ -204,10 +202,9 @@ static ashlar_status share_warnings(ashlar_simulation *simulation)
     const char *text = own;
     if (status == ASHLAR_OK)
         status = share_text(scratch, simulation->solver.comm, &text);
-    if (status == ASHLAR_OK) {
-        json_decref(simulation->output.warnings);
-        simulation->output.warnings = json_loads(text, 0, NULL);
-    }
+    json_auto_t *shared = status == ASHLAR_OK ? json_loads(text, 0, NULL) : NULL;
+    json_array_clear(simulation->output.warnings);
+    json_array_extend(simulation->output.warnings, shared);
     free(own);
     return status;
 }

@@ -9,7 +9,6 @@
 #include "mesh/import/import.h"
 #include "mesh/regions.h"
 #include "mesh/shape_level.h"
-#include "solver/mesh_warnings.h"
 #include "solver/review.h"
 
 static ashlar_status build_mesh(struct solver *solver, const struct checkpoint *restart, trees_editor *edit)
@@ -47,39 +46,40 @@ static ashlar_status set_state(struct solver *solver, const struct checkpoint *r
                          "too small beside its other energies, or a value is too large for this precision");
     TRY(status);
     TRY(agree(solver->comm, solver_check_formulas(solver)));
-    TRY(solver_warn_of_mesh(solver));
+    TRY(review_mesh(solver));
     return restart->header ? ASHLAR_OK : note_totals(solver);
 }
 
 static ashlar_status set_up(ashlar_simulation *simulation, const ashlar_case *input, trees_editor *edit,
                             struct checkpoint *restart)
 {
-    struct config *config = &simulation->solver.config;
+    struct solver *solver = &simulation->solver;
+    struct config *config = &solver->config;
     struct ini ini;
-    TRY(agree(simulation->solver.comm, case_open(input, &simulation->solver.pool, &ini, config)));
+    TRY(agree(solver->comm, case_open(input, &solver->pool, &ini, config)));
     if (config->mesh.type == MESH_FILE)
-        TRY(mesh_import(&simulation->solver.pool, simulation->solver.comm, &config->mesh));
+        TRY(mesh_import(&solver->pool, solver->comm, &config->mesh));
     config->name_quantity = quantity_name;
-    TRY(agree(simulation->solver.comm, config_finish(&ini, config)));
-    simulation->solver.parameters = config->parameters;
+    TRY(agree(solver->comm, config_finish(&ini, config)));
+    solver->parameters = config->parameters;
     /* It holds the mesh file's full path, which only the first rank need see. */
-    TRY(share_text(&simulation->solver.pool, simulation->solver.comm, &config->text));
+    TRY(share_text(&solver->pool, solver->comm, &config->text));
     TRY(output_check_folder(simulation));
-    TRY(checkpoint_find(simulation->solver.comm, &config->options, simulation->output.warnings, restart));
+    TRY(checkpoint_find(solver->comm, &config->options, solver->warnings, restart));
     config->mesh.exact_volumes = config->adapt.enabled;
     if (restart->header)
-        TRY(agree(simulation->solver.comm, checkpoint_match_case(restart, config)));
-    TRY(placement_choose(simulation->solver.comm, config, &simulation->solver.placement));
-    if (simulation->solver.placement.warning[0])
-        add_warning(simulation->output.warnings, "%s", simulation->solver.placement.warning);
-    TRY(build_mesh(&simulation->solver, restart, edit));
-    TRY(set_state(&simulation->solver, restart));
+        TRY(agree(solver->comm, checkpoint_match_case(restart, config)));
+    TRY(placement_choose(solver->comm, config, &solver->placement));
+    if (solver->placement.warning[0])
+        add_warning(solver->warnings, "%s", solver->placement.warning);
+    TRY(build_mesh(solver, restart, edit));
+    TRY(set_state(solver, restart));
     if (restart->header)
         TRY(list_restart_changes(restart, simulation));
-    TRY(solver_check_reach(&simulation->solver));
-    TRY(review_boundaries(&simulation->solver));
-    review_field(&simulation->solver);
-    TRY(review_steps(&simulation->solver));
+    TRY(solver_check_reach(solver));
+    TRY(review_boundaries(solver));
+    review_field(solver);
+    TRY(review_steps(solver));
     return output_start(simulation, restart);
 }
 
@@ -102,10 +102,7 @@ ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_e
         pool_free(&pool);
         return status;
     }
-    simulation->solver.pool = pool;
-    simulation->solver.comm = own;
-    simulation->solver.casts = simulation_casts;
-    simulation->solver.owner = simulation;
+    simulation->solver = (struct solver){.pool = pool, .comm = own, .casts = simulation_casts, .owner = simulation};
     simulation->deadline = INFINITY;
     output_init(&simulation->output);
     simulation->solver.warnings = simulation->output.warnings;

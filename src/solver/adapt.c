@@ -4,8 +4,6 @@
 #include "base/numbers.h"
 #include "base/ranks.h"
 #include "mesh/regions.h"
-#include "solver/migration.h"
-#include "solver/targets.h"
 
 #include <string.h>
 

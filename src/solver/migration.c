@@ -1,4 +1,4 @@
-#include "solver/migration.h"
+#include "solver/solver.h"
 
 #include "base/ranks.h"
 

@@ -7,6 +7,9 @@
 /* Refuses given values that the boundary's type would drop, or cannot hold. */
 ashlar_status review_boundaries(struct solver *solver);
 
+/* Warns of shapes, mortars and boundary faces that are not what the case means. */
+ashlar_status review_mesh(struct solver *solver);
+
 /* Warns of an initial field with a large divergence. */
 void review_field(struct solver *solver);
 

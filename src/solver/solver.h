@@ -111,8 +111,17 @@ ashlar_status solver_create_backend(struct solver *solver);
 /* Collective. Lays the forest out as it is shared now, with shapes as for mesh_move, and puts the fields back. */
 ashlar_status solver_rebuild(struct solver *solver, const double *shapes, double *const saved[MOST_FIELDS]);
 
+/* Collective. Shares the adapted forest out, makes its backend, and brings the remapped fields over from `old`. */
+ashlar_status migrate_fields(struct solver *solver, struct backend *old, const struct remapping *plan);
+
 /* Collective. One pass of adaptation. */
 ashlar_status solver_adapt(struct solver *solver, bool coarsens, bool *changed);
 
 /* Collective. Applies the [refine] sections that a restart adds. */
 ashlar_status solver_refine_added_regions(struct solver *solver);
+
+/* Collective. Each element's finite-volume share by this rule. */
+ashlar_status solver_alphas(struct solver *solver, const struct blending *blending, struct pool *pool, double **alphas);
+
+/* Collective. For each element: 1 to refine it, -1 to coarsen it, or 0. */
+ashlar_status solver_flags(struct solver *solver, struct pool *pool, int8_t **flags);

@@ -1,7 +1,8 @@
+/* What the indicators say of each element. */
 #define SINGLE_PRECISION 0
 #define VECTORISED 0
 
-#include "solver/targets.h"
+#include "solver/solver.h"
 
 #include "base/numbers.h"
 #include "physics/indicators.h"

@@ -1,4 +1,4 @@
-#include "solver/mesh_warnings.h"
+#include "solver/review.h"
 
 #include "backend/potential.h"
 #include "base/ranks.h"
@@ -174,7 +174,7 @@ static ashlar_status warn_of_lost_shape(struct solver *solver)
     return ASHLAR_OK;
 }
 
-ashlar_status solver_warn_of_mesh(struct solver *solver)
+ashlar_status review_mesh(struct solver *solver)
 {
     const struct config *config = &solver->config;
     const struct mesh_config *mesh = &config->mesh;
