@@ -1,6 +1,7 @@
 ashlar_instances(host_instances host_%.c physics/host_instance.h double)
 ashlar_instances(cpu_instances cpu_%.c cpu/instance.h double single)
-set_source_files_properties(${cpu_instances} cpu/vector_formula.c PROPERTIES COMPILE_OPTIONS "${ASHLAR_KERNEL_FLAGS}")
+set_source_files_properties(${cpu_instances} cpu/vector_formula.c mesh/element_map.c
+                            PROPERTIES COMPILE_OPTIONS "${ASHLAR_KERNEL_FLAGS}")
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c)
 list(FILTER sources EXCLUDE REGEX "/src/(cli/[a-z_]+|backend/no_gpu)\\.c$")

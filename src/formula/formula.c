@@ -17,9 +17,11 @@ void formula_evaluate(const struct formula *formula, struct formula_points point
             for (int k = 0; k < 3; k++)
                 registers[INPUT_X + k][i] = k < points.dimension ? points.coordinates[k * points.count + first + i] : 0;
             registers[INPUT_TIME][i] = points.time;
-            for (int f = 0; f < points.field_count; f++)
-                registers[INPUT_PRIMITIVES + f][i] = points.fields[f * points.count + first + i];
         }
+        for (int f = 0; f < points.field_count; f++)
+            if (formula->inputs >> (INPUT_PRIMITIVES + f) & 1)
+                memcpy(registers[INPUT_PRIMITIVES + f], &points.fields[f * points.count + first],
+                       count * sizeof *values);
         for (int i = 0; i < formula->length; i++)
             formula_execute(formula->code[i], (double *)registers, BLOCK, count);
         for (int k = 0; k < formula->outputs; k++)

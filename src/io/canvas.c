@@ -64,7 +64,8 @@ ashlar_status canvas_save(const struct canvas *canvas, const char *path)
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (png_uint_32)canvas->width,
                        .height = (png_uint_32)canvas->height,
-                       .format = PNG_FORMAT_RGB};
+                       .format = PNG_FORMAT_RGB,
+                       .flags = PNG_IMAGE_FLAG_FAST};
     FILE *file = NULL;
     TRY(open_partial(path, &file));
     if (png_image_write_to_stdio(&image, file, 0, canvas->pixels, 0, NULL) || ferror(file))

@@ -74,9 +74,10 @@ static void choose_range(struct picture *picture, const struct samples *samples)
     picture->least = INFINITY;
     picture->most = -INFINITY;
     for (int i = 0; i < samples->count; i++)
-        if (isfinite(samples->values[i])) {
-            picture->least = fmin(picture->least, samples->values[i]);
-            picture->most = fmax(picture->most, samples->values[i]);
+        if (samples->values[i] < picture->least || samples->values[i] > picture->most) {
+            const double value = isfinite(samples->values[i]) ? samples->values[i] : NAN;
+            picture->least = fmin(picture->least, value);
+            picture->most = fmax(picture->most, value);
         }
     if (picture->most < picture->least)
         picture->least = picture->most = 0;
@@ -89,26 +90,34 @@ static void choose_range(struct picture *picture, const struct samples *samples)
     }
 }
 
+static struct colour tinted(struct colour colour, int toward)
+{
+    return (struct colour){(2 * colour.red + toward) / 3, (2 * colour.green + toward) / 3,
+                           (2 * colour.blue + toward) / 3};
+}
+
 static void draw_slice(const struct picture *picture, const struct samples *samples, const struct canvas *canvas)
 {
     struct colour map[COLOURS];
     for (int i = 0; i < COLOURS; i++)
         map[i] = colour_map(i / (COLOURS - 1.0));
     const int width = picture->lattice.counts[0];
-    for (int i = 0; i < samples->count; i++) {
-        if (samples->owners[i] == NO_OWNER)
-            continue;
-        const double share = (samples->values[i] - picture->least) / (picture->most - picture->least);
-        struct colour colour =
-            isnan(share) ? (struct colour){230, 40, 40} : map[lround((COLOURS - 1) * fmax(0, fmin(1, share)))];
-        const bool on_edge = (i % width > 0 && samples->owners[i] != samples->owners[i - 1]) ||
-                             (i >= width && samples->owners[i] != samples->owners[i - width]);
-        if (picture->image->edges && on_edge) {
-            const int toward = share < 0.4 ? 255 : 0;
-            colour = (struct colour){(2 * colour.red + toward) / 3, (2 * colour.green + toward) / 3,
-                                     (2 * colour.blue + toward) / 3};
+    const double per_unit = (COLOURS - 1) / (picture->most - picture->least);
+    for (int row = 0; row < picture->lattice.counts[1]; row++) {
+        const int64_t *owners = &samples->owners[row * width];
+        struct colour *pixels = &canvas->pixels[(picture->top + row) * canvas->width + picture->left];
+        for (int i = 0; i < width; i++) {
+            if (owners[i] == NO_OWNER)
+                continue;
+            const double place = (samples->values[row * width + i] - picture->least) * per_unit;
+            pixels[i] = isnan(place) ? (struct colour){230, 40, 40}
+                                     : map[place < 0             ? 0
+                                           : place > COLOURS - 1 ? COLOURS - 1
+                                                                 : (int)lrint(place)];
+            if (picture->image->edges &&
+                ((i > 0 && owners[i] != owners[i - 1]) || (row > 0 && owners[i] != owners[i - width])))
+                pixels[i] = tinted(pixels[i], place < 0.4 * COLOURS ? 255 : 0);
         }
-        canvas_fill(canvas, picture->left + i % width, picture->top + i / width, 1, 1, colour);
     }
 }
 

@@ -1,8 +1,9 @@
 #include "measure/sampling.h"
 
 #include "base/numbers.h"
-#include "basis/inverse.h"
+#include "base/ranks.h"
 #include "measure/quantities.h"
+#include "mesh/element_map.h"
 #include "mesh/locate.h"
 
 #include <math.h>
@@ -27,6 +28,11 @@ struct sampler {
     double least[MAX_VARIABLES];
     double *alphas; /* of all elements, if they are wanted */
     double *fields; /* [field][node], of the current element */
+    bool loaded;
+    struct element_map map;
+    struct point_block block;
+    int points[BLOCK_POINTS]; /* the block's, in the lattice */
+    double at_points[FIELD_COUNT][BLOCK_POINTS];
 };
 
 void lattice_point(const struct lattice *lattice, int i, int j, double position[3])
@@ -89,55 +95,93 @@ static ashlar_status load_fields(struct sampler *sampler, int32_t element)
     return ASHLAR_OK;
 }
 
-static void evaluate(const struct sampler *sampler, const double position[3], const double reference[3], double *values)
+/* Leaves the samples' fields first in sampler->at_points. */
+static void evaluate_block(struct sampler *sampler)
 {
-    const struct mesh *mesh = sampler->mesh;
-    double weights[MAX_NODES];
-    double fields[FIELD_COUNT] = {0};
-    nodal_weights(mesh->dimension, &mesh->basis, reference, weights);
-    for (int f = 0; f < FIELD_COUNT; f++)
-        if (f >= MAX_VARIABLES && quantities[f - MAX_VARIABLES].of_element)
-            fields[f] = sampler->fields[f * mesh->nodes];
-        else if (is_wanted(sampler, f))
-            for (int node = 0; node < mesh->nodes; node++)
-                fields[f] += weights[node] * sampler->fields[f * mesh->nodes + node];
-    for (int v = 0; v < MAX_VARIABLES; v++)
-        fields[v] = fields[v] < sampler->least[v] ? sampler->least[v] : fields[v];
+    for (int f = 0; f < FIELD_COUNT; f++) {
+        if (!is_wanted(sampler, f))
+            continue;
+        const double *nodal = &sampler->fields[f * sampler->mesh->nodes];
+        double *values = sampler->at_points[f];
+        const bool is_constant = f >= MAX_VARIABLES && quantities[f - MAX_VARIABLES].of_element;
+        const double least = f < MAX_VARIABLES ? sampler->least[f] : -INFINITY;
+        element_map_interpolate(&sampler->map, &sampler->block, nodal, values);
+        for (int i = 0; i < BLOCK_POINTS; i++)
+            values[i] = is_constant ? nodal[0] : values[i] < least ? least : values[i];
+    }
     if (sampler->formula)
         formula_evaluate(sampler->formula,
-                         (struct formula_points){3, 1, position, sampler->solver->time, FIELD_COUNT, fields}, values);
-    else
-        memcpy(values, fields, sampler->samples->fields * sizeof *values);
+                         (struct formula_points){3, BLOCK_POINTS, (const double *)sampler->block.positions,
+                                                 sampler->solver->time, FIELD_COUNT,
+                                                 (const double *)sampler->at_points},
+                         sampler->at_points[0]);
 }
 
-static ashlar_status sample_element(struct sampler *sampler, int32_t element)
+/* Takes those of the block's points that the element holds, and empties the block. */
+static ashlar_status sample_block(struct sampler *sampler, int32_t element)
+{
+    const struct samples *samples = sampler->samples;
+    struct point_block *block = &sampler->block;
+    const int64_t holder = sampler->mesh->leaves.first_local + element;
+    element_map_invert(&sampler->map, block);
+    bool evaluated = false;
+    for (int i = 0; i < block->count; i++) {
+        const int point = sampler->points[i];
+        const int64_t owner = block->outside[i] > INSIDE ? holder + ONLY_NEAR : holder;
+        if (block->outside[i] > NEAR || owner > samples->owners[point])
+            continue;
+        if (!sampler->loaded)
+            TRY(load_fields(sampler, element));
+        if (!evaluated)
+            evaluate_block(sampler);
+        sampler->loaded = evaluated = true;
+        samples->owners[point] = owner;
+        for (int f = 0; f < samples->fields; f++)
+            samples->values[point * samples->fields + f] = sampler->at_points[f][i];
+    }
+    block->count = 0;
+    return ASHLAR_OK;
+}
+
+static ashlar_status sample_row(struct sampler *sampler, int32_t element, int row, struct range columns)
+{
+    const struct lattice *lattice = sampler->lattice;
+    struct point_block *block = &sampler->block;
+    double start[3];
+    double range[2] = {columns.first, columns.first + columns.count - 1};
+    lattice_point(lattice, 0, row, start);
+    element_map_clip(&sampler->map, start, lattice->steps[0], range);
+    if (!(range[0] <= range[1]))
+        return ASHLAR_OK;
+    for (int i = (int)ceil(range[0]); i <= (int)range[1]; i++) {
+        const int point = row * lattice->counts[0] + i;
+        if (sampler->samples->owners[point] < ONLY_NEAR)
+            continue;
+        for (int m = 0; m < 3; m++)
+            block->positions[m][block->count] = start[m] + i * lattice->steps[0][m];
+        sampler->points[block->count++] = point;
+        if (block->count == BLOCK_POINTS)
+            TRY(sample_block(sampler, element));
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status sample_element(struct sampler *sampler, int32_t element, const struct bounding_box *wanted)
 {
     const struct mesh *mesh = sampler->mesh;
-    const struct samples *samples = sampler->samples;
     const struct leaf leaf = mesh->leaves.list[element];
     const struct bounding_box box = element_bounds(mesh, leaf);
+    for (int m = 0; m < 3; m++)
+        if (box.lower[m] > wanted->upper[m] || box.upper[m] < wanted->lower[m])
+            return ASHLAR_OK;
     const struct range columns = indices_within(sampler->lattice, 0, &box);
     const struct range rows = indices_within(sampler->lattice, 1, &box);
-    bool loaded = false;
-    for (int j = rows.first; j < rows.first + rows.count; j++)
-        for (int i = columns.first; i < columns.first + columns.count; i++) {
-            const int point = j * sampler->lattice->counts[0] + i;
-            double position[3];
-            double reference[3];
-            lattice_point(sampler->lattice, i, j, position);
-            if (samples->owners[point] < ONLY_NEAR || !within_bounds(&box, position))
-                continue;
-            const double outside = locate_in_element(mesh, leaf, position, reference);
-            const int64_t owner = mesh->leaves.first_local + element + (outside > INSIDE ? ONLY_NEAR : 0);
-            if (outside > NEAR || owner > samples->owners[point])
-                continue;
-            if (!loaded)
-                TRY(load_fields(sampler, element));
-            loaded = true;
-            samples->owners[point] = owner;
-            evaluate(sampler, position, reference, &samples->values[point * samples->fields]);
-        }
-    return ASHLAR_OK;
+    element_map_init(&sampler->map, mesh->dimension, &mesh->basis, geometry_coordinates(mesh->geometry, leaf),
+                     2 * (mesh_is_cartesian(mesh) ? INSIDE : NEAR));
+    sampler->loaded = false;
+    for (int row = rows.first; row < rows.first + rows.count; row++)
+        TRY(sample_row(sampler, element, row, columns));
+    return sample_block(sampler, element);
 }
 
 static ashlar_status sample_locally(struct sampler *sampler, struct pool *pool, int64_t **winners)
@@ -147,15 +191,27 @@ static ashlar_status sample_locally(struct sampler *sampler, struct pool *pool, 
     TRY(ALLOCATE(pool, sampler->element, 1));
     sampler->element->solver = sampler->solver;
     TRY(ALLOCATE(pool, samples->owners, samples->count));
-    TRY(ALLOCATE(pool, *winners, samples->count));
+    TRY(ALLOCATE(pool, *winners, rank_count(sampler->mesh->comm) > 1 ? samples->count : 0));
     TRY(ALLOCATE(pool, samples->values, samples->count * samples->fields));
     for (int point = 0; point < samples->count; point++)
         samples->owners[point] = NO_OWNER;
+    for (int i = 0; i < samples->count * samples->fields; i++)
+        samples->values[i] = NAN;
     const struct bounding_box box = lattice_bounds(sampler->lattice);
     TRY(prepare_element_search(&sampler->solver->mesh));
     for (int32_t element = -1; (element = next_element_near(sampler->mesh, &box, element)) >= 0;)
-        TRY(sample_element(sampler, element));
+        TRY(sample_element(sampler, element, &box));
     return ASHLAR_OK;
+}
+
+static void gather_samples(MPI_Comm comm, int64_t *winners, struct samples *samples)
+{
+    MPI_Allreduce(samples->owners, winners, samples->count, MPI_INT64_T, MPI_MIN, comm);
+    for (int point = 0; point < samples->count; point++)
+        for (int f = 0; winners[point] != samples->owners[point] && f < samples->fields; f++)
+            samples->values[point * samples->fields + f] = 0;
+    MPI_Allreduce(MPI_IN_PLACE, samples->values, samples->count * samples->fields, MPI_DOUBLE, MPI_SUM, comm);
+    samples->owners = winners;
 }
 
 ashlar_status sample_lattice(struct solver *solver, const struct lattice *lattice, const struct formula *formula,
@@ -171,14 +227,7 @@ ashlar_status sample_lattice(struct solver *solver, const struct lattice *lattic
         TRY(solver_alphas(solver, &solver->config.shocks.blending, pool, &sampler.alphas));
     int64_t *winners = NULL;
     TRY(agree(solver->comm, sample_locally(&sampler, pool, &winners)));
-
-    MPI_Allreduce(samples->owners, winners, samples->count, MPI_INT64_T, MPI_MIN, solver->comm);
-    for (int i = 0; i < samples->count * samples->fields; i++) {
-        const int point = i / samples->fields;
-        if (winners[point] == NO_OWNER || winners[point] != samples->owners[point])
-            samples->values[i] = winners[point] == NO_OWNER ? NAN : 0;
-    }
-    MPI_Allreduce(MPI_IN_PLACE, samples->values, samples->count * samples->fields, MPI_DOUBLE, MPI_SUM, solver->comm);
-    samples->owners = winners;
+    if (rank_count(solver->comm) > 1)
+        gather_samples(solver->comm, winners, samples);
     return ASHLAR_OK;
 }

@@ -25,6 +25,6 @@ ashlar_status sample_lattice(struct solver *solver, const struct lattice *lattic
 
 void lattice_point(const struct lattice *lattice, int i, int j, double position[3]);
 
-/* Beside a jump a polynomial swings below its nodes. Output pulls a primitive variable back toward its mean where it
- * would fall below this: a tenth of the least node for a density or a pressure, and -infinity for the others. */
+/* Beside a jump a polynomial swings below its nodes. Output keeps a primitive variable above
+ * this: a tenth of the least node for a density or a pressure, and -infinity for the others. */
 double least_shown(const struct equations *equations, int variable, int nodes, const double *values);

@@ -1,7 +1,6 @@
 #include "mesh/locate.h"
 
 #include "base/numbers.h"
-#include "basis/inverse.h"
 
 #include <math.h>
 
@@ -32,20 +31,6 @@ struct bounding_box mesh_bounds(const struct mesh *mesh)
     MPI_Allreduce(MPI_IN_PLACE, box.lower, 3, MPI_DOUBLE, MPI_MIN, mesh->comm);
     MPI_Allreduce(MPI_IN_PLACE, box.upper, 3, MPI_DOUBLE, MPI_MAX, mesh->comm);
     return box;
-}
-
-double locate_in_element(const struct mesh *mesh, struct leaf leaf, const double position[3], double reference[3])
-{
-    reference[0] = reference[1] = reference[2] = 0;
-    if (mesh_is_cartesian(mesh)) {
-        const struct cartesian_cell cell = geometry_cell(mesh->geometry, leaf);
-        for (int k = 0; k < mesh->dimension; k++)
-            reference[k] = 2 * (position[k] - cell.lower[k]) / cell.size[k] - 1;
-    } else if (!invert_map(mesh->dimension, &mesh->basis, geometry_coordinates(mesh->geometry, leaf), position,
-                           reference)) {
-        return INFINITY;
-    }
-    return fmax(fabs(reference[0]), fmax(fabs(reference[1]), fabs(reference[2]))) - 1;
 }
 
 enum { RUN_ELEMENTS = 4 };

@@ -10,10 +10,6 @@ struct bounding_box element_bounds(const struct mesh *mesh, struct leaf leaf);
 /* Collective. It holds the nodes of all elements. */
 struct bounding_box mesh_bounds(const struct mesh *mesh);
 
-/* Inverts the element's map. Returns how far outside the reference element the point lies: 0 or less if it is inside,
- * and infinity if it is far away. */
-double locate_in_element(const struct mesh *mesh, struct leaf leaf, const double position[3], double reference[3]);
-
 /* After this, next_element_near lists in order the elements that may touch a box, from -1 until it gives -1. */
 ashlar_status prepare_element_search(struct mesh *mesh);
 int32_t next_element_near(const struct mesh *mesh, const struct bounding_box *box, int32_t previous);

@@ -1,8 +1,8 @@
 /* Refuses hanging nodes, cracks, overlaps, and faces that two elements curve differently. */
 #include "mesh/import/assembly.h"
 
-#include "basis/inverse.h"
 #include "basis/tensor.h"
+#include "mesh/element_map.h"
 #include "mesh/orientation.h"
 
 #include <math.h>
@@ -115,10 +115,13 @@ static ashlar_status check_rim(const struct assembly *assembly)
 static bool holds_point(const struct assembly *assembly, const double *coordinates, const struct bounding_box *box,
                         const double point[3])
 {
-    double reference[3] = {0};
-    return within_bounds(box, point) &&
-           invert_map(assembly->trees->dimension, &assembly->basis, coordinates, point, reference) &&
-           fmax(fabs(reference[0]), fmax(fabs(reference[1]), fabs(reference[2]))) < 0.999;
+    if (!within_bounds(box, point))
+        return false;
+    struct element_map map;
+    struct point_block block = {.positions = {{point[0]}, {point[1]}, {point[2]}}, .count = 1};
+    element_map_init(&map, assembly->trees->dimension, &assembly->basis, coordinates, 0);
+    element_map_invert(&map, &block);
+    return block.outside[0] < -0.001;
 }
 
 /* If two parts overlap, the rim of one lies inside the other. */
