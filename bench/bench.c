@@ -12,8 +12,10 @@ struct bench {
     struct fingerprint reference; /* the CPU's, in double precision, for the current case */
 };
 
-static ashlar_status check_and_time(struct bench *bench, struct setting setting, bool timed, struct solver *solver)
+static ashlar_status check_and_time(struct bench *bench, struct setting setting, bool timed,
+                                    ashlar_simulation *simulation)
 {
+    struct solver *solver = &simulation->solver;
     struct fingerprint print;
     TRY(take_fingerprint(solver, &print));
     if (!bench->has_reference)
@@ -37,7 +39,9 @@ static ashlar_status check_and_time(struct bench *bench, struct setting setting,
                   solver->placement.kind->name, "precision", setting.single_precision ? "single" : "double", "degree",
                   solver->config.degree, "block_size", setting.block_size, "error", distance);
     const size_t first = json_array_size(bench->rows);
-    const ashlar_status status = time_kernels(solver, bench->suite.seconds, labels, bench->rows);
+    const ashlar_status status = suite_is_whole_run(&bench->suite, setting)
+                                     ? time_run(simulation, bench->suite.seconds, labels, bench->rows)
+                                     : time_kernels(solver, bench->suite.seconds, labels, bench->rows);
     report_rows(bench->rows, first, json_object_get(bench->saved, "rows"));
     return status;
 }
@@ -50,7 +54,7 @@ static ashlar_status run_setting(struct bench *bench, struct setting setting, bo
     if (status == ASHLAR_OK)
         status = simulation_create(MPI_COMM_WORLD, input, NULL, &bench->too_large, &simulation);
     if (status == ASHLAR_OK)
-        status = check_and_time(bench, setting, timed, &simulation->solver);
+        status = check_and_time(bench, setting, timed, simulation);
     ashlar_destroy(simulation);
     ashlar_case_destroy(input);
     return status;

@@ -32,6 +32,9 @@ ashlar_status suite_read(const struct arguments *arguments, struct suite *suite)
 /* The caller destroys the case, even after a failure. */
 ashlar_status suite_case(const struct suite *suite, struct setting setting, ashlar_case **input);
 
+/* Such a case is timed as a run with the defaults, and not kernel by kernel. */
+bool suite_is_whole_run(const struct suite *suite, struct setting setting);
+
 const char *suite_case_name(const struct suite *suite, struct setting setting);
 
 /* Those of --sizes, or else the case's own. */
@@ -52,6 +55,9 @@ double fingerprint_distance(const struct fingerprint *print, const struct finger
 
 /* Appends a row for each kernel: a copy of `labels`, with its times. */
 ashlar_status time_kernels(struct solver *solver, double seconds, const json_t *labels, json_t *rows);
+
+/* Appends one row, for a stage with its share of all else: step sizes, adaptation and the history. */
+ashlar_status time_run(ashlar_simulation *simulation, double seconds, const json_t *labels, json_t *rows);
 
 /* The processor, the GPU and the build. */
 json_t *describe_hardware(void);

@@ -5,6 +5,7 @@
 #include "base/hash.h"
 #include "base/numbers.h"
 #include "base/ranks.h"
+#include "run/simulation.h"
 #include "solver/element_walk.h"
 
 #include <stdlib.h>
@@ -141,15 +142,19 @@ static json_t *statistics_of(double *samples, int count, double nodes, double by
                      json_numbers(HISTOGRAM_BINS, histogram));
 }
 
+static bool wants_sample(const struct solver *solver, int count, double deadline)
+{
+    return count < LEAST_SAMPLES ||
+           (count < MOST_SAMPLES && reduce_over_ranks(solver->comm, MPI_MAX, clock_seconds() - deadline) < 0);
+}
+
 static ashlar_status sample_all(struct solver *solver, double seconds, double (*samples)[MOST_SAMPLES], int *count)
 {
     double sample[KERNELS] = {0};
     for (int i = 0; i < WARM_UPS; i++)
         take_sample(solver, sample);
     const double start = clock_seconds();
-    for (*count = 0; *count < MOST_SAMPLES; ++*count) {
-        if (*count >= LEAST_SAMPLES && reduce_over_ranks(solver->comm, MPI_MAX, clock_seconds() - start) >= seconds)
-            break;
+    for (*count = 0; wants_sample(solver, *count, start + seconds); ++*count) {
         take_sample(solver, sample);
         for (int k = 0; k < KERNELS; k++)
             samples[k][*count] = sample[k];
@@ -165,6 +170,15 @@ static ashlar_status sample_all(struct solver *solver, double seconds, double (*
     return solver_plan_step(solver);
 }
 
+static void add_row(json_t *rows, const json_t *labels, const char *kernel, int64_t nodes, json_t *times)
+{
+    json_t *row = json_deep_copy(labels);
+    json_object_set_new(row, "kernel", json_string(kernel));
+    json_object_set_new(row, "nodes", json_integer(nodes));
+    json_object_update_new(row, times);
+    json_array_append_new(rows, row);
+}
+
 ashlar_status time_kernels(struct solver *solver, double seconds, const json_t *labels, json_t *rows)
 {
     static double samples[KERNELS][MOST_SAMPLES];
@@ -178,12 +192,40 @@ ashlar_status time_kernels(struct solver *solver, double seconds, const json_t *
     for (int k = 0; k < KERNELS; k++) {
         if (bytes[k] == 0 || (fused && (k == PROLONG2MORTARS || k == MORTAR_FLUX)))
             continue;
-        json_t *row = json_deep_copy(labels);
-        json_auto_t *times = statistics_of(samples[k], count, (double)nodes, bytes[k]);
-        json_object_set_new(row, "kernel", json_string(kernel_names[k]));
-        json_object_set_new(row, "nodes", json_integer(nodes));
-        json_object_update(row, times);
-        json_array_append_new(rows, row);
+        add_row(rows, labels, kernel_names[k], nodes, statistics_of(samples[k], count, (double)nodes, bytes[k]));
     }
+    return ASHLAR_OK;
+}
+
+/* Some steps with one pass of adaptation among them, and their share of a row of the history. The result is per node
+ * and stage. */
+static ashlar_status sample_run(ashlar_simulation *simulation, double *seconds)
+{
+    struct solver *solver = &simulation->solver;
+    const int64_t steps = solver->config.adapt.enabled ? solver->config.adapt.every_steps : 1;
+    const double start = clock_seconds();
+    solver->profile.node_stages = 0;
+    for (int64_t step = 0; step < steps; step++)
+        TRY(ashlar_step(simulation));
+    const double stepped = clock_seconds();
+    TRY(ashlar_measure(simulation, "time", &(double){0}));
+    const double row = (clock_seconds() - stepped) * (double)steps / (double)solver->config.analysis_steps;
+    *seconds = reduce_over_ranks(solver->comm, MPI_MAX, stepped - start + row) / solver->profile.node_stages;
+    return ASHLAR_OK;
+}
+
+ashlar_status time_run(ashlar_simulation *simulation, double seconds, const json_t *labels, json_t *rows)
+{
+    static double samples[MOST_SAMPLES];
+    const struct solver *solver = &simulation->solver;
+    const int64_t nodes =
+        solver->mesh.global_elements * solver->mesh.nodes; /* at the start, which all settings share */
+    TRY(ashlar_step(simulation));
+    int count = 0;
+    for (const double start = clock_seconds(); wants_sample(solver, count, start + seconds); count++) {
+        TRY(sample_run(simulation, &samples[count]));
+        samples[count] *= (double)nodes;
+    }
+    add_row(rows, labels, "run", nodes, statistics_of(samples, count, (double)nodes, NAN));
     return ASHLAR_OK;
 }

@@ -93,7 +93,11 @@ void report_rows(json_t *rows, size_t first, const json_t *saved)
             number_at(row, "median_us"), number_at(row, "mean_us"), number_at(row, "stddev_us"),
             number_at(row, "max_us"));
         print_histogram(row);
-        say(" %9.4g %8.4g", number_at(row, "ns_per_node"), number_at(row, "gb_per_s"));
+        say(" %9.4g", number_at(row, "ns_per_node"));
+        if (isnan(number_at(row, "gb_per_s")))
+            say(" %8s", "-");
+        else
+            say(" %8.4g", number_at(row, "gb_per_s"));
         put_ratio(row, "share_of_copy",
                   number_at(row, "gb_per_s") / number_at(counterpart(rows, row, "kernel", "copy"), "gb_per_s"));
         put_ratio(row, "speed_up_over_split", on_gpu ? speed_up(row, counterpart(rows, row, "variant", "split")) : NAN);

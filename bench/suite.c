@@ -10,38 +10,47 @@
 #include <stdio.h>
 #include <string.h>
 
-/* The built-in cases time the bare stage. */
-#define BARE "[time]\nend = 1e9\n[shock_capturing]\nenabled = no\n[positivity]\nenabled = no\n"
+#define BARE "[shock_capturing]\nenabled = no\n[positivity]\nenabled = no\n"
+#define EULER "[equations]\ntype = euler\n"
+#define BOX "[time]\nend = 1e9\n[mesh]\ntype = box\nmin = -1, -1, -1\nmax = 1, 1, 1\nperiodic = x, y, z\n"
 
-/* A periodic box whose middle is refined. The state varies enough that both branches of the logarithmic mean occur. */
-#define MORTAR_BOX                                                                                             \
-    "[mesh]\ntype = box\nmin = -1, -1, -1\nmax = 1, 1, 1\nperiodic = x, y, z\n"                                \
-    "[refine]\nwhere = max(abs(x), abs(y), abs(z)) < 0.5\n" BARE                                               \
-    "[initial]\nrho = 1 + 0.2*sin(pi*(x + y + z))\nvx = 0.3*cos(pi*y)\nvy = 0.2*sin(pi*z)\nvz = 0.1\np = 1 + " \
-    "0.1*cos(pi*x)\n"
+/* Its middle is refined. The state varies enough that both branches of the logarithmic mean occur. */
+#define MORTAR_BOX                                                                                                 \
+    BOX "[refine]\nwhere = max(abs(x), abs(y), abs(z)) < 0.5\n"                                                    \
+        "[initial]\nrho = 1 + 0.2*sin(pi*(x + y + z))\nvx = 0.3*cos(pi*y)\nvy = 0.2*sin(pi*z)\nvz = 0.1\np = 1 + " \
+        "0.1*cos(pi*x)\n"
+
+#define BLAST EULER BOX "[initial]\nrho = 1\np = if(x^2 + y^2 + z^2 < 0.3, 10, 1)\n"
 
 /* At rest and isothermal, with walls above and below. */
 #define ATMOSPHERE                                                                                           \
-    "[mesh]\ntype = box\nmin = 0, 0, 0\nmax = 1, 1, 1\nperiodic = x, y\n[boundary]\ntype = slip_wall\n" BARE \
-    "[equations]\npotential = z\n[initial]\np = exp(-z)\n"
+    BARE "[mesh]\ntype = box\nmin = 0, 0, 0\nmax = 1, 1, 1\nperiodic = x, y\n[boundary]\ntype = slip_wall\n" \
+         "[time]\nend = 1e9\n[equations]\npotential = z\n[initial]\np = exp(-z)\n"
 
 /* The sizes are the defaults on every machine, and then one for a GPU. 48 gives the box 13 million nodes, and 8 and 64
  * give the atmosphere 32^3 and 256^3. */
 static const struct {
     const char *name, *text;
     int sizes[3];
+    bool whole_run;
 } cases[] = {
-    {"euler", MORTAR_BOX "[equations]\ntype = euler\n", {4, 16, 48}},
+    {"euler", BARE MORTAR_BOX "[equations]\ntype = euler\n", {4, 16, 48}},
     {"mhd",
-     MORTAR_BOX
+     BARE MORTAR_BOX
      "bx = 0.5 + 0.2*sin(pi*y)\nby = 0.3*cos(pi*z)\nbz = 0.2*sin(pi*x)\n[equations]\ntype = mhd\ngamma = 5/3\n",
      {4, 16, 48}},
-    {"navier_stokes", MORTAR_BOX "[equations]\ntype = navier_stokes\nviscosity = 1e-4\n", {4, 16, 48}},
+    {"navier_stokes", BARE MORTAR_BOX "[equations]\ntype = navier_stokes\nviscosity = 1e-4\n", {4, 16, 48}},
     {"atmosphere", ATMOSPHERE "rho = exp(-z)\n[equations]\ntype = euler\n", {8, 64}},
     {"atmosphere_3_gases",
      ATMOSPHERE "rho1 = 0.5*exp(-z)\nrho2 = 0.25*exp(-z)\nrho3 = 0.25*exp(-z)\n[equations]\ntype = multi_gas\n"
                 "gamma = 1.4, 5/3, 1.3\ngas_constant = 1, 1.5, 0.5\n",
      {8, 64}},
+    {"history", EULER MORTAR_BOX, {4, 16, 48}, true},
+    {"shocks", BLAST, {4, 16, 56}, true},
+    {"adaptation",
+     BLAST "[adapt]\nindicator = loehner\nvariable = p\nmax_threshold = 0.05\nmax_level = 1\n",
+     {4, 12, 48},
+     true},
 };
 
 /* Each item is one of `words` or, without words, a number from 1 to `most`. */
@@ -118,6 +127,11 @@ struct choices suite_sizes(const struct suite *suite, int built_in)
     const int *sizes = cases[built_in].sizes;
     const bool large = sizes[2] && suite->on_gpu && strcmp(gpu_backend.name, "cuda") == 0;
     return suite->sizes.count ? suite->sizes : (struct choices){large ? 3 : 2, {sizes[0], sizes[1], sizes[2]}};
+}
+
+bool suite_is_whole_run(const struct suite *suite, struct setting setting)
+{
+    return !suite->arguments->operand && cases[setting.built_in].whole_run;
 }
 
 const char *suite_case_name(const struct suite *suite, struct setting setting)

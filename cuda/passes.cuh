@@ -194,6 +194,7 @@ public:
     {
         if (chooses_steps(&settings))
             refresh_given_states(now->time);
+        shocks.refresh(on_device, constants_of(&now->parameters));
         surveyor.launch(on_device, now, source);
         return surveyor.fetch(on_device, stager, result);
     }

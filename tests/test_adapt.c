@@ -6,6 +6,8 @@
 
 #include <math.h>
 
+#include <hdf5.h>
+
 PROGRAM_SUITE(adapt);
 PROGRAM_SUITE(adapt_ranks);
 
@@ -162,4 +164,22 @@ Test(adapt_ranks, a_pass_that_fails_saves_the_state_from_before_its_merges)
                              json_object_get(read_json("direct.json"), "checksum")),
                   "on %s", *backend);
     }
+}
+
+/* A snapshot has a partition for each rank. The rough band lies in the first. */
+Test(adapt_ranks, a_rank_with_shocks_gets_fewer_elements)
+{
+    write_file("corner.ini",
+               "[equations]\ntype = euler\n[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\nlevel = 4\nperiodic = x, y\n"
+               "[initial]\nrho = 1 + (y > 0.1 && y < 0.4)*random(1)\np = 1\n[time]\nend = 1\nmax_steps = 2\n"
+               "[adapt]\nindicator = max\nvariable = t > 0 && x + y > 1.9\nmax_threshold = 0.5\nmax_level = "
+               "5\nevery_steps = 1\n");
+    const double elements = number(run_cpu(2, "corner.ini --output a"), "elements");
+    const hid_t file = H5Fopen("a/solution_0001.vtkhdf", H5F_ACC_RDONLY, H5P_DEFAULT);
+    const hid_t sizes = H5Dopen2(file, "VTKHDF/NumberOfCells", H5P_DEFAULT);
+    double cells[2] = {0};
+    cr_assert_geq(H5Dread(sizes, H5T_NATIVE_DOUBLE, H5S_ALL, H5S_ALL, H5P_DEFAULT, cells), 0);
+    cr_expect(cells[0] + cells[1] == elements && cells[0] < 0.45 * elements, "%g and %g", cells[0], cells[1]);
+    H5Dclose(sizes);
+    H5Fclose(file);
 }

@@ -70,3 +70,10 @@ Test(bench, viscous_flow_and_atmospheres)
     cr_assert_eq(outcome.status, 0, "%s", outcome.errors);
     cr_expect(rows_with("kernel", "gradients") == 2 && rows_with("kernel", "stage") == 6);
 }
+
+Test(bench, whole_runs)
+{
+    succeed(shell("%s " CPU SMALL " --cases history,shocks,adaptation --backend cpu", launcher(2)));
+    cr_expect(rows_with("kernel", "run") == 6 && rows_with("kernel", "stage") == 0);
+    cr_expect_gt(number(json_array_get(json_object_get(read_json("b.json"), "rows"), 5), "ns_per_node"), 0);
+}

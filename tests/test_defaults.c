@@ -55,7 +55,7 @@ static void draw_scheme(struct draw *draw)
     APPEND(draw, "surface_flux = %s\n",
            one_of(draw, draw->gas == MHD ? WORDS("llf", "hll", "hlle") : WORDS("llf", "hll", "hlle", "hllc")));
     APPEND(draw, "[analysis]\nerrors = yes\n[time]\nend = 1e9*L/V\nintegrator = %s\n",
-           one_of(draw, WORDS("ck45", "ssprk33", "ssprk43")));
+           one_of(draw, WORDS("ck45", "ssprk33", "ssprk43", "rkc73", "rkc84")));
 }
 
 /* The sides in y are the boundary. */

@@ -17,7 +17,7 @@ PROGRAM_SUITE(safeguards);
 
 Test(safeguards, smooth_flows_keep_their_bits)
 {
-    const char *rest = BENT_BOX_3D WALLS "[time]\nend = 0.02\ndt = 0.002\n[initial]\n";
+    const char *rest = BENT_BOX_3D WALLS "[time]\nend = 0.05\n[initial]\n";
     write_file("slope.ini", format_text(EULER QUADRATIC "%srho = 1 + y\np = 1\n", rest));
     write_file("force_free.ini", format_text(MHD "%srho = 1\np = 0.01\nbx = cos(y)\nbz = sin(y)\n", rest));
     for (const char *const *name = WORDS("slope.ini", "force_free.ini"); *name; name++)

@@ -91,11 +91,11 @@ Test(shocks, the_integrators_have_their_orders)
 {
     const char *forced = REFERENCE("advection_3d") " --set mesh.level=0 --set initial.u=1 --set 'source.u=u*cos(3*t)'"
                                                    " --set 'exact.u=exp(sin(3*t)/3)' --set equations.velocity=0,0,0";
-    for (const char *const *name = WORDS("ck45", "ssprk33", "ssprk43"); *name; name++) {
+    for (const char *const *name = WORDS("ck45", "rkc73", "rkc84", "ssprk33", "ssprk43"); *name; name++) {
         const json_t *coarse = run_cpu(1, "%s --set time.integrator=%s --set time.dt=0.02", forced, *name);
         const json_t *fine = run_emulated("", 1, "%s --set time.integrator=%s --set time.dt=0.01", forced, *name);
         const double order = log2(entry(coarse, "l2", 0) / entry(fine, "l2", 0));
-        cr_expect_float_eq(order, **name == 'c' ? 4 : 3, 0.15, "%s has order %g", *name, order);
+        cr_expect_float_eq(order, **name == 'c' || strchr(*name, '8') ? 4 : 3, 0.15, "%s has order %g", *name, order);
     }
 }
 

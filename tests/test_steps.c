@@ -9,7 +9,7 @@
 PROGRAM_SUITE(steps);
 
 #define BOX "[equations]\ntype = euler\n" BENT_BOX_3D "[scheme]\ndegree = 2\n[boundary]\ntype = slip_wall\n"
-#define INTEGRATORS WORDS("ck45", "ssprk33", "ssprk43")
+#define INTEGRATORS WORDS("ck45", "ssprk33", "ssprk43", "rkc73", "rkc84")
 
 static bool warns(const json_t *summary, const char *words)
 {
@@ -47,7 +47,7 @@ Test(steps, the_default_is_stable_and_a_fifth_more_is_not)
 Test(steps, a_failed_step_is_redone_with_the_same_bits_everywhere)
 {
     write_file("collision.ini", COLLISION);
-    for (const char *const *integrator = WORDS("ck45", "ssprk43"); *integrator; integrator++) {
+    for (const char *const *integrator = WORDS("rkc73", "ssprk43"); *integrator; integrator++) {
         const char *run = format_text("collision.ini --set time.integrator=%s", *integrator);
         const json_t *plain = run_cpu(1, "%s", with_state(run));
         cr_assert_gt(number(plain, "rejected_steps"), 0);

@@ -39,6 +39,7 @@ enum rate {
     RATE_BOUNDARY,  /* sigma of the boundaries' outer states */
     RATE_STIFFNESS, /* these two are in physics/source_limits.h */
     RATE_LOSS,
+    RATE_ROUGHNESS, /* with shock capturing, whose subcells need shorter steps; it has no unit */
     RATE_COUNT
 };
 
@@ -46,7 +47,7 @@ enum rate {
 enum { TALLY_ACTIONS, TALLY_MASS, TALLY_ENERGY, TALLY_COUNT };
 
 struct survey {
-    double rates[RATE_COUNT];    /* with a fixed step, only the first two */
+    double rates[RATE_COUNT];    /* with a fixed step, only the first two count */
     double tallies[TALLY_COUNT]; /* since the last survey */
     bool unphysical;             /* some element is, or was in a stage */
     bool overdrawn;              /* more heat, or more of a gas, left an element than it had */

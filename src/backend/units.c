@@ -189,7 +189,7 @@ static ashlar_status survey(struct backend *backend, const struct stage *now, st
     const struct units units = conversion->config.units;
     const struct stage stage = convert_stage(conversion, *now);
     TRY(conversion->inner->survey(backend, &stage, result));
-    for (int i = 0; i < RATE_COUNT; i++)
+    for (int i = 0; i < RATE_ROUGHNESS; i++)
         result->rates[i] /= i == RATE_DIFFUSION ? units.density * units.length * units.length : conversion->time_unit;
     const double mass = units.density * unit_of_size(&conversion->config, conversion->mesh->dimension);
     result->tallies[TALLY_MASS] *= mass;

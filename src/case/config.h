@@ -13,7 +13,7 @@
 enum { MAX_LEVEL_2D = 29, MAX_LEVEL_3D = 18 };
 
 enum mesh_type { MESH_BOX, MESH_SHELL, MESH_FILE };
-enum integrator_type { INTEGRATOR_CK45, INTEGRATOR_SSPRK33, INTEGRATOR_SSPRK43 };
+enum integrator_type { INTEGRATOR_CK45, INTEGRATOR_SSPRK33, INTEGRATOR_SSPRK43, INTEGRATOR_RKC73, INTEGRATOR_RKC84 };
 enum indicator_type { INDICATOR_MAX, INDICATOR_LOEHNER, INDICATOR_SHOCK };
 enum first_adaptation { START_REFINE, START_REFINE_COARSEN, START_NONE };
 enum { KEEP_LEVEL = -1 };
@@ -199,7 +199,8 @@ static inline bool chooses_steps(const struct config *config) { return config->t
 
 static inline bool saves_steps(const struct config *config)
 {
-    return chooses_steps(config) && config->time.integrator == INTEGRATOR_CK45;
+    const enum integrator_type type = config->time.integrator;
+    return chooses_steps(config) && type != INTEGRATOR_SSPRK33 && type != INTEGRATOR_SSPRK43;
 }
 
 static inline bool surveys_sources(const struct config *config)

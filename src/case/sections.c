@@ -7,7 +7,7 @@
 #include <math.h>
 #include <string.h>
 
-const char *const integrator_names[] = {"ck45", "ssprk33", "ssprk43", NULL};
+const char *const integrator_names[] = {"ck45", "ssprk33", "ssprk43", "rkc73", "rkc84", NULL};
 const char *const mortar_variant_names[] = {"cooperative", "split", "fused", "block", NULL};
 const char *const halo_route_names[] = {"staged", "device", NULL};
 

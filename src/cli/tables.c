@@ -84,7 +84,8 @@ static void print_timing(const json_t *summary)
     say("\n  set-up %s, output %s, steps %s", duration_text(number_at(seconds, "setup")).text,
         duration_text(number_at(seconds, "output")).text, duration_text(loop).text);
     if (loop > 0)
-        say(": %.3g ns per node and stage%s", number_at(summary, "pid_ns"),
+        say(": %.3g ns per node and stage, and %.3g in all%s", number_at(summary, "pid_ns"),
+            number_at(summary, "run_ns"),
             strcmp(text_at(summary, "backend"), "cuda-emulated") == 0 ? " (emulated; not a GPU's time)" : "");
     say("\n");
     const char *name = NULL;

@@ -5,6 +5,7 @@
 #include "backend/potential.h"
 #include "cpu/conditioning.h"
 #include "cpu/face_passes.h"
+#include "cpu/volume.h"
 
 static real alpha_of_batch(const struct cpu *cpu, int32_t batch)
 {
@@ -24,26 +25,58 @@ static real alpha_of_batch(const struct cpu *cpu, int32_t batch)
     return alpha_of(cpu->shocks.blend_rule, own, neighbours);
 }
 
-/* The normals between the nodes i and i + 1 of every line in a direction. A Cartesian batch has one. */
+/* Between the nodes i and i + 1 of a line. */
+POINTWISE struct face_normal subcell_normal(const struct cpu *cpu, int points, struct sweep sweep, int first, int i)
+{
+    struct face_normal result = {.area = sweep.area};
+    if (sweep.axis != ANY_DIRECTION) {
+        result.unit.at[sweep.axis] = R(1);
+        return result;
+    }
+    struct vector normal = zero_vector();
+    for (int j = 0; j < points; j++)
+        normal = add(normal, scale(splat(cpu->operators.to_subcells[i * points + j]),
+                                   vector_of(sweep.metrics[first + j * integer_power(points, sweep.direction)])));
+    result.area = real_sqrt(squared_length(normal));
+    for (int m = 0; m < DIMENSION; m++)
+        result.unit.at[m] = normal.at[m] * (R(1) / result.area);
+    return result;
+}
+
+/* A Cartesian batch has one for all its lines. */
 static void set_subcell_normals(struct cpu *cpu, int32_t batch, int direction, int i, real area)
 {
-    if (cpu->geometry.cells) {
-        cpu->work.subcell_normals[0] = (struct face_normal){.area = area};
-        cpu->work.subcell_normals[0].unit.at[direction] = R(1);
-        return;
-    }
-    const struct metric *metrics = metrics_of(cpu, batch, direction);
+    const struct sweep sweep = sweep_of(cpu, batch, direction, cpu->geometry.cells ? direction : ANY_DIRECTION, area);
     const int32_t *starts = node_table(cpu, 2 * direction, 0);
-    const int stride = integer_power(cpu->points, direction);
-    for (int line = 0; line < cpu->face_nodes; line++) {
-        struct vector normal = zero_vector();
-        for (int j = 0; j < cpu->points; j++)
-            normal = add(normal, scale(splat(cpu->operators.to_subcells[i * cpu->points + j]),
-                                       vector_of(metrics[starts[line] + j * stride])));
-        struct face_normal *result = &cpu->work.subcell_normals[line];
-        result->area = real_sqrt(squared_length(normal));
-        for (int m = 0; m < DIMENSION; m++)
-            result->unit.at[m] = normal.at[m] * (R(1) / result->area);
+    for (int line = 0; line < (cpu->geometry.cells ? 1 : cpu->face_nodes); line++)
+        cpu->work.subcell_normals[line] = subcell_normal(cpu, cpu->points, sweep, starts[line], i);
+}
+
+/* The default flux at degree 3. With a line written out, what a node gives to both of its fluxes is computed once. */
+POINTWISE void add_short_subcell_lines(struct cpu *cpu, struct constants c, real alpha, struct sweep sweep)
+{
+    const int stride = integer_power(SHORT_LINE, sweep.direction);
+    const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
+    real weights[SHORT_LINE];
+    for (int i = 0; i < SHORT_LINE; i++)
+        weights[i] = alpha * (scalar)(1 / cpu->mesh->basis.weights[i]);
+    for (int line = 0; line < SHORT_LINES; line++) {
+        const struct point *restrict at = &sweep.at[starts[line]];
+        struct state *restrict residual = &sweep.residual[starts[line]];
+        struct state entering = zero_state();
+        UNROLL
+        for (int i = 0; i + 1 < SHORT_LINE; i++) {
+            const struct face_normal normal = subcell_normal(cpu, SHORT_LINE, sweep, starts[line], i);
+            const struct normal n = sweep.axis == ANY_DIRECTION ? unit_of(&normal) : unit_normal(sweep.axis);
+            const struct point left = at[i * stride];
+            const struct point right = at[(i + 1) * stride];
+            const struct face_flux flux = for_both_sides(flux_llf(c, left, right, n), left, right, n, normal.area);
+            residual[i * stride] =
+                state_add(residual[i * stride], weights[i], i > 0 ? state_jump(entering, flux.left) : flux.left);
+            entering = flux.right;
+        }
+        residual[(SHORT_LINE - 1) * stride] =
+            state_add(residual[(SHORT_LINE - 1) * stride], -weights[SHORT_LINE - 1], entering);
     }
 }
 
@@ -82,16 +115,9 @@ static void set_balanced_subcell_fluxes(struct cpu *cpu, const struct constants 
 #endif
 }
 
-/* In a lane whose alpha is 0 this multiplies by 1 and adds 0, so its bits do not depend on the other lanes. */
-static void blend_subcells(struct cpu *cpu, const struct constants *c, int32_t batch, const real *areas)
+static void add_subcells(struct cpu *cpu, const struct constants *c, int32_t batch, const real *areas, real alpha)
 {
-    const real alpha = alpha_of_batch(cpu, batch);
-    if (!any_lane(alpha > R(0)))
-        return;
     struct state *residual = cpu->work.residual;
-    for (int node = 0; node < cpu->nodes; node++)
-        residual[node] = state_scale(R(1) - alpha, residual[node]);
-
     const struct state *state = element_batch(cpu, cpu->state, batch);
     const struct state *to_left = cpu->work.subcell_fluxes[0];
     const struct state *to_right = cpu->work.subcell_fluxes[FLUX_SIDES > 1 || cpu->gravity.potential];
@@ -116,4 +142,19 @@ static void blend_subcells(struct cpu *cpu, const struct constants *c, int32_t b
                 left[stride] = state_add(left[stride], entering, to_right[line]);
             }
         }
+}
+
+/* In a lane whose alpha is 0 this multiplies by 1 and adds 0, so its bits do not depend on the other lanes. */
+static void blend_subcells(struct cpu *cpu, const struct constants *c, int32_t batch, const real *areas)
+{
+    const real alpha = alpha_of_batch(cpu, batch);
+    if (!any_lane(alpha > R(0)))
+        return;
+    struct state *residual = cpu->work.residual;
+    for (int node = 0; node < cpu->nodes; node++)
+        residual[node] = state_scale(R(1) - alpha, residual[node]);
+    if (IS_GAS && cpu->points == SHORT_LINE && cpu->config->shocks.flux == FLUX_llf && !cpu->gravity.potential)
+        EACH_SWEEP(add_short_subcell_lines(cpu, *c, alpha, sweep));
+    else
+        add_subcells(cpu, c, batch, areas, alpha);
 }

@@ -142,6 +142,10 @@ static ashlar_status survey_state(struct backend *backend, const struct stage *n
     for (int i = 0; i < RATE_COUNT; i++)
         for (int lane = 0; lane < LANES; lane++)
             result->rates[i] = fmax(result->rates[i], rates[i][lane]);
+    refresh_values(cpu, &now->parameters);
+    for (int32_t element = 0; cpu->config->shocks.enabled && element < cpu->mesh->elements; element++)
+        if (cpu->shocks.values[element].roughness > result->rates[RATE_ROUGHNESS])
+            result->rates[RATE_ROUGHNESS] = cpu->shocks.values[element].roughness;
     memcpy(result->tallies, cpu->shocks.tallies, sizeof result->tallies);
     result->overdrawn = cpu->shocks.overdrawn;
     cpu->shocks.overdrawn = false;

@@ -98,6 +98,68 @@ POINTWISE void add_flux_differences(int flux, struct cpu *cpu, struct constants 
     }
 }
 
+/* Degree 3 has code of its own for the default flux, with each line of nodes written out. A node's sum then stays in
+ * registers. Doing so for every flux would double the time of the build. */
+enum { SHORT_LINE = 4, LINE_PAIRS = 6, SHORT_LINES = DIMENSION == 2 ? 4 : 16 };
+
+POINTWISE void set_means_on_lines(bool near, struct cpu *cpu, struct constants c, int direction,
+                                  struct log_means *restrict means)
+{
+    const int stride = integer_power(SHORT_LINE, direction);
+    const int32_t *starts = node_table(cpu, 2 * direction, 0);
+    for (int line = 0; line < SHORT_LINES; line++) {
+        const struct point *at = &cpu->work.points[starts[line]];
+        prefetch_some(&cpu->work.prefetch, LINE_PAIRS / 2);
+        UNROLL
+        for (int i = 0; i < SHORT_LINE; i++) {
+            UNROLL
+            for (int j = i + 1; j < SHORT_LINE; j++)
+                *means++ = log_means_of(c, at[i * stride], at[j * stride], near);
+        }
+    }
+}
+
+static void set_line_means(struct cpu *cpu, const struct constants *c, int direction, struct log_means *means)
+{
+    if (cpu->work.smooth)
+        set_means_on_lines(true, cpu, *c, direction, means);
+    else
+        set_means_on_lines(false, cpu, *c, direction, means);
+}
+
+POINTWISE void add_short_lines(int flux, struct cpu *cpu, struct constants c, struct sweep sweep)
+{
+    const int stride = integer_power(SHORT_LINE, sweep.direction);
+    const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
+    real weights[SHORT_LINE * SHORT_LINE];
+    for (int i = 0; i < SHORT_LINE * SHORT_LINE; i++)
+        weights[i] = weight_for(sweep, (scalar)cpu->mesh->basis.split[i]);
+    struct log_means all_means[SHORT_LINES * LINE_PAIRS];
+    const struct log_means *means = all_means;
+    set_line_means(cpu, &c, sweep.direction, all_means);
+    for (int line = 0; line < SHORT_LINES; line++) {
+        const int first = starts[line];
+        const struct point *restrict at = &sweep.at[first];
+        struct state *restrict residual = &sweep.residual[first];
+        struct state shared[SHORT_LINE][SHORT_LINE];
+        prefetch_some(&cpu->work.prefetch, LINE_PAIRS / 2);
+        UNROLL
+        for (int i = 0; i < SHORT_LINE; i++) {
+            struct state sum = residual[i * stride];
+            UNROLL
+            for (int j = 0; j < i; j++)
+                sum = state_add(sum, weights[i * SHORT_LINE + j], shared[j][i]);
+            UNROLL
+            for (int j = i + 1; j < SHORT_LINE; j++) {
+                shared[i][j] = volume_flux_given_means(flux, c, at[i * stride], at[j * stride], *means++,
+                                                       normal_between(sweep, first + i * stride, first + j * stride));
+                sum = state_add(sum, weights[i * SHORT_LINE + j], shared[i][j]);
+            }
+            residual[i * stride] = sum;
+        }
+    }
+}
+
 /* Sets or adds the weak derivative of the fluxes on a line of nodes, for the variables from `first` on. */
 POINTWISE void add_weak_line(int points, int first, bool adding, const struct cpu *cpu, const struct state *fluxes,
                              struct state *sums, int stride)
@@ -190,7 +252,10 @@ static void volume_weak(struct cpu *cpu, const struct constants *constants, int3
     static void volume_##name(struct cpu *cpu, const struct constants *constants, int32_t batch, const real *areas) \
     {                                                                                                               \
         const struct constants c = *constants;                                                                      \
-        EACH_SWEEP(add_flux_differences(FLUX_##name, cpu, c, sweep));                                               \
+        if ((needs_logarithms) && strcmp(#name, DEFAULT_VOLUME_FLUX) == 0 && cpu->points == SHORT_LINE)             \
+            EACH_SWEEP(add_short_lines(FLUX_##name, cpu, c, sweep));                                                \
+        else                                                                                                        \
+            EACH_SWEEP(add_flux_differences(FLUX_##name, cpu, c, sweep));                                           \
     }
 VOLUME_FLUXES(DEFINE_VOLUME)
 

@@ -44,7 +44,7 @@ real vector_pow(real a, real b) VECTOR_SYMBOL("vv_pow");
 #define VECTOR_POW(a, b) vector_pow(a, b)
 #else
 #define VECTOR_MATH(name, a) each_lane(name, a)
-#define VECTOR_POW(a, b) real_pow(a, b)
+#define VECTOR_POW(a, b) each_lane_2(pow, a, b)
 #endif
 
 POINTWISE real truth(mask condition) { return choose(condition, R(1), R(0)); }

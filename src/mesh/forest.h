@@ -44,7 +44,9 @@ struct forest_methods {
     /* Splits the leaves with a positive flag and, if it `coarsens`, merges the families whose flags are all negative.
      * Then it splits as few leaves as make face neighbours differ by at most one level. */
     void (*adapt)(struct forest *forest, const int8_t *flags, bool coarsens);
-    void (*partition)(struct forest *forest, bool keeps_families);
+
+    /* Gives each rank an equal share of the leaves' `costs` or, if no rank has any, of their number. */
+    void (*partition)(struct forest *forest, bool keeps_families, const int8_t *costs);
 
     /* Makes these the forest's leaves. Over the ranks in order they are those of an earlier forest. */
     ashlar_status (*replace)(struct forest *forest, int32_t count, const struct leaf *leaves);

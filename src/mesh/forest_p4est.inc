@@ -96,9 +96,18 @@ static void adapt(struct forest *forest, const int8_t *flags, bool coarsens)
     adapt_in_balance(p4est_of(forest), flags, coarsens);
 }
 
-static void partition(struct forest *forest, bool keeps_families)
+static void note_cost(p4est_topidx_t tree, p4est_quadrant_t *quadrant, int32_t number, void *costs)
 {
-    p4est_partition(p4est_of(forest), keeps_families, NULL);
+    quadrant->p.user_int = ((const int8_t *)costs)[number];
+}
+
+static int cost_of(p4est_t *p4est, p4est_topidx_t tree, p4est_quadrant_t *quadrant) { return quadrant->p.user_int; }
+
+static void partition(struct forest *forest, bool keeps_families, const int8_t *costs)
+{
+    if (costs)
+        each_quadrant(p4est_of(forest), note_cost, (void *)costs);
+    p4est_partition(p4est_of(forest), keeps_families, costs ? cost_of : NULL);
 }
 
 static ashlar_status inflate(struct p4est_forest *forest, int32_t count, const struct leaf *leaves,

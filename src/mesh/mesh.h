@@ -42,8 +42,10 @@ struct mesh {
  * one fails. */
 ashlar_status mesh_plant(struct mesh *mesh, MPI_Comm comm, const struct mesh_config *config, int degree,
                          struct mesh_budget budget);
-ashlar_status mesh_grow(struct mesh *mesh);    /* to mesh.level; mesh/regions.h refines it further */
-ashlar_status mesh_lay_out(struct mesh *mesh); /* shares the forest out evenly first */
+ashlar_status mesh_grow(struct mesh *mesh); /* to mesh.level; mesh/regions.h refines it further */
+
+/* It shares the forest out first, by the costs of this rank's leaves or, with NULL, evenly. */
+ashlar_status mesh_lay_out(struct mesh *mesh, const int8_t *costs);
 
 /* Collective. Lays the same elements out with these shapes for the base level or, for NULL, with their trees'. */
 ashlar_status mesh_move(struct mesh *mesh, const double *shapes);

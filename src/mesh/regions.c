@@ -82,7 +82,7 @@ ashlar_status mesh_refine_regions(struct mesh *mesh)
     for (int i = 0; i < mesh->config->refinement_count; i++)
         for (int pass = 0; !sections[i].added && pass < sections[i].times; pass++) {
             TRY(mesh_split_region(mesh, i, 0));
-            mesh->forest->methods->partition(mesh->forest, false);
+            mesh->forest->methods->partition(mesh->forest, false, NULL);
         }
     return ASHLAR_OK;
 }

@@ -39,13 +39,16 @@ POINTWISE real roughness_of(const real energies[MODE_GROUPS])
 /* struct blending, in the working precision. */
 struct blend_rule {
     scalar threshold, least, most;
+    scalar quiet; /* any roughness below this gives 0 */
     bool smooth;
 };
 
 static inline struct blend_rule blend_rule_of(const struct blending *blending, int points)
 {
-    return (struct blend_rule){(scalar)(0.5 * pow(10, -1.8 * pow(points, 0.25))), (scalar)blending->alpha_min,
-                               (scalar)blending->alpha_max, blending->smooth};
+    const double threshold = 0.5 * pow(10, -1.8 * pow(points, 0.25));
+    const double quiet = threshold * (0.999 - log(1 / blending->alpha_min - 1) / log(9999));
+    return (struct blend_rule){(scalar)threshold, (scalar)blending->alpha_min, (scalar)blending->alpha_max,
+                               (scalar)quiet, blending->smooth};
 }
 
 /* Hennemann, Rueda-Ramirez, Hindenlang and Gassner (2021). The sharpness, log(9999), gives 1e-4 for no roughness. */
@@ -59,6 +62,8 @@ POINTWISE real unsmoothed_alpha(struct blend_rule rule, real roughness)
 /* The finite-volume share of an element's volume term, from its roughness and its roughest face neighbour's. */
 POINTWISE real alpha_of(struct blend_rule rule, real own, real neighbours)
 {
+    if (!any_lane(real_max(own, neighbours) >= splat(rule.quiet)))
+        return R(0);
     const real alpha = unsmoothed_alpha(rule, own);
     return rule.smooth ? real_max(alpha, R(0.5) * unsmoothed_alpha(rule, neighbours)) : alpha;
 }

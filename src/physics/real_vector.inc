@@ -24,14 +24,6 @@ enum { LANES = VECTOR_BYTES / sizeof(scalar) };
 /* Unlike adding zero, subtracting it changes no number, so the compiler drops it. */
 POINTWISE real splat(scalar value) { return value - (real){0}; }
 
-/* For AVX-512, gcc makes one instruction of the sum and two of the `or`. */
-POINTWISE real choose(mask condition, real a, real b)
-{
-    const mask from_a = (mask)a & condition;
-    const mask from_b = (mask)b & ~condition;
-    return (real)(VECTOR_BYTES == 64 ? from_a + from_b : from_a | from_b);
-}
-
 POINTWISE real real_abs(real a) { return (real)((real_bits)a & ~(real_bits)splat((scalar)-0.0)); }
 
 #ifdef __SSE2__
@@ -43,6 +35,32 @@ POINTWISE real real_abs(real a) { return (real)((real_bits)a & ~(real_bits)splat
 #else
 #define X86(name) JOIN(_mm_##name, X86_SUFFIX)
 #endif
+#endif
+
+#if VECTOR_BYTES == 32
+POINTWISE real choose(mask condition, real a, real b) { return X86(blendv)(b, a, (real)condition); }
+POINTWISE bool all_lanes(mask condition) { return X86(movemask)((real)condition) == (1 << LANES) - 1; }
+#else
+/* For AVX-512, gcc makes one instruction of the sum and two of the `or`. */
+POINTWISE real choose(mask condition, real a, real b)
+{
+    const mask from_a = (mask)a & condition;
+    const mask from_b = (mask)b & ~condition;
+    return (real)(VECTOR_BYTES == 64 ? from_a + from_b : from_a | from_b);
+}
+
+POINTWISE bool all_lanes(mask condition)
+{
+    bool all = true;
+    for (int lane = 0; lane < LANES; lane++)
+        all &= condition[lane] != 0;
+    return all;
+}
+#endif
+
+POINTWISE bool any_lane(mask condition) { return !all_lanes(~condition); }
+
+#ifdef __SSE2__
 POINTWISE real real_min(real a, real b) { return X86(min)(a, b); }
 POINTWISE real real_max(real a, real b) { return X86(max)(a, b); }
 POINTWISE real real_sqrt(real a) { return X86(sqrt)(a); }
@@ -57,18 +75,23 @@ POINTWISE real real_sqrt(real a)
 }
 #endif
 
+/* With a = n log 2 + r, this is 2^n times a series in r. It is inline for the reason below, and neither overflows nor
+ * gets to 0. */
 POINTWISE real real_exp(real a)
 {
-    for (int lane = 0; lane < LANES; lane++)
-        a[lane] = SCALAR_MATH(exp)(a[lane]);
-    return a;
-}
+    const scalar most = SINGLE_PRECISION ? 87 : 708;
+    a = real_min(splat(most), real_max(splat(-most), a));
 
-POINTWISE real real_pow(real a, real b)
-{
-    for (int lane = 0; lane < LANES; lane++)
-        a[lane] = SCALAR_MATH(pow)(a[lane], b[lane]);
-    return a;
+    /* Adding this rounds to an integer, and leaves that in the mantissa. */
+    const scalar carrier = (scalar)(UINT64_C(3) << (MANTISSA_BITS - 1));
+    const real carried = a * (scalar)M_LOG2E + carrier;
+    const real n = carried - carrier;
+    const real r = a - n * (scalar)0.693359375 + n * (scalar)2.1219444005469058e-4;
+    real series = splat(1);
+    UNROLL
+    for (int term = SINGLE_PRECISION ? 7 : 13; term > 0; term--)
+        series = series * (r * (scalar)(1.0 / term)) + 1;
+    return series * (real)((real_bits)splat(1) + ((real_bits)carried << MANTISSA_BITS));
 }
 
 /* For positive normal numbers; the kernels check that their states are. It is inline because a library call would
@@ -96,6 +119,9 @@ POINTWISE real real_log(real a)
     return exponent * (scalar)M_LN2 + ratio * (even + z * odd);
 }
 
+/* For a base that is not negative. */
+POINTWISE real real_pow(real a, real b) { return real_exp(b * real_log(a)); }
+
 /* Lane l is from[l][offset]. Written as an initialiser, because assigning lanes one by one goes through memory. */
 POINTWISE real gather_lanes(const scalar *const from[LANES], int offset)
 {
@@ -122,13 +148,3 @@ POINTWISE real mix_lanes(real a, real b, real_bits picks) { return X86(permutex2
 enum { MIXES_LANES = false };
 POINTWISE real mix_lanes(real a, real b, real_bits picks) { return a; }
 #endif
-
-POINTWISE bool all_lanes(mask condition)
-{
-    bool all = true;
-    for (int lane = 0; lane < LANES; lane++)
-        all &= condition[lane] != 0;
-    return all;
-}
-
-POINTWISE bool any_lane(mask condition) { return !all_lanes(~condition); }

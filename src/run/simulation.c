@@ -27,7 +27,7 @@ static ashlar_status build_mesh(struct solver *solver, const struct checkpoint *
         TRY(mesh_refine_regions(mesh));
     if (restart->header)
         TRY(checkpoint_restore_forest(restart, mesh));
-    TRY(mesh_lay_out(mesh));
+    TRY(mesh_lay_out(mesh, NULL));
     solver_choose_units(solver, json_object_get(restart->header, "steps"));
     return agree(solver->comm, solver_create_backend(solver));
 }

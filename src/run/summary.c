@@ -34,6 +34,8 @@ static void add_timing(json_t *object, const ashlar_simulation *simulation)
                             json_real(total > 0 ? (loop - adapting) * sampled[i] / total : 0));
     json_object_set_new(seconds, "adapt", json_real(adapting));
     SET("pid_ns", json_finite(1e9 * loop * rank_count(simulation->solver.comm) / profile->node_stages));
+    const double whole = loop + number_at(seconds, "setup") + number_at(seconds, "output");
+    SET("run_ns", json_finite(1e9 * whole * rank_count(simulation->solver.comm) / profile->node_stages));
     SET("seconds", seconds);
 }
 

@@ -46,10 +46,12 @@ static ashlar_status follow_forest(struct solver *solver, bool *changed)
     struct leaf *leaves = NULL;
     TRY(agree(mesh->comm, ALLOCATE(scratch, leaves, all.count)));
     memcpy(leaves, mesh->leaves.list, all.count * sizeof *leaves);
+    int8_t *costs = NULL;
+    TRY(solver_costs(solver, &plan, scratch, &costs));
     *changed = true;
     struct backend *old = solver->backend;
     solver->backend = NULL;
-    const ashlar_status status = migrate_fields(solver, old, &plan);
+    const ashlar_status status = migrate_fields(solver, old, &plan, costs);
     solver->lost = status != ASHLAR_OK && go_back(solver, old, all, leaves, scratch) != ASHLAR_OK;
     old->methods->destroy(old);
     return status;

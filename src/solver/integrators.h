@@ -9,11 +9,12 @@ struct integrator {
     struct {
         double keep, advance;
         double when, step; /* as shares of the step */
-    } stages[5];
+    } stages[8];
 
     /* The largest stable cfl at each degree, with llf in a gas at rest; and how far along the negative real axis the
      * method is stable. */
     double largest_cfl[MAX_DEGREE], real_reach;
+    double with_hllc, without_dissipation; /* factors for that cfl; the first holds from degree 3 */
 };
 
 extern const struct integrator integrators[];

@@ -139,7 +139,8 @@ static ashlar_status settle(struct solver *solver, const struct migration *migra
     return ASHLAR_OK;
 }
 
-ashlar_status migrate_fields(struct solver *solver, struct backend *old, const struct remapping *plan)
+ashlar_status migrate_fields(struct solver *solver, struct backend *old, const struct remapping *plan,
+                             const int8_t *costs)
 {
     SCRATCH(scratch);
     struct mesh *mesh = &solver->mesh;
@@ -155,7 +156,7 @@ ashlar_status migrate_fields(struct solver *solver, struct backend *old, const s
     int64_t *before = NULL;
     int64_t *after = NULL;
     TRY(list_offsets(mesh, scratch, &before));
-    TRY(mesh_lay_out(mesh));
+    TRY(mesh_lay_out(mesh, costs));
     TRY(list_offsets(mesh, scratch, &after));
     TRY(agree(mesh->comm, solver_create_backend(solver)));
     for (struct migration *migration = all; migration < all + count; migration++) {

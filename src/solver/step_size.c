@@ -1,6 +1,10 @@
+#define SINGLE_PRECISION 0
+#define VECTORISED 0
+
 #include "solver/step_size.h"
 
 #include "base/words.h"
+#include "physics/indicators.h"
 #include "solver/integrators.h"
 
 static const double SAFETY = 0.9;
@@ -38,11 +42,12 @@ static bool is_surface_flux(const struct config *config, const char *name)
 /* 1 over the longest step that keeps waves of this sigma stable. */
 static double wave_rate(const struct config *config, double unit_speed_rate, double sigma)
 {
-    double cfl = integrators[config->time.integrator].largest_cfl[config->degree - 1];
+    const struct integrator *integrator = &integrators[config->time.integrator];
+    double cfl = integrator->largest_cfl[config->degree - 1];
     if (is_surface_flux(config, "hllc") && config->degree >= 3)
-        cfl *= 1.07;
+        cfl *= integrator->with_hllc;
     if (config->surface_flux < words_count(config->equations->volume_fluxes)) /* which have no dissipation */
-        cfl *= 0.7;
+        cfl *= integrator->without_dissipation;
     if (is_surface_flux(config, "lmars")) { /* which dissipates more, the further its speed is from the true one */
         const double ratio = config->parameters.lmars_speed * unit_speed_rate / sigma;
         sigma *= sigma > 0 ? fmax(ratio, 1 / ratio) : 1;
@@ -70,7 +75,8 @@ static double step_of_cfl(const struct config *config, const double rates[RATE_C
 
 static double safe_step(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
 {
-    const double blending = config->shocks.enabled ? 1 + 0.4 * config->shocks.blending.alpha_max : 1;
+    const struct blend_rule rule = blend_rule_of(&config->shocks.blending, config->degree + 1);
+    const double blending = config->shocks.enabled ? 1 + 0.4 * alpha_of(rule, rates[RATE_ROUGHNESS], 0) : 1;
     const double sigma = fmax(rates[RATE_SIGNAL], rates[RATE_BOUNDARY]);
     return SAFETY / (blending * wave_rate(config, unit_speed_rate, sigma) + decay_rate(config, rates));
 }
