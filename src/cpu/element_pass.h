@@ -12,7 +12,7 @@
 
 static void note_failures(struct cpu *cpu, int32_t batch, mask physical, int stage)
 {
-    for (int lane = 0; lane < LANES; lane++) {
+    for (int lane = 0; !all_lanes(physical) && lane < LANES; lane++) {
         uint8_t *failure = &cpu->failures[element_in(cpu, batch, lane)];
         if (!physical[lane] && !*failure)
             *failure = (uint8_t)stage;

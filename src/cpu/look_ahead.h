@@ -6,6 +6,9 @@
 /* In batches: most of an element's neighbours are nearer than this, and so are in the cache. */
 enum { LOOK_AHEAD = 16, LOOK_BACK = 4 };
 
+/* A state this small stays in the caches, and planning would cost more than it gains. */
+enum { CACHED_BYTES = 1 << 21 };
+
 static struct range interface_slots(const struct cpu *cpu, int32_t i)
 {
     return (struct range){cpu->schedule.interface_batches[i] * LANES, LANES};
@@ -118,6 +121,8 @@ static void plan_prefetch(struct cpu *cpu, int32_t step, bool saves)
     struct wishes *wishes = &(struct wishes){&cpu->work.prefetch, steps[step].batch};
     cpu->work.batch = steps[step].batch;
     prefetch_clear(&cpu->work.prefetch);
+    if (sizeof(struct state) * cpu->nodes * cpu->batches < CACHED_BYTES)
+        return;
     want_batch(cpu, wishes, element_batch(cpu, cpu->increment, steps[step].batch));
     if (saves)
         want_batch(cpu, wishes, element_batch(cpu, cpu->saved, steps[step].batch));

@@ -63,70 +63,83 @@ POINTWISE real weight_for(struct sweep sweep, scalar weight)
     return sweep.axis == ANY_DIRECTION ? splat(weight) : weight * sweep.area;
 }
 
-/* A logarithmic mean is a long chain of dependent operations. In a loop of their own many such chains overlap. */
-static void set_log_means(const struct cpu *cpu, const struct constants *constants, const struct node_pair *pairs,
-                          int count, struct log_means *restrict means)
+/* Degree 3 is the common one, and some loops have code of their own for it. */
+enum { SHORT_LINE = 4, SHORT_LINES = DIMENSION == 2 ? 4 : 16, SHORT_PAIRS = 6 };
+
+/* At a time, so that they stay in the first-level cache. */
+enum { MOST_MEANS = 96 };
+
+POINTWISE int pairs_on_line(int points) { return points * (points - 1) / 2; }
+
+POINTWISE void set_means(int points, bool near, struct cpu *cpu, struct constants c, int direction, struct range lines,
+                         struct log_means *restrict means)
 {
-    const struct constants c = *constants;
-    const struct point *at = cpu->work.points;
-    if (cpu->work.smooth)
-        for (int i = 0; i < count; i++)
-            means[i] = log_means_of(c, at[pairs[i].a], at[pairs[i].b], true);
+    const int stride = integer_power(points, direction);
+    const int32_t *starts = node_table(cpu, 2 * direction, 0);
+    for (int line = lines.first; line < lines.first + lines.count; line++) {
+        const struct point *at = &cpu->work.points[starts[line]];
+        prefetch_some(&cpu->work.prefetch, pairs_on_line(points) / 2);
+        for (int i = 0; i < points - 1; i++)
+            for (int j = i + 1; j < points; j++)
+                *means++ = log_means_of(c, at[i * stride], at[j * stride], near);
+    }
+}
+
+/* A logarithmic mean is a long chain of dependent operations. In a loop of their own many such chains overlap. */
+static void set_log_means(struct cpu *cpu, const struct constants *c, int direction, struct range lines,
+                          struct log_means *means)
+{
+    if (cpu->points == SHORT_LINE && cpu->work.smooth)
+        set_means(SHORT_LINE, true, cpu, *c, direction, lines, means);
+    else if (cpu->points == SHORT_LINE)
+        set_means(SHORT_LINE, false, cpu, *c, direction, lines, means);
+    else if (cpu->work.smooth)
+        set_means(cpu->points, true, cpu, *c, direction, lines, means);
     else
-        for (int i = 0; i < count; i++)
-            means[i] = log_means_of(c, at[pairs[i].a], at[pairs[i].b], false);
+        set_means(cpu->points, false, cpu, *c, direction, lines, means);
+}
+
+POINTWISE void add_line(int flux, int points, struct constants c, struct sweep sweep, int first, const real *weights,
+                        const struct log_means *means)
+{
+    const int stride = integer_power(points, sweep.direction);
+    const struct point *restrict at = &sweep.at[first];
+    struct state *restrict residual = &sweep.residual[first];
+    for (int i = 0; i < points - 1; i++) {
+        const struct point own = at[i * stride];
+        struct state sum = residual[i * stride];
+        for (int j = i + 1; j < points; j++) {
+            const struct state shared = volume_flux_given_means(
+                flux, c, own, at[j * stride], uses_logarithms(flux) ? *means++ : (struct log_means){R(0)},
+                normal_between(sweep, first + i * stride, first + j * stride));
+            sum = state_add(sum, weights[i * points + j], shared);
+            residual[j * stride] = state_add(residual[j * stride], weights[j * points + i], shared);
+        }
+        residual[i * stride] = sum;
+    }
 }
 
 POINTWISE void add_flux_differences(int flux, struct cpu *cpu, struct constants c, struct sweep sweep)
 {
-    enum { RUN = 24 };
-    const struct node_pair *pairs = cpu->operators.pairs[sweep.direction];
-    for (int left = cpu->operators.pair_count; left > 0; left -= RUN, pairs += RUN) {
-        const int count = smaller(left, RUN);
-        struct log_means means[RUN];
-        prefetch_some(&cpu->work.prefetch, count);
+    const int points = cpu->points;
+    const int pairs = pairs_on_line(points);
+    const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
+    real weights[MAX_POINTS * MAX_POINTS];
+    for (int i = 0; i < points * points; i++)
+        weights[i] = weight_for(sweep, (scalar)cpu->mesh->basis.split[i]);
+    for (struct range lines = {0}; lines.first < cpu->face_nodes; lines.first += lines.count) {
+        struct log_means means[MOST_MEANS];
+        lines.count = smaller(MOST_MEANS / pairs, cpu->face_nodes - lines.first);
         if (uses_logarithms(flux))
-            set_log_means(cpu, &c, pairs, count, means);
-        for (int i = 0; i < count; i++) {
-            const struct node_pair pair = pairs[i];
-            const struct state shared = volume_flux_given_means(
-                flux, c, sweep.at[pair.a], sweep.at[pair.b],
-                uses_logarithms(flux) ? means[i] : (struct log_means){R(0)}, normal_between(sweep, pair.a, pair.b));
-            sweep.residual[pair.a] = state_add(sweep.residual[pair.a], weight_for(sweep, pair.to_a), shared);
-            sweep.residual[pair.b] = state_add(sweep.residual[pair.b], weight_for(sweep, pair.to_b), shared);
+            set_log_means(cpu, &c, sweep.direction, lines, means);
+        for (int i = 0; i < lines.count; i++) {
+            prefetch_some(&cpu->work.prefetch, uses_logarithms(flux) ? pairs - pairs / 2 : pairs);
+            add_line(flux, points, c, sweep, starts[lines.first + i], weights, &means[i * pairs]);
         }
     }
 }
 
-/* Degree 3 has code of its own for the default flux, with each line of nodes written out. A node's sum then stays in
- * registers. Doing so for every flux would double the time of the build. */
-enum { SHORT_LINE = 4, LINE_PAIRS = 6, SHORT_LINES = DIMENSION == 2 ? 4 : 16 };
-
-POINTWISE void set_means_on_lines(bool near, struct cpu *cpu, struct constants c, int direction,
-                                  struct log_means *restrict means)
-{
-    const int stride = integer_power(SHORT_LINE, direction);
-    const int32_t *starts = node_table(cpu, 2 * direction, 0);
-    for (int line = 0; line < SHORT_LINES; line++) {
-        const struct point *at = &cpu->work.points[starts[line]];
-        prefetch_some(&cpu->work.prefetch, LINE_PAIRS / 2);
-        UNROLL
-        for (int i = 0; i < SHORT_LINE; i++) {
-            UNROLL
-            for (int j = i + 1; j < SHORT_LINE; j++)
-                *means++ = log_means_of(c, at[i * stride], at[j * stride], near);
-        }
-    }
-}
-
-static void set_line_means(struct cpu *cpu, const struct constants *c, int direction, struct log_means *means)
-{
-    if (cpu->work.smooth)
-        set_means_on_lines(true, cpu, *c, direction, means);
-    else
-        set_means_on_lines(false, cpu, *c, direction, means);
-}
-
+/* With the line written out, each node is summed once. Only the default flux gets this, for the time of the build. */
 POINTWISE void add_short_lines(int flux, struct cpu *cpu, struct constants c, struct sweep sweep)
 {
     const int stride = integer_power(SHORT_LINE, sweep.direction);
@@ -134,15 +147,15 @@ POINTWISE void add_short_lines(int flux, struct cpu *cpu, struct constants c, st
     real weights[SHORT_LINE * SHORT_LINE];
     for (int i = 0; i < SHORT_LINE * SHORT_LINE; i++)
         weights[i] = weight_for(sweep, (scalar)cpu->mesh->basis.split[i]);
-    struct log_means all_means[SHORT_LINES * LINE_PAIRS];
+    struct log_means all_means[SHORT_LINES * SHORT_PAIRS];
     const struct log_means *means = all_means;
-    set_line_means(cpu, &c, sweep.direction, all_means);
+    set_log_means(cpu, &c, sweep.direction, (struct range){0, SHORT_LINES}, all_means);
     for (int line = 0; line < SHORT_LINES; line++) {
         const int first = starts[line];
         const struct point *restrict at = &sweep.at[first];
         struct state *restrict residual = &sweep.residual[first];
         struct state shared[SHORT_LINE][SHORT_LINE];
-        prefetch_some(&cpu->work.prefetch, LINE_PAIRS / 2);
+        prefetch_some(&cpu->work.prefetch, SHORT_PAIRS / 2);
         UNROLL
         for (int i = 0; i < SHORT_LINE; i++) {
             struct state sum = residual[i * stride];
@@ -190,17 +203,23 @@ POINTWISE void add_weak_form(int points, struct cpu *cpu, struct constants c, st
     }
 }
 
-POINTWISE void add_couplings(struct cpu *cpu, struct sweep sweep)
+POINTWISE void add_couplings(int points, struct cpu *cpu, struct sweep sweep)
 {
-    struct coupling *couplings = cpu->work.couplings;
-    const struct node_pair *end = cpu->operators.pairs[sweep.direction] + cpu->operators.pair_count;
-    for (const struct node_pair *pair = cpu->operators.pairs[sweep.direction]; pair < end; pair++) {
-        const int a = pair->a;
-        const int b = pair->b;
-        const struct normal n = normal_between(sweep, a, b);
-        couplings[a] = add_coupling(couplings[a], weight_for(sweep, pair->to_a), sweep.at[a], sweep.at[b], n);
-        couplings[b] = add_coupling(couplings[b], weight_for(sweep, pair->to_b), sweep.at[b], sweep.at[a], n);
-    }
+    const int stride = integer_power(points, sweep.direction);
+    const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
+    real weights[MAX_POINTS * MAX_POINTS];
+    for (int i = 0; i < points * points; i++)
+        weights[i] = weight_for(sweep, (scalar)cpu->mesh->basis.split[i]);
+    struct coupling *restrict couplings = cpu->work.couplings;
+    for (int line = 0; line < integer_power(points, DIMENSION - 1); line++)
+        for (int i = 0, a = starts[line]; i < points; i++, a += stride) {
+            struct coupling sum = couplings[a];
+            for (int j = 0, b = starts[line]; j < points; j++, b += stride)
+                if (j != i)
+                    sum = add_coupling(sum, weights[i * points + j], sweep.at[a], sweep.at[b],
+                                       normal_between(sweep, a, b));
+            couplings[a] = sum;
+        }
 }
 
 /* Sets cpu->work.points, and returns which lanes are physical at every node. */
@@ -228,7 +247,10 @@ static mask set_points(struct cpu *cpu, const struct constants *constants, int32
 
 static void add_nonconservative(struct cpu *cpu, int32_t batch, const real *areas)
 {
-    EACH_SWEEP(add_couplings(cpu, sweep));
+    if (cpu->points == SHORT_LINE)
+        EACH_SWEEP(add_couplings(SHORT_LINE, cpu, sweep));
+    else
+        EACH_SWEEP(add_couplings(cpu->points, cpu, sweep));
     for (int node = 0; node < cpu->nodes; node++) {
         cpu->work.residual[node] =
             with_coupling(cpu->work.residual[node], cpu->work.points[node], cpu->work.couplings[node]);
