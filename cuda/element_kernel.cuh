@@ -137,6 +137,9 @@ struct element_work {
             store_state(mesh.increment, element, nodes(), node, after.k);
         if (weights.advances)
             store_state(mesh.state, element, nodes(), node, after.u);
+        if (weights.advances && mesh.shocks.flagged_elements.size &&
+            may_need_limiting(c, mesh.shocks.limits, after.u, primitives_of(shared[0].point).at[0]))
+            atomicMax(&mesh.shocks.flagged_elements[element], 1);
     }
 };
 

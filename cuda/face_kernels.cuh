@@ -19,22 +19,46 @@ DEVICE face_normal normal_at(const device_mesh &mesh, int slot, int node)
     return {normal_of(unit), mesh.faces.normals[first + DIMENSION * count]};
 }
 
-DEVICE void compute_face_node(const device_mesh &mesh, constants c, int slot, int node)
+DEVICE void compute_face_node(const device_mesh &mesh, constants c, int flux, int slot, int node)
 {
     const face sides = mesh.faces.list[slot];
     const face_normal n = normal_at(mesh, slot, node);
-    const struct face_flux result = face_flux(mesh.faces.flux, c, load_trace(mesh, sides.left, node),
-                                              load_trace(mesh, sides.right, node), n.unit, n.area);
+    const struct face_flux result =
+        face_flux(flux, c, load_trace(mesh, sides.left, node), load_trace(mesh, sides.right, node), n.unit, n.area);
     store_state(mesh.faces.left_fluxes, slot, mesh.face_nodes, node, result.left);
     if (FLUX_SIDES > 1)
         store_state(mesh.faces.right_fluxes, slot, mesh.face_nodes, node, result.right);
 }
 
-KERNEL(FLUX_BLOCKS) face_fluxes(const GRID_CONSTANT device_mesh mesh, constants c, range slots)
+/* With all fluxes in one kernel, each would get the registers of the largest. */
+template <int FLUX>
+KERNEL(FLUX_BLOCKS)
+face_fluxes(const GRID_CONSTANT device_mesh mesh, constants c, range slots)
 {
     for (const int i : GRID_STRIDE(y, slots.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes))
-            compute_face_node(mesh, c, slots.first + i, node);
+            compute_face_node(mesh, c, FLUX, slots.first + i, node);
+}
+
+inline auto face_kernel_for(int flux)
+{
+#define FACE_KERNEL(name, needs_logarithms) face_fluxes<FLUX_##name>,
+    static constexpr void (*kernels[])(device_mesh, constants, range) = {SURFACE_FLUXES(FACE_KERNEL)};
+    return kernels[flux];
+}
+
+struct grouped_face {
+    int slot;
+    const face_group &group;
+};
+
+/* Counts through the groups. */
+DEVICE grouped_face face_in_groups(const device_mesh &mesh, int number)
+{
+    int group = 0;
+    for (; number >= mesh.faces.groups[group].slots.count; group++)
+        number -= mesh.faces.groups[group].slots.count;
+    return {mesh.faces.groups[group].slots.first + number, mesh.faces.groups[group]};
 }
 
 DEVICE struct state given_state(const device_mesh &mesh, boundary_rule rule, int slot, int node)
@@ -62,11 +86,12 @@ DEVICE interior interior_of(const device_mesh &mesh, constants c, trace own, int
 }
 
 /* Boundary faces are few, so a thread may have all the registers that it wants. */
-KERNEL(1) boundary_fluxes(const GRID_CONSTANT device_mesh mesh, constants c, range slots, boundary_rule rule)
+KERNEL(1) boundary_fluxes(const GRID_CONSTANT device_mesh mesh, constants c)
 {
-    for (const int i : GRID_STRIDE(y, slots.count))
+    for (const int i : GRID_STRIDE(y, mesh.faces.on_boundaries))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
-            const int slot = slots.first + i;
+            const auto [slot, group] = face_in_groups(mesh, i);
+            const boundary_rule rule = group.rule;
             const trace own = mesh.faces.list[slot].left;
             const struct state inner = load_trace(mesh, own, node);
             const struct state given = given_state(mesh, rule, slot, node);

@@ -34,6 +34,7 @@ backend_methods make_methods()
     table.survey = method<&gpu_instance::survey_state>;
     table.read_failures = method<&gpu_instance::read_failures>;
     table.read_indicator = method<&gpu_instance::read_indicator>;
+    table.read_digests = method<&gpu_instance::read_digests>;
     table.remap = method<&gpu_instance::remap>;
     table.read_remapped = method<&gpu_instance::read_remapped>;
     table.adopt = method<&gpu_instance::adopt>;

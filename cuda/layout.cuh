@@ -33,7 +33,16 @@ struct device_operators {
     real lift; /* 1/w at a face */
 };
 
+/* Some faces that do not conform: one boundary section's, or the small faces of one child. */
+struct face_group {
+    range slots;
+    bool on_mortars;
+    boundary_rule rule;
+};
+
 struct device_faces {
+    device_span<face_group> groups; /* the boundaries come first */
+    int on_boundaries, in_groups;
     device_span<face> list;
     device_span<struct link> links;
     device_span<int32_t> trace_nodes;
@@ -51,9 +60,11 @@ struct device_mortars {
 /* For shocks and adaptation; empty if the case has no use for them. */
 struct device_shocks {
     device_span<element_values> values, halo_values;
-    device_span<int32_t> first_adjacent, adjacent, grouped_modes;
-    int mode_group_ends[MODE_GROUPS];
-    device_span<int> flagged_mortars; /* empty unless mortars are limited */
+    device_span<int32_t> first_adjacent, adjacent;
+    device_span<int> mode_groups;                       /* empty unless the roughness is needed */
+    device_span<int> flagged_mortars, flagged_elements; /* for their limiters; empty without them */
+    device_span<int> blending,
+        blending_counts; /* the elements whose alpha is above 0; stages count in the two places in turn */
     reals alphas, subcells;
     reals additions; /* [mass, energy][element] */
     floors limits;

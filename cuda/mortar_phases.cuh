@@ -119,7 +119,7 @@ struct small_face_fluxes {
 
     static DEVICE void run(const mortar_work &work, int node, int child, int mortar)
     {
-        compute_face_node(work.mesh, work.c, small_slot(work.mesh, mortar, child), node);
+        compute_face_node(work.mesh, work.c, work.mesh.faces.flux, small_slot(work.mesh, mortar, child), node);
     }
 };
 

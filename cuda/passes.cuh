@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/adapt_kernels.cuh"
+#include "cuda/digest_kernel.cuh"
 #include "cuda/gravity.cuh"
 #include "cuda/shock_launcher.cuh"
 #include "cuda/viscous_launcher.cuh"
@@ -100,11 +101,8 @@ public:
     void boundaries(const struct stage *now)
     {
         refresh_given_states(now->time);
-        for (int section = 0; section < settings.mesh.boundary_count; section++) {
-            const range slots = host.faces.boundaries[section];
-            boundary_faces.launch_2d(host.face_nodes, slots.count, LAUNCH_ORDINARY, on_device,
-                                     constants_of(&now->parameters), slots, settings.mesh.boundaries[section].rule);
-        }
+        boundary_faces.launch_2d(host.face_nodes, on_device.faces.on_boundaries, LAUNCH_ORDINARY, on_device,
+                                 constants_of(&now->parameters));
     }
 
     void halo_interfaces(const struct stage *now)
@@ -156,6 +154,16 @@ public:
         indicator.launch_1d(host.elements, LAUNCH_ORDINARY, on_device, which,
                             settings.adapt.indicator == INDICATOR_LOEHNER, indicators);
         return stager.download(result, indicators);
+    }
+
+    ashlar_status read_digests(const struct stage *now, double *result)
+    {
+        if (digests.size == 0) {
+            digests = device.allocate<real>(static_cast<size_t>(host.elements) * DIGESTS);
+            digester.bind(device, digest_elements, sizeof(real) * DIGESTS * DIGEST_WIDTH);
+        }
+        digester.launch_rows(DIGEST_WIDTH, host.elements, on_device, constants_of(&now->parameters), digests);
+        return stager.download(result, digests);
     }
 
     ashlar_status remap(const remapping *plan)
@@ -239,11 +247,14 @@ private:
         if (settings.cuda.halos == HALOS_DEVICE && mpi_refuses_device_memory())
             return BAD_INPUT(settings.cuda.halos_origin,
                              "this MPI library says that it is not CUDA-aware; use 'halos = staged'");
-        if (element_shared_bytes() > device.limits.shared_bytes)
+        const size_t shared_bytes =
+            std::max(element_shared_bytes(),
+                     settings.equations->viscous ? host.nodes * viscous_launcher::SHARED_BYTES_PER_NODE : 0);
+        if (shared_bytes > device.limits.shared_bytes)
             return BAD_INPUT(settings.path,
                              "an element of degree %d needs %zu bytes of shared memory, and this GPU has "
                              "%zu; use a lower degree, single precision or the CPU",
-                             settings.degree, element_shared_bytes(), device.limits.shared_bytes);
+                             settings.degree, shared_bytes, device.limits.shared_bytes);
         return ASHLAR_OK;
     }
 
@@ -272,7 +283,7 @@ private:
     {
         if (settings.potential.outputs)
             gravity.bind(device, stager, settings.potential, host, on_device);
-        faces.bind(device, face_fluxes);
+        faces.bind(device, face_kernel_for(settings.surface_flux));
         boundary_faces.bind(device, boundary_fluxes);
         to_primitives.bind(device, write_primitives);
         indicator.bind(device, indicate);
@@ -327,11 +338,11 @@ private:
     double given_time = NAN;
     device_span<trace> sent_traces;
     trace_halo halo;
-    reals fields[MOST_FIELDS], indicators, remapped;
+    reals fields[MOST_FIELDS], indicators, digests, remapped;
 
     kernel<device_mesh, constants, range> faces;
-    kernel<device_mesh, constants, range, boundary_rule> boundary_faces;
-    kernel<device_mesh, constants, reals> to_primitives;
+    kernel<device_mesh, constants> boundary_faces;
+    kernel<device_mesh, constants, reals> to_primitives, digester;
     kernel<device_mesh, measure, bool, reals> indicator;
     kernel<device_mesh, remap_task> keeper;
     kernel<device_mesh, constants, remap_task> transferrer;

@@ -5,8 +5,6 @@
 
 #include "cuda/face_kernels.cuh"
 
-enum { CONDITION_WIDTH = 32 };
-
 /* `index` is as in faces.adjacent. */
 DEVICE const element_values &values_at(const device_mesh &mesh, int index)
 {
@@ -52,52 +50,47 @@ DEVICE void limit_and_tally(const device_mesh &mesh, constants c, int element, r
                                           inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, 0));
     mesh.shocks.additions[element] += lasting * volume * added.mass;
     mesh.shocks.additions[static_cast<size_t>(mesh.elements) + element] += lasting * volume * added.energy;
-    atomicMax(&mesh.findings[FOUND_ADDITIONS], real_bits{added.overdrawn ? OVERDRAWN : ADDED});
-}
-
-/* Tells the row's first thread whether any of them says yes. It has a barrier on either side. */
-DEVICE bool any_in_row(reals shared, bool yes)
-{
-    shared[threadIdx.x] = yes ? R(1) : R(0);
-    __syncthreads();
-    for (unsigned i = 1; threadIdx.x == 0 && i < blockDim.x; i++)
-        yes |= shared[i] != R(0);
-    __syncthreads();
-    return yes && threadIdx.x == 0;
+    atomicMax(&mesh.findings[FOUND_ADDITIONS], static_cast<real_bits>(added.overdrawn ? OVERDRAWN : ADDED));
 }
 
 KERNEL(1) limit_elements(const GRID_CONSTANT device_mesh mesh, constants c, real lasting)
 {
-    for (const int element : rows_in_step(mesh.elements)) {
-        bool below = false;
-        for (const int node : along_row(element < mesh.elements ? mesh.nodes : 0))
-            below |= may_need_limiting(c, mesh.shocks.limits, load_state(mesh.state, element, mesh.nodes, node),
-                                       load_state(mesh.state, element, mesh.nodes, 0));
-        if (any_in_row(shared_row<real>(CONDITION_WIDTH), below))
+    for (const int element : GRID_STRIDE(x, mesh.elements))
+        if (mesh.shocks.flagged_elements[element]) {
+            mesh.shocks.flagged_elements[element] = 0;
             limit_and_tally(mesh, c, element, lasting);
-    }
+        }
 }
 
-DEVICE void store_values(const device_mesh &mesh, int element, reals modes)
+/* Only mortars read the mean, so most elements go without. */
+KERNEL(1) average_large_elements(const GRID_CONSTANT device_mesh mesh)
 {
-    real energies[MODE_GROUPS] = {};
-    UNROLL
-    for (int group = 0; group < MODE_GROUPS; group++)
-        for (int i = group ? mesh.shocks.mode_group_ends[group - 1] : 0; i < mesh.shocks.mode_group_ends[group]; i++)
-            energies[group] += square(modes[mesh.shocks.grouped_modes[i]]);
-    const bool has_large_face =
-        any_large_face(mesh.faces.links.run(element * FACES, FACES), FACES, mesh.mortars.first_large);
+    for (const int element : GRID_STRIDE(x, mesh.elements))
+        if (any_large_face(mesh.faces.links.run(element * FACES, FACES), FACES, mesh.mortars.first_large)) {
+            const struct state mean_state = mean_of_element(mesh, element);
+            for (int v = 0; v < VARIABLES; v++)
+                mesh.shocks.values[element].mean[v] = mean_state.at[v];
+        }
+}
 
-    /* Only mortars read the mean, so most elements go without. */
-    const struct state mean_state = has_large_face ? mean_of_element(mesh, element) : zero_state();
-    mesh.shocks.values[element].roughness = roughness_of(energies);
-    for (int v = 0; v < VARIABLES; v++)
-        mesh.shocks.values[element].mean[v] = mean_state.at[v];
+/* Each thread sums a line of modes into sums[group][line]. */
+DEVICE void add_up_lines(const device_mesh &mesh, int lines, reals modes, reals sums)
+{
+    for (const int line : along_row(lines)) {
+        real energies[MODE_GROUPS] = {};
+        for (int mode = line; mode < mesh.nodes; mode += lines) {
+            UNROLL
+            for (int group = 0; group < MODE_GROUPS; group++)
+                energies[group] += mesh.shocks.mode_groups[mode] == group ? square(modes[mode]) : R(0);
+        }
+        for (int group = 0; group < MODE_GROUPS; group++)
+            sums[group * lines + line] = energies[group];
+    }
 }
 
 /* A row's shared memory holds the element's shock variable twice, and each direction goes from one copy to the other.
  */
-KERNEL(FLUX_BLOCKS) measure_elements(const GRID_CONSTANT device_mesh mesh, constants c)
+KERNEL(COPY_BLOCKS) measure_elements(const GRID_CONSTANT device_mesh mesh, constants c)
 {
     const reals shared = shared_row<real>(2 * mesh.nodes);
     for (const int element : rows_in_step(mesh.elements)) {
@@ -125,8 +118,17 @@ KERNEL(FLUX_BLOCKS) measure_elements(const GRID_CONSTANT device_mesh mesh, const
             }
             __syncthreads();
         }
-        if (nodes > 0 && threadIdx.x == 0)
-            store_values(mesh, element, shared.part(DIMENSION % 2 * nodes, nodes));
+        const int lines = nodes > 0 ? mesh.face_nodes : 0;
+        const reals sums = shared.part((DIMENSION + 1) % 2 * nodes, nodes);
+        add_up_lines(mesh, lines, shared.part(DIMENSION % 2 * nodes, nodes), sums);
+        __syncthreads();
+        if (nodes > 0 && threadIdx.x == 0) {
+            real energies[MODE_GROUPS] = {};
+            for (int line = 0; line < lines; line++)
+                for (int group = 0; group < MODE_GROUPS; group++)
+                    energies[group] += sums[group * lines + line];
+            mesh.shocks.values[element].roughness = roughness_of(energies);
+        }
         __syncthreads();
     }
 }
@@ -138,13 +140,18 @@ pack_values(const GRID_CONSTANT device_mesh mesh, device_span<trace> sent, devic
         packed[i] = mesh.shocks.values[sent[i].index];
 }
 
-KERNEL(COPY_BLOCKS) set_alphas(const GRID_CONSTANT device_mesh mesh, blend_rule rule)
+KERNEL(COPY_BLOCKS) set_alphas(const GRID_CONSTANT device_mesh mesh, blend_rule rule, int turn)
 {
     for (const int element : GRID_STRIDE(x, mesh.elements)) {
         real roughest = R(0);
         for (int i = mesh.shocks.first_adjacent[element]; i < mesh.shocks.first_adjacent[element + 1]; i++)
             roughest = real_max(roughest, values_at(mesh, mesh.shocks.adjacent[i]).roughness);
-        mesh.shocks.alphas[element] = alpha_of(rule, mesh.shocks.values[element].roughness, roughest);
+        const real alpha = mesh.shocks.alphas[element] =
+            alpha_of(rule, mesh.shocks.values[element].roughness, roughest);
+        if (alpha > R(0))
+            mesh.shocks.blending[atomicAdd(&mesh.shocks.blending_counts[turn], 1)] = element;
+        if (element == 0)
+            mesh.shocks.blending_counts[1 - turn] = 0;
     }
 }
 
@@ -187,11 +194,16 @@ DEVICE struct face_flux subcell_flux(const device_mesh &mesh, constants c, int f
     return result;
 }
 
-/* For the elements that blend. A thread evaluates the fluxes on both sides of its node. */
-KERNEL(1) subcell_terms(const GRID_CONSTANT device_mesh mesh, constants c, int flux)
+/* For the elements that blend. A thread evaluates the fluxes on both sides of its node. The default has a kernel of its
+ * own, which needs fewer registers. */
+template <bool IS_LLF>
+KERNEL(IS_LLF &&VARIABLES * sizeof(real) < 64 ? FLUX_BLOCKS : 1)
+subcell_terms(const GRID_CONSTANT device_mesh mesh, constants c, int chosen, int turn)
 {
-    for (const int element : GRID_STRIDE(y, mesh.elements))
-        for (const int node : GRID_STRIDE(x, mesh.shocks.alphas[element] > R(0) ? mesh.nodes : 0)) {
+    const int flux = IS_LLF ? int{FLUX_llf} : chosen;
+    for (const int place : GRID_STRIDE(y, mesh.shocks.blending_counts[turn]))
+        for (const int node : GRID_STRIDE(x, mesh.nodes)) {
+            const int element = mesh.shocks.blending[place];
             struct state sum = zero_state();
             KEEP_ROLLED
             for (int side = 0; side < FACES; side++) {

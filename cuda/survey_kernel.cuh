@@ -66,12 +66,15 @@ survey_elements(const GRID_CONSTANT device_mesh mesh, constants c)
     }
 }
 
-KERNEL(1) survey_boundaries(const GRID_CONSTANT device_mesh mesh, constants c, range slots, boundary_rule rule)
+KERNEL(1) survey_boundaries(const GRID_CONSTANT device_mesh mesh, constants c)
 {
     real fastest = R(0);
-    for (const int i : GRID_STRIDE(y, slots.count))
+    for (const int i : GRID_STRIDE(y, mesh.faces.on_boundaries))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
-            const int slot = slots.first + i;
+            const auto [slot, group] = face_in_groups(mesh, i);
+            const boundary_rule rule = group.rule;
+            if (!brings_signals(rule))
+                continue;
             const trace own = mesh.faces.list[slot].left;
             const int at = node_of_trace(mesh, own, node);
             const struct point q =

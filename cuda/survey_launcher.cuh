@@ -28,12 +28,11 @@ public:
         signals.launch_rows(std::min<int>(mesh.nodes, SURVEY_WIDTH), mesh.elements, mesh, c);
         if (settings->equations->viscous)
             diffusion.launch_rows(std::min<int>(mesh.nodes, SURVEY_WIDTH), mesh.elements, mesh, c);
-        for (int section = 0; chooses_steps(settings) && section < settings->mesh.boundary_count; section++) {
-            const boundary_rule rule = settings->mesh.boundaries[section].rule;
-            const range slots = host->faces.boundaries[section];
-            if (brings_signals(rule))
-                boundaries.launch_2d(mesh.face_nodes, slots.count, LAUNCH_ORDINARY, mesh, c, slots, rule);
-        }
+        const boundary_config *sections = settings->mesh.boundaries;
+        if (chooses_steps(settings) &&
+            std::any_of(sections, sections + settings->mesh.boundary_count,
+                        [](const boundary_config &section) { return brings_signals(section.rule); }))
+            boundaries.launch_2d(mesh.face_nodes, mesh.faces.on_boundaries, LAUNCH_ORDINARY, mesh, c);
         source.time = now->time;
         for (int first = 0; surveys_sources(settings) && first < mesh.elements; first += chunk)
             launch_sources(mesh, c, source, {first, std::min(chunk, mesh.elements - first)});
@@ -97,8 +96,7 @@ private:
     real_bits *found = nullptr;
     int chunk = 0;
     source_trials trials = {};
-    kernel<device_mesh, constants> signals, diffusion;
-    kernel<device_mesh, constants, range, boundary_rule> boundaries;
+    kernel<device_mesh, constants> signals, diffusion, boundaries;
     kernel<device_mesh, constants, source_trials> trial_states, stiffness, losses;
     kernel<formula_task<real>> formulas;
 };

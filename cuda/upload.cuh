@@ -49,6 +49,17 @@ inline void upload_faces(gpu_device &device, const staging &stager, const config
     to.faces.left_fluxes = device.allocate<real>(faces.slot_count * trace_size);
     to.faces.right_fluxes =
         FLUX_SIDES > 1 ? device.allocate<real>(faces.slot_count * trace_size) : to.faces.left_fluxes;
+    const int sections = settings.mesh.boundary_count;
+    const std::unique_ptr<face_group[]> groups(new (std::nothrow) face_group[sections + CHILDREN]);
+    if (!device.check(groups ? cudaSuccess : cudaErrorMemoryAllocation, "new"))
+        return;
+    for (int i = 0; i < sections + CHILDREN; i++) {
+        groups[i] = i < sections ? face_group{faces.boundaries[i], false, settings.mesh.boundaries[i].rule}
+                                 : face_group{faces.small[i - sections], true, {}};
+        to.faces.on_boundaries += i < sections ? groups[i].slots.count : 0;
+        to.faces.in_groups += groups[i].slots.count;
+    }
+    to.faces.groups = device.copy_of(groups.get(), sections + CHILDREN);
     to.faces.first_buffered = faces.first_buffered;
     to.faces.buffer_shift = faces.buffer_shift;
     to.mortars.count = faces.large.count;
@@ -64,21 +75,27 @@ inline void upload_for_shocks(gpu_device &device, const staging &stager, const c
     const int points = host.basis.points;
     to.shocks.values = device.allocate<element_values>(host.elements);
     to.shocks.halo_values = device.allocate<element_values>(faces.received_count);
-    int32_t grouped[MAX_NODES];
-    group_modes(points, host.nodes, grouped, to.shocks.mode_group_ends);
-    to.shocks.grouped_modes = device.copy_of(grouped, host.nodes);
+    int groups[MAX_NODES];
+    for (int mode = 0; mode < host.nodes; mode++)
+        groups[mode] = mode_group(points, mode);
+    to.shocks.mode_groups = device.copy_of(groups, settings.needs_roughness ? host.nodes : 0);
     to.operators.to_modes = stager.rounded_copy<real>(host.basis.to_modes, points * points);
     to.shocks.flagged_mortars = device.allocate<int>(settings.limits_mortars ? to.mortars.count : 0);
     device.clear(to.shocks.flagged_mortars);
     if (settings.limiter.enabled) {
         to.shocks.additions = device.allocate<real>(2 * static_cast<size_t>(host.elements));
         device.clear(to.shocks.additions);
+        to.shocks.flagged_elements = device.allocate<int>(host.elements);
+        device.clear(to.shocks.flagged_elements);
     }
     if (!settings.shocks.enabled)
         return;
     to.shocks.first_adjacent = device.copy_of(faces.first_adjacent, host.elements + 1);
     to.shocks.adjacent = device.copy_of(faces.adjacent, faces.first_adjacent[host.elements]);
     to.shocks.alphas = device.allocate<real>(host.elements);
+    to.shocks.blending = device.allocate<int>(host.elements);
+    to.shocks.blending_counts = device.allocate<int>(2);
+    device.clear(to.shocks.blending_counts);
     to.shocks.subcells = device.allocate<real>(to.state.size);
     to.operators.to_subcells = stager.rounded_copy<real>(host.basis.to_subcells, points * points);
     to.operators.subcell_edges =

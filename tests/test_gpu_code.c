@@ -45,7 +45,7 @@ Test(gpu_code, a_planted_constant_would_show)
     cr_expect(uses_double(read_file("planted.ptx")));
 }
 
-/* In a mangled name, ELi0EE marks an element kernel for the other degrees. */
+/* In a mangled name, ELi0EE and ILi0ELb0EE mark the kernels for the other degrees. */
 static void expect_no_spills(const char *path, const char *report)
 {
     int kernels = 0;
@@ -54,11 +54,41 @@ static void expect_no_spills(const char *path, const char *report)
         const char *name = format_text("%.*s", (int)strcspn(at, "\n"), at);
         const char *stores = strstr(at, "stack frame, ");
         cr_assert_not_null(stores);
-        if (!strstr(name, "ELi0EE"))
+        if (!strstr(name, "ELi0EE") && !strstr(name, "ILi0ELb0EE"))
             cr_expect_eq(strtol(stores + strlen("stack frame, "), NULL, 10), 0, "%s spills: %s", path, name);
         kernels += strstr(name, "update_elements") && !strstr(name, "ELi0EE");
     }
     cr_expect_geq(kernels, 8, "%s", path);
+}
+
+/* The first kernel whose mangled name holds `name`. */
+static const char *kernel_in(const char *text, const char *opening, const char *name)
+{
+    for (const char *at = strstr(text, opening); at; at = strstr(at + 1, opening)) {
+        const char *next = strstr(at + 1, opening);
+        if (strstr(format_text("%.*s", (int)strcspn(at, "\n"), at), name))
+            return format_text("%.*s", next ? (int)(next - at) : (int)strlen(at), at);
+    }
+    cr_assert_fail("there is no kernel %s", name);
+    return "";
+}
+
+/* Of Euler's fluxes, number 1 is ranocha and 5 is llf. */
+Test(gpu_code, the_default_kernels_stay_lean)
+{
+    const char *report = read_file(COMPILED "euler_3d_double.cu.o.ptxas");
+    static const struct {
+        const char *name;
+        long registers;
+    } rows[] = {{"update_elementsILi1ELb1ELi4E", 80}, {"face_fluxesILi5E", 80}, {"subcell_termsILb1E", 128}};
+    for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
+        const char *used = strstr(kernel_in(report, "Function properties for ", rows[i].name), "Used ");
+        cr_expect_leq(strtol(used + strlen("Used "), NULL, 10), rows[i].registers, "%s", rows[i].name);
+    }
+
+    /* These have a call to a slow path. */
+    const char *ptx = kernel_in(read_file(COMPILED "euler_3d_double.cu.o.ptx"), ".entry ", rows[0].name);
+    cr_expect(strstr(ptx, "rcp.approx") && !strstr(ptx, "div.rn") && !strstr(ptx, "rcp.rn"));
 }
 
 Test(gpu_code, degree_3_does_not_spill)

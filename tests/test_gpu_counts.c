@@ -58,6 +58,35 @@ Test(gpu_counts, a_step_stays_on_the_device)
     cr_expect_float_eq(bytes_per_node_and_stage(of_kernel(step, "face_fluxes")), 100, 5);
 }
 
+/* The state's 40 bytes are read once more, for the roughness. */
+Test(gpu_counts, shock_capturing_costs_little_without_a_shock)
+{
+    const struct step_counts step = count_step("--set initial.rho=2");
+    cr_expect_eq(gain(step, "launches"), 6 * STAGES + 1);
+    cr_expect_eq(gain(step, "syncs"), 1);
+    cr_expect_leq(bytes_per_node_and_stage(step) - bytes_per_node_and_stage(count_step(BARE)), 44);
+}
+
+Test(gpu_counts, all_boundaries_share_their_launches)
+{
+    const char *walls = "--set equations.type=navier_stokes --set equations.viscosity=0.01 --set mesh.periodic=x --set "
+                        "boundary.type=slip_wall";
+    cr_expect_eq(gain(count_step(format_text(
+                          "%s --set boundary.ymin.type=outflow --set boundary.zmax.type=no_slip_wall", walls)),
+                      "launches"),
+                 gain(count_step(walls), "launches"));
+}
+
+Test(gpu_counts, a_row_of_the_history_is_reduced_on_the_device)
+{
+    write_file("box.ini", BOX);
+    run_emulated("ASHLAR_EXECUTOR_COUNTS=1.counts", 1, "box.ini --output a" STEPS(2));
+    run_emulated("ASHLAR_EXECUTOR_COUNTS=2.counts", 1, "box.ini --output b --set analysis.every_steps=1" STEPS(2));
+    const struct step_counts row = {read_json("1.counts"), read_json("2.counts")};
+    cr_expect_leq(gain(row, "bytes_to_host"), 2 * NODES);
+    cr_expect(gain(row, "syncs") > 0 && gain(row, "syncs") <= 4);
+}
+
 Test(gpu_counts, the_mortar_variants_differ_in_launches)
 {
     static const struct {

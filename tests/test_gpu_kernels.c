@@ -4,6 +4,8 @@
 
 #include "base/words.h"
 
+#include <math.h>
+
 PROGRAM_SUITE(gpu_kernels);
 
 #define VARIANTS WORDS("cooperative", "split", "fused", "block")
@@ -90,6 +92,24 @@ Test(gpu_kernels, sources)
         expect_as_cpu("", format_text(REFERENCE("euler_curved_wall_3d") STEPS(2) " --set 'source.mx=%s'", *source));
 }
 
+Test(gpu_kernels, the_history_is_the_cpus)
+{
+    write_file("case.ini", "[equations]\ntype = mhd\n" BENT_BOX_3D
+                           "[initial]\nrho = 1 + y\nvx = y\np = 2 - y\nbx = sin(2*pi*x)\nby = y\n"
+                           "[boundary]\ntype = slip_wall\n[time]\nend = 1\nmax_steps = 1\n");
+    run_cpu(1, "case.ini --output cpu");
+    run_emulated("", 2, "case.ini --output device");
+    char *rows[] = {(char *)shell("tail -n 1 cpu/history.csv").output,
+                    (char *)shell("tail -n 1 device/history.csv").output};
+    int column = 0;
+    for (; rows[0] && rows[1]; column++) {
+        const double wanted = strtod(strsep(&rows[0], ","), NULL);
+        const double found = strtod(strsep(&rows[1], ","), NULL);
+        cr_expect_float_eq(found, wanted, 1e-12 * (1 + fabs(wanted)), "column %d", column);
+    }
+    cr_expect(column > 25 && !rows[0] && !rows[1]);
+}
+
 Test(gpu_kernels, split_is_the_fallback)
 {
     const json_t *summary = run_emulated("ASHLAR_EXECUTOR_COOPERATIVE=0", 1, REFERENCE("euler_mortar_3d") STEPS(1));
@@ -117,8 +137,9 @@ Test(gpu_kernels, each_removed_barrier_is_caught)
     for (const char *site = strtok(sites, "\n"); site; site = strtok(NULL, "\n")) {
         const char *run =
             format_text("ASHLAR_EXECUTOR_LONGEST_GRID=1 ASHLAR_EXECUTOR_DROP=%s " EMULATED " run --output none", site);
-        const struct outcome outcome =
-            shell("%s case.ini && %s case.ini --set cuda.mortar_kernels=block && %s %s", run, run, run, flat);
+        const struct outcome outcome = shell("%s case.ini && %s case.ini --set cuda.mortar_kernels=block && %s %s && "
+                                             "%s case.ini --set analysis.errors=no --output rows --overwrite",
+                                             run, run, run, flat, run);
         cr_expect(outcome.status == 1 && strstr(outcome.errors, "a race"), "%s: exit %d: %s", site, outcome.status,
                   outcome.errors);
     }

@@ -83,7 +83,7 @@ Test(reference_emulated, agrees_with_the_cpu)
 Test(reference_emulated, the_mortar_examples_give_the_reference_errors)
 {
     for (const char *const *name = WORDS("euler_mortar_3d", "mhd_mortar_3d"); *name; name++) {
-        const json_t *found = run_emulated("", 1, EXAMPLE("%s"), *name);
+        const json_t *found = run_emulated("ASHLAR_EXECUTOR_RACES=0", 1, EXAMPLE("%s"), *name);
         cr_expect_str_eq(text(found, "mortar_kernels"), "cooperative");
         for (const char *const *norm = WORDS("l2", "linf"); *norm; norm++)
             expect_norm(*name, found, json_object_get(expected_values(), *name), *norm, 1e-11, 1e-8);

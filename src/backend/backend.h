@@ -53,6 +53,21 @@ struct survey {
     bool overdrawn;              /* more heat, or more of a gas, left an element than it had */
 };
 
+/* What a device can tell of each element, so that a row of the history need not fetch the state. The integrals of the
+ * variables follow. A least value is given as the largest of its negative. */
+enum digest {
+    NO_DIGEST,
+    DIGEST_KINETIC_ENERGY,
+    DIGEST_ENTROPY,
+    DIGEST_ENTROPY_RATE, /* from the increment */
+    DIGEST_DIVERGENCE,   /* the integral of its square */
+    DIGEST_DENSITY,
+    DIGEST_PRESSURE,
+    DIGEST_SPEED,
+    DIGEST_VOLUME,
+    DIGEST_TOTALS
+};
+
 struct backend {
     const struct backend_methods *methods;
     struct conversion *conversion; /* see backend/units.h */
@@ -95,6 +110,9 @@ struct backend_methods {
     /* One number for each element, between steps. */
     ashlar_status (*read_indicator)(struct backend *backend, enum measure measure, const struct stage *now,
                                     double *values);
+
+    /* Optional. values[element][DIGEST_TOTALS + variables] */
+    ashlar_status (*read_digests)(struct backend *backend, const struct stage *now, double *values);
 
     /* Optional: these keep the state on a device while the mesh adapts. The first transfers it to the adapted elements.
      * The mesh may then be laid out anew, and the backend serves only to hand those elements to other ranks, through

@@ -221,6 +221,7 @@ static void stand_before(struct conversion *conversion, struct backend *backend)
     methods->read_remapped = read_remapped;
     methods->read_boundary_fluxes = read_boundary_fluxes;
     methods->read_indicator = read_indicator;
+    methods->read_digests = NULL; /* its sums would have single precision, and other units */
     methods->survey = survey;
     methods->run_pass = run_pass;
     backend->methods = methods;

@@ -66,7 +66,7 @@ static mask inspect_batch(struct cpu *cpu, const struct constants *constants, in
     for (int node = 0; node < nodes; node++) {
         values[node] = shock_variable(c, state[node]);
         if (cpu->config->limiter.enabled)
-            below |= may_need_limiting(c, floors, state[node], state[0]);
+            below |= may_need_limiting(c, floors, state[node], state[0].at[0]);
     }
     return below;
 }

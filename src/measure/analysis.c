@@ -152,9 +152,37 @@ static ashlar_status add_element(const struct element_view *element, void *conte
     return ASHLAR_OK;
 }
 
+static bool digests_suffice(const struct analyser *analyser)
+{
+    bool suffice = analyser->parts == ANALYSE_QUANTITIES && !analyser->solver->unphysical;
+    for (int row = 0; row < MOST_QUANTITIES; row++)
+        suffice &= !is_summarised(analyser->equations, row) || quantities[row].digest != NO_DIGEST;
+    return suffice;
+}
+
+static void add_digest(struct analyser *analyser, const double *digest)
+{
+    analyser->sums.volume += digest[DIGEST_VOLUME];
+    for (int v = 0; v < analyser->equations->variables; v++)
+        analyser->sums.totals[v] += digest[DIGEST_TOTALS + v];
+    for (int row = 0; row < MOST_QUANTITIES; row++)
+        if (quantities[row].reduction == LEAST || quantities[row].reduction == LARGEST)
+            raise_to(&analyser->maxima.quantities[row], digest[quantities[row].digest]);
+        else
+            analyser->sums.quantities[row] += digest[quantities[row].digest];
+}
+
 static ashlar_status add_elements(struct solver *solver, struct analyser *analyser, struct pool *scratch)
 {
     const struct mesh *mesh = &solver->mesh;
+    double *digests = NULL;
+    if (digests_suffice(analyser))
+        TRY(solver_read_digests(solver, scratch, &digests));
+    for (int32_t element = 0; digests && element < mesh->elements; element++)
+        add_digest(analyser, &digests[(size_t)element * (DIGEST_TOTALS + analyser->equations->variables)]);
+    if (digests)
+        return ASHLAR_OK;
+
     if (analyser->parts & ANALYSE_ERRORS)
         TRY(fine_grid_init(&analyser->fine, scratch, mesh));
     TRY(ALLOCATE(scratch, analyser->element, 1));

@@ -28,6 +28,9 @@ struct quantity {
     ashlar_status (*at_nodes)(const struct measured *element, int component, double *values);
     double (*of_element)(const struct measured *element);
     int component;
+
+    /* Optional. If every summary has one, a GPU reduces them itself. */
+    enum digest digest;
 };
 
 extern const struct quantity quantities[MOST_QUANTITIES];

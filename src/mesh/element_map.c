@@ -82,9 +82,9 @@ POINTWISE void linearise(int points, const struct element_map *map, const real a
         determinant += forms[m].slopes[0] * inverse[0][m];
         mapped[m] = forms[m].value;
     }
-    const real reciprocal = R(1) / determinant;
+    const real factor = reciprocal(determinant);
     for (int i = 0; i < 9; i++)
-        inverse[i / 3][i % 3] *= reciprocal;
+        inverse[i / 3][i % 3] *= factor;
 }
 
 static void linearise_at(const struct element_map *map, const real at[3], real mapped[3], real inverse[3][3])

@@ -56,7 +56,7 @@ POINTWISE struct state flux_kennedy_gruber(struct constants c, struct point left
     const real speed = along(velocity, n);
     const real pressure = mean(left.pressure, right.pressure);
     const real mass = mean(left.density, right.density) * speed;
-    const real specific_energy = mean(left.energy / left.density, right.energy / right.density);
+    const real specific_energy = mean(divide(left.energy, left.density), divide(right.energy, right.density));
     return gas_state(mass, add_along(scale(mass, velocity), pressure, n), mass * specific_energy + pressure * speed);
 }
 

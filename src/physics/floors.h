@@ -21,13 +21,14 @@ POINTWISE real volume_of_element(int nodes, const scalar *weights, const real *i
     return volume;
 }
 
-/* A cheap first test. If a node has under a hundredth of the mean density, some node differs tenfold from the first. */
-POINTWISE mask may_need_limiting(struct constants c, struct floors floors, struct state u, struct state first)
+/* A cheap first test. If a node has under a hundredth of the mean density, some node differs tenfold from any one
+ * `density`. */
+POINTWISE mask may_need_limiting(struct constants c, struct floors floors, struct state u, real density)
 {
     mask suspect = is_below(c, floors, u);
 #if HAS_VISCOSITY
     if (floors.least_share > 0)
-        suspect |= (R(10) * u.at[DENSITY] < first.at[DENSITY]) | (R(10) * first.at[DENSITY] < u.at[DENSITY]);
+        suspect |= (R(10) * u.at[DENSITY] < density) | (R(10) * density < u.at[DENSITY]);
 #endif
     return suspect;
 }

@@ -27,7 +27,7 @@ POINTWISE mask is_physical(struct point q)
 }
 
 /* The temperature, times the gas constant. */
-POINTWISE real warmth_of(struct point q) { return q.pressure * (R(1) / q.density); }
+POINTWISE real warmth_of(struct point q) { return q.pressure * reciprocal(q.density); }
 
 /* Of primitive variables, which begin with the densities. */
 POINTWISE struct state scale_densities(real factor, struct state w)
@@ -43,7 +43,7 @@ POINTWISE real flow_speed(struct constants c, struct point q, struct normal n) {
 POINTWISE real squared_sound_speed(struct constants c, struct point q)
 {
     /* The reciprocal is the one that gave the velocity. */
-    return gamma_of(c, q) * q.pressure * (R(1) / q.density);
+    return gamma_of(c, q) * q.pressure * reciprocal(q.density);
 }
 
 /* (p_L v_R + p_R v_L) . n / 2 */
@@ -95,8 +95,8 @@ POINTWISE struct roe_average roe_average(struct point left, struct point right, 
     roe.weight_left = roe.root_left * inverse_sum;
     roe.weight_right = roe.root_right * inverse_sum;
     roe.velocity = combine(roe.weight_left, left.velocity, roe.weight_right, right.velocity);
-    roe.static_enthalpy = roe.weight_left * (left.energy + total_pressure_left) * (R(1) / left.density) +
-                          roe.weight_right * (right.energy + total_pressure_right) * (R(1) / right.density) -
+    roe.static_enthalpy = roe.weight_left * (left.energy + total_pressure_left) * reciprocal(left.density) +
+                          roe.weight_right * (right.energy + total_pressure_right) * reciprocal(right.density) -
                           R(0.5) * squared_length(roe.velocity);
     return roe;
 }

@@ -69,8 +69,8 @@ POINTWISE struct state star_flux(struct constants c, struct point q, struct norm
 {
     const real flow = along(q.velocity, n);
     const real swept_mass = q.density * (wave - flow);
-    const real energy = q.energy * (R(1) / q.density) + (contact - flow) * (contact + q.pressure / swept_mass);
-    const struct state per_mass = with_mechanics(state_scale(R(1) / q.density, densities_of(q)),
+    const real energy = q.energy * reciprocal(q.density) + (contact - flow) * (contact + q.pressure / swept_mass);
+    const struct state per_mass = with_mechanics(state_scale(reciprocal(q.density), densities_of(q)),
                                                  add_along(q.velocity, contact - flow, n), energy);
     const struct state star = state_scale(swept_mass / (wave - contact), per_mass);
     return state_add(physical_flux(c, q, n), wave, state_jump(conserved_of(q), star));

@@ -30,10 +30,10 @@ POINTWISE struct point gas_point(struct constants c, struct state u, real other_
     const struct vector momentum = vector_in(u, MOMENTUM);
     struct point q = {R(0)};
     q.density = u.at[DENSITY];
-    q.velocity = scale(R(1) / q.density, momentum);
+    q.velocity = scale(reciprocal(q.density), momentum);
     q.energy = u.at[ENERGY];
     q.pressure = c.gamma_minus_one * (q.energy - R(0.5) * dot(momentum, q.velocity) - other_energy);
-    q.beta = q.density / q.pressure;
+    q.beta = divide(q.density, q.pressure);
     return q;
 }
 
@@ -44,7 +44,7 @@ POINTWISE struct point gas_point_of_primitives(struct constants c, struct state 
     q.velocity = vector_in(w, VELOCITY);
     q.pressure = w.at[PRESSURE];
     q.energy = c.inverse_gamma_minus_one * q.pressure + kinetic_energy(q) + other_energy;
-    q.beta = q.density / q.pressure;
+    q.beta = divide(q.density, q.pressure);
     return q;
 }
 
@@ -90,7 +90,7 @@ POINTWISE struct state flux_chandrashekar(struct constants c, struct point left,
 {
     const real mass = ln.density * mean_flow(left, right, n);
     return chandrashekar_flux(left, right, n, carried_mass(mass), mass, ln.thermal_energy,
-                              (left.density + right.density) / (left.beta + right.beta));
+                              divide(left.density + right.density, left.beta + right.beta));
 }
 
 /* The entropy is S = -rho s / (gamma - 1), with s = log(p / rho^gamma). */

@@ -24,7 +24,7 @@ POINTWISE real log_mean(real a, real b, real log_a, real log_b, bool known_close
     const real sum = a + b;
     const real difference = b - a;
     const mask close = are_close(difference, sum, known_close);
-    const real quotient = difference / choose(close, sum, log_b - log_a);
+    const real quotient = divide(difference, choose(close, sum, log_b - log_a));
     const real z = square(quotient);
     const real series = R(0.5) - z * (R(1.0 / 6) + z * (R(2.0 / 45) + z * R(22.0 / 945)));
     return choose(close, sum * series, quotient);
@@ -35,8 +35,8 @@ POINTWISE real inverse_log_mean(real a, real b, real log_a, real log_b, bool kno
     const real sum = a + b;
     const real difference = b - a;
     const mask close = are_close(difference, sum, known_close);
-    const real reciprocal = R(1) / choose(close, sum, difference);
-    const real z = square(difference * reciprocal);
+    const real inverse = reciprocal(choose(close, sum, difference));
+    const real z = square(difference * inverse);
     const real series = R(2) + z * (R(2.0 / 3) + z * (R(2.0 / 5) + z * R(2.0 / 7)));
-    return reciprocal * choose(close, series, log_b - log_a);
+    return inverse * choose(close, series, log_b - log_a);
 }

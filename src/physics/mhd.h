@@ -97,7 +97,7 @@ POINTWISE real fast_speed(real sound, real alfven, real normal_alfven)
 
 POINTWISE real wave_speed(struct constants c, struct point q, struct normal n)
 {
-    const real inverse_density = R(1) / q.density;
+    const real inverse_density = reciprocal(q.density);
     return fast_speed(squared_sound_speed(c, q), squared_length(q.field) * inverse_density,
                       square(along(q.field, n)) * inverse_density);
 }

@@ -66,7 +66,7 @@ POINTWISE real coldness_of(struct point q) { return q.gas_constant / q.pressure;
 POINTWISE struct point point_of(struct constants c, struct state u)
 {
     struct point q = mixture_of(c, u, DENSITY);
-    q.velocity = scale(R(1) / q.density, vector_in(u, MOMENTUM));
+    q.velocity = scale(reciprocal(q.density), vector_in(u, MOMENTUM));
     q.energy = u.at[ENERGY];
     return at_pressure(q, q.gas_constant / q.heat_capacity * (q.energy - kinetic_energy(q)));
 }

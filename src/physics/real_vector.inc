@@ -24,6 +24,8 @@ enum { LANES = VECTOR_BYTES / sizeof(scalar) };
 /* Unlike adding zero, subtracting it changes no number, so the compiler drops it. */
 POINTWISE real splat(scalar value) { return value - (real){0}; }
 
+POINTWISE real reciprocal(real a) { return 1 / a; }
+POINTWISE real divide(real a, real b) { return a / b; }
 POINTWISE real real_abs(real a) { return (real)((real_bits)a & ~(real_bits)splat((scalar)-0.0)); }
 
 #ifdef __SSE2__

@@ -83,3 +83,12 @@ ashlar_status solver_read_boundary_fluxes(const struct solver *solver, struct ra
 {
     return solver->backend->methods->read_boundary_fluxes(solver->backend, slots, values);
 }
+
+ashlar_status solver_read_digests(const struct solver *solver, struct pool *pool, double **values)
+{
+    if (!solver->backend->methods->read_digests)
+        return ASHLAR_OK;
+    const struct stage now = {.time = solver->time, .parameters = solver->parameters};
+    TRY(ALLOCATE(pool, *values, (size_t)solver->mesh.elements * (DIGEST_TOTALS + solver->config.equations->variables)));
+    return solver->backend->methods->read_digests(solver->backend, &now, *values);
+}

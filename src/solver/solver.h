@@ -63,6 +63,9 @@ ashlar_status solver_write(struct solver *solver, int field, struct range elemen
 ashlar_status solver_save_fields(const struct solver *solver, struct backend *from, int32_t elements, struct pool *pool,
                                  double *saved[MOST_FIELDS]);
 
+/* As the backend's read_digests. If it has none, *values stays NULL. */
+ashlar_status solver_read_digests(const struct solver *solver, struct pool *pool, double **values);
+
 /* values[slot][variable][face node]: what left through these faces in the latest stage */
 ashlar_status solver_read_boundary_fluxes(const struct solver *solver, struct range slots, double *values);
 

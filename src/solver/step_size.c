@@ -73,12 +73,23 @@ static double step_of_cfl(const struct config *config, const double rates[RATE_C
     return fmin(fmin(waves, diffusion), integrators[config->time.integrator].real_reach / (2 * stiffness));
 }
 
-static double safe_step(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
+static double blending_factor(const struct config *config, const double rates[RATE_COUNT])
 {
     const struct blend_rule rule = blend_rule_of(&config->shocks.blending, config->degree + 1);
-    const double blending = config->shocks.enabled ? 1 + 0.4 * alpha_of(rule, rates[RATE_ROUGHNESS], 0) : 1;
+    return config->shocks.enabled ? 1 + 0.4 * alpha_of(rule, rates[RATE_ROUGHNESS], 0) : 1;
+}
+
+bool outruns_subcells(const struct config *config, double share, const double before[RATE_COUNT],
+                      const double after[RATE_COUNT])
+{
+    return config->time.cfl == 0 && share * SAFETY * blending_factor(config, after) > blending_factor(config, before);
+}
+
+static double safe_step(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
+{
     const double sigma = fmax(rates[RATE_SIGNAL], rates[RATE_BOUNDARY]);
-    return SAFETY / (blending * wave_rate(config, unit_speed_rate, sigma) + decay_rate(config, rates));
+    return SAFETY /
+           (blending_factor(config, rates) * wave_rate(config, unit_speed_rate, sigma) + decay_rate(config, rates));
 }
 
 double planned_step(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])

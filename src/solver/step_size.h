@@ -15,3 +15,7 @@ double stability_limit(const struct config *config, double unit_speed_rate, cons
 /* Sets the speed and the decay of MHD's divergence cleaning. */
 void set_cleaning(const struct config *config, double unit_speed_rate, double signal_rate,
                   struct parameters *parameters);
+
+/* Whether a shock has appeared within a step, whose share of the default one was then beyond the stable one. */
+bool outruns_subcells(const struct config *config, double share, const double before[RATE_COUNT],
+                      const double after[RATE_COUNT]);

@@ -144,6 +144,7 @@ static void run_stages(struct solver *solver, double step)
 static bool was_too_long(const struct solver *solver, double step, const struct survey *at_end)
 {
     return at_end->unphysical || (at_end->overdrawn && solver->record.share > LEAST_SHARE_IF_OVERDRAWN) ||
+           outruns_subcells(&solver->config, solver->record.share, solver->rates, at_end->rates) ||
            step > 2 * step_for_forcing(&solver->config, solver->mesh.unit_speed_rate, at_end->rates);
 }
 
