@@ -8,8 +8,8 @@
 KERNEL(COPY_BLOCKS) indicate(const GRID_CONSTANT device_mesh mesh, measure which, bool loehner, reals result)
 {
     for (const int element : GRID_STRIDE(x, mesh.elements))
-        result[element] = which == MEASURE_ROUGHNESS
-                              ? mesh.shocks.values[element].roughness
+        result[element] = which != MEASURE_VARIABLE
+                              ? mesh.shocks.values[element].roughness[which]
                               : indicator_of(loehner, DIMENSION, mesh.points,
                                              mesh.increment.run(value_index(element, mesh.nodes, 0, 0), mesh.nodes));
 }

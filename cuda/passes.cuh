@@ -135,7 +135,7 @@ public:
         if (source.uses & (USES_STATE | USES_TIME) || !source_evaluated || adds_rates())
             evaluate_in_elements(source, now);
         source_evaluated = true;
-        shocks.before_update(on_device, c);
+        shocks.before_update(on_device, c, now->parameters.watched);
         if (settings.potential.outputs)
             gravity.add_rates(on_device, c, settings.source.outputs);
         if (settings.equations->viscous)

@@ -127,7 +127,8 @@ KERNEL(COPY_BLOCKS) measure_elements(const GRID_CONSTANT device_mesh mesh, const
             for (int line = 0; line < lines; line++)
                 for (int group = 0; group < MODE_GROUPS; group++)
                     energies[group] += sums[group * lines + line];
-            mesh.shocks.values[element].roughness = roughness_of(energies);
+            for (int watched = 0; watched < WATCHES; watched++)
+                mesh.shocks.values[element].roughness[watched] = roughness_of(energies, watched);
         }
         __syncthreads();
     }
@@ -140,14 +141,14 @@ pack_values(const GRID_CONSTANT device_mesh mesh, device_span<trace> sent, devic
         packed[i] = mesh.shocks.values[sent[i].index];
 }
 
-KERNEL(COPY_BLOCKS) set_alphas(const GRID_CONSTANT device_mesh mesh, blend_rule rule, int turn)
+KERNEL(COPY_BLOCKS) set_alphas(const GRID_CONSTANT device_mesh mesh, blend_rule rule, int watched, int turn)
 {
     for (const int element : GRID_STRIDE(x, mesh.elements)) {
         real roughest = R(0);
         for (int i = mesh.shocks.first_adjacent[element]; i < mesh.shocks.first_adjacent[element + 1]; i++)
-            roughest = real_max(roughest, values_at(mesh, mesh.shocks.adjacent[i]).roughness);
+            roughest = real_max(roughest, values_at(mesh, mesh.shocks.adjacent[i]).roughness[watched]);
         const real alpha = mesh.shocks.alphas[element] =
-            alpha_of(rule, mesh.shocks.values[element].roughness, roughest);
+            alpha_of(rule, mesh.shocks.values[element].roughness[watched], roughest);
         if (alpha > R(0))
             mesh.shocks.blending[atomicAdd(&mesh.shocks.blending_counts[turn], 1)] = element;
         if (element == 0)

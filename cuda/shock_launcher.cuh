@@ -45,13 +45,13 @@ public:
 
     void take_halo() const { halo.take_received(); }
 
-    void before_update(const device_mesh &mesh, constants c)
+    void before_update(const device_mesh &mesh, constants c, watched_modes watched)
     {
         if (!settings->shocks.enabled)
             return;
         turn = 1 - turn;
         alphas.launch_1d(mesh.elements, LAUNCH_ORDINARY, mesh, blend_rule_of(&settings->shocks.blending, mesh.points),
-                         turn);
+                         watched, turn);
         subcells.launch_2d(mesh.nodes, std::min(mesh.elements, most_rows), LAUNCH_ORDINARY, mesh, c,
                            settings->shocks.flux, turn);
     }
@@ -75,7 +75,7 @@ private:
     kernel<device_mesh, constants, real> element_limiter;
     kernel<device_mesh, constants> measure;
     kernel<device_mesh, device_span<trace>, device_span<element_values>> pack;
-    kernel<device_mesh, blend_rule, int> alphas;
+    kernel<device_mesh, blend_rule, int, int> alphas;
     kernel<device_mesh, constants, int, int> subcells;
     kernel<device_mesh> means;
 };

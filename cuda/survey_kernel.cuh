@@ -57,8 +57,8 @@ survey_elements(const GRID_CONSTANT device_mesh mesh, constants c)
                 rate += fastest;
             }
             raise_rate(mesh, RESULT, rate);
-            if (RESULT == RATE_SIGNAL && mesh.shocks.alphas.size)
-                raise_rate(mesh, RATE_ROUGHNESS, mesh.shocks.values[element].roughness);
+            for (int watched = 0; RESULT == RATE_SIGNAL && mesh.shocks.alphas.size && watched < WATCHES; watched++)
+                raise_rate(mesh, RATE_ROUGHNESS + watched, mesh.shocks.values[element].roughness[watched]);
             if (mesh.failures[element])
                 atomicMax(&mesh.findings[FOUND_FAILURE], real_bits{1});
         }

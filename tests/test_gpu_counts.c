@@ -46,7 +46,7 @@ Test(gpu_counts, a_step_stays_on_the_device)
     const struct step_counts step = count_step(BARE);
     cr_expect_eq(gain(step, "launches"), 2 * STAGES + 1);
     cr_expect_eq(gain(step, "syncs"), 1);
-    cr_expect_eq(gain(step, "bytes_to_host"), 72);
+    cr_expect_eq(gain(step, "bytes_to_host"), 80);
     cr_expect_eq(gain(step, "bytes_to_device"), 0);
     cr_expect(gain(step, "allocations") == 0 && gain(step, "pinned_allocations") == 0);
     cr_expect(number(step.after, "allocations") > 0 && number(step.after, "pinned_allocations") > 0);

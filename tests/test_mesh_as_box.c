@@ -45,7 +45,7 @@ Test(mesh_as_box, a_shuffled_file_is_shared_out_compactly)
     write_file("file.ini", EULER "[mesh]\ntype = file\nfile = box.msh\n");
     cr_assert_eq(shell("%s %s check file.ini --set refine.where=0 --json setup.json", launcher(4), CPU).status, 0);
     /* A quarter of the cube, cut by two planes, has 144 inner faces. A random quarter would have about 1,800. */
-    cr_expect_leq(number(read_json("setup.json"), "halo_bytes"), 144 * (5 * 16 + 6) * sizeof(double));
+    cr_expect_leq(number(read_json("setup.json"), "halo_bytes"), 144 * (5 * 16 + 7) * sizeof(double));
 }
 
 Test(mesh_as_box, adaptation_and_restarts_keep_the_bits)

@@ -25,6 +25,13 @@ Test(safeguards, smooth_flows_keep_their_bits)
                          *name);
 }
 
+/* Its core is two elements wide. */
+Test(safeguards, a_small_vortex_keeps_its_bits)
+{
+    const char *vortex = EXAMPLE("curved_vortex_2d") " --set scheme.degree=3 --set time.end=0.5";
+    cr_expect_str_eq(text(run_cpu(1, "%s", vortex), "checksum"), text(run_cpu(1, "%s" OFF, vortex), "checksum"));
+}
+
 /* With alpha_min = 0 every element blends. */
 Test(safeguards, a_coarse_atmosphere_rests_even_where_it_blends)
 {

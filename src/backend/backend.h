@@ -20,8 +20,8 @@ enum pass {
 
 enum { MAX_STAMPS = 128, FAILED_IN_SURVEY = 255 };
 
-/* What `read_indicator` gives: adapt.indicator of adapt.variable, or the roughness that shock capturing uses. */
-enum measure { MEASURE_VARIABLE, MEASURE_ROUGHNESS };
+/* What `read_indicator` gives: the roughness by each of enum watched_modes, or adapt.indicator of adapt.variable. */
+enum measure { MEASURE_ROUGHNESS, MEASURE_VARIABLE = WATCHES };
 
 /* Something that travels with each trace of the halo. */
 struct channel {
@@ -39,8 +39,8 @@ enum rate {
     RATE_BOUNDARY,  /* sigma of the boundaries' outer states */
     RATE_STIFFNESS, /* these two are in physics/source_limits.h */
     RATE_LOSS,
-    RATE_ROUGHNESS, /* with shock capturing, whose subcells need shorter steps; it has no unit */
-    RATE_COUNT
+    RATE_ROUGHNESS, /* with shock capturing, by each of enum watched_modes; it has no unit */
+    RATE_COUNT = RATE_ROUGHNESS + (int)WATCHES
 };
 
 /* How often an element was limited, and what its floors added. */

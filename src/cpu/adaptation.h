@@ -26,8 +26,8 @@ static ashlar_status read_indicator(struct backend *backend, enum measure measur
     for (int32_t batch = 0; batch < cpu->batches; batch++) {
         const real indicator = measure == MEASURE_VARIABLE ? indicator_of_batch(cpu, &c, batch) : R(0);
         for (int32_t element = batch * LANES; element <= element_in(cpu, batch, LANES - 1); element++)
-            values[element] =
-                measure == MEASURE_VARIABLE ? indicator[element % LANES] : cpu->shocks.values[element].roughness;
+            values[element] = measure == MEASURE_VARIABLE ? indicator[element % LANES]
+                                                          : cpu->shocks.values[element].roughness[measure];
     }
     return ASHLAR_OK;
 }

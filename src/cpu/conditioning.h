@@ -42,7 +42,7 @@ static void limit_batch(struct cpu *cpu, const struct constants *c, int32_t batc
     }
 }
 
-POINTWISE real roughness_of_batch(int points, const struct cpu *cpu, real *values)
+POINTWISE void measure_roughness(int points, const struct cpu *cpu, real *values, real roughness[WATCHES])
 {
     const int nodes = integer_power(points, DIMENSION);
     for (int stride = 1; stride < nodes; stride *= points)
@@ -51,7 +51,8 @@ POINTWISE real roughness_of_batch(int points, const struct cpu *cpu, real *value
     for (int group = 0, i = 0; group < MODE_GROUPS; group++)
         for (; i < cpu->shocks.mode_group_ends[group]; i++)
             energies[group] += square(values[cpu->shocks.grouped_modes[i]]);
-    return roughness_of(energies);
+    for (int watched = 0; watched < WATCHES; watched++)
+        roughness[watched] = roughness_of(energies, watched);
 }
 
 /* Leaves the shock variable in cpu->work.nodal_values, and returns which lanes need the limiter. */
@@ -93,14 +94,16 @@ static void condition_batch(struct cpu *cpu, const struct constants *c, int32_t 
         remove_stratification(*c, *element_batch(cpu, cpu->state, batch), cpu->nodes,
                               &cpu->gravity.potential[(size_t)batch * cpu->nodes], cpu->work.nodal_values);
 #endif
-    real roughness = R(0);
-    if (cpu->config->needs_roughness)
-        roughness = cpu->points == 4 ? roughness_of_batch(4, cpu, cpu->work.nodal_values)
-                                     : roughness_of_batch(cpu->points, cpu, cpu->work.nodal_values);
+    real roughness[WATCHES] = {R(0)};
+    if (cpu->config->needs_roughness && cpu->points == 4)
+        measure_roughness(4, cpu, cpu->work.nodal_values, roughness);
+    else if (cpu->config->needs_roughness)
+        measure_roughness(cpu->points, cpu, cpu->work.nodal_values, roughness);
     const struct state mean_state = has_large_face(cpu, batch) ? mean_of_batch(cpu, batch) : zero_state();
     for (int lane = 0; lane < LANES; lane++) {
         struct element_values *values = &all[batch * LANES + lane];
-        values->roughness = roughness[lane];
+        for (int watched = 0; watched < WATCHES; watched++)
+            values->roughness[watched] = roughness[watched][lane];
         for (int v = 0; v < VARIABLES; v++)
             values->mean[v] = mean_state.at[v][lane];
     }

@@ -115,7 +115,7 @@ static void run_steps(struct cpu *cpu, const struct stage *stage, struct range s
         if (cpu->gravity.potential)
             add_gravity(cpu, batch, factors.area);
         if (cpu->config->shocks.enabled)
-            blend_subcells(cpu, &c, batch, factors.area);
+            blend_subcells(cpu, &c, batch, factors.area, stage->parameters.watched);
         if (cpu->viscous.enabled) {
             add_viscous_volume(cpu, batch, factors.area);
             release_stresses(cpu, batch);

@@ -7,7 +7,7 @@
 #include "cpu/face_passes.h"
 #include "cpu/volume.h"
 
-static real alpha_of_batch(const struct cpu *cpu, int32_t batch)
+static real alpha_of_batch(const struct cpu *cpu, int32_t batch, enum watched_modes watched)
 {
     const struct faces *faces = &cpu->mesh->faces;
     real own = R(0);
@@ -16,10 +16,10 @@ static real alpha_of_batch(const struct cpu *cpu, int32_t batch)
         const int32_t element = element_in(cpu, batch, lane);
         scalar roughest = 0;
         for (int32_t i = faces->first_adjacent[element]; i < faces->first_adjacent[element + 1]; i++) {
-            const scalar roughness = values_at(cpu, faces->adjacent[i])->roughness;
+            const scalar roughness = values_at(cpu, faces->adjacent[i])->roughness[watched];
             roughest = roughness > roughest ? roughness : roughest;
         }
-        own[lane] = cpu->shocks.values[element].roughness;
+        own[lane] = cpu->shocks.values[element].roughness[watched];
         neighbours[lane] = roughest;
     }
     return alpha_of(cpu->shocks.blend_rule, own, neighbours);
@@ -145,9 +145,10 @@ static void add_subcells(struct cpu *cpu, const struct constants *c, int32_t bat
 }
 
 /* In a lane whose alpha is 0 this multiplies by 1 and adds 0, so its bits do not depend on the other lanes. */
-static void blend_subcells(struct cpu *cpu, const struct constants *c, int32_t batch, const real *areas)
+static void blend_subcells(struct cpu *cpu, const struct constants *c, int32_t batch, const real *areas,
+                           enum watched_modes watched)
 {
-    const real alpha = alpha_of_batch(cpu, batch);
+    const real alpha = alpha_of_batch(cpu, batch, watched);
     if (!any_lane(alpha > R(0)))
         return;
     struct state *residual = cpu->work.residual;

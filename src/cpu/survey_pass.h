@@ -144,8 +144,9 @@ static ashlar_status survey_state(struct backend *backend, const struct stage *n
             result->rates[i] = fmax(result->rates[i], rates[i][lane]);
     refresh_values(cpu, &now->parameters);
     for (int32_t element = 0; cpu->config->shocks.enabled && element < cpu->mesh->elements; element++)
-        if (cpu->shocks.values[element].roughness > result->rates[RATE_ROUGHNESS])
-            result->rates[RATE_ROUGHNESS] = cpu->shocks.values[element].roughness;
+        for (int watched = 0; watched < WATCHES; watched++)
+            if (cpu->shocks.values[element].roughness[watched] > result->rates[RATE_ROUGHNESS + watched])
+                result->rates[RATE_ROUGHNESS + watched] = cpu->shocks.values[element].roughness[watched];
     memcpy(result->tallies, cpu->shocks.tallies, sizeof result->tallies);
     result->overdrawn = cpu->shocks.overdrawn;
     cpu->shocks.overdrawn = false;

@@ -224,7 +224,7 @@ ashlar_status sample_lattice(struct solver *solver, const struct lattice *lattic
     for (int row = 0; row < MOST_QUANTITIES; row++)
         sampler.needs |= is_wanted(&sampler, MAX_VARIABLES + row) ? quantities[row].needs : 0;
     if (sampler.needs & NEEDS_ALPHA && solver->config.shocks.enabled)
-        TRY(solver_alphas(solver, &solver->config.shocks.blending, pool, &sampler.alphas));
+        TRY(solver_alphas(solver, &solver->config.shocks.blending, solver->parameters.watched, pool, &sampler.alphas));
     int64_t *winners = NULL;
     TRY(agree(solver->comm, sample_locally(&sampler, pool, &winners)));
     if (rank_count(solver->comm) > 1)

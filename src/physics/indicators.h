@@ -28,12 +28,13 @@ static inline void group_modes(int points, int nodes, int32_t *grouped, int ends
 }
 
 /* The share of the highest modes in the energy, after Persson and Peraire (2006). */
-POINTWISE real roughness_of(const real energies[MODE_GROUPS])
+POINTWISE real roughness_of(const real energies[MODE_GROUPS], int watched)
 {
     const real truncated = energies[LOWER_MODES] + energies[NEXT_MODES];
     const real total = truncated + energies[HIGHEST_MODES];
     return real_max(choose(total > R(0), energies[HIGHEST_MODES] / total, R(0)),
-                    choose(truncated > R(0), energies[NEXT_MODES] / truncated, R(0)));
+                    watched == TWO_HIGHEST_MODES ? choose(truncated > R(0), energies[NEXT_MODES] / truncated, R(0))
+                                                 : R(0));
 }
 
 /* struct blending, in the working precision. */

@@ -172,6 +172,6 @@ POINTWISE real shock_variable(struct constants c, struct state u)
 
 /* What the neighbours of an element may need to know of it, beside its faces. */
 struct element_values {
-    scalar roughness;
+    scalar roughness[WATCHES];
     scalar mean[VARIABLES];
 };

@@ -7,15 +7,20 @@ enum { MAX_VARIABLES = 9, MAX_GASES = 4 };
 /* The viscous flux at a node takes the room of this many states. */
 enum { STRESS_LAYERS = 2 };
 
+/* The modes whose share makes an element rough. A smooth feature of a few elements has much of the second highest too,
+ * so that one counts only once the highest has shown a shock somewhere. */
+enum watched_modes { HIGHEST_MODE, TWO_HIGHEST_MODES, WATCHES };
+
 /* The numbers in the equations. */
 struct parameters {
     double gamma[MAX_GASES], gas_constant[MAX_GASES];
     double viscosity, prandtl;
     double lmars_speed;
-    double cleaning_speed;  /* of MHD's divergence cleaning; set anew for every step */
-    double cleaning_decay;  /* the rate at which psi is damped; likewise */
-    double magnetic_weight; /* of the magnetic pressure, in the shock indicator */
-    double velocity[3];     /* of advection */
+    double cleaning_speed;      /* of MHD's divergence cleaning; set anew for every step */
+    double cleaning_decay;      /* the rate at which psi is damped; likewise */
+    double magnetic_weight;     /* of the magnetic pressure, in the shock indicator */
+    double velocity[3];         /* of advection */
+    enum watched_modes watched; /* by shock capturing; set anew for every step */
 };
 
 /* One Runge-Kutta stage, on the state u and a second register k. In low-storage form,

@@ -22,7 +22,7 @@ ashlar_status solver_costs(struct solver *solver, const struct remapping *plan, 
     if (rank_count(mesh->comm) == 1)
         return ASHLAR_OK;
     if (solver->config.shocks.enabled)
-        TRY(solver_alphas(solver, &solver->config.shocks.blending, pool, &alphas));
+        TRY(solver_alphas(solver, &solver->config.shocks.blending, solver->parameters.watched, pool, &alphas));
     TRY(agree(mesh->comm, ALLOCATE(pool, *costs, plan->element_count)));
     for (const struct move *move = plan->moves; move < plan->moves + plan->move_count; move++)
         for (int i = 0; i < (move->kind == MOVE_SPLIT ? 1 << mesh->dimension : 1); i++)

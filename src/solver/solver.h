@@ -19,6 +19,7 @@ struct field {
 struct step_record {
     double share; /* of the planned step, which a rejection lowers */
     int64_t rejected;
+    bool shocked;                /* the highest mode has shown a shock */
     double tallies[TALLY_COUNT]; /* over all ranks */
 };
 
@@ -129,7 +130,8 @@ ashlar_status solver_adapt(struct solver *solver, bool coarsens, bool *changed);
 ashlar_status solver_refine_added_regions(struct solver *solver);
 
 /* Collective. Each element's finite-volume share by this rule. */
-ashlar_status solver_alphas(struct solver *solver, const struct blending *blending, struct pool *pool, double **alphas);
+ashlar_status solver_alphas(struct solver *solver, const struct blending *blending, enum watched_modes watched,
+                            struct pool *pool, double **alphas);
 
 /* Collective. For each element: 1 to refine it, -1 to coarsen it, or 0. */
 ashlar_status solver_flags(struct solver *solver, struct pool *pool, int8_t **flags);

@@ -73,10 +73,20 @@ static double step_of_cfl(const struct config *config, const double rates[RATE_C
     return fmin(fmin(waves, diffusion), integrators[config->time.integrator].real_reach / (2 * stiffness));
 }
 
-static double blending_factor(const struct config *config, const double rates[RATE_COUNT])
+static double largest_alpha(const struct config *config, const double rates[RATE_COUNT], enum watched_modes watched)
 {
     const struct blend_rule rule = blend_rule_of(&config->shocks.blending, config->degree + 1);
-    return config->shocks.enabled ? 1 + 0.4 * alpha_of(rule, rates[RATE_ROUGHNESS], 0) : 1;
+    return config->shocks.enabled ? alpha_of(rule, rates[RATE_ROUGHNESS + watched], 0) : 0;
+}
+
+bool shows_shock(const struct config *config, const double rates[RATE_COUNT])
+{
+    return largest_alpha(config, rates, HIGHEST_MODE) > 0;
+}
+
+static double blending_factor(const struct config *config, const double rates[RATE_COUNT])
+{
+    return 1 + 0.4 * largest_alpha(config, rates, shows_shock(config, rates) ? TWO_HIGHEST_MODES : HIGHEST_MODE);
 }
 
 bool outruns_subcells(const struct config *config, double share, const double before[RATE_COUNT],

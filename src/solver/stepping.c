@@ -96,6 +96,8 @@ static ashlar_status plan_from(struct solver *solver, const struct survey *surve
     solver->record.share = chooses_steps(config) ? solver->record.share : 1;
     solver->step_size = solver->record.share * planned_step(config, solver->mesh.unit_speed_rate, survey->rates);
     set_cleaning(config, solver->mesh.unit_speed_rate, survey->rates[RATE_SIGNAL], &solver->parameters);
+    solver->record.shocked |= shows_shock(config, survey->rates);
+    solver->parameters.watched = solver->record.shocked ? TWO_HIGHEST_MODES : HIGHEST_MODE;
     return ASHLAR_OK;
 }
 

@@ -14,13 +14,14 @@ static ashlar_status read_measure(struct solver *solver, enum measure measure, s
     return solver->backend->methods->read_indicator(solver->backend, measure, &now, *values);
 }
 
-ashlar_status solver_alphas(struct solver *solver, const struct blending *blending, struct pool *pool, double **alphas)
+ashlar_status solver_alphas(struct solver *solver, const struct blending *blending, enum watched_modes watched,
+                            struct pool *pool, double **alphas)
 {
     const struct mesh *mesh = &solver->mesh;
     const struct faces *faces = &mesh->faces;
     double *roughness = NULL;
     double *halo = NULL;
-    TRY(agree(mesh->comm, read_measure(solver, MEASURE_ROUGHNESS, pool, &roughness)));
+    TRY(agree(mesh->comm, read_measure(solver, MEASURE_ROUGHNESS + watched, pool, &roughness)));
     TRY(agree(mesh->comm, ALLOCATE(pool, *alphas, mesh->elements)));
     TRY(agree(mesh->comm, ALLOCATE(pool, halo, faces->received_count + faces->sent_count)));
 
@@ -88,9 +89,9 @@ ashlar_status solver_flags(struct solver *solver, struct pool *pool, int8_t **fl
     double *indicators = NULL;
     double *alphas = NULL;
     TRY(config->adapt.indicator == INDICATOR_SHOCK
-            ? solver_alphas(solver, &config->adapt.blending, pool, &indicators)
+            ? solver_alphas(solver, &config->adapt.blending, TWO_HIGHEST_MODES, pool, &indicators)
             : agree(solver->comm, read_measure(solver, MEASURE_VARIABLE, pool, &indicators)));
     if (isfinite(config->adapt.shock_threshold))
-        TRY(solver_alphas(solver, &config->shocks.blending, pool, &alphas));
+        TRY(solver_alphas(solver, &config->shocks.blending, TWO_HIGHEST_MODES, pool, &alphas));
     return agree(solver->comm, set_flags(solver, indicators, alphas, pool, flags));
 }
