@@ -2,10 +2,16 @@
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
 
-list(TRANSFORM ASHLAR_EQUATIONS REPLACE "(.+)" "X(\\1)" OUTPUT_VARIABLE rows)
-list(JOIN rows " " rows)
-string(REPLACE : _ rows "${rows}")
-file(CONFIGURE OUTPUT ${generated}/equations_list.h CONTENT "#define EQUATIONS_LIST(X) ${rows}\n")
+if(NOT ASHLAR_GPU_EQUATIONS)
+  set(ASHLAR_GPU_EQUATIONS ${ASHLAR_EQUATIONS})
+endif()
+foreach(list EQUATIONS GPU_EQUATIONS)
+  list(TRANSFORM ASHLAR_${list} REPLACE "(.+)" "X(\\1)" OUTPUT_VARIABLE rows)
+  list(JOIN rows " " rows)
+  string(REPLACE : _ rows "${rows}")
+  string(APPEND macros "#define ${list}_LIST(X) ${rows}\n")
+endforeach()
+file(CONFIGURE OUTPUT ${generated}/equations_list.h CONTENT "${macros}")
 
 file(CONFIGURE OUTPUT ${generated}/build_options.h CONTENT [[
 #define ASHLAR_VERSION "@PROJECT_VERSION@"

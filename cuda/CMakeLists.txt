@@ -1,8 +1,10 @@
 ashlar_instances(instances gpu_%.cu cuda/instance.cuh double single)
 file(GLOB sources CONFIGURE_DEPENDS *.cu)
 
-# The host executor compiles the same files.
+# The host executor compiles the same files, for all the equations.
 set(ASHLAR_GPU_SOURCES ${instances} ${sources} PARENT_SCOPE)
+set(ASHLAR_EQUATIONS ${ASHLAR_GPU_EQUATIONS})
+ashlar_instances(instances gpu_%.cu cuda/instance.cuh double single)
 set(launch_bounds GPU_MAX_THREADS=${ASHLAR_GPU_MAX_THREADS} GPU_MIN_BLOCKS=${ASHLAR_GPU_MIN_BLOCKS})
 set(ASHLAR_LAUNCH_BOUNDS ${launch_bounds} PARENT_SCOPE)
 

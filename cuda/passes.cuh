@@ -78,7 +78,8 @@ public:
             &gpu_instance::pack_halo,     &gpu_instance::boundaries,      &gpu_instance::gradients,
             &gpu_instance::interfaces,    &gpu_instance::halo_interfaces, &gpu_instance::prolong,
             &gpu_instance::mortar_fluxes, &gpu_instance::update};
-        (this->*passes[pass])(now);
+        const auto chosen = passes[pass];
+        (this->*chosen)(now);
     }
 
     void pack_halo(const struct stage *now)

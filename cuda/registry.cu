@@ -12,13 +12,18 @@ static __global__ void empty_kernel() {}
 /* HIP would copy constant tables to the device, and then miss the host functions in them. */
 #ifndef __HIP_DEVICE_COMPILE__
 
+#ifdef GPU_EXECUTOR
+#define BUILT EQUATIONS_LIST
+#else
+#define BUILT GPU_EQUATIONS_LIST
+#endif
 #define INSTANCE(name) gpu_create_##name
-EQUATIONS_LIST(BACKEND_CONSTRUCTORS)
+BUILT(BACKEND_CONSTRUCTORS)
 
 namespace
 {
 
-const backend_instance instances[] = {EQUATIONS_LIST(BACKEND_INSTANCES){}};
+const backend_instance instances[] = {BUILT(BACKEND_INSTANCES){}};
 
 ashlar_status explain_driver()
 {

@@ -58,7 +58,7 @@ Test(boundaries, noise_does_not_grow)
     write_file("plasma.ini", format_text(MHD "%s" FIELD, noisy));
     for (const char *const *arguments =
              WORDS("gas.ini", "gas.ini --set initial.vy=0.4 --set boundary.p=1", "plasma.ini",
-                   "gas.ini --set initial.vy=0.4 --set initial.vx=0.3 --set boundary.type=far_field" VISCOUS);
+                   ("gas.ini --set initial.vy=0.4 --set initial.vx=0.3 --set boundary.type=far_field" VISCOUS));
          *arguments; arguments++)
         cr_expect_leq(largest_error(run_cpu(1, "%s", *arguments)), 2e-5, "%s", *arguments);
 }

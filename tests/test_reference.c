@@ -76,7 +76,8 @@ Test(reference_emulated, agrees_with_the_cpu)
             run_distance(cpu, run_emulated("", 1, "%s", with_state(format_text(CASE_PATH STEPS(3), name))));
         cr_expect_leq(distance, 1e-12, "%s differs by %g", name, distance);
         if (strcmp(text(wanted, "group"), "core") == 0)
-            expect_close_in_single(name, run_emulated("", 1, CASE_PATH STEPS(3) " --precision single", name), cpu);
+            expect_close_in_single(
+                name, run_emulated("ASHLAR_EXECUTOR_RACES=0", 1, CASE_PATH STEPS(3) " --precision single", name), cpu);
     }
 }
 

@@ -74,8 +74,8 @@ static void convert_element(struct field_reader *reader, struct leaf leaf, const
     const struct config *config = &reader->solver->config;
     const struct mesh *mesh = &reader->solver->mesh;
     struct stored_mesh *stored = reader->stored;
-    double before[MAX_NODES];
-    double after[MAX_NODES];
+    double before[MAX_NODES] = {0};
+    double after[MAX_NODES] = {0};
     const double ratio = share_volume(mesh->geometry, mesh->node_weights, leaf, after) /
                          share_volume(&stored->geometry, stored->node_weights, leaf, before);
     reader->volume_change = fmax(reader->volume_change, fabs(ratio - 1));

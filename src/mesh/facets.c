@@ -46,7 +46,7 @@ static void mean_edge(const struct trees *trees, const double *coordinates, int 
     for (int m = 0; m < 3; m++)
         vector[m] = axis == trees->dimension && m == axis;
     for (int corner = 0; axis < trees->dimension && corner < 1 << trees->dimension; corner++)
-        for (int m = 0; corner_is_on(corner, face) && m < trees->dimension; m++)
+        for (int m = 0; corner_is_on(corner, face) && m < smaller(3, trees->dimension); m++)
             vector[m] += (corner >> axis & 1 ? 1 : -1) * coordinates[m * nodes + corner_node(points, corner)] /
                          (trees->dimension - 1);
 }

@@ -46,7 +46,7 @@ struct forest_methods {
     void (*adapt)(struct forest *forest, const int8_t *flags, bool coarsens);
 
     /* Gives each rank an equal share of the leaves' `costs` or, if no rank has any, of their number. */
-    void (*partition)(struct forest *forest, bool keeps_families, const int8_t *costs);
+    void (*partition)(struct forest *forest, bool keeps_families, const uint8_t *costs);
 
     /* Makes these the forest's leaves. Over the ranks in order they are those of an earlier forest. */
     ashlar_status (*replace)(struct forest *forest, int32_t count, const struct leaf *leaves);

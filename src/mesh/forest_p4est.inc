@@ -98,12 +98,12 @@ static void adapt(struct forest *forest, const int8_t *flags, bool coarsens)
 
 static void note_cost(p4est_topidx_t tree, p4est_quadrant_t *quadrant, int32_t number, void *costs)
 {
-    quadrant->p.user_int = ((const int8_t *)costs)[number];
+    quadrant->p.user_int = ((const uint8_t *)costs)[number];
 }
 
 static int cost_of(p4est_t *p4est, p4est_topidx_t tree, p4est_quadrant_t *quadrant) { return quadrant->p.user_int; }
 
-static void partition(struct forest *forest, bool keeps_families, const int8_t *costs)
+static void partition(struct forest *forest, bool keeps_families, const uint8_t *costs)
 {
     if (costs)
         each_quadrant(p4est_of(forest), note_cost, (void *)costs);

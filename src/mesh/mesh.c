@@ -190,7 +190,7 @@ static ashlar_status lay_out_in_place(struct mesh *mesh)
     return ASHLAR_OK;
 }
 
-ashlar_status mesh_lay_out(struct mesh *mesh, const int8_t *costs)
+ashlar_status mesh_lay_out(struct mesh *mesh, const uint8_t *costs)
 {
     mesh->forest->methods->partition(mesh->forest, mesh->config->keeps_families, costs);
     return lay_out_in_place(mesh);

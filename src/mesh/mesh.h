@@ -45,7 +45,7 @@ ashlar_status mesh_plant(struct mesh *mesh, MPI_Comm comm, const struct mesh_con
 ashlar_status mesh_grow(struct mesh *mesh); /* to mesh.level; mesh/regions.h refines it further */
 
 /* It shares the forest out first, by the costs of this rank's leaves or, with NULL, evenly. */
-ashlar_status mesh_lay_out(struct mesh *mesh, const int8_t *costs);
+ashlar_status mesh_lay_out(struct mesh *mesh, const uint8_t *costs);
 
 /* Collective. Lays the same elements out with these shapes for the base level or, for NULL, with their trees'. */
 ashlar_status mesh_move(struct mesh *mesh, const double *shapes);

@@ -35,7 +35,7 @@ static void sample_shell(const struct trees *trees, struct leaf leaf, double *co
     const int edge = config->cells[0];
     int axes[3];
     patch_axes(cell.patch, axes);
-    double nodes[3][MAX_POINTS];
+    double nodes[3][MAX_POINTS] = {{0}};
     for (int k = 0; k < 3; k++)
         for (int i = 0; i < points; i++)
             nodes[k][i] = leaf_reference(leaf, leaf.level, k, trees->nodes[i]);

@@ -46,7 +46,7 @@ static ashlar_status follow_forest(struct solver *solver, bool *changed)
     struct leaf *leaves = NULL;
     TRY(agree(mesh->comm, ALLOCATE(scratch, leaves, all.count)));
     memcpy(leaves, mesh->leaves.list, all.count * sizeof *leaves);
-    int8_t *costs = NULL;
+    uint8_t *costs = NULL;
     TRY(solver_costs(solver, &plan, scratch, &costs));
     *changed = true;
     struct backend *old = solver->backend;

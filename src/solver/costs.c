@@ -6,16 +6,16 @@
 /* From profiles of the CPU backend at degree 3. A face counts if it lies on a boundary or a mortar. */
 enum { PLAIN_COST = 20, BLENDING_COST = 12, FACE_COST = 1 };
 
-static int8_t cost_of(const struct mesh *mesh, int32_t element, bool blends)
+static uint8_t cost_of(const struct mesh *mesh, int32_t element, bool blends)
 {
     const int faces = 2 * mesh->dimension;
     int cost = PLAIN_COST + (blends ? BLENDING_COST : 0);
     for (int face = 0; face < faces; face++)
         cost += mesh->faces.links[(int64_t)element * faces + face].slot >= mesh->faces.first_buffered ? FACE_COST : 0;
-    return (int8_t)cost;
+    return (uint8_t)cost;
 }
 
-ashlar_status solver_costs(struct solver *solver, const struct remapping *plan, struct pool *pool, int8_t **costs)
+ashlar_status solver_costs(struct solver *solver, const struct remapping *plan, struct pool *pool, uint8_t **costs)
 {
     const struct mesh *mesh = &solver->mesh;
     double *alphas = NULL;

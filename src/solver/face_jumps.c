@@ -61,7 +61,7 @@ static void sample(const struct probe *probe, const struct formula *formula, con
     const struct mesh *mesh = probe->mesh;
     const int points = mesh->basis.points;
     double matrices[3][MAX_POINTS * MAX_POINTS];
-    for (int k = 0; k < mesh->dimension; k++) {
+    for (int k = 0; k < 3; k++) {
         double targets[MAX_POINTS];
         memcpy(targets, mesh->basis.nodes, sizeof targets);
         targets[0] += inward[k];
@@ -168,7 +168,7 @@ void face_jumps_take_inside(const struct face_jumps *jumps, struct formula_point
     evaluate_state(config, &jumps->quiet, nodes, samples_at(&probe, IN_DOUBT));
     sample(&probe, &jumps->quiet, inside, samples_at(&probe, INSIDE));
     sample(&probe, &jumps->quiet, (const double[3]){2 * step, 2 * step, 2 * step}, samples_at(&probe, DEEPER));
-    bool differs[MAX_VARIABLES * MAX_NODES];
+    bool differs[MAX_VARIABLES * MAX_NODES] = {0};
     bool any = false;
     for (int value = 0; value < value_count(&probe); value++)
         any |= differs[value] = is_jump(&probe, value);

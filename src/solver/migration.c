@@ -140,7 +140,7 @@ static ashlar_status settle(struct solver *solver, const struct migration *migra
 }
 
 ashlar_status migrate_fields(struct solver *solver, struct backend *old, const struct remapping *plan,
-                             const int8_t *costs)
+                             const uint8_t *costs)
 {
     SCRATCH(scratch);
     struct mesh *mesh = &solver->mesh;

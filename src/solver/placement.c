@@ -90,5 +90,8 @@ ashlar_status placement_choose(MPI_Comm comm, const struct config *config, struc
         if (strcmp(row->equations, config->equations->instance) == 0 && row->dimension == config->mesh.dimension &&
             row->single_precision == config->options.single_precision)
             placement->create = row->create;
+    if (!placement->create)
+        return BAD_INPUT(config->path, "this build's ASHLAR_GPU_EQUATIONS leaves out %s; use '--backend cpu'",
+                         config->equations->instance);
     return ASHLAR_OK;
 }

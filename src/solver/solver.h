@@ -117,11 +117,11 @@ ashlar_status solver_rebuild(struct solver *solver, const double *shapes, double
 
 /* Collective. Shares the adapted forest out, makes its backend, and brings the remapped fields over from `old`. */
 ashlar_status migrate_fields(struct solver *solver, struct backend *old, const struct remapping *plan,
-                             const int8_t *costs);
+                             const uint8_t *costs);
 
 /* Collective. What each of the adapted elements will take of a stage, from those that it comes from; NULL on one rank.
  */
-ashlar_status solver_costs(struct solver *solver, const struct remapping *plan, struct pool *pool, int8_t **costs);
+ashlar_status solver_costs(struct solver *solver, const struct remapping *plan, struct pool *pool, uint8_t **costs);
 
 /* Collective. One pass of adaptation. */
 ashlar_status solver_adapt(struct solver *solver, bool coarsens, bool *changed);
