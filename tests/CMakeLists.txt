@@ -4,6 +4,7 @@ ashlar_instances(flux_tests test_fluxes_%.c tests/flux_properties.h double singl
 list(FILTER flux_tests EXCLUDE REGEX "multi_gas_(2_3d|3_2d|4)")
 set_source_files_properties(${flux_tests} PROPERTIES COMPILE_OPTIONS "-O1;-ffp-contract=fast")
 file(GLOB sources CONFIGURE_DEPENDS test_*.c test_*.cpp support/*.c fuzz/targets.c)
+set_source_files_properties(test_gpu_indices.cpp PROPERTIES COMPILE_OPTIONS -O0) # it includes a whole GPU instance
 add_executable(ashlar-tests ${sources} ${flux_tests})
 target_link_libraries(ashlar-tests PRIVATE emulated PkgConfig::criterion)
 target_compile_definitions(ashlar-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}"
@@ -22,7 +23,7 @@ function(add_suite name filter label)
   add_test(NAME ${name} COMMAND ${ARGN} $<TARGET_FILE:ashlar-tests> --jobs 1 --filter ${filter})
   # Telling MPI's leaks from ours takes seconds per process, so the suites that start many go without.
   set(leaks fast_unwind_on_malloc=0)
-  if(name MATCHES "^(input|command|restart|output|adapt|mesh_[a-z]+|folder|changes|gpu_counts)$")
+  if(name MATCHES "^(input|command|restart|output|adapt|mesh_[a-z]+|folder|changes)$")
     set(leaks detect_leaks=0)
   endif()
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment};ASAN_OPTIONS=abort_on_error=1:${leaks}"
@@ -33,7 +34,7 @@ endfunction()
 # Every suite that the sources name becomes a test. The quick ones also run under the sanitizers.
 set(long_suites reference reference_emulated convergence gpu_kernels gpu_code gpu_choice gpu_report ranks scheme bench
     interruption shocks adapt_ranks mesh_as_box viscous gases gravity manual configure structure
-    boundaries steps defaults units safeguards true_meshes)
+    boundaries steps defaults units safeguards true_meshes gpu_counts command)
 set(suites fluxes) # its tests are made by a macro
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
 foreach(source ${sources})

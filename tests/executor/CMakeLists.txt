@@ -14,7 +14,11 @@ target_link_libraries(executor PUBLIC ashlar_settings PRIVATE Boost::context)
 
 set_source_files_properties(${ASHLAR_GPU_SOURCES} PROPERTIES LANGUAGE CXX)
 add_library(emulated_gpu OBJECT ${ASHLAR_GPU_SOURCES})
-target_compile_options(emulated_gpu PRIVATE $<$<NOT:$<BOOL:${ASHLAR_SANITIZE}>>:-O1 -finline-functions>)
+if(ASHLAR_SANITIZE) # optimising these would then take three times as long
+  set_source_files_properties(${ASHLAR_GPU_SOURCES} PROPERTIES COMPILE_OPTIONS -O0)
+else()
+  target_compile_options(emulated_gpu PRIVATE -O1 -finline-functions)
+endif()
 target_link_libraries(emulated_gpu PUBLIC executor)
 
 add_library(emulated STATIC)
