@@ -1,5 +1,7 @@
 /* `ashlar bench`. It looks inside the library, which the other commands do not. */
 #include "bench/bench.h"
+
+#include "base/numbers.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/json_file.h"
@@ -9,6 +11,7 @@ struct bench {
     struct suite suite;
     json_t *rows, *saved;
     bool has_reference, has_mortars, too_large;
+    int first_kernel;             /* of the GPU's element kernels, the first that applies to the current case */
     struct fingerprint reference; /* the CPU's, in double precision, for the current case */
 };
 
@@ -22,22 +25,24 @@ static ashlar_status check_and_time(struct bench *bench, struct setting setting,
         bench->reference = print;
     bench->has_reference = true;
     bench->has_mortars = solver->mesh.global_mortars > 0;
+    bench->first_kernel = (int)first_element_kernel(&solver->config);
 
     const char *name = suite_case_name(&bench->suite, setting);
     const char *variant = setting.on_gpu ? mortar_variant_names[solver->backend->mortar_kernels] : "vector";
+    const char *elements = setting.on_gpu ? element_variant_names[solver->backend->element_kernel] : "vector";
     const double distance = fingerprint_distance(&print, &bench->reference);
     if (!(distance <= (setting.single_precision ? 1e-4 : 1e-12)))
         return FAIL(ASHLAR_SYSTEM_ERROR,
-                    "%s: the %s kernels of the %s backend are off by %.2g from the CPU's in double precision, so they "
-                    "were not timed",
-                    name, variant, solver->placement.kind->name, distance);
+                    "%s: the %s kernels of the %s backend, with the element kernel %s, are off by %.2g from the CPU's "
+                    "in double precision, so they were not timed",
+                    name, variant, solver->placement.kind->name, elements, distance);
     if (!timed)
         return ASHLAR_OK;
 
     json_auto_t *labels =
-        json_pack("{so ss ss ss si si sf}", "case", json_text(name), "variant", variant, "backend",
-                  solver->placement.kind->name, "precision", setting.single_precision ? "single" : "double", "degree",
-                  solver->config.degree, "block_size", setting.block_size, "error", distance);
+        json_pack("{so ss ss ss ss si si sf}", "case", json_text(name), "variant", variant, "element_kernel", elements,
+                  "backend", solver->placement.kind->name, "precision", setting.single_precision ? "single" : "double",
+                  "degree", solver->config.degree, "block_size", setting.block_size, "error", distance);
     const size_t first = json_array_size(bench->rows);
     const ashlar_status status = suite_is_whole_run(&bench->suite, setting)
                                      ? time_run(simulation, bench->suite.seconds, labels, bench->rows)
@@ -63,6 +68,25 @@ static ashlar_status run_setting(struct bench *bench, struct setting setting, bo
 #define EACH(choices, member) \
     for (const int *member = (choices).values; member < (choices).values + (choices).count; member++)
 
+/* Each mortar variant with the first element kernel, and then the other element kernels that apply. */
+static ashlar_status run_variants(struct bench *bench, struct setting setting)
+{
+    const struct suite *suite = &bench->suite;
+    setting.element_kernel = suite->element_kernels.values[0];
+    EACH (suite->variants, variant)
+        if (bench->has_mortars || variant == suite->variants.values || suite->arguments->operand) {
+            setting.variant = *variant;
+            TRY(run_setting(bench, setting, true));
+        }
+    const int timed = larger(setting.element_kernel, bench->first_kernel);
+    EACH (suite->element_kernels, kernel) {
+        setting.element_kernel = *kernel;
+        if (*kernel != timed && *kernel >= bench->first_kernel)
+            TRY(run_setting(bench, setting, true));
+    }
+    return ASHLAR_OK;
+}
+
 static ashlar_status run_problem(struct bench *bench, const struct setting problem)
 {
     const struct suite *suite = &bench->suite;
@@ -75,14 +99,11 @@ static ashlar_status run_problem(struct bench *bench, const struct setting probl
         if (suite->on_cpu)
             TRY(run_setting(bench, setting, true));
         setting.on_gpu = true;
-        EACH (suite->block_sizes, block_size)
-            EACH (suite->variants, variant) {
-                setting.block_size = *block_size;
-                setting.variant = *variant;
-                if (suite->on_gpu &&
-                    (bench->has_mortars || variant == suite->variants.values || suite->arguments->operand))
-                    TRY(run_setting(bench, setting, true));
-            }
+        EACH (suite->block_sizes, block_size) {
+            setting.block_size = *block_size;
+            if (suite->on_gpu)
+                TRY(run_variants(bench, setting));
+        }
     }
     return ASHLAR_OK;
 }

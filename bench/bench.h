@@ -15,7 +15,7 @@ struct choices {
 /* A size, degree or block size of 0 stands for the case's own. */
 struct suite {
     const struct arguments *arguments;
-    struct choices cases, sizes, degrees, precisions, variants, block_sizes;
+    struct choices cases, sizes, degrees, precisions, variants, element_kernels, block_sizes;
     bool on_cpu, on_gpu;
     double seconds;
 };
@@ -24,7 +24,7 @@ struct suite {
 struct setting {
     int built_in, size, degree;
     bool single_precision, on_gpu;
-    int variant, block_size;
+    int variant, element_kernel, block_size;
 };
 
 ashlar_status suite_read(const struct arguments *arguments, struct suite *suite);

@@ -98,7 +98,9 @@ static void count_bytes(const struct solver *solver, double bytes[KERNELS])
     const double normals = size * (dimension + 1) * mesh_normals_per_face(mesh);
     const double state = size * equations->variables * mesh->nodes * (double)mesh->global_elements;
     const double metrics = mesh_is_cartesian(mesh) ? 0 : state * (dimension * dimension + 1) / equations->variables;
-    const double interfaces = (double)count_over_ranks(solver->comm, mesh->faces.interfaces.count);
+    const bool stores_fluxes =
+        solver->placement.kind != &gpu_backend || solver->backend->element_kernel != ELEMENTS_WHOLE;
+    const double interfaces = (double)count_over_ranks(solver->comm, stores_fluxes ? mesh->faces.interfaces.count : 0);
     const double mortars = (double)mesh->global_mortars;
 
     const double stresses = equations->viscous ? STRESS_LAYERS * state : 0;

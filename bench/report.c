@@ -25,15 +25,16 @@ json_t *describe_hardware(void)
 static const json_t *counterpart(const json_t *rows, const json_t *row, const char *key, const char *value)
 {
     const bool to_cpu = strcmp(key, "backend") == 0;
-    const char *const *labels =
-        to_cpu ? WORDS("case", "nodes", "degree", "precision", "kernel")
-               : WORDS("case", "nodes", "degree", "precision", "kernel", "backend", "variant", "block_size");
+    const char *const *labels = to_cpu ? WORDS("case", "nodes", "degree", "precision", "kernel")
+                                       : WORDS("case", "nodes", "degree", "precision", "kernel", "backend", "variant",
+                                               "element_kernel", "block_size");
     for (size_t i = 0; i < json_array_size(rows); i++) {
         const json_t *other = json_array_get(rows, i);
         bool same = strcmp(text_at(other, key), value) == 0;
-        for (const char *const *label = labels; *label; label++)
-            same &=
-                strcmp(*label, key) == 0 || json_equal(json_object_get(row, *label), json_object_get(other, *label));
+        for (const char *const *label = labels; *label; label++) {
+            const json_t *given = json_object_get(other, *label); /* saved rows may have fewer labels */
+            same &= strcmp(*label, key) == 0 || !given || json_equal(json_object_get(row, *label), given);
+        }
         if (same)
             return other;
     }
@@ -70,7 +71,7 @@ static void print_heading(const json_t *row, bool emulated, bool comparing)
     say("\n%s, degree %.0f, %.0f nodes, %s precision, %s", text_at(row, "case"), number_at(row, "degree"),
         number_at(row, "nodes"), text_at(row, "precision"), text_at(row, "backend"));
     if (strcmp(text_at(row, "backend"), "cpu") != 0)
-        say(", %s", text_at(row, "variant"));
+        say(", %s, %s", text_at(row, "variant"), text_at(row, "element_kernel"));
     if (number_at(row, "block_size") > 0)
         say(", blocks of %.0f", number_at(row, "block_size"));
     say("; %.0f samples%s\n", number_at(row, "samples"),

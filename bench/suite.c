@@ -85,8 +85,9 @@ static ashlar_status read_backends(const char *choice, struct suite *suite)
     suite->on_gpu = placement.kind == &gpu_backend;
     if (placement.warning[0])
         complain("warning: %s\n", placement.warning);
-    if (!suite->on_gpu && (suite->arguments->values[OPTION_VARIANTS] || suite->arguments->values[OPTION_BLOCK_SIZES]))
-        return BAD_INPUT("ashlar", "--variants and --block-sizes need the cuda backend");
+    const char *const *given = suite->arguments->values;
+    if (!suite->on_gpu && (given[OPTION_VARIANTS] || given[OPTION_ELEMENT_KERNELS] || given[OPTION_BLOCK_SIZES]))
+        return BAD_INPUT("ashlar", "--variants, --element-kernels and --block-sizes need the cuda backend");
     return ASHLAR_OK;
 }
 
@@ -97,6 +98,7 @@ ashlar_status suite_read(const struct arguments *arguments, struct suite *suite)
         .degrees = {1, {0}},
         .precisions = {2, {0, 1}},
         .variants = {4, {MORTARS_SPLIT, MORTARS_COOPERATIVE, MORTARS_FUSED, MORTARS_BLOCK}},
+        .element_kernels = {3, {ELEMENTS_WHOLE, ELEMENTS_LINES, ELEMENTS_NODES}},
         .block_sizes = {1, {0}},
         .seconds = 0.5,
     };
@@ -116,6 +118,7 @@ ashlar_status suite_read(const struct arguments *arguments, struct suite *suite)
     TRY(read_choices(arguments, OPTION_DEGREES, NULL, MAX_DEGREE, &suite->degrees));
     TRY(read_choices(arguments, OPTION_PRECISION, WORDS("double", "single"), 0, &suite->precisions));
     TRY(read_choices(arguments, OPTION_VARIANTS, mortar_variant_names, 0, &suite->variants));
+    TRY(read_choices(arguments, OPTION_ELEMENT_KERNELS, element_variant_names, 0, &suite->element_kernels));
     TRY(read_choices(arguments, OPTION_BLOCK_SIZES, NULL, INT32_MAX, &suite->block_sizes));
 
     const char *seconds = arguments->values[OPTION_SECONDS];
@@ -158,6 +161,8 @@ ashlar_status suite_case(const struct suite *suite, struct setting setting, ashl
 
     char variant[64];
     snprintf(variant, sizeof variant, "cuda.mortar_kernels=%s", mortar_variant_names[setting.variant]);
+    TRY(ashlar_case_set(*input, variant));
+    snprintf(variant, sizeof variant, "cuda.element_kernel=%s", element_variant_names[setting.element_kernel]);
     TRY(ashlar_case_set(*input, variant));
     TRY(ashlar_case_set(*input, "time.max_steps=1e15"));
     TRY(set_unless_zero(*input, "mesh.cells", setting.size, 3));

@@ -1,5 +1,5 @@
 /* The device's part in adapting the mesh: indicators, and the state on the new elements. The states stay on the device.
- * A thread does a whole element or family, with the CPU's code; rebuilding the mesh on the host takes far longer. */
+ */
 #pragma once
 
 #include "cuda/layout.cuh"
@@ -15,7 +15,7 @@ KERNEL(COPY_BLOCKS) indicate(const GRID_CONSTANT device_mesh mesh, measure which
 }
 
 struct remap_task {
-    device_span<move> moves;
+    device_span<move> moves, families; /* the second are the moves that split or merge */
     reals jacobians, remapped;
     bool limited;
 };
@@ -28,37 +28,58 @@ KERNEL(COPY_BLOCKS) keep_elements(const GRID_CONSTANT device_mesh mesh, remap_ta
                         load_state(mesh.state, task.moves[i].from, mesh.nodes, node));
 }
 
-KERNEL(1) transfer_families(const GRID_CONSTANT device_mesh mesh, constants c, remap_task task)
+/* `source` is shaped like the state. */
+DEVICE family family_of(const device_mesh &mesh, const remap_task &task, move next, reals source)
 {
+    const bool merges = next.kind == MOVE_MERGE;
     const size_t size = value_index(1, mesh.nodes, 0, 0);
     const size_t jacobians = static_cast<size_t>(FAMILY_SIZE + 1) * mesh.nodes;
-    for (const int i : GRID_STRIDE(x, static_cast<int>(task.moves.size))) {
-        const move next = task.moves[i];
+    real *from = source.shared_run(next.from * size, merges ? FAMILY_SIZE * size : size);
+    real *to = task.remapped.shared_run(next.to * size, merges ? size : FAMILY_SIZE * size);
+    return {
+        merges,
+        mesh.points,
+        VARIABLES,
+        (merges ? mesh.operators.from_half : mesh.operators.to_half).run(0, mesh.operators.to_half.size),
+        mesh.operators.node_weights.run(0, mesh.nodes),
+        mesh.cartesian ? nullptr : task.jacobians.run(next.family * jacobians, jacobians),
+        task.limited,
+        mesh.shocks.limits,
+        merges ? to : from,
+        merges ? from : to,
+    };
+}
+
+/* A block does a family. A merge works on a copy in the increment, since a pass that fails later goes back to the
+ * children. */
+KERNEL(1) transfer_families(const GRID_CONSTANT device_mesh mesh, constants c, remap_task task)
+{
+    for (const int i : rows_in_step(static_cast<int>(task.families.size))) {
+        const move next = task.families[i];
         const bool merges = next.kind == MOVE_MERGE;
-        if (next.kind == MOVE_KEEP)
-            continue;
-        real *from = mesh.state.run(next.from * size, merges ? FAMILY_SIZE * size : size);
-        if (merges) { /* which overwrites the children, and a pass that fails later goes back to them */
-            real *copy = mesh.increment.run(next.from * size, FAMILY_SIZE * size);
-            for (size_t k = 0; k < FAMILY_SIZE * size; k++)
-                copy[k] = from[k];
-            from = copy;
+        const reals children = merges ? mesh.increment : task.remapped;
+        const int first_child = merges ? next.from : next.to;
+        const family members = family_of(mesh, task, next, merges ? mesh.increment : mesh.state);
+        for (const int part : along_row(FAMILY_SIZE * VARIABLES)) {
+            const size_t first = value_index(first_child, mesh.nodes, part, 0);
+            real *values = children.run(first, mesh.nodes);
+            for (int node = 0; merges && node < mesh.nodes; node++)
+                values[node] = mesh.state[first + node];
+            transfer_child(&members, part % VARIABLES, part / VARIABLES);
         }
-        real *to = task.remapped.run(next.to * size, merges ? size : FAMILY_SIZE * size);
-        const family members = {
-            mesh.points,
-            VARIABLES,
-            (merges ? mesh.operators.from_half : mesh.operators.to_half).run(0, mesh.operators.to_half.size),
-            mesh.operators.node_weights.run(0, mesh.nodes),
-            mesh.cartesian ? nullptr : task.jacobians.run(next.family * jacobians, jacobians),
-            task.limited,
-            mesh.shocks.limits,
-            merges ? to : from,
-            merges ? from : to,
-        };
-        if (merges)
-            merge_family(c, &members);
-        else
-            split_family(c, &members);
+        __syncthreads();
+        for (const int v : along_row(VARIABLES)) {
+            const family before = family_of(mesh, task, next, mesh.state);
+            children.runs(value_index(first_child, mesh.nodes, v, 0), mesh.nodes, FAMILY_SIZE,
+                          value_index(1, mesh.nodes, 0, 0));
+            task.remapped.run(value_index(next.to, mesh.nodes, v, 0), mesh.nodes);
+            finish_component(&members, v, mean_to_keep(&before, v));
+        }
+        __syncthreads();
+        if (threadIdx.x == 0) {
+            task.remapped.run(value_index(next.to, mesh.nodes, 0, 0),
+                              value_index(merges ? 1 : int{FAMILY_SIZE}, mesh.nodes, 0, 0));
+            limit_family(c, &members);
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <new>
 
 #if __has_include(<mpi-ext.h>) && !defined(__HIPCC__)
 #include <mpi-ext.h>
@@ -22,22 +23,22 @@ bool mpi_refuses_device_memory()
 
 gpu_device::~gpu_device()
 {
-    /* Nobody is left to tell of a failure here, and each release is worth trying whatever came before. */
-    if (stream)
-        check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
-    for (size_t i = 0; i < allocation_count; i++)
-        check(allocations[i].pinned ? cudaFreeHost(allocations[i].memory) : cudaFree(allocations[i].memory),
-              "cudaFree");
     for (cudaEvent_t event : stamps)
         if (event)
             check(cudaEventDestroy(event), "cudaEventDestroy");
-    if (stream)
-        check(cudaStreamDestroy(stream), "cudaStreamDestroy");
-    pool_free(&pool);
+    if (!space)
+        return;
+    space->give_back(this);
+    if (--space->users == 0)
+        delete space;
 }
 
-ashlar_status gpu_device::open()
+ashlar_status gpu_device::open(const gpu_device *earlier)
 {
+    space = earlier ? earlier->space : new (std::nothrow) workspace;
+    if (!space)
+        return FAIL(ASHLAR_SYSTEM_ERROR, "out of memory");
+    space->users++;
     GPU_CALL(*this, cudaGetDevice(&number));
     const auto attribute = [&](cudaDeviceAttr which) {
         int value = 0;
@@ -55,7 +56,9 @@ ashlar_status gpu_device::open()
     /* GRID_STRIDE counts a grid's threads in 31 bits. */
     limits.grid[0] = std::min(limits.grid[0], (1 << 30) / GPU_MAX_THREADS);
     launches_cooperatively = attribute(cudaDevAttrCooperativeLaunch) != 0;
-    GPU_CALL(*this, cudaStreamCreate(&stream));
+    if (!space->stream)
+        GPU_CALL(*this, cudaStreamCreate(&space->stream));
+    stream = space->stream;
     return status();
 }
 
@@ -79,25 +82,18 @@ ashlar_status gpu_device::status() const
 ashlar_status gpu_device::synchronise()
 {
     /* Even after a failure, so that no copy is still under way when MPI takes its buffer. */
-    if (stream)
+    if (stream) {
         check(cudaStreamSynchronize(stream), "cudaStreamSynchronize");
+        space->staged_bytes = 0;
+    }
     return status();
 }
 
-void *gpu_device::allocate_bytes(size_t bytes, bool pinned)
+void *gpu_device::allocate_bytes(size_t bytes, memory_kind kind)
 {
-    void *longer =
-        healthy() && bytes > 0 ? pool_extend(&pool, allocations, allocation_count, sizeof(allocation)) : nullptr;
-    if (!longer) {
-        check(bytes > 0 ? cudaErrorMemoryAllocation : cudaSuccess, "malloc");
-        return nullptr;
-    }
-    allocations = static_cast<allocation *>(longer);
     void *memory = nullptr;
-    if (!(pinned ? GPU_CALL(*this, cudaMallocHost(&memory, bytes)) : GPU_CALL(*this, cudaMalloc(&memory, bytes))))
-        return nullptr;
-    allocations[allocation_count++] = {memory, pinned};
-    return memory;
+    const char *call = kind == memory_kind::pinned ? "cudaMallocHost" : "cudaMalloc";
+    return bytes > 0 && healthy() && check(space->take(this, kind, bytes, &memory), call) ? memory : nullptr;
 }
 
 void gpu_device::stamp(int index)

@@ -1,9 +1,9 @@
-/* The current GPU: its limits, one stream, and memory that is freed with it.
+/* The current GPU as one backend sees it: its limits, one stream, and memory that is given back with it.
  *
  * Every runtime call goes through GPU_CALL. After the first failure the rest are skipped, and status() reports it. */
 #pragma once
 
-#include "cuda/gpu.cuh"
+#include "cuda/workspace.cuh"
 
 #include <ashlar/ashlar.h>
 
@@ -24,7 +24,8 @@ public:
     gpu_device &operator=(const gpu_device &) = delete;
     ~gpu_device();
 
-    ashlar_status open();
+    /* It shares the stream and the memory of `earlier`, if there is one. */
+    ashlar_status open(const gpu_device *earlier = nullptr);
 
     /* Another simulation, or the caller, may have chosen another device since. */
     void make_current() { GPU_CALL(*this, cudaSetDevice(number)); }
@@ -40,14 +41,14 @@ public:
     template <class T>
     device_span<T> allocate(size_t count)
     {
-        T *data = static_cast<T *>(allocate_bytes(count * sizeof(T), false));
+        T *data = static_cast<T *>(allocate_bytes(count * sizeof(T), memory_kind::device));
         return {data, data ? count : 0};
     }
 
     template <class T>
     T *allocate_pinned(size_t count)
     {
-        return static_cast<T *>(allocate_bytes(count * sizeof(T), true));
+        return static_cast<T *>(allocate_bytes(count * sizeof(T), memory_kind::pinned));
     }
 
     template <class T>
@@ -86,15 +87,6 @@ public:
         return synchronise();
     }
 
-    template <class T>
-    device_span<T> copy_of(const T *values, size_t count)
-    {
-        const device_span<T> copy = allocate<T>(count);
-        start_upload(copy, values);
-        synchronise();
-        return copy;
-    }
-
     void stamp(int index);
     double seconds_between(int earlier, int later);
 
@@ -104,20 +96,13 @@ public:
     int largest_block = 0;
     bool stages_halos = true;
     cudaStream_t stream = nullptr;
+    workspace *space = nullptr;
 
 private:
-    struct allocation {
-        void *memory;
-        bool pinned;
-    };
-
-    void *allocate_bytes(size_t bytes, bool pinned);
+    void *allocate_bytes(size_t bytes, memory_kind kind);
 
     int number = 0;
     cudaError_t error = cudaSuccess;
     const char *failed_call = nullptr;
     cudaEvent_t stamps[MAX_STAMPS] = {};
-    struct pool pool = {};
-    allocation *allocations = nullptr;
-    size_t allocation_count = 0;
 };

@@ -25,9 +25,9 @@ DEVICE void compute_face_node(const device_mesh &mesh, constants c, int flux, in
     const face_normal n = normal_at(mesh, slot, node);
     const struct face_flux result =
         face_flux(flux, c, load_trace(mesh, sides.left, node), load_trace(mesh, sides.right, node), n.unit, n.area);
-    store_state(mesh.faces.left_fluxes, slot, mesh.face_nodes, node, result.left);
+    store_flux(mesh.faces.left_fluxes, slot, mesh.face_nodes, node, result.left);
     if (FLUX_SIDES > 1)
-        store_state(mesh.faces.right_fluxes, slot, mesh.face_nodes, node, result.right);
+        store_flux(mesh.faces.right_fluxes, slot, mesh.face_nodes, node, result.right);
 }
 
 /* With all fluxes in one kernel, each would get the registers of the largest. */
@@ -97,7 +97,7 @@ KERNEL(1) boundary_fluxes(const GRID_CONSTANT device_mesh mesh, constants c)
             const struct state given = given_state(mesh, rule, slot, node);
             const face_normal n = normal_at(mesh, slot, node);
             const interior inside = rule.reads_interior ? interior_of(mesh, c, own, node, inner) : no_interior();
-            store_state(
+            store_flux(
                 mesh.faces.left_fluxes, slot, mesh.face_nodes, node,
                 has_boundary_flux(rule)
                     ? state_scale(n.area, boundary_flux(c, rule, inner, given, n.unit))

@@ -2,6 +2,10 @@
 #pragma once
 
 #include "cuda/kernel.cuh"
+#include "cuda/staging.cuh"
+
+/* A thread runs each instruction on so many nodes, which share the cost of decoding it. */
+enum { FORMULA_LANES = 4 };
 
 /* A formula on `items` elements or faces of `nodes` nodes each. */
 template <class Stored>
@@ -22,11 +26,13 @@ struct formula_task {
     /* [item][variable][node], of which the outputs take the first. For a formula that uses the state, this holds the
      * primitive variables beforehand. */
     device_span<Stored> values;
+
+    __host__ __device__ int64_t threads() const { return (items * nodes + FORMULA_LANES - 1) / FORMULA_LANES; }
 };
 
 /* The caller adds the positions, the time and the values. */
 template <class Stored>
-formula_task<Stored> make_formula_task(gpu_device &device, const formula &source, const mesh &host, int variables,
+formula_task<Stored> make_formula_task(const staging &stager, const formula &source, const mesh &host, int variables,
                                        int nodes, int64_t items);
 
 template <class Stored>

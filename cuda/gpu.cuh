@@ -72,6 +72,20 @@ struct device_span {
         return run(first, count);
     }
 
+    /* For entries that a block's threads divide among them. Each then names its own share with run(). */
+    DEVICE T *shared_run(size_t first, size_t count) const
+    {
+        GPU_CHECK_ACCESS(data, first + count - 1, 0, size);
+        return data + first;
+    }
+
+    /* Shared memory holds things of several types. */
+    template <class Other>
+    DEVICE device_span<Other> part_as(size_t first, size_t count) const
+    {
+        return {reinterpret_cast<Other *>(data + first), count};
+    }
+
     __host__ __device__ device_span part(size_t first, size_t count) const { return {data + first, count}; }
 };
 

@@ -87,8 +87,9 @@ KERNEL(FLUX_BLOCKS) restore_atmospheres(const GRID_CONSTANT device_mesh mesh, de
 
 KERNEL(FLUX_BLOCKS) balance_large_faces(const GRID_CONSTANT device_mesh mesh, device_gravity gravity)
 {
-    for (const int mortar : GRID_STRIDE(y, mesh.mortars.count))
-        for (const int node : GRID_STRIDE(x, mesh.face_nodes)) {
+    for (const int mortar : rows_in_step(mesh.mortars.count)) {
+        run_in_row<project_phases>(row_work(mesh, {}, mortar).projecting(gravity.balance));
+        for (const int node : along_row(mortar < mesh.mortars.count ? mesh.face_nodes : 0)) {
             const int slot = mesh.mortars.first_large + mortar;
             const atmosphere fitted = gravity.atmospheres[mortar];
             const face_normal n = normal_at(mesh, slot, node);
@@ -96,9 +97,10 @@ KERNEL(FLUX_BLOCKS) balance_large_faces(const GRID_CONSTANT device_mesh mesh, de
                 state_add(load_entry(mesh, gravity.balance, slot, node), R(1),
                           atmosphere_flux(fitted, stratification(fitted, height_at(mesh, gravity, mortar, 0, node)),
                                           n.unit, n.area));
-            store_state(mesh.faces.right_fluxes, slot, mesh.face_nodes, node,
-                        state_jump(excess, load_state(mesh.faces.right_fluxes, slot, mesh.face_nodes, node)));
+            store_flux(mesh.faces.right_fluxes, slot, mesh.face_nodes, node,
+                       state_jump(excess, load_flux(mesh.faces.right_fluxes, slot, mesh.face_nodes, node)));
         }
+    }
 }
 
 class gravity_launcher
@@ -116,7 +118,7 @@ public:
         rates.bind(device, gravity_rates, 2 * mesh.nodes * sizeof(real));
         remove.bind(device, remove_atmospheres);
         restore.bind(device, restore_atmospheres);
-        balance.bind(device, balance_large_faces);
+        balance.bind(device, balance_large_faces, half_values_per_mortar(mesh.face_nodes) * sizeof(real));
     }
 
     void prolong(device_mesh mesh, constants c, const mortar_launcher &mortars) const
@@ -127,10 +129,9 @@ public:
         restore.launch_3d(mesh.face_nodes, CHILDREN, mesh.mortars.count, LAUNCH_ORDINARY, mesh, gravity);
     }
 
-    void after_mortar_flux(const device_mesh &mesh, const mortar_launcher &mortars) const
+    void after_mortar_flux(const device_mesh &mesh) const
     {
-        mortars.project_in_buffer(mesh, gravity.balance);
-        balance.launch_2d(mesh.face_nodes, mesh.mortars.count, LAUNCH_ORDINARY, mesh, gravity);
+        balance.launch_rows(VARIABLES * mesh.face_nodes, mesh.mortars.count, mesh, gravity);
     }
 
     void add_rates(const device_mesh &mesh, constants c, bool adding) const
@@ -148,7 +149,7 @@ private:
 struct gravity_launcher {
     void bind(gpu_device &, const staging &, const formula &, const mesh &, const device_mesh &) {}
     void prolong(const device_mesh &, constants, const mortar_launcher &) const {}
-    void after_mortar_flux(const device_mesh &, const mortar_launcher &) const {}
+    void after_mortar_flux(const device_mesh &) const {}
     void add_rates(const device_mesh &, constants, bool) const {}
 };
 #endif

@@ -47,7 +47,8 @@ backend_methods make_methods()
 } // namespace
 
 // NOLINTNEXTLINE(misc-definitions-in-headers): one translation unit includes this for each name.
-ashlar_status JOIN(gpu_create_, INSTANCE_ID)(const config *settings, const mesh *host, backend **result)
+ashlar_status JOIN(gpu_create_, INSTANCE_ID)(const config *settings, const mesh *host, backend *earlier,
+                                             backend **result)
 {
     static const backend_methods methods = make_methods();
     auto *instance = new (std::nothrow) gpu_instance(*settings, *host);
@@ -55,5 +56,5 @@ ashlar_status JOIN(gpu_create_, INSTANCE_ID)(const config *settings, const mesh 
         return FAIL(ASHLAR_SYSTEM_ERROR, "out of memory");
     instance->methods = &methods;
     *result = instance;
-    return instance->open();
+    return instance->open(static_cast<gpu_instance *>(earlier));
 }

@@ -10,7 +10,7 @@ class kernel
 {
 public:
     void bind(gpu_device &owner, void (*code)(Parameters...), size_t shared_bytes_per_row = 0,
-              int threads = GPU_MAX_THREADS)
+              int threads = GPU_MAX_THREADS, int most_rows = 0)
     {
         device = &owner;
         function = code;
@@ -19,6 +19,7 @@ public:
         limits.threads = std::min(attributes.maxThreadsPerBlock,
                                   owner.block_size ? owner.block_size : std::min(threads, owner.largest_block));
         limits.shared_bytes_per_row = shared_bytes_per_row;
+        limits.most_rows = most_rows;
 
         /* The configurators go above the default allowance only for a block of one row. */
         if (shared_bytes_per_row > static_cast<size_t>(attributes.maxDynamicSharedSizeBytes))
@@ -51,6 +52,13 @@ public:
     {
         if (rows > 0 && device->healthy())
             launch(configure_rows(width, rows, limits, device->limits), arguments...);
+    }
+
+    /* No more blocks than the device holds at once: for kernels that have little to do in most rows, or that reduce. */
+    void launch_resident_rows(int width, int64_t rows, Parameters... arguments) const
+    {
+        if (rows > 0 && device->healthy())
+            launch(configure_resident_rows(width, rows, limits, device->limits), arguments...);
     }
 
     void launch(const launch_shape &shape, Parameters... arguments) const

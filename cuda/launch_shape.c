@@ -22,6 +22,7 @@ struct launch_shape configure_3d(int64_t x, int64_t y, int64_t z, struct kernel_
     int64_t threads_left = kernel.threads;
     int64_t rows_left =
         kernel.shared_bytes_per_row ? (int64_t)(shared_budget / kernel.shared_bytes_per_row) : INT64_MAX;
+    rows_left = kernel.most_rows ? clamp(rows_left, kernel.most_rows) : rows_left;
     int64_t blocks_left =
         mode == LAUNCH_COOPERATIVE ? (int64_t)kernel.resident_blocks * device.multiprocessors : INT64_MAX;
 
@@ -58,4 +59,12 @@ struct launch_shape configure_rows(int width, int64_t rows, struct kernel_limits
 {
     const int64_t threads = even_share(clamp(width, INT64_MAX), clamp(kernel.threads, device.block[0]));
     return configure_2d(threads, rows, kernel, device, LAUNCH_ORDINARY);
+}
+
+struct launch_shape configure_resident_rows(int width, int64_t rows, struct kernel_limits kernel,
+                                            struct device_limits device)
+{
+    struct launch_shape shape = configure_rows(width, rows, kernel, device);
+    shape.grid[1] = (unsigned)clamp(shape.grid[1], (int64_t)kernel.resident_blocks * device.multiprocessors);
+    return shape;
 }

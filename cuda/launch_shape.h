@@ -18,6 +18,7 @@ struct kernel_limits {
     int threads;                 /* per block */
     int resident_blocks;         /* per multiprocessor, for blocks of that many threads */
     size_t shared_bytes_per_row; /* a block needs this much for each threadIdx.y and threadIdx.z */
+    int most_rows;               /* of those in a block, unless 0 */
 };
 
 /* A cooperative launch may synchronise its grid, so all its blocks must be resident at once. */
@@ -38,3 +39,7 @@ struct launch_shape configure_3d(int64_t x, int64_t y, int64_t z, struct kernel_
 
 /* A 2D launch in which each row lies within one block, so that its threads can share memory. */
 struct launch_shape configure_rows(int width, int64_t rows, struct kernel_limits kernel, struct device_limits device);
+
+/* The same, with no more blocks than are resident at once. */
+struct launch_shape configure_resident_rows(int width, int64_t rows, struct kernel_limits kernel,
+                                            struct device_limits device);

@@ -27,27 +27,42 @@ struct layer {
     reals nodal, traces;
 };
 
+/* Degree 3 has kernels of its own, which take their operators from the launch's parameters at no cost. */
+enum { CUBIC = 4 };
+
+struct cubic_operators {
+    real weak[CUBIC][CUBIC], split[CUBIC][CUBIC], to_modes[CUBIC][CUBIC];
+};
+
 struct device_operators {
+    cubic_operators cubic;
     reals weak, split, to_half, from_half;
     reals weights, node_weights, inverse_weights, to_modes, to_subcells, subcell_edges;
     real lift; /* 1/w at a face */
 };
 
-/* Some faces that do not conform: one boundary section's, or the small faces of one child. */
+/* One boundary section's faces. */
 struct face_group {
     range slots;
-    bool on_mortars;
     boundary_rule rule;
 };
 
+/* One state for each node of the slots from `first` on. */
+struct face_values {
+    reals values;
+    int first;
+};
+
 struct device_faces {
-    device_span<face_group> groups; /* the boundaries come first */
-    int on_boundaries, in_groups;
+    device_span<face_group> groups;
+    int on_boundaries;
     device_span<face> list;
     device_span<struct link> links;
     device_span<int32_t> trace_nodes;
-    reals normals;                   /* [slot][DIMENSION + 1][1 or face node] */
-    reals left_fluxes, right_fluxes; /* the same memory, for conservative equations */
+    reals normals; /* [slot][DIMENSION + 1][1 or face node] */
+
+    /* The same memory, for conservative equations. The element kernel evaluates the slots before their first. */
+    face_values left_fluxes, right_fluxes;
     int first_buffered, buffer_shift;
     int flux;
 };
@@ -61,13 +76,19 @@ struct device_mortars {
 struct device_shocks {
     device_span<element_values> values, halo_values;
     device_span<int32_t> first_adjacent, adjacent;
-    device_span<int> mode_groups;                       /* empty unless the roughness is needed */
     device_span<int> flagged_mortars, flagged_elements; /* for their limiters; empty without them */
-    device_span<int> blending,
-        blending_counts; /* the elements whose alpha is above 0; stages count in the two places in turn */
+    device_span<int> extreme_nodes;                     /* [element][lowest, highest], with gravity */
+    bool needs_roughness;
     reals alphas, subcells;
     reals additions; /* [mass, energy][element] */
     floors limits;
+};
+
+/* Empty without viscosity. For faces that do not conform, face_terms[j] holds the face's values times component j of
+ * its normal. Once the gradients are known, face_terms[0] holds their viscous fluxes. */
+struct device_viscosity {
+    layer stresses[STRESS_LAYERS];
+    reals face_terms[DIMENSION]; /* shaped like the trace buffer */
 };
 
 struct device_mesh {
@@ -76,8 +97,8 @@ struct device_mesh {
     bool cartesian;
 
     reals state, increment, traces;
-    reals source;    /* the rates from formulas, gravity and viscosity; empty if there are none */
-    reals saved;     /* the state at the start of the step */
+    reals source;    /* the rates that the element kernel does not find itself; empty if there are none */
+    reals next;      /* takes the state after a stage; it may be the same memory */
     reals potential; /* [element][node], with gravity */
     device_span<int> failures;
     device_span<real_bits> findings;
@@ -88,6 +109,7 @@ struct device_mesh {
     device_faces faces;
     device_mortars mortars;
     device_shocks shocks;
+    device_viscosity viscosity;
 };
 
 DEVICE size_t value_index(int item, int nodes, int variable, int node)
@@ -128,6 +150,16 @@ DEVICE void store_entry(const device_mesh &mesh, reals buffer, int slot, int nod
     store_state(buffer, slot + mesh.faces.buffer_shift, mesh.face_nodes, node, u);
 }
 
+DEVICE struct state load_flux(const face_values &from, int slot, int nodes, int node)
+{
+    return load_state(from.values, slot - from.first, nodes, node);
+}
+
+DEVICE void store_flux(const face_values &to, int slot, int nodes, int node, struct state u)
+{
+    store_state(to.values, slot - to.first, nodes, node, u);
+}
+
 DEVICE int small_slot(const device_mesh &mesh, int mortar, int child)
 {
     return mesh.mortars.first_small + child * mesh.mortars.small_stride + mortar;
@@ -153,6 +185,20 @@ DEVICE struct state load_trace(const device_mesh &mesh, trace from, int node)
 {
     return load_trace(mesh, {mesh.state, mesh.traces}, from, node);
 }
+
+#if HAS_VISCOSITY
+DEVICE viscous_flux stresses_at(const device_mesh &mesh, int element, int nodes, int node)
+{
+    const layer *layers = mesh.viscosity.stresses;
+    return {{load_state(layers[0].nodal, element, nodes, node), load_state(layers[1].nodal, element, nodes, node)}};
+}
+
+DEVICE viscous_flux stress_trace(const device_mesh &mesh, trace from, int node)
+{
+    const layer *layers = mesh.viscosity.stresses;
+    return {{load_trace(mesh, layers[0], from, node), load_trace(mesh, layers[1], from, node)}};
+}
+#endif
 
 DEVICE struct vector metric_at(const device_mesh &mesh, int nodes, int element, int direction, int node)
 {
@@ -223,3 +269,46 @@ DEVICE void note_failure(const device_mesh &mesh, int element, int stage)
 {
     atomicCAS(&mesh.failures[element], 0, stage);
 }
+
+/* The nodes of an element. With POINTS 0 their number is a run-time value. */
+template <int POINTS>
+struct element_grid {
+    const device_mesh &mesh;
+    int element;
+
+    DEVICE int points() const { return POINTS ? POINTS : mesh.points; }
+    DEVICE int face_nodes() const { return DIMENSION == 2 ? points() : points() * points(); }
+    DEVICE int nodes() const { return face_nodes() * points(); }
+    DEVICE int stride(int direction) const
+    {
+        return direction == 0 ? 1 : direction == 1 ? points() : points() * points();
+    }
+
+    /* A line has the number of the face nodes at its ends. */
+    DEVICE int line_start(int direction, int line) const
+    {
+        const int step = stride(direction);
+        return line + (points() - 1) * (POINTS == CUBIC ? line & -step : line - line % step);
+    }
+
+    DEVICE int line_through(int direction, int node) const
+    {
+        const int step = stride(direction);
+        return node % step + node / (step * points()) * step;
+    }
+
+    /* The node of a slot at which a line ends. */
+    DEVICE int in_slot(struct link to, int line) const
+    {
+        return mesh.faces.trace_nodes[trace_table(BUFFERED, to.orientation, face_nodes()) + line];
+    }
+
+    /* 1/w, with the sign that turns a slot's flux outward. */
+    DEVICE real lift(struct link to) const { return to.is_right ? -mesh.operators.lift : mesh.operators.lift; }
+
+    DEVICE struct state stored_flux(struct link to, int line) const
+    {
+        const face_values &fluxes = FLUX_SIDES > 1 && to.is_right ? mesh.faces.right_fluxes : mesh.faces.left_fluxes;
+        return load_flux(fluxes, to.slot, face_nodes(), in_slot(to, line));
+    }
+};

@@ -101,15 +101,27 @@ static __host__ __device__ inline int half_values_per_mortar(int face_nodes)
     return DIMENSION == 2 ? 0 : 2 * VARIABLES * face_nodes;
 }
 
+DEVICE mortar_work row_work(const device_mesh &mesh, constants c, int mortar)
+{
+    return {mesh, c, shared_row<real>(half_values_per_mortar(mesh.face_nodes)), mortar};
+}
+
+/* Some phases of one row's mortar, whose results the whole row may then read. */
+template <class Phases>
+DEVICE void run_in_row(const mortar_work &work)
+{
+    run_phases<sweep_row>(work, Phases{});
+    __syncthreads();
+}
+
 template <class Phases>
 KERNEL((std::is_same_v<Phases, flux_phases> ? FLUX_BLOCKS : COPY_BLOCKS))
 mortars_in_blocks(const GRID_CONSTANT device_mesh mesh, constants c, reals /* halves */)
 {
     for (const int mortar : rows_in_step(mesh.mortars.count)) {
-        const mortar_work work = {mesh, c, shared_row<real>(half_values_per_mortar(mesh.face_nodes)), mortar};
+        const mortar_work work = row_work(mesh, c, mortar);
         if constexpr (std::is_same_v<Phases, flux_phases>)
             run_limiter<sweep_row>(work);
-        run_phases<sweep_row>(work, Phases{});
-        __syncthreads();
+        run_in_row<Phases>(work);
     }
 }

@@ -32,17 +32,14 @@ private:
 class mortar_launcher
 {
 public:
-    /* Returns the variant that will run. Gravity and viscosity, which project buffers, also need the prolongation
-     * alone. */
-    mortar_variant bind(gpu_device &device, const device_mesh &mesh, mortar_variant wanted, bool projects_buffers)
+    /* Returns the variant that will run. Gravity needs the prolongation alone. */
+    mortar_variant bind(gpu_device &device, const device_mesh &mesh, mortar_variant wanted, bool has_gravity)
     {
         variant = wanted != MORTARS_BLOCK && !device.launches_cooperatively ? MORTARS_SPLIT : wanted;
-        variant = variant == MORTARS_FUSED && projects_buffers ? MORTARS_COOPERATIVE : variant;
+        variant = variant == MORTARS_FUSED && has_gravity ? MORTARS_COOPERATIVE : variant;
         const size_t half_values = half_values_per_mortar(mesh.face_nodes);
-        if (variant != MORTARS_BLOCK || projects_buffers)
+        if (variant != MORTARS_BLOCK)
             halves = device.allocate<real>(half_values * mesh.mortars.count);
-        if (projects_buffers)
-            projection.bind(device);
 
         if (variant == MORTARS_COOPERATIVE) {
             prolong.bind(device, prolong2mortars);
@@ -87,15 +84,6 @@ public:
             split_flux.launch(mesh, c, halves);
     }
 
-    /* From the small faces' entries of something that is shaped like the trace buffer to the large face's. */
-    void project_in_buffer(device_mesh mesh, reals buffer) const
-    {
-        mesh.faces.right_fluxes = buffer;
-        mesh.mortars.first_small += mesh.faces.buffer_shift;
-        mesh.mortars.first_large += mesh.faces.buffer_shift;
-        projection.launch(mesh, {}, halves);
-    }
-
 private:
     mortar_variant variant = MORTARS_SPLIT;
     reals halves;
@@ -103,5 +91,4 @@ private:
     split_kernels<prolong_phases> split_prolong;
     split_kernels<limit_phases> split_limit;
     split_kernels<flux_phases> split_flux;
-    split_kernels<project_phases> projection;
 };

@@ -13,6 +13,24 @@ struct mortar_work {
     reals halves; /* [mortar - first_mortar][half][variable][node] */
     int first_mortar;
 
+    /* What is interpolated, and what is projected. */
+    layer data = {mesh.state, mesh.traces};
+    bool large_is_buffered = mesh.mortars.large_is_buffered;
+    face_values fluxes = mesh.faces.right_fluxes;
+
+    /* The same work on something that is shaped like the trace buffer. */
+    DEVICE mortar_work projecting(reals buffer) const
+    {
+        mortar_work work = *this;
+        work.fluxes = {buffer, -mesh.faces.buffer_shift};
+        return work;
+    }
+
+    DEVICE real &flux(int slot, int variable, int node) const
+    {
+        return fluxes.values[value_index(slot - fluxes.first, mesh.face_nodes, variable, node)];
+    }
+
     DEVICE real &half_value(int mortar, int half, int variable, int node) const
     {
         return halves[value_index(2 * (mortar - first_mortar) + half, mesh.face_nodes, variable, node)];
@@ -20,13 +38,13 @@ struct mortar_work {
 
     DEVICE real &outer_state(int mortar, int child, int variable, int node) const
     {
-        return mesh.traces[value_index(small_slot(mesh, mortar, child) + mesh.faces.buffer_shift, mesh.face_nodes,
+        return data.traces[value_index(small_slot(mesh, mortar, child) + mesh.faces.buffer_shift, mesh.face_nodes,
                                        variable, node)];
     }
 
     DEVICE real small_flux(int mortar, int child, int variable, int node) const
     {
-        return mesh.faces.right_fluxes[value_index(small_slot(mesh, mortar, child), mesh.face_nodes, variable, node)];
+        return flux(small_slot(mesh, mortar, child), variable, node);
     }
 
     /* A half's operator, applied along a direction of the face, at one node. value(node) gives its input. */
@@ -51,14 +69,13 @@ struct interpolate_first {
     {
         const device_mesh &mesh = work.mesh;
         const int slot = mesh.mortars.first_large + mortar;
-        const trace large = mesh.mortars.large_is_buffered ? trace{slot + mesh.faces.buffer_shift, BUFFERED, 0}
-                                                           : mesh.faces.list[slot].left;
+        const trace large =
+            work.large_is_buffered ? trace{slot + mesh.faces.buffer_shift, BUFFERED, 0} : mesh.faces.list[slot].left;
         for (int half = 0; half < 2; half++)
             (DIMENSION == 2 ? work.outer_state(mortar, half, variable, node)
                             : work.half_value(mortar, half, variable, node)) =
-                work.apply(mesh.operators.to_half, half, 0, node, [&](int at) {
-                    return trace_value(mesh, {mesh.state, mesh.traces}, large, variable, at);
-                });
+                work.apply(mesh.operators.to_half, half, 0, node,
+                           [&](int at) { return trace_value(mesh, work.data, large, variable, at); });
     }
 };
 
@@ -102,9 +119,9 @@ struct limit_flagged {
             return;
         mesh.shocks.flagged_mortars[mortar] = 0;
         const trace large = mesh.faces.list[mesh.mortars.first_large + mortar].left;
-        struct state mean_state;
-        for (int v = 0; v < VARIABLES; v++)
-            mean_state.at[v] = values_at(mesh, large.face == BUFFERED ? ~large.index : large.index).mean[v];
+        struct state mean_state = large.face == BUFFERED ? zero_state() : mean_of_element(mesh, large.index);
+        for (int v = 0; large.face == BUFFERED && v < VARIABLES; v++)
+            mean_state.at[v] = mesh.shocks.halo_values[large.index].mean[v];
         const int nodes = mesh.face_nodes;
         const size_t stride = value_index(mesh.mortars.small_stride, nodes, 0, 0);
         const size_t start = value_index(small_slot(mesh, mortar, 0) + mesh.faces.buffer_shift, nodes, 0, 0);
@@ -151,8 +168,7 @@ struct project_first {
                 return DIMENSION == 2 ? work.small_flux(mortar, half, variable, at)
                                       : work.half_value(mortar, half, variable, at);
             });
-        mesh.faces.right_fluxes[value_index(mesh.mortars.first_large + mortar, mesh.face_nodes, variable, node)] =
-            R(CHILDREN) * sum;
+        work.flux(mesh.mortars.first_large + mortar, variable, node) = R(CHILDREN) * sum;
     }
 };
 

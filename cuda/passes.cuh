@@ -7,8 +7,17 @@
 #include "cuda/shock_launcher.cuh"
 #include "cuda/viscous_launcher.cuh"
 
-#include "cuda/element_kernel.cuh"
+#include "cuda/element_launcher.cuh"
 #include "cuda/survey_launcher.cuh"
+
+/* For a formula that uses the state. */
+KERNEL(FLUX_BLOCKS) write_primitives(const GRID_CONSTANT device_mesh mesh, constants c, reals values)
+{
+    for (const int element : GRID_STRIDE(y, mesh.elements))
+        for (const int node : GRID_STRIDE(x, mesh.nodes))
+            store_state(values, element, mesh.nodes, node,
+                        primitives_of(point_of(c, load_state(mesh.state, element, mesh.nodes, node))));
+}
 
 class gpu_instance : public backend
 {
@@ -18,22 +27,26 @@ public:
     {
     }
 
-    ashlar_status open()
+    ashlar_status open(gpu_instance *earlier)
     {
-        TRY(device.open());
+        TRY(device.open(earlier ? &earlier->device : nullptr));
+        if (earlier)
+            earlier->keep_only_fields();
         TRY(check_limits());
         device.block_size = settings.cuda.block_size;
         device.stages_halos = settings.cuda.halos == HALOS_STAGED;
         stager.open(device);
+        device.space->grows = settings.adapt.enabled;
         on_device = upload_mesh(device, stager, settings, host);
-        fields[FIELD_STATE] = on_device.state;
         fields[FIELD_INCREMENT] = on_device.increment;
         widths[FIELD_STATE] = widths[FIELD_INCREMENT] = VARIABLES;
         TRY(upload_formulas());
         allocate_halo();
         indicators = device.allocate<real>(host.elements);
+        digests = device.allocate<real>(static_cast<size_t>(host.elements) * DIGESTS);
         bind_kernels();
-        return device.synchronise();
+        device.space->trim();
+        return device.status();
     }
 
     ashlar_status add_field(int field, int width)
@@ -46,29 +59,28 @@ public:
 
     ashlar_status write(int field, range elements, const double *values)
     {
-        const size_t size = host.nodes;
         if (field == FIELD_STATE)
             shocks.state_changed();
-        stager.upload(part_of(fields[field], widths[field], elements), size,
-                      [&](int32_t i, double *to) { std::copy_n(&values[i * size], size, to); });
+        stager.write(part_of(field_values(field), widths[field], elements), values);
         return device.status();
     }
 
     ashlar_status read(int field, range elements, double *values)
     {
-        return stager.download(values, part_of(fields[field], widths[field], elements));
+        return stager.download(values, part_of(field_values(field), widths[field], elements));
     }
 
     ashlar_status read_boundary_fluxes(range slots, double *values)
     {
         const size_t size = trace_size();
-        TRY(stager.download(values, on_device.faces.left_fluxes.part(slots.first * size, slots.count * size)));
+        const face_values &fluxes = on_device.faces.left_fluxes;
+        TRY(stager.download(values, fluxes.values.part((slots.first - fluxes.first) * size, slots.count * size)));
         if (!settings.equations->viscous)
             return ASHLAR_OK;
-        return stager.download(
-            values,
-            viscosity.face_fluxes().part((slots.first + on_device.faces.buffer_shift) * size, slots.count * size),
-            [](double inviscid, double viscous) { return inviscid - viscous; });
+        return stager.download(values,
+                               on_device.viscosity.face_terms[0].part(
+                                   (slots.first + on_device.faces.buffer_shift) * size, slots.count * size),
+                               [](double inviscid, double viscous) { return inviscid - viscous; });
     }
 
     void run_pass(enum pass pass, const struct stage *now)
@@ -93,7 +105,7 @@ public:
     {
         halo.take_received();
         shocks.take_halo();
-        viscosity.set_stresses(on_device, constants_of(&now->parameters), mortars);
+        viscosity.set_stresses(on_device, constants_of(&now->parameters));
         hand_over_halo();
     }
 
@@ -127,7 +139,7 @@ public:
     {
         mortars.launch_flux(on_device, constants_of(&now->parameters));
         if (settings.potential.outputs)
-            gravity.after_mortar_flux(on_device, mortars);
+            gravity.after_mortar_flux(on_device);
     }
 
     void update(const struct stage *now)
@@ -140,8 +152,10 @@ public:
         if (settings.potential.outputs)
             gravity.add_rates(on_device, c, settings.source.outputs);
         if (settings.equations->viscous)
-            viscosity.add_rates(on_device, c, mortars, settings.source.outputs || settings.potential.outputs);
-        elements.launch_rows(host.nodes, host.elements, on_device, c, {now->number, weights_of(now)});
+            viscosity.set_face_fluxes(on_device, c);
+        if (has_viscous_source())
+            viscosity.add_rates(on_device, settings.source.outputs || settings.potential.outputs);
+        elements.launch(on_device, c, now);
         if (now->advance != 0)
             shocks.after_update(on_device, c, now->lasting);
     }
@@ -159,10 +173,6 @@ public:
 
     ashlar_status read_digests(const struct stage *now, double *result)
     {
-        if (digests.size == 0) {
-            digests = device.allocate<real>(static_cast<size_t>(host.elements) * DIGESTS);
-            digester.bind(device, digest_elements, sizeof(real) * DIGESTS * DIGEST_WIDTH);
-        }
         digester.launch_rows(DIGEST_WIDTH, host.elements, on_device, constants_of(&now->parameters), digests);
         return stager.download(result, digests);
     }
@@ -176,15 +186,23 @@ public:
             std::transform(first, first + jacobians, to, [&](double jacobian) { return jacobian / *first; });
         };
         remapped = device.allocate<real>(static_cast<size_t>(plan->element_count) * VARIABLES * host.nodes);
+        const move *next = plan->moves;
+        const move *end = next + plan->move_count;
+        const auto next_family = [&](size_t) {
+            next = std::find_if(next, end, [](move one) { return one.kind != MOVE_KEEP; });
+            return *next++;
+        };
         const remap_task task = {
-            device.copy_of(plan->moves, plan->move_count),
+            stager.copy_of(plan->moves, plan->move_count),
+            stager.list_of<move>(plan->family_count, next_family),
             stager.create<real>(plan->jacobians ? plan->family_count : 0, jacobians, in_ratio),
             remapped,
             settings.limiter.enabled,
         };
         keeper.launch_2d(host.nodes, plan->move_count, LAUNCH_ORDINARY, on_device, task);
-        transferrer.launch_1d(plan->move_count, LAUNCH_ORDINARY, on_device, constants_of(&settings.parameters), task);
-        return device.synchronise();
+        transferrer.launch_rows(FAMILY_SIZE * VARIABLES, plan->family_count, on_device,
+                                constants_of(&settings.parameters), task);
+        return device.status();
     }
 
     ashlar_status read_remapped(range some, double *result)
@@ -196,21 +214,24 @@ public:
     {
         device.start_copy(part_of(on_device.state, VARIABLES, {first, some.count}),
                           part_of(static_cast<gpu_instance *>(old)->remapped, VARIABLES, some));
-        return device.synchronise();
+        return device.status();
     }
 
     ashlar_status survey_state(const struct stage *now, survey *result)
     {
         if (chooses_steps(&settings))
             refresh_given_states(now->time);
-        shocks.refresh(on_device, constants_of(&now->parameters));
         surveyor.launch(on_device, now, source);
+        shocks.was_measured();
         return surveyor.fetch(on_device, stager, result);
     }
 
     void undo_step(bool convex)
     {
-        device.start_copy(on_device.state, convex ? on_device.increment : on_device.saved);
+        if (convex)
+            device.start_copy(on_device.state, on_device.increment);
+        else
+            elements.restore_saved(on_device);
         device.clear(on_device.failures);
         shocks.state_changed();
     }
@@ -223,9 +244,19 @@ public:
 
 private:
     size_t trace_size() const { return static_cast<size_t>(VARIABLES) * host.face_nodes; }
-    size_t element_shared_bytes() const { return host.nodes * sizeof(shared_point); }
+    reals field_values(int field) const { return field == FIELD_STATE ? on_device.state : fields[field]; }
+    bool has_viscous_source() const { return settings.equations->viscous && element_kernel == ELEMENTS_NODES; }
+    bool adds_rates() const { return settings.potential.outputs || has_viscous_source(); }
 
-    bool adds_rates() const { return settings.potential.outputs || settings.equations->viscous; }
+    /* The next backend takes the rest of the memory. */
+    void keep_only_fields() const
+    {
+        device.space->give_back(&device);
+        device.space->pass_on(remapped.data, &device);
+        for (int field = 0; field < MOST_FIELDS; field++)
+            if (field != FIELD_INCREMENT)
+                device.space->pass_on(field_values(field).data, &device);
+    }
 
     void hand_over_halo()
     {
@@ -249,7 +280,7 @@ private:
             return BAD_INPUT(settings.cuda.halos_origin,
                              "this MPI library says that it is not CUDA-aware; use 'halos = staged'");
         const size_t shared_bytes =
-            std::max(element_shared_bytes(),
+            std::max(element_launcher::shared_bytes(settings, host.nodes),
                      settings.equations->viscous ? host.nodes * viscous_launcher::SHARED_BYTES_PER_NODE : 0);
         if (shared_bytes > device.limits.shared_bytes)
             return BAD_INPUT(settings.path,
@@ -261,20 +292,20 @@ private:
 
     ashlar_status upload_formulas()
     {
-        source = element_task(device, stager, settings.source, host, on_device.source);
-        adapt_variable = element_task(device, stager, settings.adapt.variable, host, on_device.increment);
+        source = element_task(stager, settings.source, host, on_device.source);
+        adapt_variable = element_task(stager, settings.adapt.variable, host, on_device.increment);
         boundary_tasks.reset(new (std::nothrow) formula_task<real>[settings.mesh.boundary_count]);
         if (!boundary_tasks)
             return FAIL(ASHLAR_SYSTEM_ERROR, "out of memory");
         for (int section = 0; section < settings.mesh.boundary_count; section++)
-            boundary_tasks[section] = boundary_task(device, stager, settings, section, host, on_device);
+            boundary_tasks[section] = boundary_task(stager, settings, section, host, on_device);
         return ASHLAR_OK;
     }
 
     void allocate_halo()
     {
-        sent_traces = device.copy_of(host.faces.sent, host.faces.sent_count);
-        traces = halo.open(device, host, sent_traces, {on_device.state, on_device.traces});
+        sent_traces = stager.copy_of(host.faces.sent, host.faces.sent_count);
+        traces = halo.open(device, host, sent_traces, on_device.traces);
         if (settings.equations->viscous)
             viscosity.bind(device, host, on_device, sent_traces, backend::stresses);
         values = shocks.bind(device, settings, on_device, sent_traces);
@@ -289,19 +320,21 @@ private:
         to_primitives.bind(device, write_primitives);
         indicator.bind(device, indicate);
         keeper.bind(device, keep_elements);
-        transferrer.bind(device, transfer_families);
+        transferrer.bind(device, transfer_families, 0, GPU_MAX_THREADS, 1);
+        digester.bind(device, digest_elements, sizeof(real) * DIGESTS * DIGEST_WIDTH);
         bind_formula_kernel(device, formulas);
 
-        mortar_kernels = mortars.bind(device, on_device, settings.cuda.mortar_kernels, adds_rates());
-        elements.bind(device, element_kernel_for(on_device, settings.volume_flux), element_shared_bytes(),
-                      !on_device.cartesian && IS_CROWDED<false> ? CROWDED_THREADS : GPU_MAX_THREADS);
+        mortar_kernels = mortars.bind(device, on_device, settings.cuda.mortar_kernels, settings.potential.outputs);
+        element_kernel = element_kernel_of(&settings);
+        elements.bind(device, settings, on_device);
         surveyor.bind(device, stager, settings, host);
     }
 
     void launch_interfaces(const struct stage *now, range slots) const
     {
-        faces.launch_2d(host.face_nodes, slots.count, LAUNCH_ORDINARY, on_device, constants_of(&now->parameters),
-                        slots);
+        if (element_kernel != ELEMENTS_WHOLE)
+            faces.launch_2d(host.face_nodes, slots.count, LAUNCH_ORDINARY, on_device, constants_of(&now->parameters),
+                            slots);
     }
 
     /* A step starts at the time of the last survey. */
@@ -316,7 +349,7 @@ private:
     void evaluate(formula_task<real> task, double time) const
     {
         task.time = time;
-        formulas.launch_1d(task.items * task.nodes, LAUNCH_ORDINARY, task);
+        formulas.launch_1d(task.threads(), LAUNCH_ORDINARY, task);
     }
 
     void evaluate_in_elements(const formula_task<real> &task, const struct stage *now) const
@@ -352,6 +385,6 @@ private:
     viscous_launcher viscosity;
     kernel<formula_task<real>> formulas;
     mortar_launcher mortars;
-    kernel<device_mesh, constants, device_stage> elements;
+    element_launcher elements;
     survey_launcher surveyor;
 };

@@ -1,9 +1,10 @@
-/* The kernels that only runs with shocks launch: the limiters, the roughness, and the subcells' finite volumes. Where a
- * limiter has to act, which is rare, one thread does it with the code that the CPU uses.
+/* The kernels that only runs with shocks launch: the limiter and the subcells' finite volumes. Where the limiter has to
+ * act, which is rare, one thread does it with the code that the CPU uses.
  *     volume term_i = (1 - alpha) DG_i + alpha (F*_(i + 1/2) - F*_(i - 1/2)) / w_i */
 #pragma once
 
 #include "cuda/face_kernels.cuh"
+#include "cuda/roughness.cuh"
 
 /* `index` is as in faces.adjacent. */
 DEVICE const element_values &values_at(const device_mesh &mesh, int index)
@@ -38,10 +39,10 @@ DEVICE struct state mean_of_element(const device_mesh &mesh, int element)
     return mean_over_element(mesh, element, nodes_of_element(mesh, element));
 }
 
-DEVICE void limit_and_tally(const device_mesh &mesh, constants c, int element, real lasting)
+DEVICE void limit_and_tally(const device_mesh &mesh, constants c, int element, node_set states, real lasting)
 {
     const additions added =
-        limit_element(c, mesh.shocks.limits, true, mean_of_element(mesh, element), nodes_of_element(mesh, element));
+        limit_element(c, mesh.shocks.limits, true, mean_over_element(mesh, element, states), states);
     atomicAdd(&mesh.findings[FOUND_ACTIONS], real_bits{added.acted});
     if (added.mass == R(0) && added.energy == R(0) && !added.overdrawn)
         return;
@@ -53,107 +54,91 @@ DEVICE void limit_and_tally(const device_mesh &mesh, constants c, int element, r
     atomicMax(&mesh.findings[FOUND_ADDITIONS], static_cast<real_bits>(added.overdrawn ? OVERDRAWN : ADDED));
 }
 
+/* For blocks of one row, with a mark in shared memory for each thread. Each thread asks is_chosen(element) of one
+ * element, and then all call work(element) for those. Chosen elements come in clusters, so blocks take them in turns.
+ */
+template <class Choose, class Work>
+DEVICE void for_chosen_elements(const device_mesh &mesh, reals marks, Choose is_chosen, Work work)
+{
+    const int blocks = static_cast<int>(gridDim.y);
+    const int threads = static_cast<int>(blockDim.x);
+    for (int first = static_cast<int>(blockIdx.y); first < mesh.elements; first += blocks * threads) {
+        const int own = first + static_cast<int>(threadIdx.x) * blocks;
+        marks[threadIdx.x] = own < mesh.elements && is_chosen(own) ? R(1) : R(0);
+        __syncthreads();
+        for (int i = 0, element = first; i < threads && element < mesh.elements; i++, element += blocks)
+            if (marks[i] > R(0))
+                work(element);
+        __syncthreads();
+    }
+}
+
+/* Shared memory holds the marks, the shock variable and the state. */
+constexpr int LIMITER_SHARED_PER_NODE = 2 + VARIABLES;
+
 KERNEL(1) limit_elements(const GRID_CONSTANT device_mesh mesh, constants c, real lasting)
 {
-    for (const int element : GRID_STRIDE(x, mesh.elements))
-        if (mesh.shocks.flagged_elements[element]) {
+    const int nodes = mesh.nodes;
+    const reals shared = shared_row<real>(LIMITER_SHARED_PER_NODE * nodes);
+    const reals values = shared.part(nodes, nodes);
+    const reals states = shared.part(2 * nodes, VARIABLES * nodes);
+    const auto is_flagged = [&](int element) {
+        const bool flagged = mesh.shocks.flagged_elements[element];
+        if (flagged)
             mesh.shocks.flagged_elements[element] = 0;
-            limit_and_tally(mesh, c, element, lasting);
-        }
-}
-
-/* Only mortars read the mean, so most elements go without. */
-KERNEL(1) average_large_elements(const GRID_CONSTANT device_mesh mesh)
-{
-    for (const int element : GRID_STRIDE(x, mesh.elements))
-        if (any_large_face(mesh.faces.links.run(element * FACES, FACES), FACES, mesh.mortars.first_large)) {
-            const struct state mean_state = mean_of_element(mesh, element);
-            for (int v = 0; v < VARIABLES; v++)
-                mesh.shocks.values[element].mean[v] = mean_state.at[v];
-        }
-}
-
-/* Each thread sums a line of modes into sums[group][line]. */
-DEVICE void add_up_lines(const device_mesh &mesh, int lines, reals modes, reals sums)
-{
-    for (const int line : along_row(lines)) {
-        real energies[MODE_GROUPS] = {};
-        for (int mode = line; mode < mesh.nodes; mode += lines) {
-            UNROLL
-            for (int group = 0; group < MODE_GROUPS; group++)
-                energies[group] += mesh.shocks.mode_groups[mode] == group ? square(modes[mode]) : R(0);
-        }
-        for (int group = 0; group < MODE_GROUPS; group++)
-            sums[group * lines + line] = energies[group];
-    }
-}
-
-/* A row's shared memory holds the element's shock variable twice, and each direction goes from one copy to the other.
- */
-KERNEL(COPY_BLOCKS) measure_elements(const GRID_CONSTANT device_mesh mesh, constants c)
-{
-    const reals shared = shared_row<real>(2 * mesh.nodes);
-    for (const int element : rows_in_step(mesh.elements)) {
-        const int nodes = element < mesh.elements ? mesh.nodes : 0;
+        return flagged;
+    };
+    for_chosen_elements(mesh, shared, is_flagged, [&](int element) {
         for (const int node : along_row(nodes))
-            shared[node] = shock_variable(c, load_state(mesh.state, element, nodes, node));
+            store_state(states, 0, nodes, node, load_state(mesh.state, element, nodes, node));
         __syncthreads();
-#if HAS_GRAVITY
-        if (mesh.potential.size) {
-            if (nodes > 0 && threadIdx.x == 0)
-                remove_stratification(c, load_state(mesh.state, element, nodes, 0), nodes,
-                                      mesh.potential.run(static_cast<size_t>(element) * nodes, nodes),
-                                      shared.run(0, nodes));
-            __syncthreads();
-        }
-#endif
-        for (int k = 0, stride = 1; k < DIMENSION; k++, stride *= mesh.points) {
-            for (const int node : along_row(nodes)) {
-                const int i = node / stride % mesh.points;
-                real sum = R(0);
-                for (int j = 0; j < mesh.points; j++)
-                    sum +=
-                        mesh.operators.to_modes[i * mesh.points + j] * shared[k % 2 * nodes + node + (j - i) * stride];
-                shared[(k + 1) % 2 * nodes + node] = sum;
-            }
-            __syncthreads();
-        }
-        const int lines = nodes > 0 ? mesh.face_nodes : 0;
-        const reals sums = shared.part((DIMENSION + 1) % 2 * nodes, nodes);
-        add_up_lines(mesh, lines, shared.part(DIMENSION % 2 * nodes, nodes), sums);
+        if (threadIdx.x == 0)
+            limit_and_tally(mesh, c, element, {states.run(0, states.size), 1, nodes, 0, 1, nodes}, lasting);
         __syncthreads();
-        if (nodes > 0 && threadIdx.x == 0) {
-            real energies[MODE_GROUPS] = {};
-            for (int line = 0; line < lines; line++)
-                for (int group = 0; group < MODE_GROUPS; group++)
-                    energies[group] += sums[group * lines + line];
-            for (int watched = 0; watched < WATCHES; watched++)
-                mesh.shocks.values[element].roughness[watched] = roughness_of(energies, watched);
+        for (const int node : along_row(nodes)) {
+            const struct state u = load_state(states, 0, nodes, node);
+            store_state(mesh.state, element, nodes, node, u);
+            values[node] = shock_variable(c, u);
         }
+        if (mesh.shocks.alphas.size)
+            roughness_work<0>{{mesh, element}, values}.measure(c, mesh.state);
+    });
+}
+
+/* For a state that no stage or survey has seen. */
+KERNEL(FLUX_BLOCKS) measure_elements(const GRID_CONSTANT device_mesh mesh, constants c)
+{
+    const reals values = shared_row<real>(mesh.nodes);
+    for (const int element : rows_in_step(mesh.elements)) {
+        for (const int node : along_row(element < mesh.elements ? mesh.nodes : 0))
+            values[node] = shock_variable(c, load_state(mesh.state, element, mesh.nodes, node));
+        roughness_work<0>{{mesh, element}, values}.measure(c, mesh.state);
         __syncthreads();
     }
 }
 
-KERNEL(COPY_BLOCKS)
-pack_values(const GRID_CONSTANT device_mesh mesh, device_span<trace> sent, device_span<element_values> packed)
+/* Only the limiter of a mortar reads a mean: that of its large element. */
+KERNEL(1) pack_values(const GRID_CONSTANT device_mesh mesh, device_span<trace> sent, device_span<element_values> packed)
 {
-    for (const int i : GRID_STRIDE(x, static_cast<int>(sent.size)))
-        packed[i] = mesh.shocks.values[sent[i].index];
+    for (const int i : GRID_STRIDE(x, static_cast<int>(sent.size))) {
+        const trace from = sent[i];
+        const bool is_large = mesh.faces.links[from.index * FACES + from.face].slot >= mesh.mortars.first_large;
+        const struct state mean_state = is_large ? mean_of_element(mesh, from.index) : zero_state();
+        packed[i] = mesh.shocks.values[from.index];
+        for (int v = 0; v < VARIABLES; v++)
+            packed[i].mean[v] = mean_state.at[v];
+    }
 }
 
-KERNEL(COPY_BLOCKS) set_alphas(const GRID_CONSTANT device_mesh mesh, blend_rule rule, int watched, int turn)
+DEVICE bool set_alpha(const device_mesh &mesh, blend_rule rule, int watched, int element)
 {
-    for (const int element : GRID_STRIDE(x, mesh.elements)) {
-        real roughest = R(0);
-        for (int i = mesh.shocks.first_adjacent[element]; i < mesh.shocks.first_adjacent[element + 1]; i++)
-            roughest = real_max(roughest, values_at(mesh, mesh.shocks.adjacent[i]).roughness[watched]);
-        const real alpha = mesh.shocks.alphas[element] =
-            alpha_of(rule, mesh.shocks.values[element].roughness[watched], roughest);
-        if (alpha > R(0))
-            mesh.shocks.blending[atomicAdd(&mesh.shocks.blending_counts[turn], 1)] = element;
-        if (element == 0)
-            mesh.shocks.blending_counts[1 - turn] = 0;
-    }
+    real roughest = R(0);
+    UNROLL_BY_FOUR
+    for (int i = mesh.shocks.first_adjacent[element]; i < mesh.shocks.first_adjacent[element + 1]; i++)
+        roughest = real_max(roughest, values_at(mesh, mesh.shocks.adjacent[i]).roughness[watched]);
+    const real alpha = alpha_of(rule, mesh.shocks.values[element].roughness[watched], roughest);
+    mesh.shocks.alphas[element] = alpha;
+    return alpha > R(0);
 }
 
 /* The normal between the nodes i and i + 1 of the line that starts at `start`. */
@@ -195,31 +180,38 @@ DEVICE struct face_flux subcell_flux(const device_mesh &mesh, constants c, int f
     return result;
 }
 
-/* For the elements that blend. A thread evaluates the fluxes on both sides of its node. The default has a kernel of its
- * own, which needs fewer registers. */
+/* A thread evaluates the fluxes on both sides of its node. */
+DEVICE struct state subcell_term(const device_mesh &mesh, constants c, int flux, int element, int node)
+{
+    struct state sum = zero_state();
+    KEEP_ROLLED
+    for (int side = 0; side < FACES; side++) {
+        const int stride = side < 2 ? 1 : side < 4 ? mesh.points : mesh.points * mesh.points;
+        const int own = node / stride % mesh.points;
+        const int i = own - 1 + side % 2;
+        if (i < 0 || i + 1 == mesh.points)
+            continue;
+        const int start = node - own * stride;
+        const face_normal n = subcell_normal(mesh, element, side / 2, start, stride, i);
+        const struct face_flux result =
+            subcell_flux(mesh, c, flux, element, start + i * stride, start + (i + 1) * stride, i, n);
+        const real weight = mesh.operators.inverse_weights[own];
+        sum = state_add(sum, side % 2 ? weight : -weight, state_choose(side % 2, result.left, result.right));
+    }
+    return sum;
+}
+
+/* Sets every alpha, and the term of the elements that blend. The default flux has a kernel of its own, which needs
+ * fewer registers. */
 template <bool IS_LLF>
 KERNEL(IS_LLF &&VARIABLES * sizeof(real) < 64 ? FLUX_BLOCKS : 1)
-subcell_terms(const GRID_CONSTANT device_mesh mesh, constants c, int chosen, int turn)
+subcell_terms(const GRID_CONSTANT device_mesh mesh, constants c, int flux, blend_rule rule, int watched)
 {
-    const int flux = IS_LLF ? int{FLUX_llf} : chosen;
-    for (const int place : GRID_STRIDE(y, mesh.shocks.blending_counts[turn]))
-        for (const int node : GRID_STRIDE(x, mesh.nodes)) {
-            const int element = mesh.shocks.blending[place];
-            struct state sum = zero_state();
-            KEEP_ROLLED
-            for (int side = 0; side < FACES; side++) {
-                const int stride = side < 2 ? 1 : side < 4 ? mesh.points : mesh.points * mesh.points;
-                const int own = node / stride % mesh.points;
-                const int i = own - 1 + side % 2;
-                if (i < 0 || i + 1 == mesh.points)
-                    continue;
-                const int start = node - own * stride;
-                const face_normal n = subcell_normal(mesh, element, side / 2, start, stride, i);
-                const struct face_flux result =
-                    subcell_flux(mesh, c, flux, element, start + i * stride, start + (i + 1) * stride, i, n);
-                const real weight = mesh.operators.inverse_weights[own];
-                sum = state_add(sum, side % 2 ? weight : -weight, state_choose(side % 2, result.left, result.right));
-            }
-            store_state(mesh.shocks.subcells, element, mesh.nodes, node, sum);
-        }
+    for_chosen_elements(
+        mesh, shared_row<real>(mesh.nodes), [&](int element) { return set_alpha(mesh, rule, watched, element); },
+        [&](int element) {
+            for (const int node : along_row(mesh.nodes))
+                store_state(mesh.shocks.subcells, element, mesh.nodes, node,
+                            subcell_term(mesh, c, IS_LLF ? int{FLUX_llf} : flux, element, node));
+        });
 }

@@ -14,25 +14,30 @@ public:
         sent = sent_traces;
         if (!needs_element_values(settings))
             return {};
-        element_limiter.bind(device, limit_elements);
-        means.bind(device, average_large_elements);
-        measure.bind(device, measure_elements, 2 * mesh.nodes * sizeof(real));
+        const size_t nodal = mesh.nodes * sizeof(real);
+        const int threads = std::min<int>(mesh.nodes, GPU_MAX_THREADS);
+        if (settings->limiter.enabled)
+            element_limiter.bind(device, limit_elements, LIMITER_SHARED_PER_NODE * nodal, threads, 1);
+        measure.bind(device, measure_elements, nodal);
         pack.bind(device, pack_values);
-        alphas.bind(device, set_alphas);
-        subcells.bind(device, settings->shocks.flux == FLUX_llf ? subcell_terms<true> : subcell_terms<false>);
-        most_rows = ROWS_PER_MULTIPROCESSOR * device.limits.multiprocessors;
+        subcells.bind(device, settings->shocks.flux == FLUX_llf ? subcell_terms<true> : subcell_terms<false>, nodal,
+                      threads, 1);
+        if (mesh.potential.size) {
+            kernel<device_mesh> extremes;
+            extremes.bind(device, find_extreme_nodes);
+            extremes.launch_1d(mesh.elements, LAUNCH_ORDINARY, mesh);
+        }
         device.clear(mesh.shocks.values);
         return halo.open(device, sent.size, mesh.shocks.halo_values, 1);
     }
 
     void state_changed() { current = false; }
+    void was_measured() { current = true; }
 
     void refresh(const device_mesh &mesh, constants c)
     {
         if (!current && settings->needs_roughness)
             measure.launch_rows(mesh.nodes, mesh.elements, mesh, c);
-        if (!current && settings->limits_mortars && mesh.mortars.count > 0)
-            means.launch_1d(mesh.elements, LAUNCH_ORDINARY, mesh);
         current = true;
     }
 
@@ -45,37 +50,27 @@ public:
 
     void take_halo() const { halo.take_received(); }
 
-    void before_update(const device_mesh &mesh, constants c, watched_modes watched)
+    void before_update(const device_mesh &mesh, constants c, watched_modes watched) const
     {
-        if (!settings->shocks.enabled)
-            return;
-        turn = 1 - turn;
-        alphas.launch_1d(mesh.elements, LAUNCH_ORDINARY, mesh, blend_rule_of(&settings->shocks.blending, mesh.points),
-                         watched, turn);
-        subcells.launch_2d(mesh.nodes, std::min(mesh.elements, most_rows), LAUNCH_ORDINARY, mesh, c,
-                           settings->shocks.flux, turn);
+        if (settings->shocks.enabled)
+            subcells.launch_resident_rows(mesh.nodes, mesh.elements, mesh, c, settings->shocks.flux,
+                                          blend_rule_of(&settings->shocks.blending, mesh.points), watched);
     }
 
-    void after_update(const device_mesh &mesh, constants c, double lasting)
+    /* Without shock capturing no stage needs the roughness, and the survey measures it for adaptation. */
+    void after_update(const device_mesh &mesh, constants c, double lasting) const
     {
         if (settings->limiter.enabled)
-            element_limiter.launch_1d(mesh.elements, LAUNCH_ORDINARY, mesh, c, static_cast<real>(lasting));
-        state_changed();
+            element_limiter.launch_resident_rows(mesh.nodes, mesh.elements, mesh, c, static_cast<real>(lasting));
     }
 
 private:
-    /* The host does not know how many elements blend, so their grid just fills the device. */
-    enum { ROWS_PER_MULTIPROCESSOR = 64 };
-
-    int most_rows = 0, turn = 0;
     const config *settings = nullptr;
-    bool current = false; /* whether the values are those of the state */
+    bool current = false; /* whether the kernels have seen the state since the host changed it */
     device_span<trace> sent;
     halo_buffers<element_values> halo;
     kernel<device_mesh, constants, real> element_limiter;
     kernel<device_mesh, constants> measure;
     kernel<device_mesh, device_span<trace>, device_span<element_values>> pack;
-    kernel<device_mesh, blend_rule, int, int> alphas;
-    kernel<device_mesh, constants, int, int> subcells;
-    kernel<device_mesh> means;
+    kernel<device_mesh, constants, int, blend_rule, int> subcells;
 };

@@ -17,53 +17,87 @@ DEVICE void raise_rate(const device_mesh &mesh, int which, real rate)
         atomicMax(&mesh.findings[which], bits);
 }
 
-template <int RESULT>
-DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, reals shared)
+/* A row's shared memory holds each thread's largest rates along each direction, and then the shock variable. */
+enum { SURVEYED = 2 * DIMENSION, SURVEY_SHARED = SURVEYED * int{SURVEY_WIDTH} };
+static_assert(RATE_SIGNAL == 0 && RATE_DIFFUSION == 1, "they count the surveyed rates");
+
+DEVICE void survey_node(const device_mesh &mesh, constants c, int element, int nodes, int node, struct point q,
+                        real fastest[2][DIMENSION])
 {
-    real fastest[DIMENSION] = {};
-    for (const int node : along_row(mesh.nodes)) {
-        const struct point q = point_of(c, load_state(mesh.state, element, mesh.nodes, node));
-        if (!is_physical(q))
-            note_failure(mesh, element, FAILED_IN_SURVEY);
-        UNROLL
-        for (int k = 0; k < DIMENSION; k++) {
-            const real factor = inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, node);
-            const real rate = RESULT == RATE_DIFFUSION ? metric_diffusion(q, any_metric(mesh, element, k, node), factor)
-                              : mesh.cartesian
-                                  ? cell_area(mesh, element, k) * fastest_signal(c, q, unit_normal(k)) * factor
-                                  : metric_signal(c, q, metric_at(mesh, mesh.nodes, element, k, node)) * factor;
-            fastest[k] = real_max(fastest[k], rate);
-        }
+    const real factor = inverse_jacobian(mesh, mesh.cartesian, nodes, element, node);
+    UNROLL
+    for (int k = 0; k < DIMENSION; k++) {
+        const struct vector metric = any_metric(mesh, element, k, node);
+        const real signal =
+            mesh.cartesian ? metric.at[k] * fastest_signal(c, q, unit_normal(k)) : metric_signal(c, q, metric);
+        fastest[RATE_SIGNAL][k] = real_max(fastest[RATE_SIGNAL][k], signal * factor);
+        if (HAS_VISCOSITY && mesh.viscosity.stresses[0].nodal.size)
+            fastest[RATE_DIFFUSION][k] = real_max(fastest[RATE_DIFFUSION][k], metric_diffusion(q, metric, factor));
     }
-    for (int k = 0; k < DIMENSION; k++)
-        shared[k * SURVEY_WIDTH + threadIdx.x] = fastest[k];
 }
 
-template <int RESULT>
+DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, int nodes, reals shared)
+{
+    real fastest[2][DIMENSION] = {};
+    bool physical = true;
+    UNROLL_BY_FOUR
+    for (int node = static_cast<int>(threadIdx.x); node < nodes; node += static_cast<int>(blockDim.x)) {
+        const struct state u = load_state(mesh.state, element, nodes, node);
+        physical &= is_physical(point_of(c, u));
+        survey_node(mesh, c, element, nodes, node, point_of(c, u), fastest);
+        shared[SURVEY_SHARED + node] = shock_variable(c, u);
+    }
+    if (!physical)
+        note_failure(mesh, element, FAILED_IN_SURVEY);
+    UNROLL
+    for (int k = 0; k < SURVEYED; k++)
+        shared[k * SURVEY_WIDTH + threadIdx.x] = fastest[k / DIMENSION][k % DIMENSION];
+}
+
+/* It measures the roughness too, so that the one between steps has the same bits after a restart. */
+template <int POINTS>
 KERNEL(FLUX_BLOCKS)
 survey_elements(const GRID_CONSTANT device_mesh mesh, constants c)
 {
-    const reals shared = shared_row<real>(DIMENSION * SURVEY_WIDTH);
+    const reals shared = shared_row<real>(SURVEY_SHARED + mesh.nodes);
+    real roughest[WATCHES] = {};
+    real largest[2] = {};
     for (const int element : rows_in_step(mesh.elements)) {
-        if (element < mesh.elements)
-            survey_nodes<RESULT>(mesh, c, element, shared);
-        __syncthreads();
-        if (element < mesh.elements && threadIdx.x == 0) {
+        const roughness_work<POINTS> roughness = {{mesh, element}, shared.part(SURVEY_SHARED, mesh.nodes)};
+        const bool present = element < mesh.elements;
+        if (present)
+            survey_nodes(mesh, c, element, roughness.nodes(), shared);
+        if (mesh.shocks.needs_roughness)
+            roughness.measure(c, mesh.state);
+        else
+            __syncthreads();
+        for (const int which : along_row(present ? 2 : 0)) {
             real rate = R(0);
+            UNROLL
             for (int k = 0; k < DIMENSION; k++) {
                 real fastest = R(0);
                 for (unsigned i = 0; i < blockDim.x; i++)
-                    fastest = real_max(fastest, shared[k * SURVEY_WIDTH + i]);
+                    fastest = real_max(fastest, shared[(which * DIMENSION + k) * SURVEY_WIDTH + i]);
                 rate += fastest;
             }
-            raise_rate(mesh, RESULT, rate);
-            for (int watched = 0; RESULT == RATE_SIGNAL && mesh.shocks.alphas.size && watched < WATCHES; watched++)
-                raise_rate(mesh, RATE_ROUGHNESS + watched, mesh.shocks.values[element].roughness[watched]);
+            largest[0] = which == 0 ? real_max(rate, largest[0]) : largest[0];
+            largest[1] = which == 1 ? real_max(rate, largest[1]) : largest[1];
+        }
+        if (present && threadIdx.x == 0) {
+            UNROLL
+            for (int watched = 0; watched < WATCHES; watched++)
+                if (mesh.shocks.alphas.size)
+                    roughest[watched] = real_max(mesh.shocks.values[element].roughness[watched], roughest[watched]);
             if (mesh.failures[element])
                 atomicMax(&mesh.findings[FOUND_FAILURE], real_bits{1});
         }
         __syncthreads();
     }
+    raise_rate(mesh, RATE_SIGNAL, largest[RATE_SIGNAL]);
+    raise_rate(mesh, RATE_DIFFUSION, largest[RATE_DIFFUSION]);
+    UNROLL
+    for (int watched = 0; watched < WATCHES; watched++)
+        raise_rate(mesh, RATE_ROUGHNESS + watched, roughest[watched]);
 }
 
 KERNEL(1) survey_boundaries(const GRID_CONSTANT device_mesh mesh, constants c)

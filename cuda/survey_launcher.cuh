@@ -13,9 +13,8 @@ public:
         settings = &case_settings;
         host = &host_mesh;
         found = owner.allocate_pinned<real_bits>(FINDINGS);
-        signals.bind(owner, survey_elements<RATE_SIGNAL>, sizeof(real) * DIMENSION * SURVEY_WIDTH);
-        if (HAS_VISCOSITY)
-            diffusion.bind(owner, survey_elements<RATE_DIFFUSION>, sizeof(real) * DIMENSION * SURVEY_WIDTH);
+        signals.bind(owner, host->basis.points == CUBIC ? survey_elements<CUBIC> : survey_elements<0>,
+                     sizeof(real) * (SURVEY_SHARED + host->nodes));
         boundaries.bind(owner, survey_boundaries);
         if (surveys_sources(settings))
             bind_sources(stager);
@@ -25,9 +24,7 @@ public:
     void launch(const device_mesh &mesh, const struct stage *now, formula_task<real> source) const
     {
         const constants c = constants_of(&now->parameters);
-        signals.launch_rows(std::min<int>(mesh.nodes, SURVEY_WIDTH), mesh.elements, mesh, c);
-        if (settings->equations->viscous)
-            diffusion.launch_rows(std::min<int>(mesh.nodes, SURVEY_WIDTH), mesh.elements, mesh, c);
+        signals.launch_resident_rows(std::min<int>(mesh.face_nodes, SURVEY_WIDTH), mesh.elements, mesh, c);
         const boundary_config *sections = settings->mesh.boundaries;
         if (chooses_steps(settings) &&
             std::any_of(sections, sections + settings->mesh.boundary_count,
@@ -85,7 +82,7 @@ private:
         source.values = task.values;
         const int nudged_elements = task.count == SOURCE_TRIALS ? elements.count : 0;
         trial_states.launch_2d(mesh.nodes, nudged_elements * SOURCE_TRIALS, LAUNCH_ORDINARY, mesh, c, task);
-        formulas.launch_1d(source.items * mesh.nodes, LAUNCH_ORDINARY, source);
+        formulas.launch_1d(source.threads(), LAUNCH_ORDINARY, source);
         stiffness.launch_2d(mesh.nodes, nudged_elements, LAUNCH_ORDINARY, mesh, c, task);
         losses.launch_1d(elements.count, LAUNCH_ORDINARY, mesh, c, task);
     }
@@ -96,7 +93,7 @@ private:
     real_bits *found = nullptr;
     int chunk = 0;
     source_trials trials = {};
-    kernel<device_mesh, constants> signals, diffusion, boundaries;
+    kernel<device_mesh, constants> signals, boundaries;
     kernel<device_mesh, constants, source_trials> trial_states, stiffness, losses;
     kernel<formula_task<real>> formulas;
 };

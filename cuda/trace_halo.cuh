@@ -14,20 +14,18 @@ KERNEL(COPY_BLOCKS) pack_traces(const GRID_CONSTANT device_mesh mesh, device_spa
 class trace_halo
 {
 public:
-    channel open(gpu_device &device, const mesh &host, device_span<trace> sent_traces, layer carried)
+    channel open(gpu_device &device, const mesh &host, device_span<trace> sent_traces, reals buffer)
     {
         const size_t size = static_cast<size_t>(VARIABLES) * host.face_nodes;
         sent = sent_traces;
-        data = carried;
         pack.bind(device, pack_traces);
-        return buffers.open(device, sent.size, data.traces.part(0, host.faces.received_count * size), size);
+        return buffers.open(device, sent.size, buffer.part(0, host.faces.received_count * size), size);
     }
 
-    /* MPI may have the buffers after the next synchronise(). */
+    /* Of this view of the mesh. MPI may have the buffers after the next synchronise(). */
     void start_sending(const device_mesh &mesh) const
     {
-        pack.launch_2d(mesh.face_nodes, static_cast<int64_t>(sent.size), LAUNCH_ORDINARY, view_of(mesh, data), sent,
-                       buffers.packed);
+        pack.launch_2d(mesh.face_nodes, static_cast<int64_t>(sent.size), LAUNCH_ORDINARY, mesh, sent, buffers.packed);
         buffers.start_sending();
     }
 
@@ -35,7 +33,6 @@ public:
 
 private:
     device_span<trace> sent;
-    layer data;
     halo_buffers<real> buffers;
     kernel<device_mesh, device_span<trace>, reals> pack;
 };

@@ -31,6 +31,11 @@ inline void upload_operators(const staging &stager, const basis &host, device_me
     to.operators.from_half = stager.create<real>(
         2, size, [&](int half, double *values) { std::copy_n(host.from_half[half], size, values); });
     to.operators.weights = stager.rounded_copy<real>(host.weights, host.points);
+    if (host.points == CUBIC) {
+        std::copy_n(host.weak, size, &to.operators.cubic.weak[0][0]);
+        std::copy_n(host.split, size, &to.operators.cubic.split[0][0]);
+        std::copy_n(host.to_modes, size, &to.operators.cubic.to_modes[0][0]);
+    }
     to.operators.lift = static_cast<real>(1 / host.weights[0]);
 }
 
@@ -39,27 +44,21 @@ inline void upload_faces(gpu_device &device, const staging &stager, const config
 {
     const struct faces &faces = host.faces;
     const size_t trace_size = static_cast<size_t>(VARIABLES) * host.face_nodes;
-    to.faces.list = device.copy_of(faces.list, faces.slot_count);
-    to.faces.links = device.copy_of(faces.links, static_cast<size_t>(host.elements) * FACES);
-    to.faces.trace_nodes = device.copy_of(host.trace_nodes, TRACE_TABLES * host.face_nodes);
+    to.faces.list = stager.copy_of(faces.list, faces.slot_count);
+    to.faces.links = stager.copy_of(faces.links, static_cast<size_t>(host.elements) * FACES);
+    to.faces.trace_nodes = stager.copy_of(host.trace_nodes, TRACE_TABLES * host.face_nodes);
     to.faces.normals =
         stager.create<real>(faces.slot_count, (DIMENSION + 1) * mesh_normals_per_face(&host),
                             [&](int32_t slot, double *values) { normals_in_units(&settings, &host, slot, values); });
     to.traces = device.allocate<real>(faces.trace_count * trace_size);
-    to.faces.left_fluxes = device.allocate<real>(faces.slot_count * trace_size);
-    to.faces.right_fluxes =
-        FLUX_SIDES > 1 ? device.allocate<real>(faces.slot_count * trace_size) : to.faces.left_fluxes;
-    const int sections = settings.mesh.boundary_count;
-    const std::unique_ptr<face_group[]> groups(new (std::nothrow) face_group[sections + CHILDREN]);
-    if (!device.check(groups ? cudaSuccess : cudaErrorMemoryAllocation, "new"))
-        return;
-    for (int i = 0; i < sections + CHILDREN; i++) {
-        groups[i] = i < sections ? face_group{faces.boundaries[i], false, settings.mesh.boundaries[i].rule}
-                                 : face_group{faces.small[i - sections], true, {}};
-        to.faces.on_boundaries += i < sections ? groups[i].slots.count : 0;
-        to.faces.in_groups += groups[i].slots.count;
-    }
-    to.faces.groups = device.copy_of(groups.get(), sections + CHILDREN);
+    const int first = element_kernel_of(&settings) == ELEMENTS_WHOLE ? faces.first_buffered : 0;
+    const size_t fluxes = (faces.slot_count - first) * trace_size;
+    to.faces.left_fluxes = {device.allocate<real>(fluxes), first};
+    to.faces.right_fluxes = FLUX_SIDES > 1 ? face_values{device.allocate<real>(fluxes), first} : to.faces.left_fluxes;
+    to.faces.groups = stager.list_of<face_group>(settings.mesh.boundary_count, [&](size_t i) {
+        to.faces.on_boundaries += faces.boundaries[i].count;
+        return face_group{faces.boundaries[i], settings.mesh.boundaries[i].rule};
+    });
     to.faces.first_buffered = faces.first_buffered;
     to.faces.buffer_shift = faces.buffer_shift;
     to.mortars.count = faces.large.count;
@@ -75,10 +74,8 @@ inline void upload_for_shocks(gpu_device &device, const staging &stager, const c
     const int points = host.basis.points;
     to.shocks.values = device.allocate<element_values>(host.elements);
     to.shocks.halo_values = device.allocate<element_values>(faces.received_count);
-    int groups[MAX_NODES];
-    for (int mode = 0; mode < host.nodes; mode++)
-        groups[mode] = mode_group(points, mode);
-    to.shocks.mode_groups = device.copy_of(groups, settings.needs_roughness ? host.nodes : 0);
+    to.shocks.needs_roughness = settings.needs_roughness;
+    to.shocks.extreme_nodes = device.allocate<int>(settings.potential.outputs ? 2 * host.elements : 0);
     to.operators.to_modes = stager.rounded_copy<real>(host.basis.to_modes, points * points);
     to.shocks.flagged_mortars = device.allocate<int>(settings.limits_mortars ? to.mortars.count : 0);
     device.clear(to.shocks.flagged_mortars);
@@ -90,12 +87,9 @@ inline void upload_for_shocks(gpu_device &device, const staging &stager, const c
     }
     if (!settings.shocks.enabled)
         return;
-    to.shocks.first_adjacent = device.copy_of(faces.first_adjacent, host.elements + 1);
-    to.shocks.adjacent = device.copy_of(faces.adjacent, faces.first_adjacent[host.elements]);
+    to.shocks.first_adjacent = stager.copy_of(faces.first_adjacent, host.elements + 1);
+    to.shocks.adjacent = stager.copy_of(faces.adjacent, faces.first_adjacent[host.elements]);
     to.shocks.alphas = device.allocate<real>(host.elements);
-    to.shocks.blending = device.allocate<int>(host.elements);
-    to.shocks.blending_counts = device.allocate<int>(2);
-    device.clear(to.shocks.blending_counts);
     to.shocks.subcells = device.allocate<real>(to.state.size);
     to.operators.to_subcells = stager.rounded_copy<real>(host.basis.to_subcells, points * points);
     to.operators.subcell_edges =
@@ -118,7 +112,6 @@ inline device_mesh upload_mesh(gpu_device &device, const staging &stager, const 
     to.state = device.allocate<real>(values);
     to.increment = device.allocate<real>(values);
     to.source = device.allocate<real>(has_rates(&settings) ? values : 0);
-    to.saved = device.allocate<real>(saves_steps(&settings) ? values : 0);
     to.potential = stager.create<real>(
         settings.potential.outputs ? host.elements : 0, host.nodes,
         [&](int32_t element, double *heights) { potential_in_element(&settings.potential, &host, element, heights); });
@@ -136,20 +129,15 @@ inline device_mesh upload_mesh(gpu_device &device, const staging &stager, const 
     return to;
 }
 
-inline formula_task<real> element_task(gpu_device &device, const staging &stager, const formula &source,
-                                       const mesh &host, reals values)
+inline formula_task<real> element_task(const staging &stager, const formula &source, const mesh &host, reals values)
 {
-    formula_task<real> task = make_formula_task<real>(device, source, host, VARIABLES, host.nodes, host.elements);
+    formula_task<real> task = make_formula_task<real>(stager, source, host, VARIABLES, host.nodes, host.elements);
     task.values = values;
     if (!(source.uses & USES_POSITION))
         return task;
     if (mesh_is_cartesian(&host)) {
-        const size_t size = sizeof(cartesian_cell) / sizeof(double);
-        const device_span<double> cells = stager.create<double>(host.elements, size, [&](int32_t element, double *to) {
-            const cartesian_cell cell = geometry_cell(host.geometry, host.leaves.list[element]);
-            memcpy(to, &cell, sizeof cell);
-        });
-        task.cells = {reinterpret_cast<cartesian_cell *>(cells.data), cells.size / size};
+        task.cells = stager.list_of<cartesian_cell>(
+            host.elements, [&](size_t element) { return geometry_cell(host.geometry, host.leaves.list[element]); });
     } else {
         task.coordinates =
             stager.create<double>(host.elements, DIMENSION * host.nodes, [&](int32_t element, double *to) {
@@ -159,12 +147,12 @@ inline formula_task<real> element_task(gpu_device &device, const staging &stager
     return task;
 }
 
-inline formula_task<real> boundary_task(gpu_device &device, const staging &stager, const config &settings, int section,
-                                        const mesh &host, const device_mesh &on_device)
+inline formula_task<real> boundary_task(const staging &stager, const config &settings, int section, const mesh &host,
+                                        const device_mesh &on_device)
 {
     const range slots = host.faces.boundaries[section];
     const size_t trace_size = static_cast<size_t>(VARIABLES) * host.face_nodes;
-    formula_task<real> task = make_formula_task<real>(device, settings.mesh.boundaries[section].state, host, VARIABLES,
+    formula_task<real> task = make_formula_task<real>(stager, settings.mesh.boundaries[section].state, host, VARIABLES,
                                                       host.face_nodes, slots.count);
     task.values =
         on_device.traces.part((slots.first + on_device.faces.buffer_shift) * trace_size, slots.count * trace_size);

@@ -28,10 +28,12 @@ void call_reader(reader read, device_mesh mesh, reals far, reals result) { resul
 void expect_index(const char *function, size_t index, reader read)
 {
     gpu_device device;
+    staging stager;
     device.open();
+    stager.open(device);
     std::vector<real> places(2 * BUFFER);
     std::iota(places.begin(), places.end(), -static_cast<real>(BUFFER));
-    const auto middle = reinterpret_cast<uintptr_t>(device.copy_of(places.data(), places.size()).data + BUFFER);
+    const auto middle = reinterpret_cast<uintptr_t>(stager.copy_of(places.data(), places.size()).data + BUFFER);
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the start lies outside any object.
     const reals far = {reinterpret_cast<real *>(middle - index * sizeof(real)), index + BUFFER};
 
@@ -41,8 +43,8 @@ void expect_index(const char *function, size_t index, reader read)
     mesh.nodes = NODES;
     mesh.face_nodes = FACE_NODES;
     mesh.mortars.first_small = SLOT;
-    mesh.faces.trace_nodes = device.copy_of(same_node.data(), same_node.size());
-    mesh.state = mesh.traces = mesh.shapes = mesh.faces.normals = mesh.faces.right_fluxes = far;
+    mesh.faces.trace_nodes = stager.copy_of(same_node.data(), same_node.size());
+    mesh.state = mesh.traces = mesh.shapes = mesh.faces.normals = mesh.faces.right_fluxes.values = far;
 
     const reals result = device.allocate<real>(1);
     kernel<reader, device_mesh, reals, reals> caller;

@@ -33,7 +33,7 @@ Test(gpu_report, every_section_runs_in_order)
         cr_assert_not_null(report, "no '%s' in its place in %s", *part, outcome.output);
     }
     cr_expect_eq(occurrences(read_file("sanitizer.calls"), "--tool initcheck"), 8);
-    cr_expect_eq(occurrences(read_file("profiler.calls"), "regex:update_elements|face_fluxes"), 2);
+    cr_expect_eq(occurrences(read_file("profiler.calls"), "regex:update_lines"), 2);
     cr_expect_str_eq(shell("ls r").output, "logs.tar.gz\nreport.md\n");
     cr_expect(strstr(shell("tar tf r/logs.tar.gz").output, "logs/racecheck-gravity.log"));
 }

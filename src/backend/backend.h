@@ -76,6 +76,7 @@ struct backend {
     struct channel values;                  /* of the traces' elements, for shock capturing and the mortars' limiter */
     struct channel stresses[STRESS_LAYERS]; /* like `traces`, with viscosity */
     enum mortar_variant mortar_kernels;     /* what a GPU really runs */
+    enum element_variant element_kernel;
 
     /* A backend may share its interfaces and elements out between their two passes as it likes. While `timed` is set,
      * it then adds up what the interfaces take there, and any gradients. */
@@ -129,8 +130,9 @@ struct backend_methods {
     double (*seconds_between)(struct backend *backend, int earlier, int later);
 };
 
-/* The config and the mesh outlive the backend. A backend that failed half-way is still returned, to be destroyed. */
-typedef ashlar_status backend_constructor(const struct config *config, const struct mesh *mesh,
+/* The config and the mesh outlive the backend. A backend that failed half-way is still returned, to be destroyed.
+ * `earlier` is NULL, or the backend of the mesh before it adapted, which may be left with nothing but its fields. */
+typedef ashlar_status backend_constructor(const struct config *config, const struct mesh *mesh, struct backend *earlier,
                                           struct backend **result);
 
 struct backend_instance {

@@ -229,10 +229,10 @@ static void stand_before(struct conversion *conversion, struct backend *backend)
 }
 
 ashlar_status backend_create_in_units(backend_constructor *create, const struct config *config, const struct mesh *mesh,
-                                      struct backend **result)
+                                      struct backend *earlier, struct backend **result)
 {
     if (!config->options.single_precision)
-        return create(config, mesh, result);
+        return create(config, mesh, earlier, result);
     SCRATCH(pool);
     struct conversion *conversion = NULL;
     TRY(ALLOCATE(pool, conversion, 1));
@@ -241,7 +241,7 @@ ashlar_status backend_create_in_units(backend_constructor *create, const struct 
     *result = NULL;
     ashlar_status status = convert_config(conversion);
     if (status == ASHLAR_OK)
-        status = create(&conversion->config, mesh, result);
+        status = create(&conversion->config, mesh, earlier, result);
     if (*result)
         stand_before(conversion, *result);
     else

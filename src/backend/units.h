@@ -7,7 +7,7 @@
 
 /* Takes and gives everything in the case's own units. */
 ashlar_status backend_create_in_units(backend_constructor *create, const struct config *config, const struct mesh *mesh,
-                                      struct backend **result);
+                                      struct backend *earlier, struct backend **result);
 
 /* Of a conserved variable. */
 double unit_of_variable(const struct config *config, int variable);

@@ -1,6 +1,7 @@
 /* A case, checked and compiled. Members named `origin` say where a value was given, for later messages. */
 #pragma once
 
+#include "base/words.h"
 #include "formula/formula.h"
 #include "physics/boundary_rule.h"
 #include "physics/equations.h"
@@ -17,6 +18,7 @@ enum integrator_type { INTEGRATOR_CK45, INTEGRATOR_SSPRK33, INTEGRATOR_SSPRK43, 
 enum indicator_type { INDICATOR_MAX, INDICATOR_LOEHNER, INDICATOR_SHOCK };
 enum first_adaptation { START_REFINE, START_REFINE_COARSEN, START_NONE };
 enum { KEEP_LEVEL = -1 };
+enum element_variant { ELEMENTS_WHOLE, ELEMENTS_LINES, ELEMENTS_NODES };
 enum mortar_variant { MORTARS_COOPERATIVE, MORTARS_SPLIT, MORTARS_FUSED, MORTARS_BLOCK, MORTAR_VARIANTS };
 enum halo_route { HALOS_STAGED, HALOS_DEVICE };
 enum backend_choice { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA };
@@ -127,6 +129,7 @@ struct output_config {
 
 struct cuda_config {
     enum mortar_variant mortar_kernels;
+    enum element_variant element_kernel;
     int block_size; /* or 0 */
     enum halo_route halos;
     const char *block_size_origin, *halos_origin;
@@ -182,6 +185,7 @@ struct config {
 extern const char *const mesh_type_names[];
 extern const char *const integrator_names[];
 extern const char *const mortar_variant_names[];
+extern const char *const element_variant_names[];
 extern const char *const halo_route_names[];
 
 /* A time that round-off leaves just short of the end counts. */
@@ -214,10 +218,27 @@ static inline double unit_of_size(const struct config *config, int dimension)
     return pow(config->units.length, dimension);
 }
 
-/* Whether anything but the inviscid fluxes changes the state. */
+/* Of the GPU's element kernels, this one and the later ones apply. */
+static inline enum element_variant first_element_kernel(const struct config *config)
+{
+    const int lines = config->mesh.dimension == 2 ? 4 : 16; /* each has a thread */
+    if (config->degree != 3 || (config->cuda.block_size && config->cuda.block_size < lines))
+        return ELEMENTS_NODES;
+    return config->surface_flux == words_find(config->equations->surface_fluxes, "llf") ? ELEMENTS_WHOLE
+                                                                                        : ELEMENTS_LINES;
+}
+
+static inline enum element_variant element_kernel_of(const struct config *config)
+{
+    const enum element_variant first = first_element_kernel(config);
+    return config->cuda.element_kernel > first ? config->cuda.element_kernel : first;
+}
+
+/* Whether a GPU keeps rates apart from those of its element kernel. */
 static inline bool has_rates(const struct config *config)
 {
-    return config->source.outputs || config->potential.outputs || config->equations->viscous;
+    return config->source.outputs || config->potential.outputs ||
+           (config->equations->viscous && element_kernel_of(config) == ELEMENTS_NODES);
 }
 
 static inline bool is_curved(const struct mesh_config *mesh)

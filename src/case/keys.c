@@ -132,6 +132,7 @@ const struct key keys[] = {
     {"probe", "at", NULL, "The point."},
 
     {"cuda", "mortar_kernels", "cooperative", "cooperative, split, fused or block."},
+    {"cuda", "element_kernel", "whole", "whole, lines or nodes. Where one does not apply, the next runs."},
     {"cuda", "block_size", "(chosen for each kernel)", "The most threads in a block."},
     {"cuda", "halos", "staged", "staged, through the host's memory; or device, which needs a CUDA-aware MPI."},
     {0},

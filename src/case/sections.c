@@ -8,6 +8,7 @@
 #include <string.h>
 
 const char *const integrator_names[] = {"ck45", "ssprk33", "ssprk43", "rkc73", "rkc84", NULL};
+const char *const element_variant_names[] = {"whole", "lines", "nodes", NULL};
 const char *const mortar_variant_names[] = {"cooperative", "split", "fused", "block", NULL};
 const char *const halo_route_names[] = {"staged", "device", NULL};
 
@@ -81,6 +82,9 @@ static ashlar_status read_cuda(struct reader reader, struct cuda_config *cuda)
     int variant = 0;
     TRY(read_word(reader, "mortar_kernels", mortar_variant_names, &variant));
     cuda->mortar_kernels = variant;
+    int kernel = 0;
+    TRY(read_word(reader, "element_kernel", element_variant_names, &kernel));
+    cuda->element_kernel = kernel;
     int route = 0;
     TRY(read_word(reader, "halos", halo_route_names, &route));
     cuda->halos = route;

@@ -47,6 +47,8 @@ static const struct {
     [OPTION_SIZES] = {"--sizes", "N,...", FOR(BENCH), "bench: their cells per edge."},
     [OPTION_DEGREES] = {"--degrees", "N,...", FOR(BENCH), "bench: the degrees (the case's)."},
     [OPTION_VARIANTS] = {"--variants", "NAME,...", FOR(BENCH), "bench: the GPU's mortar kernels (all four)."},
+    [OPTION_ELEMENT_KERNELS] = {"--element-kernels", "NAME,...", FOR(BENCH),
+                                "bench: the GPU's element kernels (all three)."},
     [OPTION_BLOCK_SIZES] = {"--block-sizes", "N,...", FOR(BENCH), "bench: threads per block (the configurators')."},
     [OPTION_SECONDS] = {"--seconds", "S", FOR(BENCH), "bench: how long to sample each run (0.5)."},
     [OPTION_COMPARE] = {"--compare", "FILE", FOR(BENCH), "bench: sets the times beside those saved with --json."},

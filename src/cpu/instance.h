@@ -58,7 +58,7 @@ static const struct backend_methods methods = {
 backend_constructor JOIN(cpu_create_, INSTANCE_ID);
 
 ashlar_status JOIN(cpu_create_, INSTANCE_ID)(const struct config *config, const struct mesh *mesh,
-                                             struct backend **result)
+                                             struct backend *earlier, struct backend **result)
 {
     struct pool pool = {0};
     struct cpu *cpu = NULL;

@@ -1,6 +1,6 @@
 /* Moves the solution between a parent element and its children. u is interpolated or projected, which keeps a constant.
  * On a curved mesh its mean is then restored, which conserves, as a family has its parent's volume.
- * One thread does a whole family, on the host or on a GPU, so `real` is a scalar here. */
+ * The host and a GPU share this code, so `real` is a scalar here. */
 #pragma once
 
 #include "physics/lines.h"
@@ -10,6 +10,7 @@ enum { FAMILY_SIZE = 1 << DIMENSION };
 
 /* Values are [element][component][node]. Only a state is limited. */
 struct family {
+    bool merges; /* which overwrites the children */
     int points, width;
     const real *operators; /* [half][row][column]: to_half to split, and from_half to merge */
     const real *weights;   /* [node] */
@@ -87,46 +88,45 @@ POINTWISE void limit_elements(struct constants c, struct floors floors, int coun
         limit(c, floors, true, mean_of_elements(set, weights, jacobians, false), set);
 }
 
-POINTWISE void limit_members(struct constants c, const struct family *family, struct generation members)
+/* What a component keeps. Its mean is given above `offset`. */
+struct kept_mean {
+    real offset, mean;
+};
+
+POINTWISE struct kept_mean mean_to_keep(const struct family *family, int component)
 {
+    const struct generation members = generation_of(family, family->merges);
+    const real offset = members.values[component * family_nodes(family)];
+    const struct kept_mean kept = {offset, mean_above(family, members, component, offset)};
+    return kept;
+}
+
+/* Then come these three steps, each for all children or components. */
+POINTWISE void transfer_child(const struct family *family, int component, int child)
+{
+    const int nodes = family_nodes(family);
+    real *values = &family->children[(child * family->width + component) * nodes];
+    for (int node = 0; !family->merges && node < nodes; node++)
+        values[node] = family->parent[component * nodes + node];
+    transform(family, child, values);
+}
+
+POINTWISE void finish_component(const struct family *family, int component, struct kept_mean kept)
+{
+    const int nodes = family_nodes(family);
+    for (int node = 0; family->merges && node < nodes; node++) {
+        real sum = R(0);
+        for (int child = 0; child < FAMILY_SIZE; child++)
+            sum += family->children[(child * family->width + component) * nodes + node];
+        family->parent[component * nodes + node] = sum;
+    }
+    restore_mean(family, generation_of(family, !family->merges), component, kept.offset, kept.mean);
+}
+
+POINTWISE void limit_family(struct constants c, const struct family *family)
+{
+    const struct generation members = generation_of(family, !family->merges);
     if (family->limited)
         limit_elements(c, family->floors, members.count, family_nodes(family), family->weights, members.jacobians,
                        members.values);
-}
-
-POINTWISE void split_family(struct constants c, const struct family *family)
-{
-    const int nodes = family_nodes(family);
-    const struct generation children = generation_of(family, true);
-    for (int v = 0; v < family->width; v++) {
-        const real offset = family->parent[v * nodes];
-        for (int child = 0; child < FAMILY_SIZE; child++) {
-            real *values = &family->children[(child * family->width + v) * nodes];
-            for (int node = 0; node < nodes; node++)
-                values[node] = family->parent[v * nodes + node];
-            transform(family, child, values);
-        }
-        restore_mean(family, children, v, offset, mean_above(family, generation_of(family, false), v, offset));
-    }
-    limit_members(c, family, children);
-}
-
-/* Overwrites `children`. */
-POINTWISE void merge_family(struct constants c, const struct family *family)
-{
-    const int nodes = family_nodes(family);
-    const struct generation parent = generation_of(family, false);
-    for (int v = 0; v < family->width; v++) {
-        const real offset = family->children[v * nodes];
-        const real mean_before = mean_above(family, generation_of(family, true), v, offset);
-        real *sum = &family->parent[v * nodes];
-        for (int child = 0; child < FAMILY_SIZE; child++) {
-            real *values = &family->children[(child * family->width + v) * nodes];
-            transform(family, child, values);
-            for (int node = 0; node < nodes; node++)
-                sum[node] = (child > 0 ? sum[node] : R(0)) + values[node];
-        }
-        restore_mean(family, parent, v, offset, mean_before);
-    }
-    limit_members(c, family, parent);
 }

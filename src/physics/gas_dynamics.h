@@ -10,7 +10,7 @@
 
 POINTWISE real wave_speed(struct constants c, struct point q, struct normal n)
 {
-    return real_sqrt(squared_sound_speed(c, q));
+    return root(squared_sound_speed(c, q));
 }
 
 /* What a flow speed carries with it, and a pressure's force. */

@@ -45,8 +45,30 @@ POINTWISE struct face_flux with_subcell_gravity(struct constants c, struct state
                               with_gravity(flux, right, add_along(zero_vector(), weight * (edge - R(1)), unit))};
 }
 
+enum { SQUARINGS = 8 }; /* (1 + x/256)^256 is near enough to exp(x) */
+
+/* From the state at any node of an element, its height, and the shock variable at its lowest and highest node. */
+POINTWISE real stratification_slope(struct constants c, struct state u, real height, real at_bottom, real at_top)
+{
+    const real scale_heights = divide(height, warmth_of(point_of(c, u)));
+    const mask tall = (scale_heights > R(0.03)) & (at_bottom > at_top) & (at_top > R(0));
+    if (!any_lane(tall))
+        return R(0);
+    const real exponent = real_min(real_log(divide(at_bottom, at_top)), real_min(R(4) * scale_heights, R(8)));
+    return choose(tall, divide(exponent * R(1.0 / (1 << SQUARINGS)), height), R(0));
+}
+
+POINTWISE real without_stratification(real value, real slope, real above_bottom)
+{
+    real factor = R(1) + slope * above_bottom;
+    UNROLL
+    for (int i = 0; i < SQUARINGS; i++)
+        factor *= factor;
+    return value * factor;
+}
+
 /* Takes an atmosphere's exponential out of the shock variable, as far as the values have one, so that a tall element
- * does not look rough. `u` is the state at any of its nodes. */
+ * does not look rough. */
 POINTWISE void remove_stratification(struct constants c, struct state u, int nodes, const real *potential, real *values)
 {
     real bottom = potential[0];
@@ -59,20 +81,10 @@ POINTWISE void remove_stratification(struct constants c, struct state u, int nod
         bottom = real_min(bottom, potential[node]);
         top = real_max(top, potential[node]);
     }
-    const real scale_heights = (top - bottom) / warmth_of(point_of(c, u));
-    const mask tall = (scale_heights > R(0.03)) & (at_bottom > at_top) & (at_top > R(0));
-    if (!any_lane(tall))
-        return;
-    enum { SQUARINGS = 8 }; /* (1 + x/256)^256 is near enough to exp(x) */
-    const real exponent = real_min(real_log(at_bottom / at_top), real_min(R(4) * scale_heights, R(8)));
-    const real slope = choose(tall, exponent * R(1.0 / (1 << SQUARINGS)) / (top - bottom), R(0));
-    for (int node = 0; node < nodes; node++) {
-        real factor = R(1) + slope * (potential[node] - bottom);
-        UNROLL
-        for (int i = 0; i < SQUARINGS; i++)
-            factor *= factor;
-        values[node] *= factor;
-    }
+    const real slope = stratification_slope(c, u, top - bottom, at_bottom, at_top);
+    if (any_lane(slope > R(0)))
+        for (int node = 0; node < nodes; node++)
+            values[node] = without_stratification(values[node], slope, potential[node] - bottom);
 }
 
 /* An exponential is no polynomial, so a mortar interpolates only the departure from the atmosphere that fits its large

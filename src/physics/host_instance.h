@@ -46,7 +46,8 @@ static void transfer_family(const struct parameters *parameters, const struct li
     for (int half = 0; half < 2; half++)
         memcpy(&operators[half * size], (transfer->merges ? basis->from_half : basis->to_half)[half],
                size * sizeof(double));
-    const struct family family = {.points = basis->points,
+    const struct family family = {.merges = transfer->merges,
+                                  .points = basis->points,
                                   .width = transfer->width,
                                   .operators = operators,
                                   .weights = transfer->weights,
@@ -55,10 +56,13 @@ static void transfer_family(const struct parameters *parameters, const struct li
                                   .floors = floors_of(limiter),
                                   .parent = transfer->parent,
                                   .children = transfer->children};
-    if (transfer->merges)
-        merge_family(constants_of(parameters), &family);
-    else
-        split_family(constants_of(parameters), &family);
+    for (int component = 0; component < family.width; component++) {
+        const struct kept_mean kept = mean_to_keep(&family, component);
+        for (int child = 0; child < FAMILY_SIZE; child++)
+            transfer_child(&family, component, child);
+        finish_component(&family, component, kept);
+    }
+    limit_family(constants_of(parameters), &family);
 }
 
 static void limit_state(const struct parameters *parameters, const struct limiter *limiter, int nodes,

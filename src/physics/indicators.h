@@ -10,7 +10,7 @@
  * slope is no sign of a shock, so it counts with the last. */
 enum { HIGHEST_MODES, NEXT_MODES, LOWER_MODES, MODE_GROUPS };
 
-static inline int mode_group(int points, int mode)
+POINTWISE int mode_group(int points, int mode)
 {
     int largest = 0;
     for (; mode > 0; mode /= points)
@@ -27,15 +27,19 @@ static inline void group_modes(int points, int nodes, int32_t *grouped, int ends
                 grouped[count++] = mode;
 }
 
+POINTWISE real share_of(real part, real whole) { return choose(whole >= R(SCALAR_MIN), divide(part, whole), R(0)); }
+
 /* The share of the highest modes in the energy, after Persson and Peraire (2006). */
 POINTWISE real roughness_of(const real energies[MODE_GROUPS], int watched)
 {
     const real truncated = energies[LOWER_MODES] + energies[NEXT_MODES];
     const real total = truncated + energies[HIGHEST_MODES];
-    return real_max(choose(total > R(0), energies[HIGHEST_MODES] / total, R(0)),
-                    watched == TWO_HIGHEST_MODES ? choose(truncated > R(0), energies[NEXT_MODES] / truncated, R(0))
-                                                 : R(0));
+    return real_max(share_of(energies[HIGHEST_MODES], total),
+                    watched == TWO_HIGHEST_MODES ? share_of(energies[NEXT_MODES], truncated) : R(0));
 }
+
+/* log(9999), which gives an alpha of 1e-4 for no roughness. */
+#define SHARPNESS 9.21024036697585
 
 /* struct blending, in the working precision. */
 struct blend_rule {
@@ -47,15 +51,15 @@ struct blend_rule {
 static inline struct blend_rule blend_rule_of(const struct blending *blending, int points)
 {
     const double threshold = 0.5 * pow(10, -1.8 * pow(points, 0.25));
-    const double quiet = threshold * (0.999 - log(1 / blending->alpha_min - 1) / log(9999));
+    const double quiet = threshold * (0.999 - log(1 / blending->alpha_min - 1) / SHARPNESS);
     return (struct blend_rule){(scalar)threshold, (scalar)blending->alpha_min, (scalar)blending->alpha_max,
                                (scalar)quiet, blending->smooth};
 }
 
-/* Hennemann, Rueda-Ramirez, Hindenlang and Gassner (2021). The sharpness, log(9999), gives 1e-4 for no roughness. */
+/* Hennemann, Rueda-Ramirez, Hindenlang and Gassner (2021). */
 POINTWISE real unsmoothed_alpha(struct blend_rule rule, real roughness)
 {
-    const real alpha = R(1) / (R(1) + real_exp(R(9.21024036697585) * (R(1) - roughness / rule.threshold)));
+    const real alpha = R(1) / (R(1) + real_exp(R(SHARPNESS) * (R(1) - roughness / rule.threshold)));
     const real clipped = choose(alpha < splat(rule.least), R(0), choose(alpha > R(1) - rule.least, R(1), alpha));
     return real_min(clipped, splat(rule.most));
 }

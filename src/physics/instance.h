@@ -142,15 +142,15 @@ POINTWISE struct face_flux face_flux(int flux, struct constants c, struct state 
 /* The signal speed along a metric vector, times that vector's length. */
 POINTWISE real metric_signal(struct constants c, struct point q, struct vector metric)
 {
-    const real length = real_sqrt(squared_length(metric));
-    return length * fastest_signal(c, q, normal_of(scale(R(1) / length, metric)));
+    const real length = root(squared_length(metric));
+    return length * fastest_signal(c, q, normal_of(scale(reciprocal(length), metric)));
 }
 
 /* What a node adds to the rate of diffusion along a metric vector, per unit of viscosity. */
 POINTWISE real metric_diffusion(struct point q, struct vector metric, real inverse_jacobian)
 {
 #if HAS_VISCOSITY
-    return squared_length(scale(inverse_jacobian, metric)) * (R(1) / q.density);
+    return squared_length(scale(inverse_jacobian, metric)) * reciprocal(q.density);
 #else
     return R(0);
 #endif

@@ -92,7 +92,7 @@ POINTWISE real fast_speed(real sound, real alfven, real normal_alfven)
 {
     /* Where all three are equal, round-off can make the discriminant negative. */
     const real discriminant = real_max(R(0), square(sound + alfven) - R(4) * sound * normal_alfven);
-    return real_sqrt(R(0.5) * (sound + alfven + real_sqrt(discriminant)));
+    return root(R(0.5) * (sound + alfven + root(discriminant)));
 }
 
 POINTWISE real wave_speed(struct constants c, struct point q, struct normal n)

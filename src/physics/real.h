@@ -16,11 +16,13 @@
 #if SINGLE_PRECISION
 typedef float scalar;
 #define SCALAR_MAX FLT_MAX
+#define SCALAR_MIN FLT_MIN
 #define SCALAR_EPSILON FLT_EPSILON
 #define SCALAR_MATH(name) name##f
 #else
 typedef double scalar;
 #define SCALAR_MAX DBL_MAX
+#define SCALAR_MIN DBL_MIN
 #define SCALAR_EPSILON DBL_EPSILON
 #define SCALAR_MATH(name) name
 #endif

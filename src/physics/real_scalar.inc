@@ -43,3 +43,21 @@ POINTWISE real divide(real a, real b)
     return a / b;
 #endif
 }
+
+/* The same for a square root. */
+POINTWISE real root(real a)
+{
+#if !defined(__CUDA_ARCH__)
+    return real_sqrt(a);
+#elif SINGLE_PRECISION
+    real guess;
+    asm("sqrt.approx.ftz.f32 %0, %1;" : "=f"(guess) : "f"(a));
+    return guess;
+#else
+    real inverse;
+    asm("rsqrt.approx.ftz.f64 %0, %1;" : "=d"(inverse) : "d"(a + DBL_MIN));
+    const real guess = a * inverse;
+    const real error = fma(-guess, inverse, 1.0);
+    return fma(guess * error, fma(0.375, error, 0.5), guess);
+#endif
+}

@@ -150,3 +150,5 @@ POINTWISE real mix_lanes(real a, real b, real_bits picks) { return X86(permutex2
 enum { MIXES_LANES = false };
 POINTWISE real mix_lanes(real a, real b, real_bits picks) { return a; }
 #endif
+
+POINTWISE real root(real a) { return real_sqrt(a); }

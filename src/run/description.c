@@ -18,6 +18,7 @@ void summary_add_sizes(json_t *object, const struct solver *solver)
     if (solver->placement.kind == &gpu_backend) {
         SET("device", json_text(solver->placement.device.name));
         SET("mortar_kernels", json_string(mortar_variant_names[solver->backend->mortar_kernels]));
+        SET("element_kernel", json_string(element_variant_names[solver->backend->element_kernel]));
         SET("halo", json_string(halo_route_names[solver->config.cuda.halos]));
     }
     SET("variables", json_words(solver->config.equations->conserved_names));

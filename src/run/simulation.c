@@ -29,7 +29,7 @@ static ashlar_status build_mesh(struct solver *solver, const struct checkpoint *
         TRY(checkpoint_restore_forest(restart, mesh));
     TRY(mesh_lay_out(mesh, NULL));
     solver_choose_units(solver, json_object_get(restart->header, "steps"));
-    return agree(solver->comm, solver_create_backend(solver));
+    return agree(solver->comm, solver_create_backend(solver, NULL));
 }
 
 static ashlar_status set_state(struct solver *solver, const struct checkpoint *restart)

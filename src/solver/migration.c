@@ -158,7 +158,7 @@ ashlar_status migrate_fields(struct solver *solver, struct backend *old, const s
     TRY(list_offsets(mesh, scratch, &before));
     TRY(mesh_lay_out(mesh, costs));
     TRY(list_offsets(mesh, scratch, &after));
-    TRY(agree(mesh->comm, solver_create_backend(solver)));
+    TRY(agree(mesh->comm, solver_create_backend(solver, old)));
     for (struct migration *migration = all; migration < all + count; migration++) {
         migration->before = before;
         migration->after = after;

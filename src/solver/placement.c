@@ -22,8 +22,10 @@ static double backend_bytes_per_element(const struct config *config, bool on_dev
     const bool curved = is_curved(&config->mesh);
 
     double numbers = (2 + saves_steps(config)) * variables * nodes;
-    /* The CPU keeps few interface fluxes at a time. */
-    numbers += (1 + config->equations->nonconservative) * variables * slot_nodes * (on_device ? 1 : 0.5);
+    /* The CPU keeps few interface fluxes at a time. The GPU's whole kernel keeps none, but a second state. */
+    const bool is_whole = on_device && element_kernel_of(config) == ELEMENTS_WHOLE;
+    const double kept = is_whole ? 1 - 1 / SLOT_MARGIN : on_device ? 1 : 0.5;
+    numbers += (1 + config->equations->nonconservative) * variables * slot_nodes * kept + is_whole * variables * nodes;
     if (curved)
         numbers += (dimension * dimension + 1) * nodes + (dimension + 1) * slot_nodes;
     if (config->equations->viscous)

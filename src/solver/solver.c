@@ -3,10 +3,10 @@
 #include "backend/units.h"
 #include "base/numbers.h"
 
-ashlar_status solver_create_backend(struct solver *solver)
+ashlar_status solver_create_backend(struct solver *solver, struct backend *earlier)
 {
     TRY(halo_init(&solver->halo, &solver->mesh.layout_pool, &solver->mesh));
-    TRY(backend_create_in_units(solver->placement.create, &solver->config, &solver->mesh, &solver->backend));
+    TRY(backend_create_in_units(solver->placement.create, &solver->config, &solver->mesh, earlier, &solver->backend));
     const int variables = solver->config.equations->variables;
     solver->fields[FIELD_STATE] = (struct field){.name = "state", .width = variables, .remapped = true, .stored = true};
     solver->fields[FIELD_INCREMENT] = (struct field){.name = "increment", .width = variables};
@@ -50,7 +50,7 @@ ashlar_status solver_rebuild(struct solver *solver, const double *shapes, double
 {
     destroy_backend(solver);
     TRY(mesh_move(&solver->mesh, shapes));
-    TRY(agree(solver->comm, solver_create_backend(solver)));
+    TRY(agree(solver->comm, solver_create_backend(solver, NULL)));
     for (int field = 0; field < solver->field_count; field++)
         if (field != FIELD_INCREMENT)
             TRY(agree(solver->comm,

@@ -109,8 +109,8 @@ void solver_run_stage(struct solver *solver, const struct stage *stage);
 /* Collective. Leaves du/dt in the backend's FIELD_INCREMENT. */
 void solver_evaluate_rate(struct solver *solver);
 
-/* For the mesh as it is laid out now. */
-ashlar_status solver_create_backend(struct solver *solver);
+/* For the mesh as it is laid out now. `earlier` is as for backend_constructor. */
+ashlar_status solver_create_backend(struct solver *solver, struct backend *earlier);
 
 /* Collective. Lays the forest out as it is shared now, with shapes as for mesh_move, and puts the fields back. */
 ashlar_status solver_rebuild(struct solver *solver, const double *shapes, double *const saved[MOST_FIELDS]);

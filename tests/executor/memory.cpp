@@ -5,6 +5,7 @@
 #include <cstring>
 #include <map>
 #include <sys/mman.h>
+#include <unistd.h>
 
 namespace executor
 {
@@ -30,19 +31,14 @@ struct memory_map {
 
 memory_map &the_memory();
 
-blocks::const_iterator block_holding(const blocks &all, const void *address, size_t bytes)
+bool holds(const blocks &all, const void *address, size_t bytes)
 {
     const char *first = static_cast<const char *>(address);
     auto after = all.upper_bound(const_cast<char *>(first));
     if (after == all.begin())
-        return all.end();
+        return false;
     --after;
-    return first + bytes <= after->first + after->second ? after : all.end();
-}
-
-bool holds(const blocks &all, const void *address, size_t bytes)
-{
-    return block_holding(all, address, bytes) != all.end();
+    return first + bytes <= after->first + after->second;
 }
 
 void on_fault(int signal, siginfo_t *info, void * /* context */)
@@ -79,11 +75,13 @@ void poison_device(char *first, size_t bytes)
 void lock_host_side(const void *address, size_t bytes, bool is_target)
 {
     memory_map &memory = the_memory();
-    const auto pinned = block_holding(memory.pinned, address, bytes);
-    if (pinned != memory.pinned.end()) {
-        const bool first_use = memory.locked.insert(*pinned).second;
-        if (is_target || first_use)
-            mprotect(pinned->first, pinned->second, is_target ? PROT_NONE : PROT_READ);
+    if (holds(memory.pinned, address, bytes)) {
+        const size_t lead = reinterpret_cast<uintptr_t>(address) % getpagesize();
+        char *page = const_cast<char *>(static_cast<const char *>(address)) - lead;
+        size_t &locked = memory.locked[page];
+        if (is_target || locked < lead + bytes)
+            mprotect(page, lead + bytes, is_target ? PROT_NONE : PROT_READ);
+        locked = std::max(locked, lead + bytes);
     } else if (is_target) {
         memset(const_cast<void *>(address), POISON, bytes);
     }
