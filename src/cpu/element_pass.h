@@ -25,18 +25,13 @@ static void add_surface(struct cpu *cpu, int32_t batch)
     struct state *residual = cpu->work.residual;
     const int count = cpu->face_nodes;
     for (int face = 0; face < FACES; face++) {
+        const struct route *route = &cpu->routes.fluxes[batch * FACES + face];
         struct lane_sources sources;
-        real weight = R(0);
-        for (int lane = 0; lane < LANES; lane++) {
-            const struct link link = cpu->mesh->faces.links[element_in(cpu, batch, lane) * FACES + face];
-            sources.start[lane] = lane_start(fluxes_of(cpu, link.slot, link.is_right), link.slot);
-            sources.nodes[lane] = node_table(cpu, BUFFERED, link.orientation);
-            weight[lane] = link.is_right ? -lift : lift;
-        }
+        follow_route(cpu, (struct layer){.traces = cpu->fluxes}, route, &sources);
+        const real weight = choose(mask_of_lanes(route->marked), splat(-lift), splat(lift));
         const int32_t *nodes = node_table(cpu, face, 0);
-        const struct batch_pair pair = pair_for(&sources);
         for (int node = 0; node < count; node++)
-            residual[nodes[node]] = state_add(residual[nodes[node]], weight, fetch_node(&sources, pair, node));
+            residual[nodes[node]] = state_add(residual[nodes[node]], weight, gather_node(&sources, node));
     }
 }
 

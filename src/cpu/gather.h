@@ -1,51 +1,72 @@
 /* Collects face data from a different place for each lane. */
 #pragma once
 
-#include "cpu/layout.h"
+#include "cpu/routes.h"
 
 #include <string.h>
 
-/* Each lane's data at node 0, and its node for each node of the face that is being filled. */
+/* A route with its addresses: each group's data at node 0, and its node for each node of the face that is being filled.
+ */
 struct lane_sources {
-    const scalar *start[LANES];
-    const int32_t *nodes[LANES];
-};
-
-/* Mostly the lanes read the same nodes of just two batches. Whole vectors are then loaded, and mixed. */
-struct batch_pair {
-    bool serves;
-    const struct state *first, *second;
-    const int32_t *nodes;
+    int count;
     real_bits picks;
+    struct {
+        const scalar *start;
+        const int32_t *nodes;
+        lane_choice lanes;
+    } groups[LANES];
 };
-
-static inline const scalar *lane_start(const struct state *batch, int32_t number)
-{
-    return (const scalar *)batch + (uint32_t)number % LANES;
-}
 
 static inline const int32_t *node_table(const struct cpu *cpu, int face, int orientation)
 {
     return &cpu->mesh->trace_nodes[trace_table(face, orientation, cpu->face_nodes)];
 }
 
-static inline const scalar *trace_start(const struct cpu *cpu, struct layer layer, struct trace trace)
+static inline const scalar *batch_start(const struct cpu *cpu, struct layer layer, bool buffered, int32_t batch)
 {
-    return lane_start(trace.face == BUFFERED ? face_batch(cpu, layer.traces, trace.index)
-                                             : layer_batch(cpu, layer, (int32_t)((uint32_t)trace.index / LANES)),
-                      trace.index);
+    return (const scalar *)(buffered ? &layer.traces[(size_t)batch * cpu->face_nodes] : layer_batch(cpu, layer, batch));
 }
 
-POINTWISE struct state gather_node_beyond(const struct lane_sources *sources, int node, ptrdiff_t offset)
+POINTWISE void follow_route(const struct cpu *cpu, struct layer layer, const struct route *route,
+                            struct lane_sources *sources)
 {
-    const scalar *from[LANES];
-    UNROLL
-    for (int lane = 0; lane < LANES; lane++)
-        from[lane] = sources->start[lane] + offset + (ptrdiff_t)sources->nodes[lane][node] * NODE_STRIDE;
-    struct state u;
-    UNROLL
-    for (int v = 0; v < VARIABLES; v++)
-        u.at[v] = gather_lanes(from, v * LANES);
+    sources->count = route->count;
+    sources->picks = picks_of(route->picks);
+    int i = 0;
+    do {
+        const struct lane_group group = route->groups[i];
+        sources->groups[i].start =
+            batch_start(cpu, layer, group.table >= trace_table(BUFFERED, 0, 1), group.batch) + group.shift;
+        sources->groups[i].nodes = &cpu->mesh->trace_nodes[group.table * cpu->face_nodes];
+        sources->groups[i].lanes = choice_of(group.lanes);
+    } while (++i < route->count);
+}
+
+POINTWISE const scalar *node_in_group(const struct lane_sources *sources, int group, int node, ptrdiff_t states)
+{
+    return sources->groups[group].start + (sources->groups[group].nodes[node] + states) * NODE_STRIDE;
+}
+
+POINTWISE struct state gather_node_beyond(const struct lane_sources *sources, int node, ptrdiff_t states)
+{
+    struct state u = zero_state();
+    if (MOST_LOADS < (int)LANES && sources->count > MOST_LOADS) {
+        const scalar *from[LANES];
+        UNROLL
+        for (int lane = 0; lane < LANES; lane++)
+            from[lane] = node_in_group(sources, lane, node, states) + lane;
+        UNROLL
+        for (int v = 0; v < VARIABLES; v++)
+            u.at[v] = gather_lanes(from, v * LANES);
+        return u;
+    }
+    int group = 0;
+    do {
+        const scalar *from = node_in_group(sources, group, node, states);
+        UNROLL
+        for (int v = 0; v < VARIABLES; v++)
+            u.at[v] = take_lanes(u.at[v], sources->groups[group].lanes, sources->picks, from + v * LANES);
+    } while (++group < sources->count);
     return u;
 }
 
@@ -54,58 +75,11 @@ POINTWISE struct state gather_node(const struct lane_sources *sources, int node)
     return gather_node_beyond(sources, node, 0);
 }
 
-POINTWISE struct batch_pair pair_for(const struct lane_sources *sources)
-{
-    struct batch_pair pair = {.serves = true, .nodes = sources->nodes[0]};
-    scalar_bits picks[LANES];
-    UNROLL
-    for (int lane = 0; lane < LANES; lane++) {
-        const scalar_bits place = (uintptr_t)sources->start[lane] / sizeof(scalar) % LANES;
-        const struct state *batch = (const struct state *)(sources->start[lane] - place);
-        pair.first = lane == 0 ? batch : pair.first;
-        pair.second = pair.second == pair.first || lane == 0 ? batch : pair.second;
-        picks[lane] = batch == pair.first ? place : LANES + place;
-        pair.serves &=
-            (sources->nodes[lane] == pair.nodes) &
-            (MIXES_LANES ? (batch == pair.first) | (batch == pair.second) : picks[lane] == (scalar_bits)lane);
-    }
-    memcpy(&pair.picks, picks, sizeof picks);
-    return pair;
-}
-
-POINTWISE struct state mix_node_beyond(struct batch_pair pair, int node, ptrdiff_t states)
-{
-    const ptrdiff_t place = pair.nodes[node] + states;
-    struct state u;
-    UNROLL
-    for (int v = 0; v < VARIABLES; v++)
-        u.at[v] = mix_lanes(pair.first[place].at[v], pair.second[place].at[v], pair.picks);
-    return u;
-}
-
-POINTWISE struct state fetch_node(const struct lane_sources *sources, struct batch_pair pair, int node)
-{
-    return pair.serves ? mix_node_beyond(pair, node, 0) : gather_node(sources, node);
-}
-
-static void gather_face(const struct cpu *cpu, const struct lane_sources *sources, struct state *restrict result)
-{
-    const int count = cpu->face_nodes;
-    const struct batch_pair pair = pair_for(sources);
-    for (int node = 0; node < count; node++)
-        result[node] = fetch_node(sources, pair, node);
-}
-
 /* The left or the right traces of the batch that starts at `slot`. */
 POINTWISE void find_traces(const struct cpu *cpu, struct layer layer, int32_t slot, bool right,
                            struct lane_sources *sources)
 {
-    for (int lane = 0; lane < LANES; lane++) {
-        const struct face *face = &cpu->mesh->faces.list[slot + lane];
-        const struct trace trace = right ? face->right : face->left;
-        sources->start[lane] = trace_start(cpu, layer, trace);
-        sources->nodes[lane] = node_table(cpu, trace.face, trace.orientation);
-    }
+    follow_route(cpu, layer, &cpu->routes.traces[(uint32_t)slot / LANES * 2 + right], sources);
 }
 
 static void gather_traces(const struct cpu *cpu, struct layer layer, int32_t slot, bool right,
@@ -113,5 +87,7 @@ static void gather_traces(const struct cpu *cpu, struct layer layer, int32_t slo
 {
     struct lane_sources sources;
     find_traces(cpu, layer, slot, right, &sources);
-    gather_face(cpu, &sources, result);
+    const int count = cpu->face_nodes;
+    for (int node = 0; node < count; node++)
+        result[node] = gather_node(&sources, node);
 }

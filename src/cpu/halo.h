@@ -8,7 +8,8 @@ static void pack_halo(const struct cpu *cpu, struct layer layer, struct channel 
     const struct faces *faces = &cpu->mesh->faces;
     scalar *to = channel.sent;
     for (int32_t i = 0; i < faces->sent_count; i++) {
-        const scalar *from = trace_start(cpu, layer, faces->sent[i]);
+        const int32_t element = faces->sent[i].index;
+        const scalar *from = batch_start(cpu, layer, false, element / LANES) + element % LANES;
         const int32_t *nodes = node_table(cpu, faces->sent[i].face, 0);
         for (int v = 0; v < VARIABLES; v++)
             for (int node = 0; node < cpu->face_nodes; node++)

@@ -4,6 +4,7 @@
 
 #include "backend/backend.h"
 #include "base/numbers.h"
+#include "cpu/lanes.h"
 #include "cpu/prefetch.h"
 #include "cpu/schedule.h"
 #include "cpu/vector_formula.h"
@@ -46,6 +47,26 @@ struct operators {
 struct layer {
     struct state *nodal, *traces;
     const int32_t *places; /* of the batches in `nodal`; NULL if they are in order */
+};
+
+/* The lanes that one load serves. `table` counts the node tables of faces.h. */
+struct lane_group {
+    int32_t batch;
+    uint16_t lanes;
+    uint8_t table;
+    int8_t shift;
+};
+
+/* See cpu/routes.h. */
+struct route {
+    uint16_t count, marked;
+    uint8_t picks[16];
+    struct lane_group groups[LANES];
+};
+
+struct routes {
+    struct route *traces;              /* [batch of slots][left, right] */
+    struct route *fluxes, *neighbours; /* [batch][face]; the second with viscosity */
 };
 
 struct lane_geometry {
@@ -111,6 +132,7 @@ struct cpu {
     int points, nodes, face_nodes;
     int32_t batches;
     struct schedule schedule;
+    struct routes routes;
     struct operators operators;
     struct lane_geometry geometry;
 
@@ -150,10 +172,14 @@ static inline struct state *entry_of(const struct cpu *cpu, struct state *buffer
 
 static inline struct layer solution_of(const struct cpu *cpu) { return (struct layer){cpu->state, cpu->traces}; }
 
+static inline int32_t flux_place(const struct cpu *cpu, int32_t slot, bool right)
+{
+    return cpu->schedule.flux_places[(uint32_t)slot / LANES] * FLUX_SIDES + (right ? FLUX_SIDES - 1 : 0);
+}
+
 static inline struct state *fluxes_of(const struct cpu *cpu, int32_t slot, bool right)
 {
-    const size_t place = (size_t)cpu->schedule.flux_places[(uint32_t)slot / LANES];
-    return &cpu->fluxes[(place * FLUX_SIDES + (right ? FLUX_SIDES - 1 : 0)) * cpu->face_nodes];
+    return &cpu->fluxes[(size_t)flux_place(cpu, slot, right) * cpu->face_nodes];
 }
 
 static inline struct state *element_batch(const struct cpu *cpu, struct state *data, int32_t batch)

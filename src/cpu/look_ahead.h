@@ -76,7 +76,7 @@ static inline void plan_gradient_prefetch(struct cpu *cpu, int32_t current, int 
     want_shape(cpu, wishes, batch);
     for (int face = 0; face < FACES; face++)
         for (int lane = 0; lane < LANES; lane++) {
-            const struct link link = faces->links[element_in(cpu, batch, lane) * FACES + face];
+            const struct link link = link_in(cpu, batch, lane, face);
             if (link.slot >= faces->interfaces.count)
                 continue;
             const struct trace other = trace_across(faces->list[link.slot], link);

@@ -4,6 +4,7 @@
 #include "backend/potential.h"
 #include "backend/units.h"
 #include "cpu/copying.h"
+#include "cpu/routes.h"
 
 #include <string.h>
 
@@ -241,6 +242,7 @@ static ashlar_status allocate_storage(struct cpu *cpu)
     TRY(ALLOCATE(pool, cpu->failures, cpu->mesh->elements));
     TRY(allocate_buffer(cpu, &cpu->traces));
     TRY(schedule_create(pool, cpu->mesh, LANES, &cpu->schedule));
+    TRY(plan_routes(cpu));
     TRY(ALLOCATE(pool, cpu->fluxes, (size_t)cpu->schedule.place_count * FLUX_SIDES * cpu->face_nodes));
     TRY(ALLOCATE(pool, cpu->work.points, cpu->nodes));
     TRY(ALLOCATE(pool, cpu->work.residual, cpu->nodes));

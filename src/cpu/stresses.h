@@ -46,30 +46,21 @@ static void add_gradient_volume(struct cpu *cpu, int32_t batch, const real *area
 /* A lane whose face does not conform reads its own element, and counts it with the weight 0. */
 static void add_conforming_face(struct cpu *cpu, struct constants c, int32_t batch, int face, real area)
 {
-    const struct faces *faces = &cpu->mesh->faces;
     const scalar lift = (scalar)((face % 2 ? 0.5 : -0.5) / cpu->mesh->basis.weights[0]);
+    const struct route *route = &cpu->routes.neighbours[batch * FACES + face];
     struct lane_sources sources;
-    real weight = R(0);
-    for (int lane = 0; lane < LANES; lane++) {
-        const int32_t element = element_in(cpu, batch, lane);
-        const struct link link = faces->links[element * FACES + face];
-        const bool conforms = link.slot < faces->first_buffered;
-        const struct trace other = conforms ? trace_across(faces->list[link.slot], link) : (struct trace){element};
-        sources.start[lane] = trace_start(cpu, solution_of(cpu), other);
-        sources.nodes[lane] = node_table(cpu, other.face, other.orientation);
-        weight[lane] = conforms ? lift : 0;
-    }
+    follow_route(cpu, solution_of(cpu), route, &sources);
+    const real weight = choose(mask_of_lanes(route->marked), splat(lift), R(0));
     const int32_t *nodes = node_table(cpu, face, 0);
     const int count = cpu->face_nodes;
     const struct metric *metrics = cpu->geometry.cells ? NULL : metrics_of(cpu, batch, face / 2);
     const struct state *diffused = cpu->work.diffused;
     struct state *gradients = gradients_along(cpu, metrics ? 0 : face / 2);
     const int apart = cpu->nodes;
-    const struct batch_pair pair = pair_for(&sources);
     for (int node = 0; node < count; node++) {
         const int own = nodes[node];
         prefetch_some(&cpu->work.gradient_prefetch, 1);
-        const struct state other = fetch_node(&sources, pair, node);
+        const struct state other = gather_node(&sources, node);
         const struct state sum = state_add(diffused[own], R(1), diffused_of(c, other));
         if (!metrics)
             add_to_diffused(&gradients[own], weight * area, sum);
@@ -87,18 +78,20 @@ static void add_stored_face(struct cpu *cpu, int32_t batch, int face)
     int32_t stored = 0;
     real weight = R(0);
     for (int lane = 0; lane < LANES; lane++) {
-        links[lane] = faces->links[element_in(cpu, batch, lane) * FACES + face];
+        links[lane] = link_in(cpu, batch, lane, face);
         weight[lane] = links[lane].slot < faces->first_buffered ? 0 : links[lane].is_right ? -lift : lift;
         stored = larger(stored, links[lane].slot);
     }
+    struct trace entries[LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        const int32_t slot = links[lane].slot < faces->first_buffered ? stored : links[lane].slot;
+        entries[lane] = (struct trace){slot + faces->buffer_shift, BUFFERED, links[lane].orientation};
+    }
+    const struct route route = route_for(entries);
     const int32_t *nodes = node_table(cpu, face, 0);
-    for (int j = 0; j < DIMENSION && stored >= faces->first_buffered; j++) {
+    for (int j = 0; j < DIMENSION; j++) {
         struct lane_sources sources;
-        for (int lane = 0; lane < LANES; lane++) {
-            const int32_t slot = links[lane].slot < faces->first_buffered ? stored : links[lane].slot;
-            sources.start[lane] = lane_start(entry_of(cpu, cpu->viscous.face_terms[j], slot), slot);
-            sources.nodes[lane] = node_table(cpu, BUFFERED, links[lane].orientation);
-        }
+        follow_route(cpu, (struct layer){.traces = cpu->viscous.face_terms[j]}, &route, &sources);
         for (int node = 0; node < cpu->face_nodes; node++)
             add_to_diffused(&gradients_along(cpu, j)[nodes[node]], weight, gather_node(&sources, node));
     }
@@ -134,7 +127,8 @@ static void set_stresses(struct cpu *cpu, const struct constants *constants, int
     add_gradient_volume(cpu, batch, factors.area);
     for (int face = 0; face < FACES; face++) {
         add_conforming_face(cpu, c, batch, face, factors.area[face / 2]);
-        add_stored_face(cpu, batch, face);
+        if (cpu->routes.neighbours[batch * FACES + face].marked != (1U << LANES) - 1)
+            add_stored_face(cpu, batch, face);
     }
     store_stresses(cpu, c, batch, factors.inverse_jacobian);
 }

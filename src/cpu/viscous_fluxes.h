@@ -6,13 +6,10 @@
 
 #if HAS_VISCOSITY
 /* The layers lie a fixed distance apart, so one set of addresses serves both. */
-POINTWISE struct viscous_flux gather_stresses(const struct cpu *cpu, const struct lane_sources *sources,
-                                              struct batch_pair pair, int node)
+POINTWISE struct viscous_flux gather_stresses(const struct cpu *cpu, const struct lane_sources *sources, int node)
 {
     const ptrdiff_t apart = cpu->viscous.stresses[1].nodal - cpu->viscous.stresses[0].nodal;
-    if (pair.serves)
-        return (struct viscous_flux){{mix_node_beyond(pair, node, 0), mix_node_beyond(pair, node, apart)}};
-    return (struct viscous_flux){{gather_node(sources, node), gather_node_beyond(sources, node, apart * NODE_STRIDE)}};
+    return (struct viscous_flux){{gather_node(sources, node), gather_node_beyond(sources, node, apart)}};
 }
 
 POINTWISE void add_half_of_flux(int axis, const struct cpu *cpu, int32_t slot, const struct lane_sources *sources)
@@ -21,10 +18,9 @@ POINTWISE void add_half_of_flux(int axis, const struct cpu *cpu, int32_t slot, c
     const struct face_normal *normal = normals_of(cpu, slot);
     const int count = cpu->face_nodes;
     const int step = normal_step(cpu);
-    const struct batch_pair pair = pair_for(sources);
     for (int node = 0; node < count; node++, normal += step) {
         const real weight = R(-0.5) * normal->area * (axis == ANY_DIRECTION ? R(1) : normal->unit.at[axis]);
-        const struct state flux = viscous_flux_along(gather_stresses(cpu, sources, pair, node),
+        const struct state flux = viscous_flux_along(gather_stresses(cpu, sources, node),
                                                      axis == ANY_DIRECTION ? unit_of(normal) : unit_normal(axis));
         for (int side = 0; side < FLUX_SIDES; side++)
             add_to_diffused(&sides[side][node], weight, flux);
@@ -59,8 +55,7 @@ static void add_viscous_boundary_fluxes(struct cpu *cpu, struct constants c, str
     struct state *fluxes = fluxes_of(cpu, slot, false);
     const struct face_normal *normal = normals_of(cpu, slot);
     for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
-        const struct state inner =
-            viscous_flux_along(gather_stresses(cpu, &sources, (struct batch_pair){false}, node), unit_of(normal));
+        const struct state inner = viscous_flux_along(gather_stresses(cpu, &sources, node), unit_of(normal));
         fluxes[node] = state_add(fluxes[node], -normal->area,
                                  boundary_viscous_flux(c, boundary, inner, diffused_of(c, cpu->work.left[node]),
                                                        entry_of(cpu, cpu->traces, slot)[node], unit_of(normal)));

@@ -124,31 +124,4 @@ POINTWISE real real_log(real a)
 /* For a base that is not negative. */
 POINTWISE real real_pow(real a, real b) { return real_exp(b * real_log(a)); }
 
-/* Lane l is from[l][offset]. Written as an initialiser, because assigning lanes one by one goes through memory. */
-POINTWISE real gather_lanes(const scalar *const from[LANES], int offset)
-{
-#define TWO_LANES(first) from[first][offset], from[(first) + 1][offset]
-#define FOUR_LANES(first) TWO_LANES(first), TWO_LANES((first) + 2)
-#define EIGHT_LANES(first) FOUR_LANES(first), FOUR_LANES((first) + 4)
-#if VECTOR_BYTES << SINGLE_PRECISION == 16
-    return (real){TWO_LANES(0)};
-#elif VECTOR_BYTES << SINGLE_PRECISION == 32
-    return (real){FOUR_LANES(0)};
-#elif VECTOR_BYTES << SINGLE_PRECISION == 64
-    return (real){EIGHT_LANES(0)};
-#else
-    return (real){EIGHT_LANES(0), EIGHT_LANES(8)};
-#endif
-}
-
-/* Lane l is lane picks[l] of a and b, counted through both. On narrower vectors that is no faster than gathering, so
- * there the picks must be a's own lanes in order. */
-#if VECTOR_BYTES == 64
-enum { MIXES_LANES = true };
-POINTWISE real mix_lanes(real a, real b, real_bits picks) { return X86(permutex2var)(a, (__m512i)picks, b); }
-#else
-enum { MIXES_LANES = false };
-POINTWISE real mix_lanes(real a, real b, real_bits picks) { return a; }
-#endif
-
 POINTWISE real root(real a) { return real_sqrt(a); }
