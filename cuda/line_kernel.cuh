@@ -8,25 +8,6 @@
 #include "cuda/face_kernels.cuh"
 #include "cuda/stage_update.cuh"
 
-#ifndef DIRS
-#define DIRS UNROLL
-#endif
-#ifndef LB
-#define LB KERNEL(1)
-#endif
-#ifndef FACE_ORDER
-#define FACE_ORDER 0
-#endif
-#ifndef PREFETCH
-#define PREFETCH 0
-#endif
-#ifndef BATCH
-#define BATCH 4
-#endif
-#ifndef ROLLED
-#define ROLLED 0
-#endif
-
 enum { LINES = DIMENSION == 2 ? CUBIC : CUBIC * CUBIC, CUBIC_NODES = LINES * int{CUBIC} };
 
 struct line_node {
@@ -77,12 +58,6 @@ struct line_work : element_grid<CUBIC> {
         UNROLL
         for (int i = 0; i < CUBIC; i++)
             states[i] = load_state(mesh.state, element, CUBIC_NODES, line + i * LINES);
-#if PREFETCH && defined(__CUDA_ARCH__)
-        if (reads_register(stage.weights))
-            for (int k = line * (128 / sizeof(real)); k < VARIABLES * CUBIC_NODES; k += LINES * (128 / sizeof(real)))
-                asm volatile(
-                    "prefetch.global.L2 [%0];" ::"l"(&mesh.increment[value_index(element, CUBIC_NODES, 0, k)]));
-#endif
         bool physical = true;
         UNROLL
         for (int i = 0; i < CUBIC; i++) {
@@ -110,7 +85,7 @@ struct line_work : element_grid<CUBIC> {
     DEVICE struct normal normal_between(const line_values &line, int i, int j) const
     {
         if (CARTESIAN)
-            return ROLLED ? normal_of(line.metrics[0]) : unit_normal(line.direction);
+            return unit_normal(line.direction);
         return normal_of(i == j ? line.metrics[i] : vector_mean(line.metrics[i], line.metrics[j]));
     }
 
@@ -212,30 +187,16 @@ struct line_work : element_grid<CUBIC> {
         line.number = number;
         line.first = line_start(direction, number);
         line.area = CARTESIAN ? cell_area(mesh, element, direction) : R(1);
-        struct state outside[2];
-        if (FACE_ORDER == 0) {
-            outside[0] = load_outside(line, 0);
-            outside[1] = load_outside(line, 1);
-        }
         UNROLL
         for (int i = 0; i < CUBIC; i++) {
             if (!CARTESIAN)
                 line.metrics[i] = metric_at(mesh, CUBIC_NODES, element, direction, node_of(line, i));
-            else {
-                line.metrics[i] = zero_vector();
-                UNROLL
-                for (int m = 0; m < DIMENSION; m++)
-                    line.metrics[i].at[m] = m == direction ? R(1) : R(0);
-            }
             line.points[i] = shared_node(node_of(line, i)).point;
             line.sums[i] = direction > 0 ? shared_node(node_of(line, i)).sum : zero_state();
         }
         add_volume_term(line, line.area * (R(1) - alpha_at(mesh, element)));
         add_viscous_term(line);
-        if (FACE_ORDER != 0) {
-            outside[0] = load_outside(line, 0);
-            outside[1] = load_outside(line, 1);
-        }
+        const struct state outside[] = {load_outside(line, 0), load_outside(line, 1)};
         UNROLL
         for (int i = 1; i < CUBIC - 1; i++)
             shared_node(node_of(line, i)).sum = line.sums[i];
@@ -250,29 +211,27 @@ struct line_work : element_grid<CUBIC> {
     {
         const real alpha = alpha_at(mesh, element);
         const real density = shared[SHARED_DENSITY];
+        registers before[CUBIC];
         UNROLL
-        for (int first = 0; first < CUBIC; first += BATCH) {
-            registers before[BATCH];
-            UNROLL
-            for (int i = 0; i < BATCH; i++)
-                before[i] = load_registers(mesh, stage.weights, element, CUBIC_NODES, line + (first + i) * LINES);
-            UNROLL
-            for (int i = 0; i < BATCH; i++) {
-                const int node = line + (first + i) * LINES;
-                struct state sum = shared_node(node).sum;
-                if (alpha > R(0))
-                    sum = state_add(sum, alpha, load_state(mesh.shocks.subcells, element, CUBIC_NODES, node));
-                shared[node] = update_node(
-                    mesh, c, stage, element, CUBIC_NODES, node, before[i],
-                    change_at<CARTESIAN>(mesh, stage.weights.step, element, CUBIC_NODES, node, sum), density);
-            }
+        for (int i = 0; i < CUBIC; i++)
+            before[i] = load_registers(mesh, stage.weights, element, CUBIC_NODES, line + i * LINES);
+        UNROLL
+        for (int i = 0; i < CUBIC; i++) {
+            const int node = line + i * LINES;
+            struct state sum = shared_node(node).sum;
+            if (alpha > R(0))
+                sum = state_add(sum, alpha, load_state(mesh.shocks.subcells, element, CUBIC_NODES, node));
+            shared[node] =
+                update_node(mesh, c, stage, element, CUBIC_NODES, node, before[i],
+                            change_at<CARTESIAN>(mesh, stage.weights.step, element, CUBIC_NODES, node, sum), density);
         }
     }
 };
 
 /* It needs a thread for each line. */
 template <int FLUX, bool CARTESIAN>
-DEVICE void run_lines(const device_mesh &mesh, constants c, device_stage stage)
+KERNEL(1)
+update_lines(const GRID_CONSTANT device_mesh mesh, constants c, device_stage stage)
 {
     const reals shared = shared_row<real>(SHARED_PER_ELEMENT);
     const int line = static_cast<int>(threadIdx.x);
@@ -283,8 +242,8 @@ DEVICE void run_lines(const device_mesh &mesh, constants c, device_stage stage)
             work.share_faces();
             work.share_points(line);
         }
-        DIRS for (int direction = 0; direction < DIMENSION; direction++)
-        {
+        UNROLL
+        for (int direction = 0; direction < DIMENSION; direction++) {
             __syncthreads();
             if (present)
                 work.sweep(direction, line);
@@ -296,10 +255,4 @@ DEVICE void run_lines(const device_mesh &mesh, constants c, device_stage stage)
         else
             __syncthreads();
     }
-}
-
-template <int FLUX, bool CARTESIAN>
-LB update_lines(const GRID_CONSTANT device_mesh mesh, constants c, device_stage stage)
-{
-    run_lines<FLUX, CARTESIAN>(mesh, c, stage);
 }

@@ -65,10 +65,19 @@ Test(bench, a_case_file_and_wrong_options)
 
 Test(bench, viscous_flow_and_atmospheres)
 {
-    const struct outcome outcome = shell(
-        EMULATED SMALL " --cases navier_stokes,atmosphere,atmosphere_3_gases --precision double --variants block");
+    const struct outcome outcome = shell(EMULATED SMALL " --cases navier_stokes,atmosphere,atmosphere_3_gases "
+                                                        "--precision double --variants block --element-kernels whole");
     cr_assert_eq(outcome.status, 0, "%s", outcome.errors);
     cr_expect(rows_with("kernel", "gradients") == 2 && rows_with("kernel", "stage") == 6);
+}
+
+Test(bench, each_element_kernel_that_applies_is_timed_once)
+{
+    succeed(shell(EMULATED SMALL " --cases euler --precision double --variants block"));
+    cr_expect(rows_with("element_kernel", "whole") == 6 && rows_with("element_kernel", "lines") == 7 &&
+              rows_with("element_kernel", "nodes") == 7);
+    succeed(shell(EMULATED SMALL " --cases euler --precision double --variants block --set scheme.surface_flux=hll"));
+    cr_expect(rows_with("element_kernel", "whole") == 0 && rows_with("element_kernel", "lines") == 7);
 }
 
 Test(bench, whole_runs)

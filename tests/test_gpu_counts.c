@@ -10,7 +10,12 @@ PROGRAM_SUITE(gpu_counts);
 
 #define BARE " --set shock_capturing.enabled=no --set positivity.enabled=no"
 
+#define VISCOUS " --set equations.type=navier_stokes --set equations.viscosity=0.01"
+
 enum { NODES = 64 * 64, STAGES = 5, SECTOR_BYTES = 32 };
+
+/* The executor counts a state that is only written as if it were read too. */
+enum { ONLY_WRITTEN = 40 };
 
 struct step_counts {
     const json_t *before, *after;
@@ -44,7 +49,7 @@ static double bytes_per_node_and_stage(struct step_counts counts)
 Test(gpu_counts, a_step_stays_on_the_device)
 {
     const struct step_counts step = count_step(BARE);
-    cr_expect_eq(gain(step, "launches"), 2 * STAGES + 1);
+    cr_expect_eq(gain(step, "launches"), STAGES + 1);
     cr_expect_eq(gain(step, "syncs"), 1);
     cr_expect_eq(gain(step, "bytes_to_host"), 80);
     cr_expect_eq(gain(step, "bytes_to_device"), 0);
@@ -52,25 +57,49 @@ Test(gpu_counts, a_step_stays_on_the_device)
     cr_expect(number(step.after, "allocations") > 0 && number(step.after, "pinned_allocations") > 0);
     cr_expect_geq(number(step.after, "bytes_to_device"), NODES * 5 * 8);
 
-    /* A node has 40 bytes of state and of increment, which are read and written, and 30 bytes of fluxes. The
-     * first stage also saves the state. */
-    cr_expect_float_eq(bytes_per_node_and_stage(of_kernel(step, "update_elements")), 205, 10);
+    /* A node has 40 bytes of state and of increment, which are read and written. */
+    cr_expect_float_eq(bytes_per_node_and_stage(of_kernel(step, "update_lines")), 4 * 40 + ONLY_WRITTEN, 5);
+}
+
+Test(gpu_counts, stored_faces_cost_a_launch_and_their_fluxes)
+{
+    const struct step_counts step = count_step("--set cuda.element_kernel=lines" BARE);
+    cr_expect_eq(gain(step, "launches"), 2 * STAGES + 1);
     cr_expect_float_eq(bytes_per_node_and_stage(of_kernel(step, "face_fluxes")), 100, 5);
 }
 
-/* The state's 40 bytes are read once more, for the roughness. */
 Test(gpu_counts, shock_capturing_costs_little_without_a_shock)
 {
     const struct step_counts step = count_step("--set initial.rho=2");
-    cr_expect_eq(gain(step, "launches"), 6 * STAGES + 1);
+    cr_expect_eq(gain(step, "launches"), 3 * STAGES + 1);
     cr_expect_eq(gain(step, "syncs"), 1);
-    cr_expect_leq(bytes_per_node_and_stage(step) - bytes_per_node_and_stage(count_step(BARE)), 44);
+    cr_expect_leq(bytes_per_node_and_stage(step) - bytes_per_node_and_stage(count_step(BARE)), 4);
+}
+
+/* The stresses are two more states that one kernel only writes. */
+Test(gpu_counts, viscosity_adds_one_launch_and_two_at_mortars)
+{
+    const struct step_counts step = count_step(VISCOUS);
+    cr_expect_eq(gain(step, "launches"), 4 * STAGES + 1);
+    cr_expect_leq(bytes_per_node_and_stage(step) - 3 * ONLY_WRITTEN, 380);
+    cr_expect_eq(gain(count_step(VISCOUS " --set 'refine.where=x + y + z < 0.5'"), "launches"), 8 * STAGES + 1);
+}
+
+/* The slab that is refined moves by an element in each pass, so the mesh changes and keeps its size. */
+Test(gpu_counts, adaptation_keeps_its_memory)
+{
+    const struct step_counts pass =
+        count_step("--set adapt.indicator=max --set 'adapt.variable=abs(x - 0.125 - 250*t) < 0.1' --set time.dt=0.001"
+                   " --set adapt.max_threshold=0.5 --set adapt.base_level=2 --set adapt.max_level=3"
+                   " --set adapt.every_steps=1");
+    cr_assert_eq(gain(of_kernel(pass, "transfer_families"), "launches"), 1);
+    cr_expect(gain(pass, "allocations") == 0 && gain(pass, "pinned_allocations") == 0);
+    cr_expect_leq(gain(pass, "syncs"), 4);
 }
 
 Test(gpu_counts, all_boundaries_share_their_launches)
 {
-    const char *walls = "--set equations.type=navier_stokes --set equations.viscosity=0.01 --set mesh.periodic=x --set "
-                        "boundary.type=slip_wall";
+    const char *walls = VISCOUS " --set mesh.periodic=x --set boundary.type=slip_wall";
     cr_expect_eq(gain(count_step(format_text(
                           "%s --set boundary.ymin.type=outflow --set boundary.zmax.type=no_slip_wall", walls)),
                       "launches"),
@@ -96,7 +125,7 @@ Test(gpu_counts, the_mortar_variants_differ_in_launches)
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         const struct step_counts step = count_step(
             format_text("--set 'refine.where=x + y + z < 0.5' --set cuda.mortar_kernels=%s" BARE, rows[i].variant));
-        cr_expect_eq(gain(step, "launches"), (2 + rows[i].launches) * STAGES + 1, "%s", rows[i].variant);
+        cr_expect_eq(gain(step, "launches"), (1 + rows[i].launches) * STAGES + 1, "%s", rows[i].variant);
         cr_expect_eq(gain(step, "syncs"), 1);
     }
 }

@@ -126,23 +126,45 @@ Test(gpu_kernels, every_kernel_strides)
         expect_as_cpu(*grid, "case.ini --set cuda.block_size=7" STEPS(3) ADAPTING);
 }
 
+Test(gpu_kernels, every_element_kernel)
+{
+    write_file("case.ini", EVERY_KERNEL);
+    for (const char *const *kernel = WORDS("whole", "lines", "nodes"); *kernel; kernel++) {
+        const char *choice = format_text(" --set cuda.element_kernel=%s", *kernel);
+        expect_as_cpu("", format_text("case.ini%s", choice));
+        expect_as_cpu("", format_text(REFERENCE("mhd_corners_2d") STEPS(1) "%s", choice));
+        cr_expect_str_eq(text(run_emulated("", 1, "case.ini%s" STEPS(0), choice), "element_kernel"), *kernel);
+    }
+}
+
+static bool has_race_without(const char *site)
+{
+    for (const char *const *run = WORDS("case.ini", "case.ini --set cuda.element_kernel=nodes",
+                                        "case.ini --set cuda.mortar_kernels=block", "case.ini" STEPS(3) ADAPTING,
+                                        "case.ini" ADAPTING " --set adapt.at_start=refine --set adapt.indicator=shock",
+                                        REFERENCE("euler_sedov_amr_2d") STEPS(1),
+                                        REFERENCE("euler_mortar_3d") STEPS(1) " --set shock_capturing.enabled=no",
+                                        "case.ini --set analysis.errors=no --output rows --overwrite");
+         *run; run++) {
+        const struct outcome outcome = shell(
+            "ASHLAR_EXECUTOR_LONGEST_GRID=1 ASHLAR_EXECUTOR_DROP=%s " EMULATED " run --output none %s", site, *run);
+        /* What is read too early may be an index. */
+        if (outcome.status)
+            return strstr(outcome.errors, "a race") || strstr(outcome.errors, "of a span");
+    }
+    return false;
+}
+
 Test(gpu_kernels, each_removed_barrier_is_caught)
 {
     write_file("case.ini", EVERY_KERNEL);
-    const char *flat = REFERENCE("euler_sedov_amr_2d") STEPS(1); /* one barrier matters in 2D only */
     char *sites = (char *)shell("cd " SOURCE_DIR
                                 " && grep -n -o -E '__syncthreads\\(\\)|\\.sync\\(\\)' cuda/*.cu* | cut -d: -f1,2")
                       .output;
-    cr_expect(occurrences(sites, "element_kernel") >= 2 && occurrences(sites, "\n") >= 16, "%s", sites);
-    for (const char *site = strtok(sites, "\n"); site; site = strtok(NULL, "\n")) {
-        const char *run =
-            format_text("ASHLAR_EXECUTOR_LONGEST_GRID=1 ASHLAR_EXECUTOR_DROP=%s " EMULATED " run --output none", site);
-        const struct outcome outcome = shell("%s case.ini && %s case.ini --set cuda.mortar_kernels=block && %s %s && "
-                                             "%s case.ini --set analysis.errors=no --output rows --overwrite",
-                                             run, run, run, flat, run);
-        cr_expect(outcome.status == 1 && strstr(outcome.errors, "a race"), "%s: exit %d: %s", site, outcome.status,
-                  outcome.errors);
-    }
+    cr_expect(occurrences(sites, "line_kernel") >= 2 && occurrences(sites, "\n") >= 16, "%s", sites);
+    cr_assert_not(has_race_without("nowhere:1"));
+    for (const char *site = strtok(sites, "\n"); site; site = strtok(NULL, "\n"))
+        cr_expect(has_race_without(site), "%s", site);
 }
 
 Test(gpu_kernels, only_split_and_block_do_without_the_grid_sync)
