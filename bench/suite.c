@@ -46,6 +46,16 @@ static const struct {
                 "gamma = 1.4, 5/3, 1.3\ngas_constant = 1, 1.5, 0.5\n",
      {8, 64}},
     {"history", EULER MORTAR_BOX, {4, 16, 48}, true},
+    {"integrals",
+     EULER MORTAR_BOX "[integral.a]\nof = rho*vx^2\n[integral.b]\nof = mach\nreduce = max\n[integral.c]\n"
+                      "of = vorticity_x^2 + vorticity_y^2 + vorticity_z^2\n[integral.d]\nof = temperature\n"
+                      "reduce = mean\n[integral.e]\nof = x*rho\n",
+     {4, 16, 48},
+     true},
+    {"averages",
+     EULER MORTAR_BOX "[average]\nu = vx\nv = vy\nuu = vx^2\nuv = vx*vy\nheat = temperature\n",
+     {4, 16, 48},
+     true},
     {"shocks", BLAST, {4, 16, 56}, true},
     {"adaptation",
      BLAST "[adapt]\nindicator = loehner\nvariable = p\nmax_threshold = 0.05\nmax_level = 1\n",

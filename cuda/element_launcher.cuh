@@ -52,6 +52,7 @@ public:
             std::swap(mesh.state, target);
     }
 
+    reals saved_state() const { return saved; }
     void restore_saved(device_mesh &mesh) { std::swap(mesh.state, saved); }
 
 private:

@@ -36,7 +36,8 @@ DEVICE void load_inputs(const formula_task<Stored> &task, formula_point at, doub
             task.cells.size ? cell_coordinate(&task.cells[place], m, task.reference_nodes[rest % task.points])
                             : task.coordinates[(place * task.dimension + m) * task.nodes + at.node];
     for (int v = 0; task.uses & USES_STATE && v < task.variables; v++)
-        registers[INPUT_PRIMITIVES + v][lane] = task.values[at.first_value + v * task.nodes];
+        if (task.inputs >> (INPUT_PRIMITIVES + v) & 1)
+            registers[INPUT_PRIMITIVES + v][lane] = task.values[at.first_value + v * task.nodes];
 }
 
 /* All lanes' operands are loaded before the operation is chosen. */
@@ -99,6 +100,7 @@ formula_task<Stored> make_formula_task(const staging &stager, const formula &sou
     task.outputs = source.outputs;
     std::copy_n(source.result, MAX_VARIABLES, task.result);
     task.uses = source.uses;
+    task.inputs = source.inputs;
     task.dimension = host.dimension;
     task.points = host.basis.points;
     task.variables = variables;

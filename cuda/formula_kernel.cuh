@@ -14,6 +14,7 @@ struct formula_task {
     int outputs;
     uint8_t result[MAX_VARIABLES];
     unsigned uses;
+    uint64_t inputs;
 
     int dimension, points, variables, nodes;
     int64_t items;
@@ -24,7 +25,7 @@ struct formula_task {
     double time;
 
     /* [item][variable][node], of which the outputs take the first. For a formula that uses the state, this holds the
-     * primitive variables beforehand. */
+     * registers from INPUT_PRIMITIVES on beforehand. */
     device_span<Stored> values;
 
     __host__ __device__ int64_t threads() const { return (items * nodes + FORMULA_LANES - 1) / FORMULA_LANES; }

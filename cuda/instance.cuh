@@ -35,6 +35,11 @@ backend_methods make_methods()
     table.read_failures = method<&gpu_instance::read_failures>;
     table.read_indicator = method<&gpu_instance::read_indicator>;
     table.read_digests = method<&gpu_instance::read_digests>;
+    table.read_integral = method<&gpu_instance::read_integral>;
+    table.average = method<&gpu_instance::average>;
+    table.weigh = method<&gpu_instance::weigh>;
+    table.read_rates = method<&gpu_instance::read_rates>;
+    table.write_multiples = method<&gpu_instance::write_multiples>;
     table.remap = method<&gpu_instance::remap>;
     table.read_remapped = method<&gpu_instance::read_remapped>;
     table.adopt = method<&gpu_instance::adopt>;

@@ -97,9 +97,10 @@ struct device_mesh {
     bool cartesian;
 
     reals state, increment, traces;
-    reals source;    /* the rates that the element kernel does not find itself; empty if there are none */
-    reals next;      /* takes the state after a stage; it may be the same memory */
-    reals potential; /* [element][node], with gravity */
+    reals source;           /* the rates that the element kernel does not find itself; empty if there are none */
+    reals next;             /* takes the state after a stage; it may be the same memory */
+    reals potential;        /* [element][node], with gravity */
+    reals rates, multiples; /* with local steps: [element][RATE_SIGNAL, RATE_DIFFUSION], and [element] */
     device_span<int> failures;
     device_span<real_bits> findings;
 
@@ -244,6 +245,24 @@ DEVICE void each_line_node(const device_mesh &mesh, int node, Visit visit)
         for (int j = 0; j < mesh.points; j++)
             visit(direction, i * mesh.points + j, node + (j - i) * stride);
     }
+}
+
+/* Of value(node). The split operator is twice the derivative off its diagonal, and a constant has no derivative. */
+template <class Value>
+DEVICE real derivative_at(const device_mesh &mesh, int element, int node, int axis, Value value)
+{
+    struct vector sum = zero_vector();
+    each_line_node(mesh, node, [&](int direction, int entry, int at) {
+        sum = add(sum, scale(mesh.operators.split[entry] * (value(at) - value(node)),
+                             any_metric(mesh, element, direction, node)));
+    });
+    const real component = axis == 0 ? sum.at[0] : axis == 1 ? sum.at[1] : sum.at[DIMENSION - 1];
+    return R(0.5) * inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, node) * component;
+}
+
+DEVICE real node_volume(const device_mesh &mesh, int element, int node)
+{
+    return mesh.operators.node_weights[node] / inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, node);
 }
 
 DEVICE real potential_at(const device_mesh &mesh, int element, int node)

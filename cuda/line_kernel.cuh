@@ -221,9 +221,9 @@ struct line_work : element_grid<CUBIC> {
             struct state sum = shared_node(node).sum;
             if (alpha > R(0))
                 sum = state_add(sum, alpha, load_state(mesh.shocks.subcells, element, CUBIC_NODES, node));
-            shared[node] =
-                update_node(mesh, c, stage, element, CUBIC_NODES, node, before[i],
-                            change_at<CARTESIAN>(mesh, stage.weights.step, element, CUBIC_NODES, node, sum), density);
+            shared[node] = update_node(
+                mesh, c, stage, element, CUBIC_NODES, node, before[i],
+                change_at<CARTESIAN>(mesh, stage.step_in(mesh, element), element, CUBIC_NODES, node, sum), density);
         }
     }
 };

@@ -130,7 +130,7 @@ update_nodes(const GRID_CONSTANT device_mesh mesh, constants c, device_stage sta
         __syncthreads();
         for (const int node : along_row(nodes)) {
             const struct state change =
-                change_at<CARTESIAN>(mesh, stage.weights.step, element, nodes, node, work.residual(node));
+                change_at<CARTESIAN>(mesh, stage.step_in(mesh, element), element, nodes, node, work.residual(node));
             shared[node] = update_node(mesh, c, stage, element, nodes, node,
                                        load_registers(mesh, stage.weights, element, nodes, node), change,
                                        primitives_of(work.shared[0].value).at[0]);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/adapt_kernels.cuh"
+#include "cuda/column_launcher.cuh"
 #include "cuda/digest_kernel.cuh"
 #include "cuda/gravity.cuh"
 #include "cuda/shock_launcher.cuh"
@@ -9,6 +10,7 @@
 
 #include "cuda/element_launcher.cuh"
 #include "cuda/survey_launcher.cuh"
+#include "cuda/weighing.cuh"
 
 /* For a formula that uses the state. */
 KERNEL(FLUX_BLOCKS) write_primitives(const GRID_CONSTANT device_mesh mesh, constants c, reals values)
@@ -38,12 +40,11 @@ public:
         stager.open(device);
         device.space->grows = settings.adapt.enabled;
         on_device = upload_mesh(device, stager, settings, host);
-        fields[FIELD_INCREMENT] = on_device.increment;
         widths[FIELD_STATE] = widths[FIELD_INCREMENT] = VARIABLES;
         TRY(upload_formulas());
         allocate_halo();
         indicators = device.allocate<real>(host.elements);
-        digests = device.allocate<real>(static_cast<size_t>(host.elements) * DIGESTS);
+        TRY(columns.bind(device, stager, settings, host, &added[FIRST_ADDED_FIELD]));
         bind_kernels();
         device.space->trim();
         return device.status();
@@ -52,8 +53,8 @@ public:
     ashlar_status add_field(int field, int width)
     {
         widths[field] = width;
-        fields[field] = device.allocate<real>(static_cast<size_t>(host.elements) * width * host.nodes);
-        device.clear(fields[field]);
+        added[field] = device.allocate<double>(static_cast<size_t>(host.elements) * width * host.nodes);
+        device.clear(added[field]);
         return device.status();
     }
 
@@ -61,13 +62,17 @@ public:
     {
         if (field == FIELD_STATE)
             shocks.state_changed();
-        stager.write(part_of(field_values(field), widths[field], elements), values);
+        if (field >= FIRST_ADDED_FIELD)
+            stager.write(part_of(added[field], widths[field], elements), values);
+        else
+            stager.write(part_of(own_field(field), VARIABLES, elements), values);
         return device.status();
     }
 
     ashlar_status read(int field, range elements, double *values)
     {
-        return stager.download(values, part_of(field_values(field), widths[field], elements));
+        return field >= FIRST_ADDED_FIELD ? stager.download(values, part_of(added[field], widths[field], elements))
+                                          : stager.download(values, part_of(own_field(field), VARIABLES, elements));
     }
 
     ashlar_status read_boundary_fluxes(range slots, double *values)
@@ -173,8 +178,27 @@ public:
 
     ashlar_status read_digests(const struct stage *now, double *result)
     {
-        digester.launch_rows(DIGEST_WIDTH, host.elements, on_device, constants_of(&now->parameters), digests);
-        return stager.download(result, digests);
+        return stager.download(result, digester.launch(on_device, constants_of(&now->parameters)));
+    }
+
+    ashlar_status read_integral(int number, const struct stage *now, const double *shares, double *result)
+    {
+        return stager.download(result, columns.integrate(on_device, number, now, shares));
+    }
+
+    void average(const struct stage *now, const double *shares) { columns.average(on_device, now, shares); }
+
+    ashlar_status weigh(const struct stage *now, weighing by, double *largest)
+    {
+        return weigher.weigh(on_device, constants_of(&now->parameters), by, elements.saved_state(), stager, largest);
+    }
+
+    ashlar_status read_rates(double *rates) { return stager.download(rates, on_device.rates); }
+
+    ashlar_status write_multiples(const double *multiples)
+    {
+        stager.write(on_device.multiples, multiples);
+        return device.status();
     }
 
     ashlar_status remap(const remapping *plan)
@@ -244,7 +268,7 @@ public:
 
 private:
     size_t trace_size() const { return static_cast<size_t>(VARIABLES) * host.face_nodes; }
-    reals field_values(int field) const { return field == FIELD_STATE ? on_device.state : fields[field]; }
+    reals own_field(int field) const { return field == FIELD_STATE ? on_device.state : on_device.increment; }
     bool has_viscous_source() const { return settings.equations->viscous && element_kernel == ELEMENTS_NODES; }
     bool adds_rates() const { return settings.potential.outputs || has_viscous_source(); }
 
@@ -253,9 +277,9 @@ private:
     {
         device.space->give_back(&device);
         device.space->pass_on(remapped.data, &device);
-        for (int field = 0; field < MOST_FIELDS; field++)
-            if (field != FIELD_INCREMENT)
-                device.space->pass_on(field_values(field).data, &device);
+        device.space->pass_on(on_device.state.data, &device);
+        for (const doubles &field : added)
+            device.space->pass_on(field.data, &device);
     }
 
     void hand_over_halo()
@@ -264,7 +288,8 @@ private:
             device.synchronise();
     }
 
-    reals part_of(reals values, size_t width, range some) const
+    template <class T>
+    device_span<T> part_of(device_span<T> values, size_t width, range some) const
     {
         return values.part(some.first * width * host.nodes, some.count * width * host.nodes);
     }
@@ -280,8 +305,9 @@ private:
             return BAD_INPUT(settings.cuda.halos_origin,
                              "this MPI library says that it is not CUDA-aware; use 'halos = staged'");
         const size_t shared_bytes =
-            std::max(element_launcher::shared_bytes(settings, host.nodes),
-                     settings.equations->viscous ? host.nodes * viscous_launcher::SHARED_BYTES_PER_NODE : 0);
+            std::max({element_launcher::shared_bytes(settings, host.nodes),
+                      settings.equations->viscous ? host.nodes * viscous_launcher::SHARED_BYTES_PER_NODE : 0,
+                      settings.limiter.enabled ? host.nodes * LIMITER_SHARED_PER_NODE * sizeof(real) : 0});
         if (shared_bytes > device.limits.shared_bytes)
             return BAD_INPUT(settings.path,
                              "an element of degree %d needs %zu bytes of shared memory, and this GPU has "
@@ -321,7 +347,8 @@ private:
         indicator.bind(device, indicate);
         keeper.bind(device, keep_elements);
         transferrer.bind(device, transfer_families, 0, GPU_MAX_THREADS, 1);
-        digester.bind(device, digest_elements, sizeof(real) * DIGESTS * DIGEST_WIDTH);
+        digester.bind(device, stager, settings, host, on_device);
+        weigher.bind(device, settings, on_device);
         bind_formula_kernel(device, formulas);
 
         mortar_kernels = mortars.bind(device, on_device, settings.cuda.mortar_kernels, settings.potential.outputs);
@@ -372,11 +399,15 @@ private:
     double given_time = NAN;
     device_span<trace> sent_traces;
     trace_halo halo;
-    reals fields[MOST_FIELDS], indicators, digests, remapped;
+    reals indicators, remapped;
+    doubles added[MOST_FIELDS];
 
     kernel<device_mesh, constants, range> faces;
     kernel<device_mesh, constants> boundary_faces;
-    kernel<device_mesh, constants, reals> to_primitives, digester;
+    kernel<device_mesh, constants, reals> to_primitives;
+    digest_launcher digester;
+    column_launcher columns;
+    weighing_launcher weigher;
     kernel<device_mesh, measure, bool, reals> indicator;
     kernel<device_mesh, remap_task> keeper;
     kernel<device_mesh, constants, remap_task> transferrer;

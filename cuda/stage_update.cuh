@@ -10,6 +10,11 @@ struct device_stage {
 
     /* The next stage blends by the roughness of this one's result. */
     DEVICE bool measures(const device_mesh &mesh) const { return weights.advances && mesh.shocks.alphas.size; }
+
+    DEVICE real step_in(const device_mesh &mesh, int element) const
+    {
+        return weights.local ? weights.step * mesh.multiples[element] : weights.step;
+    }
 };
 
 /* Loaded apart from the stores, so that a thread can ask for several nodes' at once. */
@@ -32,7 +37,8 @@ DEVICE real update_node(const device_mesh &mesh, constants c, device_stage stage
                         registers before, struct state change, real density)
 {
     const stage_weights weights = stage.weights;
-    const registers after = after_stage(weights, before, with_cleaning_decay(c, change, weights.step, before.u));
+    const registers after =
+        after_stage(weights, before, with_cleaning_decay(c, change, stage.step_in(mesh, element), before.u));
     if (writes_register(weights))
         store_state(mesh.increment, element, nodes, node, after.k);
     if (!weights.advances)

@@ -9,13 +9,15 @@
 /* The threads for one element: enough to read whole sectors, and few enough for one thread to reduce. */
 enum { SURVEY_WIDTH = 16 };
 
-DEVICE void raise_rate(const device_mesh &mesh, int which, real rate)
+DEVICE void raise_bits(real_bits &largest, real value)
 {
     real_bits bits = 0;
-    memcpy(&bits, &rate, sizeof bits);
-    if (rate > R(0))
-        atomicMax(&mesh.findings[which], bits);
+    memcpy(&bits, &value, sizeof bits);
+    if (value > R(0))
+        atomicMax(&largest, bits);
 }
+
+DEVICE void raise_rate(const device_mesh &mesh, int which, real rate) { raise_bits(mesh.findings[which], rate); }
 
 /* A row's shared memory holds each thread's largest rates along each direction, and then the shock variable. */
 enum { SURVEYED = 2 * DIMENSION, SURVEY_SHARED = SURVEYED * int{SURVEY_WIDTH} };
@@ -32,7 +34,7 @@ DEVICE void survey_node(const device_mesh &mesh, constants c, int element, int n
             mesh.cartesian ? metric.at[k] * fastest_signal(c, q, unit_normal(k)) : metric_signal(c, q, metric);
         fastest[RATE_SIGNAL][k] = real_max(fastest[RATE_SIGNAL][k], signal * factor);
         if (HAS_VISCOSITY && mesh.viscosity.stresses[0].nodal.size)
-            fastest[RATE_DIFFUSION][k] = real_max(fastest[RATE_DIFFUSION][k], metric_diffusion(q, metric, factor));
+            fastest[RATE_DIFFUSION][k] = real_max(fastest[RATE_DIFFUSION][k], metric_diffusion(c, q, metric, factor));
     }
 }
 
@@ -80,6 +82,8 @@ survey_elements(const GRID_CONSTANT device_mesh mesh, constants c)
                     fastest = real_max(fastest, shared[(which * DIMENSION + k) * SURVEY_WIDTH + i]);
                 rate += fastest;
             }
+            if (mesh.rates.size)
+                mesh.rates[2 * element + which] = rate;
             largest[0] = which == 0 ? real_max(rate, largest[0]) : largest[0];
             largest[1] = which == 1 ? real_max(rate, largest[1]) : largest[1];
         }

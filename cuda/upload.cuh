@@ -115,6 +115,8 @@ inline device_mesh upload_mesh(gpu_device &device, const staging &stager, const 
     to.potential = stager.create<real>(
         settings.potential.outputs ? host.elements : 0, host.nodes,
         [&](int32_t element, double *heights) { potential_in_element(&settings.potential, &host, element, heights); });
+    to.multiples = device.allocate<real>(steps_locally(&settings) ? host.elements : 0);
+    to.rates = device.allocate<real>(2 * to.multiples.size);
     to.findings = device.allocate<real_bits>(FINDINGS);
     device.clear(to.findings);
     to.failures = device.allocate<int>(host.elements);
@@ -129,12 +131,9 @@ inline device_mesh upload_mesh(gpu_device &device, const staging &stager, const 
     return to;
 }
 
-inline formula_task<real> element_task(const staging &stager, const formula &source, const mesh &host, reals values)
+template <class Stored>
+void add_positions(const staging &stager, const mesh &host, formula_task<Stored> &task)
 {
-    formula_task<real> task = make_formula_task<real>(stager, source, host, VARIABLES, host.nodes, host.elements);
-    task.values = values;
-    if (!(source.uses & USES_POSITION))
-        return task;
     if (mesh_is_cartesian(&host)) {
         task.cells = stager.list_of<cartesian_cell>(
             host.elements, [&](size_t element) { return geometry_cell(host.geometry, host.leaves.list[element]); });
@@ -144,6 +143,14 @@ inline formula_task<real> element_task(const staging &stager, const formula &sou
                 std::copy_n(geometry_coordinates(host.geometry, host.leaves.list[element]), DIMENSION * host.nodes, to);
             });
     }
+}
+
+inline formula_task<real> element_task(const staging &stager, const formula &source, const mesh &host, reals values)
+{
+    formula_task<real> task = make_formula_task<real>(stager, source, host, VARIABLES, host.nodes, host.elements);
+    task.values = values;
+    if (source.uses & USES_POSITION)
+        add_positions(stager, host, task);
     return task;
 }
 

@@ -23,6 +23,7 @@ typedef enum ashlar_status {
     ASHLAR_SYSTEM_ERROR = 1,
     ASHLAR_BAD_INPUT = 2,
     ASHLAR_UNPHYSICAL = 3,
+    ASHLAR_NOT_STEADY = 4, /* a run with time.steady has stalled, or has met its end or max_steps first */
     ASHLAR_STOPPED = 75,
 } ashlar_status;
 
@@ -82,6 +83,10 @@ int64_t ashlar_steps(const ashlar_simulation *simulation);
 /* The length of the next step, before it is cut to meet the end time. */
 double ashlar_step_size(const ashlar_simulation *simulation);
 
+/* The largest |du/dt| over its variable's size, as of the latest row of the history, summary or test for a steady
+ * state. NaN before the first. */
+double ashlar_residual(const ashlar_simulation *simulation);
+
 /* The scheme, sizes, boundaries and memory as a JSON object, which the caller frees with free(). */
 ashlar_status ashlar_describe(ashlar_simulation *simulation, char **json);
 
@@ -89,7 +94,7 @@ ashlar_status ashlar_describe(ashlar_simulation *simulation, char **json);
  * output folder, if there is one. */
 ashlar_status ashlar_summarize(ashlar_simulation *simulation, char **json);
 
-/* One number of the summary, by its column's name in the history: "entropy", "l2.rho", "force.wall.x" and so on. */
+/* One number of the summary, by its column's name in the history: "entropy", "l2.rho", "integral.NAME" and so on. */
 ashlar_status ashlar_measure(ashlar_simulation *simulation, const char *name, double *value);
 
 /* Writes a checkpoint to this file or, for NULL, into the output folder. The option "restart" continues from it. */

@@ -29,8 +29,9 @@ struct channel {
     int bytes; /* per trace; 0 if the channel is not in use */
 };
 
-/* A field is some numbers at each node. A backend has these two, with a state's width; more are numbered from there. */
-enum { FIELD_STATE, FIELD_INCREMENT, FIRST_ADDED_FIELD, MOST_FIELDS = 16 };
+/* A field is some numbers at each node. A backend has these two, with a state's width. More are numbered from there,
+ * beginning with the case's averages, and are kept in double precision. */
+enum { FIELD_STATE, FIELD_INCREMENT, FIRST_ADDED_FIELD, MOST_FIELDS = MOST_AVERAGES + 8 };
 
 /* What bounds the next step. Each is the largest over a rank's elements. */
 enum rate {
@@ -53,11 +54,16 @@ struct survey {
     bool overdrawn;              /* more heat, or more of a gas, left an element than it had */
 };
 
-/* What a device can tell of each element, so that a row of the history need not fetch the state. The integrals of the
- * variables follow. A least value is given as the largest of its negative. */
+/* What a device can tell of a few elements together, so that a row of the history need not fetch the state. The
+ * integrals of the variables follow, and then those of their squared rates. A least value is given as the largest of
+ * its negative. */
+enum { DIGESTED_ELEMENTS = 4 };
+
 enum digest {
     NO_DIGEST,
     DIGEST_KINETIC_ENERGY,
+    DIGEST_MAGNETIC_ENERGY,
+    DIGEST_POTENTIAL_ENERGY,
     DIGEST_ENTROPY,
     DIGEST_ENTROPY_RATE, /* from the increment */
     DIGEST_DIVERGENCE,   /* the integral of its square */
@@ -67,6 +73,12 @@ enum digest {
     DIGEST_VOLUME,
     DIGEST_TOTALS
 };
+
+/* A share of 1 forgets the mean, and one of 0 the present, even if they are NaN. */
+POINTWISE double moved_mean(double mean, double share, double present)
+{
+    return share == 1 ? present : share > 0 ? mean + share * (present - mean) : mean;
+}
 
 struct backend {
     const struct backend_methods *methods;
@@ -112,8 +124,25 @@ struct backend_methods {
     ashlar_status (*read_indicator)(struct backend *backend, enum measure measure, const struct stage *now,
                                     double *values);
 
-    /* Optional. values[element][DIGEST_TOTALS + variables] */
+    /* With steps_locally. rates[element][RATE_SIGNAL, RATE_DIFFUSION] are those of the latest survey, and
+     * multiples[element] those of the step that local stages take. */
+    ashlar_status (*read_rates)(struct backend *backend, double *rates);
+    ashlar_status (*write_multiples)(struct backend *backend, const double *multiples);
+
+    /* Without `largest` it keeps the sum for the next call, which needs time.tolerance. Otherwise it gives this rank's
+     * struct relative_change of the sum. */
+    ashlar_status (*weigh)(struct backend *backend, const struct stage *now, struct weighing weighing, double *largest);
+
+    /* Moves each average's field by its share of the way to its formula's value. No formula has USES_QUANTITIES. */
+    void (*average)(struct backend *backend, const struct stage *now, const double *shares);
+
+    /* Optional. values[group of elements][DIGEST_TOTALS + 2 variables] */
     ashlar_status (*read_digests)(struct backend *backend, const struct stage *now, double *values);
+
+    /* Optional, and without USES_QUANTITIES. Each element's part of one of the case's integrals: of the formula or its
+     * square, or the largest of it or its negative. `shares` are those of EXTRA_SHARES. */
+    ashlar_status (*read_integral)(struct backend *backend, int number, const struct stage *now, const double *shares,
+                                   double *values);
 
     /* Optional: these keep the state on a device while the mesh adapts. The first transfers it to the adapted elements.
      * The mesh may then be laid out anew, and the backend serves only to hand those elements to other ranks, through

@@ -1,9 +1,14 @@
 #include "backend/potential.h"
 
-void potential_in_element(const struct formula *potential, const struct mesh *mesh, int32_t element, double *values)
+void potential_at_nodes(const struct formula *potential, const struct mesh *mesh, int32_t element, double *values)
 {
     const double *coordinates = geometry_coordinates(mesh->geometry, mesh->leaves.list[element]);
     formula_evaluate(potential, (struct formula_points){mesh->dimension, mesh->nodes, coordinates}, values);
+}
+
+void potential_in_element(const struct formula *potential, const struct mesh *mesh, int32_t element, double *values)
+{
+    potential_at_nodes(potential, mesh, element, values);
     for (int node = mesh->nodes - 1; node >= 0; node--)
         values[node] -= values[0];
 }

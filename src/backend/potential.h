@@ -3,7 +3,9 @@
 
 #include "mesh/mesh.h"
 
-/* At an element's nodes, less its value at the first. */
+void potential_at_nodes(const struct formula *potential, const struct mesh *mesh, int32_t element, double *values);
+
+/* The same, less its value at the first node. */
 void potential_in_element(const struct formula *potential, const struct mesh *mesh, int32_t element, double *values);
 
 /* The mean of the gradient over an element, per `length`. */

@@ -51,28 +51,34 @@ void normals_in_units(const struct config *config, const struct mesh *mesh, int3
         normals[mesh->dimension * count + node] /= area;
 }
 
-/* Only pictures read the registers of the quantities, so they are free to hold the results. */
+static struct instruction scaling(int target, int source, double factor)
+{
+    return (struct instruction){
+        OP_MULTIPLY, (uint8_t)target, {(uint8_t)source, CONSTANT_OPERAND, CONSTANT_OPERAND}, factor};
+}
+
+/* Results that have `units` go to the registers of the extras, which only those without them read. */
 static ashlar_status convert_formula(struct conversion *conversion, const double *units, struct formula *formula)
 {
-    _Static_assert(MAX_VARIABLES <= (int)MOST_QUANTITIES, "each result has a register");
+    _Static_assert(MAX_VARIABLES <= (int)MOST_EXTRAS, "each result has a register");
+    const struct config *config = &conversion->config;
     struct instruction *code = NULL;
     if (!formula->outputs)
         return ASHLAR_OK;
-    TRY(ALLOCATE(&conversion->pool, code, formula->length + 2 * MAX_VARIABLES));
+    TRY(ALLOCATE(&conversion->pool, code, formula->length + INPUT_COUNT + MAX_VARIABLES));
     struct instruction *next = code;
-    for (int input = INPUT_PRIMITIVES; input < INPUT_QUANTITIES; input++)
+    for (int input = INPUT_PRIMITIVES; input < INPUT_EXTRAS; input++)
         if (formula->inputs >> input & 1)
-            *next++ = (struct instruction){OP_MULTIPLY,
-                                           (uint8_t)input,
-                                           {(uint8_t)input, CONSTANT_OPERAND, CONSTANT_OPERAND},
-                                           unit_of_primitive(&conversion->config, input - INPUT_PRIMITIVES)};
+            *next++ = scaling(input, input, unit_of_primitive(config, input - INPUT_PRIMITIVES));
+    for (int i = 0; i < formula->extra_count; i++)
+        *next++ =
+            scaling(INPUT_EXTRAS + i, INPUT_EXTRAS + i,
+                    unit_of_primitive(config, (formula->extras[i] - EXTRA_DERIVATIVES) / 3) / config->units.length);
     for (int i = 0; i < formula->length; i++)
         *next++ = formula->code[i];
-    for (int i = 0; i < formula->outputs; i++) {
-        const uint8_t target = (uint8_t)(INPUT_QUANTITIES + i);
-        *next++ = (struct instruction){
-            OP_MULTIPLY, target, {formula->result[i], CONSTANT_OPERAND, CONSTANT_OPERAND}, 1 / units[i]};
-        formula->result[i] = target;
+    for (int i = 0; units && i < formula->outputs; i++) {
+        *next++ = scaling(INPUT_EXTRAS + i, formula->result[i], 1 / units[i]);
+        formula->result[i] = (uint8_t)(INPUT_EXTRAS + i);
     }
     formula->code = code;
     formula->length = (int)(next - code);
@@ -83,6 +89,8 @@ static struct parameters convert_parameters(const struct conversion *conversion,
 {
     const struct units units = conversion->config.units;
     parameters.viscosity /= units.density * units.speed * units.length;
+    parameters.sutherland_reference /= units.speed * units.speed;
+    parameters.sutherland_constant /= units.speed * units.speed;
     parameters.lmars_speed /= units.speed;
     parameters.cleaning_speed /= units.speed;
     parameters.cleaning_decay *= conversion->time_unit;
@@ -106,6 +114,8 @@ static ashlar_status convert_config(struct conversion *conversion)
     TRY(convert_formula(conversion, rates, &config->source));
     TRY(convert_formula(conversion, (const double[MAX_VARIABLES]){pow(config->units.speed, 2)}, &config->potential));
     TRY(convert_formula(conversion, (const double[MAX_VARIABLES]){config->units.indicator}, &config->adapt.variable));
+    for (int i = 0; !(config->averages.uses & USES_QUANTITIES) && i < config->averages.group_count; i++)
+        TRY(convert_formula(conversion, NULL, &config->averages.groups[i]));
     const struct boundary_config *boundaries = config->mesh.boundaries;
     TRY(ALLOCATE(&conversion->pool, config->mesh.boundaries, config->mesh.boundary_count));
     for (int i = 0; i < config->mesh.boundary_count; i++) {
@@ -183,6 +193,20 @@ static ashlar_status read_indicator(struct backend *backend, enum measure measur
     return ASHLAR_OK;
 }
 
+static double unit_of_rate(const struct conversion *conversion, int rate)
+{
+    const struct units units = conversion->config.units;
+    return 1 / (rate == RATE_DIFFUSION ? units.density * units.length * units.length : conversion->time_unit);
+}
+
+static ashlar_status read_rates(struct backend *backend, double *rates)
+{
+    TRY(backend->conversion->inner->read_rates(backend, rates));
+    for (int32_t i = 0; i < 2 * backend->conversion->mesh->elements; i++)
+        rates[i] *= unit_of_rate(backend->conversion, i % 2);
+    return ASHLAR_OK;
+}
+
 static ashlar_status survey(struct backend *backend, const struct stage *now, struct survey *result)
 {
     const struct conversion *conversion = backend->conversion;
@@ -190,7 +214,7 @@ static ashlar_status survey(struct backend *backend, const struct stage *now, st
     const struct stage stage = convert_stage(conversion, *now);
     TRY(conversion->inner->survey(backend, &stage, result));
     for (int i = 0; i < RATE_ROUGHNESS; i++)
-        result->rates[i] /= i == RATE_DIFFUSION ? units.density * units.length * units.length : conversion->time_unit;
+        result->rates[i] *= unit_of_rate(conversion, i);
     const double mass = units.density * unit_of_size(&conversion->config, conversion->mesh->dimension);
     result->tallies[TALLY_MASS] *= mass;
     result->tallies[TALLY_ENERGY] *= mass * units.speed * units.speed;
@@ -222,6 +246,8 @@ static void stand_before(struct conversion *conversion, struct backend *backend)
     methods->read_boundary_fluxes = read_boundary_fluxes;
     methods->read_indicator = read_indicator;
     methods->read_digests = NULL; /* its sums would have single precision, and other units */
+    methods->read_integral = NULL;
+    methods->read_rates = read_rates;
     methods->survey = survey;
     methods->run_pass = run_pass;
     backend->methods = methods;

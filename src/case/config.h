@@ -17,6 +17,7 @@ enum mesh_type { MESH_BOX, MESH_SHELL, MESH_FILE };
 enum integrator_type { INTEGRATOR_CK45, INTEGRATOR_SSPRK33, INTEGRATOR_SSPRK43, INTEGRATOR_RKC73, INTEGRATOR_RKC84 };
 enum indicator_type { INDICATOR_MAX, INDICATOR_LOEHNER, INDICATOR_SHOCK };
 enum first_adaptation { START_REFINE, START_REFINE_COARSEN, START_NONE };
+enum reduction { INTEGRAL, MEAN, L2_NORM, LEAST, LARGEST };
 enum { KEEP_LEVEL = -1 };
 enum element_variant { ELEMENTS_WHOLE, ELEMENTS_LINES, ELEMENTS_NODES };
 enum mortar_variant { MORTARS_COOPERATIVE, MORTARS_SPLIT, MORTARS_FUSED, MORTARS_BLOCK, MORTAR_VARIANTS };
@@ -73,7 +74,7 @@ struct mesh_config {
 
 struct time_config {
     double end;
-    double cfl, fixed_step; /* 0 unless given */
+    double cfl, fixed_step, tolerance, steady; /* 0 unless given */
     int64_t max_steps;
     enum integrator_type integrator;
     const char *step_origin;
@@ -98,6 +99,34 @@ struct adapt_config {
     const char *origin;
 };
 
+/* Named formulas of output, each with one result. */
+struct column {
+    const char *name;
+    struct formula formula;
+    enum reduction reduction; /* of an integral */
+};
+
+struct columns {
+    int count;
+    struct column *list;
+};
+
+struct surface_config {
+    const char *name, *origin;
+    const char **on;
+    struct columns columns;
+};
+
+struct average_config {
+    double start;
+    struct columns columns;
+    unsigned uses;
+
+    /* The same formulas for the backends, MAX_VARIABLES to a group. */
+    int group_count;
+    struct formula groups[((int)MOST_AVERAGES + MAX_VARIABLES - 1) / MAX_VARIABLES];
+};
+
 /* A probe is a line of one point. */
 struct line_config {
     const char *name, *origin;
@@ -107,22 +136,28 @@ struct line_config {
 
 struct image_config {
     const char *series; /* image_NAME */
-    const char *label, *origin;
-    struct formula variable;
+    struct column variable;
+    const char *title, *origin, *window_origin;
+    double window[2][3]; /* the lower and the upper corner; NaN for the mesh's */
     double every;
     double range[2]; /* equal, for the data's range */
     int axis;
     double position; /* of the slice along that axis; NaN for the middle */
     int width;
-    bool edges;
+    bool edges, solid;
 };
+
+enum { MOST_OUTPUT_VARIABLES = 56 };
 
 struct output_config {
     double every; /* or 0 */
     int64_t checkpoint_steps;
     double checkpoint_minutes;
     int keep_checkpoints;
-    int image_count, line_count, probe_count;
+    struct columns variables; /* of snapshots, lines and probes: the primitive ones, and then those of the key */
+    struct columns integrals;
+    int image_count, line_count, probe_count, surface_count;
+    struct surface_config *surfaces;
     struct image_config *images;
     struct line_config *lines, *probes;
 };
@@ -154,7 +189,8 @@ struct units {
 };
 
 /* The name of a row of the table of quantities, or NULL if a case lacks it. */
-typedef const char *quantity_namer(const struct equations *equations, int row);
+struct config;
+typedef const char *quantity_namer(const struct config *config, int row);
 
 struct config {
     quantity_namer *name_quantity; /* from the caller */
@@ -178,6 +214,7 @@ struct config {
     bool has_exact, asks_for_errors; /* the case does; options.errors may add to that */
     bool errors;
     int64_t analysis_steps;
+    struct average_config averages;
     struct output_config output;
     struct cuda_config cuda;
 };
@@ -205,6 +242,11 @@ static inline bool saves_steps(const struct config *config)
 {
     const enum integrator_type type = config->time.integrator;
     return chooses_steps(config) && type != INTEGRATOR_SSPRK33 && type != INTEGRATOR_SSPRK43;
+}
+
+static inline bool steps_locally(const struct config *config)
+{
+    return config->time.steady > 0 && chooses_steps(config);
 }
 
 static inline bool surveys_sources(const struct config *config)

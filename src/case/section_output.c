@@ -7,8 +7,7 @@
 
 enum { LONGEST_LABEL = 100 };
 
-/* It becomes part of file names and of the history's column names. */
-static ashlar_status check_label(const struct ini_section *section)
+ashlar_status check_label(const struct ini_section *section)
 {
     const size_t length = strspn(section->label, "abcdefghijklmnopqrstuvwxyz0123456789_-.+");
     if (length == 0 || length > LONGEST_LABEL || section->label[length])
@@ -49,46 +48,41 @@ static ashlar_status read_slice(struct reader reader, int dimension, struct imag
     return ASHLAR_OK;
 }
 
+static ashlar_status read_corner(struct reader reader, const char *key, int dimension, int slice_axis, double corner[3])
+{
+    const char **items = NULL;
+    int count = 0;
+    corner[0] = corner[1] = corner[2] = NAN;
+    TRY(read_list(reader, key, &items, &count));
+    TRY(read_numbers(reader, key, count == 2 ? 2 : dimension, BETWEEN(-1e100, 1e100), corner));
+    for (int axis = 2; count == 2 && axis >= slice_axis; axis--)
+        corner[axis] = axis > slice_axis ? corner[axis - 1] : NAN;
+    return ASHLAR_OK;
+}
+
 static ashlar_status read_image(struct reader reader, const struct config *config, struct image_config *image)
 {
     TRY(check_label(reader.section));
     char *series = NULL;
     TRY(pool_print(reader.ini->pool, &series, "image_%s", reader.section->label));
     *image = (struct image_config){.series = series, .every = config->output.every, .axis = 2, .position = NAN};
-    TRY(read_text(reader, "variable", &image->label));
-    TRY(read_formula(reader, "variable", USES_POSITION | USES_TIME | USES_STATE, &image->variable));
+    TRY(read_text(reader, "variable", &image->title));
+    TRY(read_text(reader, "title", &image->title));
+    TRY(read_formula(reader, "variable", USES_OUTPUT, &image->variable.formula));
     TRY(read_number(reader, "every", ABOVE(0), &image->every));
     TRY(read_numbers(reader, "range", 2, BETWEEN(-1e100, 1e100), image->range));
     if (has_key(reader, "range") && image->range[1] <= image->range[0])
         return BAD_INPUT(origin_of(reader, "range"), "'range' takes the least value first, then a larger one");
     TRY(read_integer(reader, "width", 50, 4000, &image->width));
     TRY(read_switch(reader, "edges", &image->edges));
-    return read_slice(reader, config->mesh.dimension, image);
+    TRY(read_switch(reader, "solid", &image->solid));
+    TRY(read_slice(reader, config->mesh.dimension, image));
+    image->window_origin = origin_of(reader, has_key(reader, "min") ? "min" : "max");
+    TRY(read_corner(reader, "min", config->mesh.dimension, image->axis, image->window[0]));
+    return read_corner(reader, "max", config->mesh.dimension, image->axis, image->window[1]);
 }
 
-static ashlar_status add_image_names(struct scope *scope, const struct config *config)
-{
-    const struct equations *equations = config->equations;
-    struct expressions *graph = scope->graph;
-    for (int row = 0; row < MOST_QUANTITIES; row++)
-        if (config->name_quantity(equations, row))
-            TRY(scope_offer(scope, config->name_quantity(equations, row),
-                            expression_input(graph, INPUT_QUANTITIES + row)));
-    if (!equations->gases)
-        return ASHLAR_OK;
-
-    const struct mixture_terms gas = mixture_terms(graph, config);
-    const int pressure = expression_input(graph, INPUT_PRIMITIVES + equations->pressure);
-    TRY(scope_offer(scope, "temperature", expression_apply(graph, OP_DIVIDE, pressure, gas.gas_constant, -1)));
-    int term = 0;
-    TRY(parse_formula(scope, NULL, equations->components == 3 ? "(vx^2 + vy^2 + vz^2)/p" : "(vx^2 + vy^2)/p",
-                      USES_STATE, &term));
-    term =
-        expression_apply(graph, OP_MULTIPLY, term, expression_apply(graph, OP_DIVIDE, gas.density, gas.gamma, -1), -1);
-    return scope_offer(scope, "mach", expression_apply(graph, OP_SQRT, term, -1, -1));
-}
-
-ashlar_status read_output(const struct ini *ini, struct scope *scope, struct config *config)
+ashlar_status read_output(const struct ini *ini, const struct scope *scope, struct config *config)
 {
     struct output_config *output = &config->output;
     struct reader reader = reader_for(ini, scope, "output");
@@ -98,7 +92,6 @@ ashlar_status read_output(const struct ini *ini, struct scope *scope, struct con
     TRY(read_number(reader, "checkpoint_minutes", ABOVE(0), &output->checkpoint_minutes));
     TRY(read_integer(reader, "keep_checkpoints", 1, INT_MAX, &output->keep_checkpoints));
 
-    TRY(add_image_names(scope, config));
     TRY(ALLOCATE(ini->pool, output->images, ini->count));
     TRY(ALLOCATE(ini->pool, output->lines, ini->count));
     TRY(ALLOCATE(ini->pool, output->probes, ini->count));

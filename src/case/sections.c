@@ -47,7 +47,25 @@ static ashlar_status read_lmars_speed(struct reader reader, struct config *confi
     return read_number(reader, "lmars_speed", ABOVE(0), &config->parameters.lmars_speed);
 }
 
-static ashlar_status read_time(struct reader reader, int extra_levels, struct time_config *time)
+static ashlar_status read_accuracy(struct reader reader, bool single_precision, struct time_config *time)
+{
+    TRY(read_number(reader, "steady", ABOVE(0), &time->steady));
+    if (time->steady >= 1)
+        return BAD_INPUT(origin_of(reader, "steady"),
+                         "'steady' is the share of its first value to which the residual must fall, like 1e-6");
+
+    /* Below this the estimate is round-off, which no shorter step lowers. */
+    const double least = single_precision ? 1e-6 : 1e-14;
+    TRY(read_number(reader, "tolerance", BETWEEN(least, 1), &time->tolerance));
+    if (time->tolerance > 0 && (time->steady > 0 || has_key(reader, "dt")))
+        return BAD_INPUT(origin_of(reader, "tolerance"),
+                         "'tolerance' shortens the steps for accuracy in time, so it "
+                         "does not go with '%s'",
+                         time->steady > 0 ? "steady" : "dt");
+    return ASHLAR_OK;
+}
+
+static ashlar_status read_time(struct reader reader, const struct run_options *options, struct time_config *time)
 {
     const struct ini_entry *cfl = ini_entry(reader.section, "cfl");
     const struct ini_entry *dt = ini_entry(reader.section, "dt");
@@ -58,14 +76,17 @@ static ashlar_status read_time(struct reader reader, int extra_levels, struct ti
 
     time->max_steps = INT64_MAX;
     int integrator = 0;
-    TRY(read_number(reader, "end", AT_LEAST(0), &time->end));
+    time->end = INFINITY;
+    TRY(read_accuracy(reader, options->single_precision, time));
+    if (time->steady == 0 || has_key(reader, "end"))
+        TRY(read_number(reader, "end", AT_LEAST(0), &time->end));
     TRY(read_number(reader, "cfl", ABOVE(0), &time->cfl));
     TRY(read_number(reader, "dt", ABOVE(0), &time->fixed_step));
     TRY(read_count(reader, "max_steps", 0, &time->max_steps));
     TRY(read_word(reader, "integrator", integrator_names, &integrator));
     time->integrator = integrator;
     time->step_origin = origin_of(reader, has_key(reader, "dt") ? "dt" : has_key(reader, "cfl") ? "cfl" : "end");
-    time->fixed_step = ldexp(time->fixed_step, -extra_levels);
+    time->fixed_step = ldexp(time->fixed_step, -options->extra_levels);
     return ASHLAR_OK;
 }
 
@@ -118,16 +139,19 @@ ashlar_status config_begin(struct ini *ini, struct config *config)
 ashlar_status config_finish(struct ini *ini, struct config *config)
 {
     struct scope scope = {0};
+    struct late_terms late;
     config->units = (struct units){1, 1, 1, 1};
-    TRY(read_equations(ini, &scope, config));
+    TRY(read_equations(ini, &scope, &late, config));
     TRY(read_scheme(reader_for(ini, &scope, "scheme"), config));
     TRY(read_mesh(ini, &scope, config));
     TRY(read_states(ini, &scope, config));
-    TRY(read_time(reader_for(ini, &scope, "time"), config->options.extra_levels, &config->time));
+    TRY(read_time(reader_for(ini, &scope, "time"), &config->options, &config->time));
     TRY(read_shock_sections(ini, &scope, config));
     TRY(read_lmars_speed(reader_for(ini, &scope, "scheme"), config));
     TRY(read_analysis(reader_for(ini, &scope, "analysis"), config));
     TRY(read_cuda(reader_for(ini, &scope, "cuda"), &config->cuda));
+    TRY(read_averages(ini, &scope, &late, config));
+    TRY(read_measures(ini, &scope, config));
     TRY(read_output(ini, &scope, config));
     TRY(refuse_unused(ini));
 

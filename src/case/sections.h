@@ -1,8 +1,7 @@
 /* Reads each section of a case into the config. */
 #pragma once
 
-#include "case/config.h"
-#include "case/values.h"
+#include "case/names.h"
 
 /* The dimension of a mesh file decides how the rest is read, so mesh_import goes between these two. config->options
  * must be set. Everything is allocated from the ini's pool. */
@@ -12,13 +11,8 @@ ashlar_status config_finish(struct ini *ini, struct config *config);
 ashlar_status read_equations_name(struct reader reader, const char **name);
 
 /* [equations] and [define]. It starts the scope. */
-ashlar_status read_equations(const struct ini *ini, struct scope *scope, struct config *config);
-
-/* Terms for a gas or a mixture of them. The gas constant is per volume. */
-struct mixture_terms {
-    int density, gas_constant, gamma;
-};
-struct mixture_terms mixture_terms(struct expressions *graph, const struct config *config);
+ashlar_status read_equations(const struct ini *ini, struct scope *scope, struct late_terms *late,
+                             struct config *config);
 
 /* The mesh's type, and its dimension or what is needed to read its file. */
 ashlar_status read_mesh_kind(struct reader reader, struct mesh_config *mesh);
@@ -32,8 +26,17 @@ ashlar_status read_states(const struct ini *ini, const struct scope *scope, stru
 /* [shock_capturing], [positivity] and [adapt] */
 ashlar_status read_shock_sections(const struct ini *ini, const struct scope *scope, struct config *config);
 
-/* [output], [image.*], [line.*] and [probe.*]. It adds the names that only images see, so it comes last. */
-ashlar_status read_output(const struct ini *ini, struct scope *scope, struct config *config);
+/* [average]. It reads the names anew. */
+ashlar_status read_averages(const struct ini *ini, struct scope *scope, struct late_terms *late, struct config *config);
+
+/* output.variables, [integral.*] and [surface.*] */
+ashlar_status read_measures(const struct ini *ini, const struct scope *scope, struct config *config);
+
+/* The rest of [output], [image.*], [line.*] and [probe.*] */
+ashlar_status read_output(const struct ini *ini, const struct scope *scope, struct config *config);
+
+/* It becomes part of file names and of the history's column names. */
+ashlar_status check_label(const struct ini_section *section);
 
 struct formula_draft all_zero(const struct scope *scope, const struct equations *equations);
 

@@ -138,13 +138,41 @@ static json_t *orders_between(const json_t *coarse, const json_t *fine, const ch
     return orders;
 }
 
-static ashlar_status check_exact_solution(const struct job *job)
+/* An order is that of a value that tends to 0. From three levels on, the changes give one for any limit. */
+static void add_measures(const json_t *summary, json_t *all)
+{
+    json_auto_t *measures = measures_of(summary);
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (measures, name, value) {
+        if (!json_object_get(all, name))
+            json_object_set_new(all, name, json_pack("{s[]s[]s[]}", "values", "orders", "change_orders"));
+        json_t *measure = json_object_get(all, name);
+        const size_t count = json_array_size(json_object_get(measure, "values"));
+        const double now = json_as_double(value);
+        const double last = entry_at(measure, "values", count - 1);
+        const double before = entry_at(measure, "values", count - 2);
+        json_array_append(json_object_get(measure, "values"), value);
+        if (count >= 1)
+            json_array_append_new(json_object_get(measure, "orders"), json_finite(log2(fabs(last / now))));
+        if (count >= 2)
+            json_array_append_new(json_object_get(measure, "change_orders"),
+                                  json_finite(log2(fabs((last - before) / (now - last)))));
+    }
+}
+
+static ashlar_status check_exact_solution(struct job *job)
 {
     const char *exact = text_at(job->setup, "exact_solution");
+    if (!*exact && number_at(job->setup, "measures") > 0) {
+        TRY(ashlar_case_option(job->input, "errors", "no"));
+        return create_simulation(job);
+    }
     if (!*exact)
         return BAD_INPUT(
             job->arguments->operand,
-            "'converge' needs an exact solution, and this case has none. Add an [exact], or write [initial] "
+            "'converge' needs an exact solution, and this case has none. Add an [exact] or an [integral.NAME], or "
+            "write [initial] "
             "with t. If the flow is steady, or is back at its start at time.end, set analysis.errors = yes");
     if (strcmp(exact, "initial") == 0)
         complain(
@@ -174,6 +202,7 @@ static ashlar_status run_levels(struct job *job, int levels, json_t *study)
             json_array_append_new(json_object_get(study, "l2_orders"), orders_between(coarse, job->summary, "l2"));
             json_array_append_new(json_object_get(study, "linf_orders"), orders_between(coarse, job->summary, "linf"));
         }
+        add_measures(job->summary, json_object_get(study, "measures"));
         json_array_append(runs, job->summary);
         json_array_append(json_object_get(study, "levels"), json_object_get(job->setup, "level"));
     }
@@ -191,7 +220,8 @@ static ashlar_status converge(struct job *job)
     TRY(ashlar_case_option(job->input, "errors", "yes"));
 
     /* The levels that ran are reported even if a finer one fails. */
-    json_auto_t *study = json_pack("{s[]s[]s[]s[]s[]}", "variables", "levels", "runs", "l2_orders", "linf_orders");
+    json_auto_t *study =
+        json_pack("{s[]s[]s[]s[]s[]s{}}", "variables", "levels", "runs", "l2_orders", "linf_orders", "measures");
     const ashlar_status outcome = run_levels(job, levels, study);
     if (json_array_size(json_object_get(study, "runs")) == 0)
         return outcome;

@@ -3,7 +3,7 @@
 #include "cli/commands.h"
 #include "cli/console.h"
 
-enum { BAR_WIDTH = 20 };
+enum { BAR_WIDTH = 10 };
 
 static const double BAR_SECONDS = 0.1, LOG_SECONDS = 60;
 
@@ -11,17 +11,28 @@ static const double BAR_SECONDS = 0.1, LOG_SECONDS = 60;
 static double share_done(const ashlar_simulation *simulation, const json_t *setup)
 {
     const double steps = (double)ashlar_steps(simulation) / number_at(setup, "max_steps");
-    return ashlar_finished(simulation) ? 1 : fmax(ashlar_time(simulation) / number_at(setup, "end"), steps);
+    const double fall =
+        log(ashlar_residual(simulation) / number_at(setup, "first_residual")) / log(number_at(setup, "steady"));
+    const double share = fmax(fmax(ashlar_time(simulation) / number_at(setup, "end"), steps), fall);
+    return ashlar_finished(simulation) ? 1 : fmin(1, fmax(0, share));
 }
 
-static void show(const ashlar_simulation *simulation, bool on_terminal, double share, double seconds_left)
+static void show(const ashlar_simulation *simulation, const json_t *setup, double share, double seconds_left)
 {
     const int filled = (int)(share * BAR_WIDTH);
-    if (on_terminal)
-        say("\r\033[K[%.*s%*s]", filled, "####################", BAR_WIDTH - filled, "");
-    say(" %3.0f%%  step %-6lld t %-9.4g dt %-9.3g %s left%s", floor(100 * share), (long long)ashlar_steps(simulation),
-        ashlar_time(simulation), ashlar_step_size(simulation), duration_text(seconds_left).text,
-        on_terminal ? "" : "\n");
+    const double residual = ashlar_residual(simulation);
+    if (console_is_terminal())
+        say("\r\033[K[%.*s%*s]", filled, "##########", BAR_WIDTH - filled, "");
+    say(" %3.0f%%  step %-6lld", floor(100 * share), (long long)ashlar_steps(simulation));
+    if (json_object_get(setup, "steady"))
+        say(" residual %.1e of the first ", residual / number_at(setup, "first_residual"));
+    else
+        say(" t %-9.4g dt %-9.3g", ashlar_time(simulation), ashlar_step_size(simulation));
+    if (!json_object_get(setup, "steady") && isfinite(residual))
+        say(" residual %.1e ", residual);
+    if (seconds_left >= 0 && isfinite(seconds_left))
+        say(" %s left", duration_text(seconds_left).text);
+    say("%s", console_is_terminal() ? "" : "\n");
 }
 
 ashlar_status step_with_progress(ashlar_simulation *simulation, const json_t *setup)
@@ -31,15 +42,15 @@ ashlar_status step_with_progress(ashlar_simulation *simulation, const json_t *se
     const double start_share = share_done(simulation, setup);
     double shown = started;
     double shown_share = start_share;
-    ashlar_status status = ASHLAR_OK;
+    ashlar_status status = ashlar_finished(simulation) ? ashlar_step(simulation) : ASHLAR_OK; /* it may not be steady */
     while (!ashlar_finished(simulation) && (status = ashlar_step(simulation)) == ASHLAR_OK) {
         const double now = clock_seconds();
         const double share = share_done(simulation, setup);
         if (floor(10 * share) <= floor(10 * shown_share) && now - shown < (on_terminal ? BAR_SECONDS : LOG_SECONDS))
             continue;
         shown = now;
-        shown_share = share;
-        show(simulation, on_terminal, share, (now - started) * (1 - share) / (share - start_share));
+        shown_share = fmax(shown_share, share);
+        show(simulation, setup, share, (now - started) * (1 - share) / (share - start_share));
     }
     say(on_terminal ? "\n\n" : "\n");
     return status;

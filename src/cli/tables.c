@@ -36,8 +36,13 @@ void print_setup(const json_t *setup)
     for (size_t i = 0; i < json_array_size(boundaries); i++)
         say("%s%s", i ? ", " : "", json_string_value(json_array_get(boundaries, i)));
 
-    say("\n  time        to t = %g, first step %.6g\n", number_at(setup, "end"),
-        fmin(number_at(setup, "dt"), number_at(setup, "end")));
+    if (json_object_get(setup, "steady"))
+        say("\n  time        to a steady state, at %g of the first residual. The states on the way are neither true in "
+            "time\n              nor conservative\n",
+            number_at(setup, "steady"));
+    else
+        say("\n  time        to t = %g, first step %.6g\n", number_at(setup, "end"),
+            fmin(number_at(setup, "dt"), number_at(setup, "end")));
     say("  backend     %s, %s precision, %.0f rank%s", text_at(setup, "backend"), text_at(setup, "precision"),
         number_at(setup, "ranks"), plural(number_at(setup, "ranks")));
     if (*text_at(setup, "device"))
@@ -97,11 +102,35 @@ static void print_timing(const json_t *summary)
     }
 }
 
+static void add_measures(json_t *measures, const char *kind, const char *group, json_t *values)
+{
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (values, name, value) {
+        json_auto_t *key = json_sprintf("%s.%s%s%s", kind, group, *group ? "." : "", name);
+        json_object_set(measures, json_string_value(key), value);
+    }
+}
+
+json_t *measures_of(const json_t *summary)
+{
+    json_t *measures = json_object();
+    const char *name = NULL;
+    json_t *columns = NULL;
+    add_measures(measures, "integral", "", json_object_get(summary, "integrals"));
+    json_object_foreach (json_object_get(summary, "surfaces"), name, columns)
+        add_measures(measures, "surface", name, columns);
+    return measures;
+}
+
 void print_summary(const json_t *summary)
 {
-    say("Reached t = %.10g in %.0f step%s, with %.0f element%s.\n\n", number_at(summary, "time"),
-        number_at(summary, "steps"), plural(number_at(summary, "steps")), number_at(summary, "elements"),
-        plural(number_at(summary, "elements")));
+    if (json_object_get(summary, "residual_share"))
+        say("Reached a steady state");
+    else
+        say("Reached t = %.10g", number_at(summary, "time"));
+    say(" in %.0f step%s, with %.0f element%s.\n\n", number_at(summary, "steps"), plural(number_at(summary, "steps")),
+        number_at(summary, "elements"), plural(number_at(summary, "elements")));
     print_variables(summary);
     if (json_object_get(summary, "entropy")) {
         say("\n  kinetic energy %.8g, entropy %.8g, entropy rate %.3g\n", number_at(summary, "kinetic_energy"),
@@ -109,7 +138,8 @@ void print_summary(const json_t *summary)
         say("  least density %.4g, least pressure %.4g, largest speed %.4g", number_at(summary, "rho_min"),
             number_at(summary, "p_min"), number_at(summary, "speed_max"));
         if (json_object_get(summary, "div_b"))
-            say(", div B %.3g", number_at(summary, "div_b"));
+            say(", div B %.3g, magnetic energy %.8g", number_at(summary, "div_b"),
+                number_at(summary, "magnetic_energy"));
         say("\n");
     }
     if (number_at(summary, "rejected_steps") > 0)
@@ -124,6 +154,11 @@ void print_summary(const json_t *summary)
     json_object_foreach (forces, wall, force)
         say("  force on %s: %.6g, %.6g, %.6g\n", wall, entry_at(forces, wall, 0), entry_at(forces, wall, 1),
             entry_at(forces, wall, 2));
+    json_auto_t *measures = measures_of(summary);
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach (measures, name, value)
+        say("  %s: %.8g\n", name, json_as_double(value));
     print_timing(summary);
 
     size_t i = 0;
@@ -132,7 +167,15 @@ void print_summary(const json_t *summary)
         say("%s %s\n", i ? "      " : "\nWrote:", json_string_value(file));
 }
 
-void print_convergence(const json_t *study)
+static void print_order(const json_t *order, int width)
+{
+    if (json_is_number(order))
+        say("  %*.2f", width, json_number_value(order));
+    else
+        say("  %*s", width, "-");
+}
+
+static void print_errors(const json_t *study)
 {
     const json_t *names = json_object_get(study, "variables");
     const json_t *runs = json_object_get(study, "runs");
@@ -145,15 +188,28 @@ void print_convergence(const json_t *study)
             for (int norm = 0; norm < 2; norm++) {
                 const json_t *orders =
                     json_array_get(json_object_get(study, norm ? "linf_orders" : "l2_orders"), i - 1);
-                const double order = json_as_double(json_array_get(orders, v));
                 say("  %12.6e", entry_at(run, norm ? "linf" : "l2", v));
-                if (isnan(order))
-                    say("      -");
-                else
-                    say("  %5.2f", order);
+                print_order(json_array_get(orders, v), 5);
             }
             say("\n");
         }
+}
+
+void print_convergence(const json_t *study)
+{
+    if (json_object_get(json_array_get(json_object_get(study, "runs"), 0), "l2"))
+        print_errors(study);
+    const char *name = NULL;
+    json_t *measure = NULL;
+    json_object_foreach (json_object_get(study, "measures"), name, measure) {
+        say("\n  %s\n  level              value  order to 0  order of the change\n", name);
+        for (size_t i = 0; i < json_array_size(json_object_get(measure, "values")); i++) {
+            say("  %5.0f  %17.10e", entry_at(study, "levels", i), entry_at(measure, "values", i));
+            print_order(json_array_get(json_object_get(measure, "orders"), i - 1), 10);
+            print_order(json_array_get(json_object_get(measure, "change_orders"), i - 2), 19);
+            say("\n");
+        }
+    }
 }
 
 void print_build_info(const json_t *info)

@@ -5,11 +5,21 @@
 
 #include <string.h>
 
+static inline bool is_wide(int field) { return SINGLE_PRECISION && field >= FIRST_ADDED_FIELD; }
+
 static ashlar_status add_field(struct backend *backend, int field, int width)
 {
     struct cpu *cpu = cpu_of(backend);
+    real *vectors = NULL;
     backend->widths[field] = width;
-    return ALLOCATE(&cpu->pool, cpu->fields[field], (size_t)cpu->batches * cpu->nodes * width);
+    TRY(ALLOCATE(&cpu->pool, vectors, (size_t)cpu->batches * cpu->nodes * width * (is_wide(field) ? 2 : 1)));
+    cpu->fields[field] = vectors;
+    return ASHLAR_OK;
+}
+
+static inline size_t first_value(const struct cpu *cpu, int width, int32_t element)
+{
+    return (size_t)(element / LANES) * cpu->nodes * width * LANES + element % LANES;
 }
 
 static ashlar_status write_field(struct backend *backend, int field, struct range elements, const double *values)
@@ -19,12 +29,16 @@ static ashlar_status write_field(struct backend *backend, int field, struct rang
     cpu->shocks.values_current &= field != FIELD_STATE;
     const int32_t end = elements.first + elements.count;
     const int32_t padded_end = end == cpu->mesh->elements ? cpu->batches * LANES : end;
+    void *to = cpu->fields[field];
     for (int32_t element = elements.first; element < padded_end; element++) {
         const double *from = &values[(size_t)(smaller(element, end - 1) - elements.first) * width * cpu->nodes];
-        real *to = &cpu->fields[field][(size_t)(element / LANES) * cpu->nodes * width];
+        const size_t first = first_value(cpu, width, element);
         for (int v = 0; v < width; v++)
             for (int node = 0; node < cpu->nodes; node++)
-                to[node * width + v][element % LANES] = (scalar)*from++;
+                if (is_wide(field))
+                    ((double *)to)[first + (node * width + v) * LANES] = *from++;
+                else
+                    ((scalar *)to)[first + (node * width + v) * LANES] = (scalar)*from++;
     }
     return ASHLAR_OK;
 }
@@ -33,12 +47,32 @@ static ashlar_status read_field(struct backend *backend, int field, struct range
 {
     const struct cpu *cpu = cpu_of(backend);
     const int width = backend->widths[field];
+    const void *from = cpu->fields[field];
     for (int32_t element = elements.first; element < elements.first + elements.count; element++) {
-        const real *from = &cpu->fields[field][(size_t)(element / LANES) * cpu->nodes * width];
+        const size_t first = first_value(cpu, width, element);
         for (int v = 0; v < width; v++)
-            for (int node = 0; node < cpu->nodes; node++)
-                *values++ = from[node * width + v][element % LANES];
+            for (int node = 0; node < cpu->nodes; node++) {
+                const size_t place = first + (node * width + v) * LANES;
+                *values++ = is_wide(field) ? ((const double *)from)[place] : (double)((const scalar *)from)[place];
+            }
     }
+    return ASHLAR_OK;
+}
+
+static ashlar_status read_rates(struct backend *backend, double *rates)
+{
+    const struct cpu *cpu = cpu_of(backend);
+    for (int32_t i = 0; i < 2 * cpu->mesh->elements; i++)
+        rates[i] = cpu->rates[i / 2 / LANES][i % 2][i / 2 % LANES];
+    return ASHLAR_OK;
+}
+
+static ashlar_status write_multiples(struct backend *backend, const double *multiples)
+{
+    struct cpu *cpu = cpu_of(backend);
+    for (int32_t batch = 0; batch < cpu->batches; batch++)
+        for (int lane = 0; lane < LANES; lane++)
+            cpu->multiples[batch][lane] = (scalar)multiples[element_in(cpu, batch, lane)];
     return ASHLAR_OK;
 }
 

@@ -41,7 +41,7 @@ static void update(struct cpu *cpu, const struct constants *c, const struct stag
 {
     const struct formula *source = cpu->config->source.outputs ? &cpu->config->source : NULL;
     const struct stage_weights weights = weights_of(stage);
-    const real step = splat(weights.step);
+    const real step = weights.local ? weights.step * cpu->multiples[batch] : splat(weights.step);
     const real *inverse_jacobian =
         cpu->geometry.cells ? cell_inverse_jacobian : &cpu->geometry.inverse_jacobian[(size_t)batch * cpu->nodes];
     const int jacobian_step = cpu->geometry.cells ? 0 : 1;

@@ -73,7 +73,7 @@ static void load_cell_positions(struct cpu *cpu, int32_t batch, int first, int c
 /* On `count` nodes of a batch, whose points are in cpu->work.points. */
 static void evaluate_in_elements(struct cpu *cpu, const struct formula *formula, int32_t batch, int first, int count)
 {
-    if (cpu->geometry.positions)
+    if (formula->uses & USES_POSITION && cpu->geometry.positions)
         load_positions(cpu, count, &cpu->geometry.positions[(size_t)batch * cpu->nodes + first]);
     else if (formula->uses & USES_POSITION)
         load_cell_positions(cpu, batch, first, count);

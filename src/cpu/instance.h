@@ -5,6 +5,7 @@
 
 #include "base/clock.h"
 #include "cpu/adaptation.h"
+#include "cpu/averages.h"
 #include "cpu/mortar_passes.h"
 #include "cpu/storage.h"
 #include "cpu/survey_pass.h"
@@ -50,6 +51,10 @@ static const struct backend_methods methods = {
     .undo_step = undo_step,
     .read_failures = read_failures,
     .read_indicator = read_indicator,
+    .read_rates = read_rates,
+    .write_multiples = write_multiples,
+    .weigh = weigh,
+    .average = average,
     .copy_state = copy_state,
     .stamp = stamp,
     .seconds_between = seconds_between,

@@ -121,6 +121,7 @@ struct work_space {
     int32_t batch;
     struct state left[MAX_FACE_NODES], right[MAX_FACE_NODES];
     struct state *trial_rates; /* [trial][node] */
+    real *derivatives;         /* [extra of a formula][node] */
     struct formula_block formulas;
 };
 
@@ -136,9 +137,11 @@ struct cpu {
     struct operators operators;
     struct lane_geometry geometry;
 
-    real *fields[MOST_FIELDS];       /* [batch][node][component] */
+    void *fields[MOST_FIELDS];       /* [batch][node][component][lane] */
     struct state *state, *increment; /* the first two of those */
     struct state *saved;             /* the state at the start of the step */
+    struct state *weighed;           /* with time.tolerance */
+    real (*rates)[2], *multiples;    /* [batch], with local steps */
     uint8_t *failures;               /* [element] */
     struct state *traces;            /* [batch of the trace buffer][face node] */
     struct state *fluxes;            /* [place in the schedule][side][face node] */

@@ -100,7 +100,7 @@ static ashlar_status pack_elements(struct cpu *cpu)
     const size_t count = (size_t)cpu->batches * cpu->nodes;
     TRY(ALLOCATE(&cpu->pool, cpu->geometry.metrics, count * DIMENSION));
     TRY(ALLOCATE(&cpu->pool, cpu->geometry.inverse_jacobian, count));
-    if ((cpu->config->source.uses | cpu->config->adapt.variable.uses) & USES_POSITION)
+    if ((cpu->config->source.uses | cpu->config->adapt.variable.uses | cpu->config->averages.uses) & USES_POSITION)
         TRY(ALLOCATE(&cpu->pool, cpu->geometry.positions, count));
     for (int32_t batch = 0; batch < cpu->batches; batch++)
         for (int lane = 0; lane < LANES; lane++) {
@@ -225,6 +225,21 @@ static ashlar_status prepare_for_gravity(struct cpu *cpu)
     return allocate_buffer(cpu, &cpu->gravity.balance);
 }
 
+static ashlar_status prepare_for_steps(struct cpu *cpu)
+{
+    const size_t nodes = (size_t)cpu->batches * cpu->nodes;
+    if (saves_steps(cpu->config))
+        TRY(ALLOCATE(&cpu->pool, cpu->saved, nodes));
+    if (cpu->config->time.tolerance > 0)
+        TRY(ALLOCATE(&cpu->pool, cpu->weighed, nodes));
+    if (cpu->config->averages.uses & USES_DERIVATIVES)
+        TRY(ALLOCATE(&cpu->pool, cpu->work.derivatives, MOST_EXTRAS * cpu->nodes));
+    if (!steps_locally(cpu->config))
+        return ASHLAR_OK;
+    TRY(ALLOCATE(&cpu->pool, cpu->rates, cpu->batches));
+    return ALLOCATE(&cpu->pool, cpu->multiples, cpu->batches);
+}
+
 static ashlar_status allocate_storage(struct cpu *cpu)
 {
     struct pool *pool = &cpu->pool;
@@ -233,10 +248,9 @@ static ashlar_status allocate_storage(struct cpu *cpu)
         cpu->operators.node_weights[node] = (scalar)cpu->mesh->node_weights[node];
     TRY(add_field(&cpu->base, FIELD_STATE, VARIABLES));
     TRY(add_field(&cpu->base, FIELD_INCREMENT, VARIABLES));
-    cpu->state = (struct state *)cpu->fields[FIELD_STATE];
-    cpu->increment = (struct state *)cpu->fields[FIELD_INCREMENT];
-    if (saves_steps(cpu->config))
-        TRY(ALLOCATE(pool, cpu->saved, (size_t)cpu->batches * cpu->nodes));
+    cpu->state = cpu->fields[FIELD_STATE];
+    cpu->increment = cpu->fields[FIELD_INCREMENT];
+    TRY(prepare_for_steps(cpu));
     if (cpu->config->source.outputs)
         TRY(ALLOCATE(pool, cpu->work.trial_rates, SOURCE_TRIALS * cpu->nodes));
     TRY(ALLOCATE(pool, cpu->failures, cpu->mesh->elements));

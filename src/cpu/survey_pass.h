@@ -38,9 +38,9 @@ static real diffusion_rate_of(const struct cpu *cpu, struct constants c, int32_t
         for (int k = 0; k < DIMENSION; k++)
             fastest[k] = real_max(
                 fastest[k], cpu->geometry.cells
-                                ? metric_diffusion(q, add_along(zero_vector(), factors.area[k], unit_normal(k)),
+                                ? metric_diffusion(c, q, add_along(zero_vector(), factors.area[k], unit_normal(k)),
                                                    factors.inverse_jacobian)
-                                : metric_diffusion(q, vector_of(metrics_of(cpu, batch, k)[node]),
+                                : metric_diffusion(c, q, vector_of(metrics_of(cpu, batch, k)[node]),
                                                    cpu->geometry.inverse_jacobian[(size_t)batch * cpu->nodes + node]));
     }
     real rate = R(0);
@@ -125,10 +125,15 @@ static ashlar_status survey_state(struct backend *backend, const struct stage *n
     real rates[RATE_COUNT] = {R(0)};
     load_time(cpu, now->time);
     for (int32_t batch = 0; batch < cpu->batches; batch++) {
-        rates[RATE_SIGNAL] = real_max(rates[RATE_SIGNAL], cpu->geometry.cells ? signal_rate_of(cpu, c, batch, true)
-                                                                              : signal_rate_of(cpu, c, batch, false));
-        if (HAS_VISCOSITY && cpu->viscous.enabled)
-            rates[RATE_DIFFUSION] = real_max(rates[RATE_DIFFUSION], diffusion_rate_of(cpu, c, batch));
+        const real own[] = {
+            [RATE_SIGNAL] =
+                cpu->geometry.cells ? signal_rate_of(cpu, c, batch, true) : signal_rate_of(cpu, c, batch, false),
+            [RATE_DIFFUSION] = HAS_VISCOSITY && cpu->viscous.enabled ? diffusion_rate_of(cpu, c, batch) : R(0),
+        };
+        for (int i = 0; i < COUNT_OF(own); i++)
+            rates[i] = real_max(rates[i], own[i]);
+        if (cpu->rates)
+            memcpy(cpu->rates[batch], own, sizeof own);
         if (surveys_sources(cpu->config))
             survey_sources(cpu, &c, batch, rates);
     }
@@ -153,5 +158,27 @@ static ashlar_status survey_state(struct backend *backend, const struct stage *n
     memset(cpu->shocks.tallies, 0, sizeof result->tallies);
     for (int32_t element = 0; element < cpu->mesh->elements; element++)
         result->unphysical |= cpu->failures[element] != 0;
+    return ASHLAR_OK;
+}
+
+static ashlar_status weigh(struct backend *backend, const struct stage *now, struct weighing weighing, double *largest)
+{
+    const struct cpu *cpu = cpu_of(backend);
+    const struct constants c = constants_of(&now->parameters);
+    struct relative_change found = {R(0), R(0)};
+    for (size_t i = 0; i < (size_t)cpu->batches * cpu->nodes; i++) {
+        struct state sum = weighing.adds ? cpu->weighed[i] : zero_state();
+        if (weighing.saved != 0)
+            sum = state_add(sum, R(weighing.saved), cpu->saved[i]);
+        sum = state_add(state_add(sum, R(weighing.state), cpu->state[i]), R(weighing.increment), cpu->increment[i]);
+        if (largest)
+            found = with_change(found, c, cpu->state[i], sum);
+        else
+            cpu->weighed[i] = sum;
+    }
+    for (int lane = 0; largest && lane < LANES; lane++) {
+        largest[0] = fmax(lane ? largest[0] : 0, found.change[lane]);
+        largest[1] = fmax(lane ? largest[1] : 0, found.size[lane]);
+    }
     return ASHLAR_OK;
 }

@@ -39,6 +39,15 @@ int expression_input(struct expressions *graph, int input)
     return intern(graph, (struct term){TERM_INPUT, {-1, -1, -1}, input, uses});
 }
 
+int expression_extra(struct expressions *graph, int extra)
+{
+    const unsigned uses = extra < EXTRA_QUANTITIES ? USES_DERIVATIVES
+                          : extra < EXTRA_MEANS    ? USES_QUANTITIES
+                          : extra < EXTRA_NORMAL   ? USES_MEANS
+                                                   : USES_SURFACE;
+    return intern(graph, (struct term){TERM_INPUT, {-1, -1, -1}, INPUT_EXTRAS + extra, USES_STATE | uses});
+}
+
 static bool is_constant(const struct expressions *graph, int term, double value)
 {
     return graph->terms[term].kind == TERM_CONSTANT && graph->terms[term].value == value;
@@ -101,7 +110,7 @@ static uint8_t register_holding(struct compiler *compiler, int number)
     const struct term *term = &compiler->graph->terms[number];
     if (term->kind == TERM_CONSTANT)
         return load_constant(compiler, term->value);
-    return (uint8_t)(term->kind == TERM_INPUT ? (int)term->value : compiler->register_of[number] - 1);
+    return (uint8_t)(compiler->register_of[number] - 1);
 }
 
 static void emit_term(struct compiler *compiler, int number)
@@ -150,6 +159,28 @@ static void emit_with_operands(struct compiler *compiler, int result)
     }
 }
 
+static ashlar_status place_inputs(struct compiler *compiler, struct formula *formula)
+{
+    formula->inputs = 0;
+    formula->extra_count = 0;
+    for (int number = 0; number < compiler->graph->count; number++) {
+        if (!compiler->readers[number] || compiler->graph->terms[number].kind != TERM_INPUT)
+            continue;
+        int input = (int)compiler->graph->terms[number].value;
+        if (input >= INPUT_EXTRAS && formula->extra_count == MOST_EXTRAS)
+            return BAD_INPUT(formula->origins[0],
+                             "this reads more than %d derivatives and averages, each of which counts twice; split it",
+                             MOST_EXTRAS);
+        if (input >= INPUT_EXTRAS) {
+            formula->extras[formula->extra_count] = (uint8_t)(input - INPUT_EXTRAS);
+            input = INPUT_EXTRAS + formula->extra_count++;
+        }
+        compiler->register_of[number] = input + 1;
+        formula->inputs |= UINT64_C(1) << input;
+    }
+    return ASHLAR_OK;
+}
+
 ashlar_status expression_compile(const struct expressions *graph, const int *results, struct formula *formula)
 {
     SCRATCH(scratch);
@@ -163,10 +194,8 @@ ashlar_status expression_compile(const struct expressions *graph, const int *res
             if (compiler->readers[number] && graph->terms[number].operands[k] >= 0)
                 compiler->readers[graph->terms[number].operands[k]]++;
 
-    formula->uses = formula->inputs = 0;
-    for (int number = 0; number < graph->count; number++)
-        if (compiler->readers[number] && graph->terms[number].kind == TERM_INPUT)
-            formula->inputs |= UINT64_C(1) << (int)graph->terms[number].value;
+    formula->uses = 0;
+    TRY(place_inputs(compiler, formula));
     for (int i = 0; i < formula->outputs; i++) {
         emit_with_operands(compiler, results[i]);
         formula->result[i] = register_holding(compiler, results[i]);

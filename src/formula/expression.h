@@ -9,7 +9,7 @@ enum { MAX_TERMS = 16384, TERM_CONSTANT = OPERATION_COUNT, TERM_INPUT };
 struct term {
     int kind;        /* an enum operation, TERM_CONSTANT or TERM_INPUT */
     int operands[3]; /* earlier terms, or -1 */
-    double value;    /* of a constant; the register of an input */
+    double value;    /* of a constant; the register of an input, or INPUT_EXTRAS plus an enum extra */
     unsigned uses;
 };
 
@@ -24,6 +24,7 @@ struct expressions {
 /* Each of these returns the number of a term. */
 int expression_constant(struct expressions *graph, double value);
 int expression_input(struct expressions *graph, int input);
+int expression_extra(struct expressions *graph, int extra);
 int expression_apply(struct expressions *graph, enum operation operation, int a, int b, int c);
 
 /* Compiles the terms that formula->outputs results need. formula->origins must be set. */

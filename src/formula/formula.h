@@ -46,7 +46,22 @@
 #define OPERATION_NUMBER(name, spelling, arguments, value) OP_##name,
 enum operation { FORMULA_OPERATIONS(OPERATION_NUMBER) OPERATION_COUNT };
 
-enum { MOST_QUANTITIES = 24 };
+enum { MOST_QUANTITIES = 24, MOST_AVERAGES = 32 };
+
+/* What the formulas of output may read beside the primitive variables. A formula has registers for those that it does.
+ */
+enum extra {
+    EXTRA_DERIVATIVES,                                        /* [primitive variable][axis] */
+    EXTRA_QUANTITIES = EXTRA_DERIVATIVES + 3 * MAX_VARIABLES, /* the rows of their table */
+    EXTRA_MEANS = EXTRA_QUANTITIES + MOST_QUANTITIES,         /* these two are in measure/averages.h */
+    EXTRA_SHARES = EXTRA_MEANS + MOST_AVERAGES,
+    EXTRA_NORMAL = EXTRA_SHARES + MOST_AVERAGES, /* the rest are a surface's */
+    EXTRA_SHEAR = EXTRA_NORMAL + 3,
+    EXTRA_HEAT_FLUX = EXTRA_SHEAR + 3,
+    EXTRA_COUNT
+};
+
+enum { MOST_EXTRAS = 40 };
 
 /* The first registers hold the inputs, which the code never overwrites. */
 enum {
@@ -55,8 +70,8 @@ enum {
     INPUT_Z,
     INPUT_TIME,
     INPUT_PRIMITIVES,
-    INPUT_QUANTITIES = INPUT_PRIMITIVES + MAX_VARIABLES, /* for images only: a register for each row of their table */
-    INPUT_COUNT = INPUT_QUANTITIES + MOST_QUANTITIES,
+    INPUT_EXTRAS = INPUT_PRIMITIVES + MAX_VARIABLES,
+    INPUT_COUNT = INPUT_EXTRAS + MOST_EXTRAS,
     FORMULA_REGISTERS = INPUT_COUNT + 109,
     CONSTANT_OPERAND = 255, /* stands for the instruction's constant */
 };
@@ -64,7 +79,16 @@ enum {
 static_assert(INPUT_COUNT <= 64 && FORMULA_REGISTERS <= CONSTANT_OPERAND, "inputs have a bit, and registers a byte");
 
 /* What a formula depends on, or may depend on. */
-enum { USES_POSITION = 1, USES_TIME = 2, USES_STATE = 4 };
+enum {
+    USES_POSITION = 1,
+    USES_TIME = 2,
+    USES_STATE = 4,
+    USES_DERIVATIVES = 8,
+    USES_QUANTITIES = 16,
+    USES_MEANS = 32,
+    USES_SURFACE = 64,
+    USES_OUTPUT = USES_SURFACE - 1, /* all that is known inside an element */
+};
 
 struct instruction {
     uint8_t operation, target, operands[3];
@@ -78,6 +102,8 @@ struct formula {
     uint8_t result[MAX_VARIABLES]; /* each output's register */
     unsigned uses;
     uint64_t inputs; /* a bit for each input register that is read */
+    int extra_count;
+    uint8_t extras[MOST_EXTRAS]; /* what the registers from INPUT_EXTRAS on hold */
     const char *origins[MAX_VARIABLES];
 };
 
@@ -88,7 +114,8 @@ struct formula_points {
     const double *coordinates;
     double time;
     int field_count;
-    const double *fields; /* the primitive variables, for formulas that use them */
+    const double *fields;  /* the primitive variables, for formulas that use them */
+    double *const *extras; /* likewise, by enum extra */
 };
 
 /* Fills values[output][count], with the C library's functions. */

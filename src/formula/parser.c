@@ -61,11 +61,17 @@ static const struct symbol *find_symbol(const struct scope *scope, const char *n
     return NULL;
 }
 
-ashlar_status scope_define(struct scope *scope, const char *origin, const char *name, int term)
+ashlar_status check_name(const char *origin, const char *name)
 {
     if (!strspn(name, LETTERS) || name[strspn(name, LETTERS DIGITS)])
         return BAD_INPUT(origin, "'%.80s' cannot be a name; use letters, digits and '_', and start with a letter",
                          name);
+    return ASHLAR_OK;
+}
+
+ashlar_status scope_define(struct scope *scope, const char *origin, const char *name, int term)
+{
+    TRY(check_name(origin, name));
     if (find_symbol(scope, name) || find_function(name) >= 0)
         return BAD_INPUT(origin, "'%s' already means something (letter case does not count); choose another name",
                          name);
@@ -76,12 +82,19 @@ ashlar_status scope_define(struct scope *scope, const char *origin, const char *
 
 ashlar_status scope_init(struct scope *scope, struct pool *pool)
 {
-    *scope = (struct scope){0};
     TRY(ALLOCATE(pool, scope->graph, 1));
     scope->graph->pool = pool;
+    return scope_restart(scope, true);
+}
+
+ashlar_status scope_restart(struct scope *scope, bool with_time)
+{
+    *scope = (struct scope){.graph = scope->graph};
     static const char *const inputs[] = {[INPUT_X] = "x", [INPUT_Y] = "y", [INPUT_Z] = "z", [INPUT_TIME] = "t"};
     for (int i = 0; i < COUNT_OF(inputs); i++)
-        TRY(scope_define(scope, NULL, inputs[i], expression_input(scope->graph, i)));
+        TRY(scope_define(scope, NULL, inputs[i],
+                         i == INPUT_TIME && !with_time ? expression_constant(scope->graph, 0)
+                                                       : expression_input(scope->graph, i)));
     return scope_define(scope, NULL, "pi", expression_constant(scope->graph, M_PI));
 }
 
@@ -159,11 +172,15 @@ static ashlar_status parse_symbol(const struct parser *parser, const char *name,
     if (!symbol)
         return unknown_name(parser, name, false);
     const unsigned forbidden = parser->scope->graph->terms[symbol->term].uses & ~parser->allowed;
+    if (forbidden & USES_SURFACE)
+        return BAD_INPUT(parser->origin, "'%s' is known only on a boundary, so only a [surface] can use it", name);
     if (forbidden)
         return BAD_INPUT(parser->origin, "'%s' cannot be used here, because this value may not depend on %s", name,
-                         forbidden & USES_STATE  ? "the solution"
-                         : forbidden & USES_TIME ? "time"
-                                                 : "the position");
+                         forbidden & USES_MEANS                             ? "an average"
+                         : forbidden & (USES_DERIVATIVES | USES_QUANTITIES) ? "what only output measures"
+                         : forbidden & USES_STATE                           ? "the solution"
+                         : forbidden & USES_TIME                            ? "time"
+                                                                            : "the position");
     *term = symbol->term;
     return ASHLAR_OK;
 }
@@ -285,5 +302,5 @@ ashlar_status parse_formula(const struct scope *scope, const char *origin, const
 
 ashlar_status scope_offer(struct scope *scope, const char *name, int term)
 {
-    return find_symbol(scope, name) ? ASHLAR_OK : scope_define(scope, NULL, name, term);
+    return find_symbol(scope, name) || find_function(name) >= 0 ? ASHLAR_OK : scope_define(scope, NULL, name, term);
 }

@@ -20,10 +20,15 @@ struct scope {
 /* Starts with pi, x, y, z and t. */
 ashlar_status scope_init(struct scope *scope, struct pool *pool);
 
+/* Goes back to those names, and keeps the terms. Without time, t is 0. */
+ashlar_status scope_restart(struct scope *scope, bool with_time);
+
+ashlar_status check_name(const char *origin, const char *name);
+
 /* Fails if the name is taken, or cannot be a name. */
 ashlar_status scope_define(struct scope *scope, const char *origin, const char *name, int term);
 
-/* The same, but a case's own definition of the name takes precedence. */
+/* The same, but a name that is taken keeps its meaning. */
 ashlar_status scope_offer(struct scope *scope, const char *name, int term);
 
 /* `allowed` holds the USES_ flags of what the formula may depend on. */

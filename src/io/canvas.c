@@ -3,7 +3,6 @@
 #include "base/files.h"
 #include "base/numbers.h"
 
-#include <ctype.h>
 #include <math.h>
 #include <png.h>
 #include <string.h>
@@ -23,11 +22,11 @@ void canvas_fill(const struct canvas *canvas, int left, int top, int width, int 
             canvas->pixels[y * canvas->width + x] = colour;
 }
 
-/* The rows of a letter of 5 by 9 pixels, from the top, each as a digit in base 32. Capitals look like small letters. */
+/* The rows of a letter of 5 by 9 pixels, from the top, each as a digit in base 32. */
 static const char *glyph_rows(char letter)
 {
     static const char *const glyphs[128] = {
-        ['0'] = "ehhhhhe",   ['1'] = "4c4444e",   ['2'] = "eh1248v", ['3'] = "eh161he",  ['4'] = "26aiv22",
+        ['0'] = "ehjlphe",   ['1'] = "4c4444e",   ['2'] = "eh1248v", ['3'] = "eh161he",  ['4'] = "26aiv22",
         ['5'] = "vgu11he",   ['6'] = "68guhhe",   ['7'] = "v122444", ['8'] = "ehhehhe",  ['9'] = "ehhf12c",
         ['a'] = "00e1fhf",   ['b'] = "gguhhhu",   ['c'] = "00fgggf", ['d'] = "11fhhhf",  ['e'] = "00ehvgf",
         ['f'] = "34e4444",   ['g'] = "00fhhhf1e", ['h'] = "gguhhhh", ['i'] = "40c444e",  ['j'] = "2062222ic",
@@ -37,9 +36,14 @@ static const char *glyph_rows(char letter)
         ['z'] = "00v248v",   [' '] = "0",         ['.'] = "0000004", [','] = "00000448", ['-'] = "000e",
         ['+'] = "044v44",    ['*'] = "04lel4",    ['/'] = "11248gg", ['^'] = "4ah",      ['('] = "2488842",
         [')'] = "8422248",   ['='] = "00v0v",     ['<'] = "0248420", ['>'] = "0842480",  ['_'] = "0000000v",
-        ['!'] = "4444404",   ['&'] = "cik8lid",   ['|'] = "4444444", ['?'] = "eh12404",
+        ['!'] = "4444404",   ['&'] = "cik8lid",   ['|'] = "4444444", ['?'] = "eh12404",  ['A'] = "ehhvhhh",
+        ['B'] = "uhhuhhu",   ['C'] = "ehggghe",   ['D'] = "uhhhhhu", ['E'] = "vgguggv",  ['F'] = "vgguggg",
+        ['G'] = "ehgnhhf",   ['H'] = "hhhvhhh",   ['I'] = "e44444e", ['J'] = "72222ic",  ['K'] = "hikokih",
+        ['L'] = "ggggggv",   ['M'] = "hrllhhh",   ['N'] = "hhpljhh", ['O'] = "ehhhhhe",  ['P'] = "uhhuggg",
+        ['Q'] = "ehhhlid",   ['R'] = "uhhukih",   ['S'] = "fgge11u", ['T'] = "v444444",  ['U'] = "hhhhhhe",
+        ['V'] = "hhhhha4",   ['W'] = "hhhllla",   ['X'] = "hha4ahh", ['Y'] = "hha4444",  ['Z'] = "v1248gv",
     };
-    const int code = tolower((unsigned char)letter);
+    const int code = (unsigned char)letter;
     return glyphs[code < 128 && glyphs[code] ? code : '?'];
 }
 
@@ -52,8 +56,7 @@ void canvas_text(const struct canvas *canvas, int x, int top, double anchor, int
             const int bits = rows[row] <= '9' ? rows[row] - '0' : rows[row] - 'a' + 10;
             for (int column = 0; column < 5; column++)
                 if (bits >> (4 - column) & 1)
-                    canvas_fill(canvas, x + column * scale, top + row * scale, scale, scale,
-                                (struct colour){40, 40, 40});
+                    canvas_fill(canvas, x + column * scale, top + row * scale, scale, scale, INK);
         }
     }
 }

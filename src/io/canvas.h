@@ -7,6 +7,8 @@ struct colour {
     uint8_t red, green, blue;
 };
 
+#define INK ((struct colour){40, 40, 40})
+
 struct canvas {
     int width, height;
     struct colour *pixels;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "case/config.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
@@ -26,4 +28,12 @@ static inline void csv_put_name(FILE *file, char separator, const char *name)
     for (; *name; name++)
         fprintf(file, *name == '"' ? "%c\"" : "%c", *name);
     fputs(quote, file);
+}
+
+/* For rows of a position and these columns. */
+static inline void csv_put_heading(FILE *file, int dimension, struct columns columns)
+{
+    fputs(dimension == 2 ? "x,y" : "x,y,z", file);
+    for (int i = 0; i < columns.count; i++)
+        csv_put_name(file, ',', columns.list[i].name);
 }

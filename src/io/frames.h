@@ -6,9 +6,10 @@
 /* VTKHDF, with one Lagrange cell for each element. */
 ashlar_status snapshot_write(struct solver *solver, const char *path);
 
-/* The primitive variables along a line, as CSV. */
+/* These two are CSV. */
+ashlar_status surface_write(struct solver *solver, const struct surface_config *surface, const char *path);
 ashlar_status line_write(struct solver *solver, const struct line_config *line, const char *path);
 
-/* A picture of a formula on a slice. The check refuses a slice that misses the mesh. */
+/* A picture of a formula on a slice. The check refuses a slice or a window that misses the mesh. */
 ashlar_status images_check(const struct solver *solver);
 ashlar_status image_write(struct solver *solver, const struct image_config *image, const char *path);

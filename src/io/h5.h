@@ -68,7 +68,7 @@ static inline struct h5_share element_share(const struct mesh *mesh)
     return (struct h5_share){mesh->leaves.first_local, mesh->elements, mesh->global_elements};
 }
 
-enum { H5_MOST_COLUMNS = 24 };
+enum { H5_MOST_COLUMNS = 64 };
 
 /* Fills or takes the buffers, one per column, for `count` items from this rank's item `first` on. */
 typedef ashlar_status h5_chunk_handler(int64_t first, int32_t count, void *const *buffers, void *context);

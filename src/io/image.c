@@ -2,26 +2,40 @@
 
 #include "base/numbers.h"
 #include "base/ranks.h"
-#include "io/canvas.h"
-#include "measure/sampling.h"
+#include "io/picture.h"
 #include "mesh/locate.h"
 
 #include <math.h>
-#include <stdio.h>
-#include <string.h>
 
 enum { COLOURS = 256 };
 
-/* From the top: a title line, the slice, its extent, the colour bar and its labels. */
-struct picture {
-    const struct image_config *image;
-    int dimension;
-    int axes[2]; /* to the right and upward */
-    struct bounding_box box;
-    struct lattice lattice;
-    int scale, margin, line, left, top;
-    double least, most;
-};
+static struct bounding_box window_of(const struct image_config *image, struct bounding_box mesh)
+{
+    for (int m = 0; m < 3; m++) {
+        mesh.lower[m] = isnan(image->window[0][m]) ? mesh.lower[m] : image->window[0][m];
+        mesh.upper[m] = isnan(image->window[1][m]) ? mesh.upper[m] : image->window[1][m];
+    }
+    return mesh;
+}
+
+static ashlar_status check_image(const struct image_config *image, struct bounding_box box)
+{
+    if (image->position < box.lower[image->axis] || image->position > box.upper[image->axis])
+        return BAD_INPUT(image->origin, "the slice at %c = %g misses the mesh, which reaches from %g to %g",
+                         'x' + image->axis, image->position, box.lower[image->axis], box.upper[image->axis]);
+    const struct bounding_box window = window_of(image, box);
+    for (int m = 0; m < 3; m++) {
+        const double middle = (window.lower[m] + window.upper[m]) / 2;
+        const bool shows = m == image->axis
+                               ? !isnan(image->position) || (middle >= box.lower[m] && middle <= box.upper[m])
+                               : fmax(window.lower[m], box.lower[m]) < fmin(window.upper[m], box.upper[m]);
+        if (!shows)
+            return BAD_INPUT(image->window_origin,
+                             "the window from %c = %g to %g shows nothing of the mesh, which reaches from %g to %g",
+                             'x' + m, window.lower[m], window.upper[m], box.lower[m], box.upper[m]);
+    }
+    return ASHLAR_OK;
+}
 
 ashlar_status images_check(const struct solver *solver)
 {
@@ -29,40 +43,9 @@ ashlar_status images_check(const struct solver *solver)
     if (output->image_count == 0)
         return ASHLAR_OK;
     const struct bounding_box box = mesh_bounds(&solver->mesh);
-    for (const struct image_config *image = output->images; image < output->images + output->image_count; image++)
-        if (image->position < box.lower[image->axis] || image->position > box.upper[image->axis])
-            return BAD_INPUT(image->origin, "the slice at %c = %g misses the mesh, which reaches from %g to %g",
-                             'x' + image->axis, image->position, box.lower[image->axis], box.upper[image->axis]);
+    for (int i = 0; i < output->image_count; i++)
+        TRY(check_image(&output->images[i], box));
     return ASHLAR_OK;
-}
-
-static struct picture lay_out(const struct mesh *mesh, const struct image_config *image)
-{
-    struct picture picture = {image, mesh->dimension, {image->axis == 0, image->axis == 2 ? 1 : 2}, mesh_bounds(mesh)};
-    picture.scale = larger(1, (image->width + 200) / 500);
-    picture.margin = 8 * picture.scale;
-    picture.line = (LETTER_HEIGHT + 5) * picture.scale;
-
-    const struct bounding_box *box = &picture.box;
-    const int room = image->width - 2 * picture.margin;
-    double sizes[2];
-    for (int k = 0; k < 2; k++)
-        sizes[k] = box->upper[picture.axes[k]] - box->lower[picture.axes[k]];
-    const double pixel = fmax(sizes[0] / room, sizes[1] / (2 * room));
-
-    /* The lattice starts at the top left, and goes through the pixels' centres. */
-    struct lattice *lattice = &picture.lattice;
-    for (int k = 0; k < 2; k++) {
-        const int axis = picture.axes[k];
-        lattice->counts[k] = larger(1, (int)lround(sizes[k] / pixel));
-        lattice->steps[k][axis] = (k ? -1 : 1) * sizes[k] / lattice->counts[k];
-        lattice->origin[axis] = (k ? box->upper : box->lower)[axis] + lattice->steps[k][axis] / 2;
-    }
-    const double middle = (box->lower[image->axis] + box->upper[image->axis]) / 2;
-    lattice->origin[image->axis] = isnan(image->position) ? middle : image->position;
-    picture.left = (image->width - lattice->counts[0]) / 2;
-    picture.top = picture.margin + picture.line;
-    return picture;
 }
 
 static void choose_range(struct picture *picture, const struct samples *samples)
@@ -92,8 +75,16 @@ static void choose_range(struct picture *picture, const struct samples *samples)
 
 static struct colour tinted(struct colour colour, int toward)
 {
-    return (struct colour){(2 * colour.red + toward) / 3, (2 * colour.green + toward) / 3,
-                           (2 * colour.blue + toward) / 3};
+    return (struct colour){(colour.red + toward) / 2, (colour.green + toward) / 2, (colour.blue + toward) / 2};
+}
+
+static bool touches_mesh(const struct lattice *lattice, const int64_t *owners, int row, int column)
+{
+    bool touches = false;
+    for (int j = larger(row - 1, 0); j < smaller(row + 2, lattice->counts[1]); j++)
+        for (int i = larger(column - 1, 0); i < smaller(column + 2, lattice->counts[0]); i++)
+            touches |= owners[j * lattice->counts[0] + i] != NO_OWNER;
+    return touches;
 }
 
 static void draw_slice(const struct picture *picture, const struct samples *samples, const struct canvas *canvas)
@@ -107,6 +98,9 @@ static void draw_slice(const struct picture *picture, const struct samples *samp
         const int64_t *owners = &samples->owners[row * width];
         struct colour *pixels = &canvas->pixels[(picture->top + row) * canvas->width + picture->left];
         for (int i = 0; i < width; i++) {
+            if (owners[i] == NO_OWNER && picture->image->solid)
+                pixels[i] =
+                    touches_mesh(&picture->lattice, samples->owners, row, i) ? INK : (struct colour){190, 190, 190};
             if (owners[i] == NO_OWNER)
                 continue;
             const double place = (samples->values[row * width + i] - picture->least) * per_unit;
@@ -121,70 +115,24 @@ static void draw_slice(const struct picture *picture, const struct samples *samp
     }
 }
 
-/* Ticks stand at round numbers. */
-static void draw_colour_bar(const struct picture *picture, const struct canvas *canvas, int top)
-{
-    const int length = canvas->width - 2 * picture->margin;
-    const int height = 8 * picture->scale;
-    for (int x = 0; x < length; x++)
-        canvas_fill(canvas, picture->margin + x, top, 1, height, colour_map(x / (length - 1.0)));
-
-    const double span = picture->most - picture->least;
-    const double rough = span / smaller(6, larger(2, length / (11 * LETTER_WIDTH * picture->scale)));
-    const double decade = pow(10, floor(log10(rough)));
-    const double spacing = decade * (rough <= decade ? 1 : rough <= 2 * decade ? 2 : rough <= 5 * decade ? 5 : 10);
-    const double first = ceil(picture->least / spacing - 1e-9);
-    for (int i = 0; i < 8 && (first + i) * spacing <= picture->most + 1e-9 * span; i++) {
-        const double value = (first + i) * spacing;
-        const int x = picture->margin + (int)((value - picture->least) / span * (length - picture->scale));
-        char label[32];
-        snprintf(label, sizeof label, "%.13g", value + 0.0);
-        const int half = (int)strlen(label) * LETTER_WIDTH * picture->scale / 2;
-        canvas_fill(canvas, x, top + height, picture->scale, 3 * picture->scale, (struct colour){40, 40, 40});
-        canvas_text(canvas, larger(half, smaller(x, canvas->width - half)), top + height + 5 * picture->scale, 0.5,
-                    picture->scale, label);
-    }
-}
-
-static void draw_labels(const struct picture *picture, const struct canvas *canvas, double time, int below)
-{
-    char text[200];
-    const int letters = (canvas->width - 2 * picture->margin) / (LETTER_WIDTH * picture->scale);
-    const int used = snprintf(text, sizeof text, "t = %.5g", time);
-    canvas_text(canvas, canvas->width - picture->margin, picture->margin, 1, picture->scale, text);
-    snprintf(text, sizeof text, "%.*s", larger(0, smaller(letters - used - 2, 150)), picture->image->label);
-    canvas_text(canvas, picture->margin, picture->margin, 0, picture->scale, text);
-
-    const int *axes = picture->axes;
-    const struct bounding_box *box = &picture->box;
-    const int slice = picture->image->axis;
-    const int length =
-        snprintf(text, sizeof text, "%c %.3g to %.3g, %c %.3g to %.3g", 'x' + axes[0], box->lower[axes[0]],
-                 box->upper[axes[0]], 'x' + axes[1], box->lower[axes[1]], box->upper[axes[1]]);
-    if (picture->dimension == 3)
-        snprintf(text + length, sizeof text - length, ", at %c = %.3g", 'x' + slice, picture->lattice.origin[slice]);
-    canvas_text(canvas, canvas->width / 2, below + 4 * picture->scale, 0.5, picture->scale, text);
-}
-
 static ashlar_status draw(struct picture *picture, const struct samples *samples, double time, struct pool *scratch,
                           const char *path)
 {
-    const int below = picture->top + picture->lattice.counts[1];
-    const int bar = below + picture->line + 4 * picture->scale;
     struct canvas canvas;
-    TRY(canvas_create(scratch, picture->image->width, bar + 2 * picture->line, &canvas));
+    TRY(canvas_create(scratch, picture->image->width, picture->height, &canvas));
     choose_range(picture, samples);
     draw_slice(picture, samples, &canvas);
-    draw_colour_bar(picture, &canvas, bar);
-    draw_labels(picture, &canvas, time, below);
+    picture_label(picture, &canvas, time);
     return canvas_save(&canvas, path);
 }
 
 ashlar_status image_write(struct solver *solver, const struct image_config *image, const char *path)
 {
-    struct picture picture = lay_out(&solver->mesh, image);
+    struct picture picture =
+        picture_lay_out(image, solver->mesh.dimension, window_of(image, mesh_bounds(&solver->mesh)));
+    struct column variable = image->variable;
     SCRATCH(scratch);
     struct samples samples;
-    TRY(sample_lattice(solver, &picture.lattice, &image->variable, scratch, &samples));
+    TRY(sample_lattice(solver, &picture.lattice, (struct columns){1, &variable}, scratch, &samples));
     return ON_FIRST_RANK(solver->comm, draw(&picture, &samples, solver->time, scratch, path));
 }

@@ -5,20 +5,19 @@
 #include "io/csv.h"
 #include "measure/probes.h"
 
-static ashlar_status write_samples(const struct equations *equations, const struct line_config *line,
+static ashlar_status write_samples(const struct config *config, const struct line_config *line,
                                    const struct samples *samples, const char *path)
 {
+    const int dimension = config->mesh.dimension;
     FILE *file = NULL;
     TRY(open_partial(path, &file));
-    fputs(equations->dimension == 2 ? "x,y" : "x,y,z", file);
-    for (int v = 0; v < samples->fields; v++)
-        fprintf(file, ",%s", equations->primitive_names[v]);
+    csv_put_heading(file, dimension, config->output.variables);
 
     const struct lattice lattice = lattice_of(line);
     for (int point = 0; point < samples->count; point++) {
         double position[3];
         lattice_point(&lattice, point, 0, position);
-        for (int m = 0; m < equations->dimension; m++)
+        for (int m = 0; m < dimension; m++)
             csv_put(file, m ? ',' : '\n', position[m]);
         for (int v = 0; v < samples->fields; v++)
             csv_put(file, ',', samples->values[point * samples->fields + v]);
@@ -33,6 +32,6 @@ ashlar_status line_write(struct solver *solver, const struct line_config *line, 
     struct samples samples;
     ashlar_status status = sample_line(solver, line, scratch, &samples);
     if (status == ASHLAR_OK && rank_of(solver->comm) == 0)
-        status = write_samples(solver->config.equations, line, &samples, path);
+        status = write_samples(&solver->config, line, &samples, path);
     return agree(solver->comm, status);
 }

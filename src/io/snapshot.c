@@ -4,13 +4,13 @@
 #include "base/ranks.h"
 #include "basis/tensor.h"
 #include "io/h5.h"
-#include "measure/sampling.h"
+#include "measure/evaluator.h"
 
-#include <stdio.h>
+#include <string.h>
 
 enum { VTK_LAGRANGE_QUADRILATERAL = 70, VTK_LAGRANGE_HEXAHEDRON = 72 };
 enum { POINTS, CONNECTIVITY, TYPES, LEVEL, RANK, FIRST_VARIABLE };
-_Static_assert(FIRST_VARIABLE + MAX_VARIABLES <= H5_MOST_COLUMNS, "a table has a column for each variable");
+_Static_assert(FIRST_VARIABLE + MOST_OUTPUT_VARIABLES <= H5_MOST_COLUMNS, "a table has a column for each variable");
 
 /* Parallel ParaView shares a file out by its partitions. Each rank's elements make one, or several of about this size.
  */
@@ -18,6 +18,7 @@ enum { PARTITION_NODES = 1 << 18 };
 
 struct snapshot {
     struct solver *solver;
+    struct evaluator *evaluator;
     int32_t partition_cells; /* but for this rank's last */
     int vtk_order[MAX_NODES];
     double to_even[MAX_POINTS * MAX_POINTS]; /* VTK's nodes are evenly spaced */
@@ -40,24 +41,25 @@ static void list_vtk_order(int dimension, int points, int *order)
         }
 }
 
-static void to_even_nodes(const struct snapshot *snapshot, const double *values, double *result)
+static void to_even_nodes(const void *context, const double *values, double *result)
 {
+    const struct snapshot *snapshot = context;
     const struct mesh *mesh = &snapshot->solver->mesh;
     const double *const matrices[] = {snapshot->to_even, snapshot->to_even, snapshot->to_even};
     tensor_apply(mesh->dimension, mesh->basis.points, mesh->basis.points, matrices, values, result);
 }
 
-static void fill_cell(const struct snapshot *snapshot, int32_t element, int32_t i, void *const *buffers)
+/* It leaves the coordinates in even[component][node]. */
+static void fill_cell(const struct snapshot *snapshot, int32_t element, int32_t i, void *const *buffers, double *even)
 {
     const struct mesh *mesh = &snapshot->solver->mesh;
     const int nodes = mesh->nodes;
     const int64_t first_point = (int64_t)(element % snapshot->partition_cells) * nodes;
     const double *coordinates = geometry_coordinates(mesh->geometry, mesh->leaves.list[element]);
     for (int m = 0; m < mesh->dimension; m++) {
-        double even[MAX_NODES];
-        to_even_nodes(snapshot, &coordinates[m * nodes], even);
+        to_even_nodes(snapshot, &coordinates[m * nodes], &even[m * nodes]);
         for (int node = 0; node < nodes; node++)
-            ((double *)buffers[POINTS])[3 * (i * nodes + node) + m] = even[node];
+            ((double *)buffers[POINTS])[3 * (i * nodes + node) + m] = even[m * nodes + node];
     }
     for (int node = 0; node < nodes; node++)
         ((int64_t *)buffers[CONNECTIVITY])[i * nodes + node] = first_point + snapshot->vtk_order[node];
@@ -74,22 +76,20 @@ static ashlar_status fill_cells(int64_t first, int32_t count, void *const *buffe
     const int size = config->equations->variables * nodes;
     SCRATCH(scratch);
     double *states = NULL;
+    double *values = NULL;
     TRY(ALLOCATE(scratch, states, count * size));
-    const ashlar_status status =
-        solver_read(snapshot->solver, FIELD_STATE, (struct range){(int32_t)first, count}, states);
+    TRY(ALLOCATE(scratch, values, config->output.variables.count * nodes));
+    TRY(solver_read(snapshot->solver, FIELD_STATE, (struct range){(int32_t)first, count}, states));
     for (int32_t i = 0; i < count; i++) {
-        fill_cell(snapshot, (int32_t)first + i, i, buffers);
-        config->equations->to_primitive(&config->parameters, nodes, &states[i * size]);
-        for (int v = 0; v < config->equations->variables; v++) {
-            const double *values = &states[i * size + v * nodes];
-            const double least = least_shown(config->equations, v, nodes, values);
-            double *even = (double *)buffers[FIRST_VARIABLE + v] + i * nodes;
-            to_even_nodes(snapshot, values, even);
-            for (int node = 0; node < nodes; node++)
-                even[node] = even[node] < least ? least : even[node];
-        }
+        double coordinates[3 * MAX_NODES];
+        fill_cell(snapshot, (int32_t)first + i, i, buffers, coordinates);
+        TRY(evaluator_load(snapshot->evaluator, (int32_t)first + i, &states[i * size]));
+        evaluate_at_points(snapshot->evaluator, (struct formula_points){config->mesh.dimension, nodes, coordinates},
+                           to_even_nodes, snapshot, values);
+        for (int v = 0; v < config->output.variables.count; v++)
+            memcpy((double *)buffers[FIRST_VARIABLE + v] + i * nodes, &values[v * nodes], nodes * sizeof *values);
     }
-    return status;
+    return ASHLAR_OK;
 }
 
 static ashlar_status fill_sizes(int64_t first, int32_t count, void *const *buffers, void *context)
@@ -129,7 +129,7 @@ static void write_partitions(struct h5_file *file, struct snapshot *snapshot)
 ashlar_status snapshot_write(struct solver *solver, const char *path)
 {
     const struct mesh *mesh = &solver->mesh;
-    const struct equations *equations = solver->config.equations;
+    const struct columns variables = solver->config.output.variables;
     const int points = mesh->basis.points;
     const int partitions = larger(1, divide_up(mesh->elements, PARTITION_NODES / mesh->nodes));
     struct snapshot snapshot = {.solver = solver, .partition_cells = larger(1, divide_up(mesh->elements, partitions))};
@@ -139,19 +139,21 @@ ashlar_status snapshot_write(struct solver *solver, const char *path)
     interpolation_matrix(points, mesh->basis.nodes, points, even, snapshot.to_even);
     list_vtk_order(mesh->dimension, points, snapshot.vtk_order);
 
-    char names[MAX_VARIABLES][32];
-    struct h5_column columns[FIRST_VARIABLE + MAX_VARIABLES] = {
+    SCRATCH(scratch);
+    TRY(evaluator_create(solver, variables, mesh->nodes, scratch, &snapshot.evaluator));
+    struct h5_column columns[H5_MOST_COLUMNS] = {
         [POINTS] = {"Points", H5T_NATIVE_DOUBLE, mesh->nodes, {3}},
         [CONNECTIVITY] = {"Connectivity", H5T_NATIVE_INT64, mesh->nodes},
         [TYPES] = {"Types", H5T_NATIVE_UINT8, 1},
         [LEVEL] = {"CellData/level", H5T_NATIVE_INT32, 1},
         [RANK] = {"CellData/rank", H5T_NATIVE_INT32, 1},
     };
-    for (int v = 0; v < equations->variables; v++) {
-        snprintf(names[v], sizeof names[v], "PointData/%s", equations->primitive_names[v]);
-        columns[FIRST_VARIABLE + v] = (struct h5_column){names[v], H5T_NATIVE_DOUBLE, mesh->nodes};
+    for (int v = 0; v < variables.count; v++) {
+        char *name = NULL;
+        TRY(agree(mesh->comm, pool_print(scratch, &name, "PointData/%s", variables.list[v].name)));
+        columns[FIRST_VARIABLE + v] = (struct h5_column){name, H5T_NATIVE_DOUBLE, mesh->nodes};
     }
-    const int count = FIRST_VARIABLE + equations->variables;
+    const int count = FIRST_VARIABLE + variables.count;
     const double offsets = 2.0 * sizeof(int64_t) * (double)mesh->global_elements;
 
     struct h5_file file;

@@ -3,22 +3,20 @@
 #include "base/hash.h"
 #include "base/numbers.h"
 #include "basis/tensor.h"
+#include "measure/tally.h"
 #include "solver/element_walk.h"
 
 #include <math.h>
 #include <string.h>
 
-/* Extended precision keeps the round-off of sums over many nodes below that of the scheme. */
-struct sums {
-    long double volume, totals[MAX_VARIABLES];
-    long double quantities[MOST_QUANTITIES];
-    long double fine_volume, squared_errors[MAX_VARIABLES];
+/* It holds nothing but tallies. */
+struct tallies {
+    struct tally volume, totals[MAX_VARIABLES], residuals[MAX_VARIABLES];
+    struct tally quantities[MOST_QUANTITIES];
+    struct tally fine_volume, errors[MAX_VARIABLES]; /* the sum of their squares, and the largest */
 };
 
-/* Minima are kept negated, and a NaN as infinity, so that one reduction serves. */
-struct maxima {
-    double quantities[MOST_QUANTITIES], errors[MAX_VARIABLES];
-};
+enum { TALLIES = sizeof(struct tallies) / sizeof(struct tally) };
 
 /* The quadrature of twice the degree, on which errors are measured. */
 struct fine_grid {
@@ -34,16 +32,12 @@ struct analyser {
     unsigned parts, needs;
     struct measured *element;
     struct fine_grid fine;
-    struct sums sums;
-    struct maxima maxima;
+    union {
+        struct tallies found;
+        struct tally all[TALLIES];
+    };
     uint64_t checksum;
 };
-
-static void raise_to(double *maximum, double value)
-{
-    if (!(value <= *maximum))
-        *maximum = isnan(value) ? INFINITY : value;
-}
 
 static ashlar_status fine_grid_init(struct fine_grid *fine, struct pool *pool, const struct mesh *mesh)
 {
@@ -86,15 +80,15 @@ static void add_errors(struct analyser *analyser, const struct shape *shape, con
     analyser->equations->to_conserved(&config->parameters, fine->nodes, fine->exact);
 
     for (int node = 0; node < fine->nodes; node++)
-        analyser->sums.fine_volume += fine->weights[node] * fabs(fine->jacobian[node]);
+        analyser->found.fine_volume.sum += fine->weights[node] * fabs(fine->jacobian[node]);
     for (int v = 0; v < analyser->equations->variables; v++) {
         double sum = 0;
         for (int node = 0; node < fine->nodes; node++) {
             const double error = fine->exact[v * fine->nodes + node] - fine->solution[v * fine->nodes + node];
             sum += fine->weights[node] * fabs(fine->jacobian[node]) * error * error;
-            raise_to(&analyser->maxima.errors[v], fabs(error));
+            tally_add_part(&analyser->found.errors[v], LARGEST, fabs(error));
         }
-        analyser->sums.squared_errors[v] += sum;
+        analyser->found.errors[v].sum += sum;
     }
 }
 
@@ -105,20 +99,14 @@ static ashlar_status add_quantities(struct analyser *analyser, const struct shap
     measured_load(analyser->element, analyser->needs, element->number, element->state);
     analyser->element->rate = element->increment;
     for (int row = 0; row < MOST_QUANTITIES; row++) {
-        if (!is_summarised(analyser->equations, row))
+        if (!is_summarised(&analyser->solver->config, row))
             continue;
-        const enum reduction reduction = quantities[row].reduction;
         double values[MAX_NODES];
         TRY(quantity_at_nodes(row, analyser->element, values));
-        long double sum = analyser->sums.quantities[row];
-        for (int node = 0; node < mesh->nodes; node++)
-            if (reduction == LEAST || reduction == LARGEST)
-                raise_to(&analyser->maxima.quantities[row], reduction == LEAST ? -values[node] : values[node]);
-            else
-                sum += mesh->node_weights[node] * shape->jacobian[node] * values[node] *
-                       (reduction == L2_NORM ? values[node] : 1);
-        analyser->sums.quantities[row] = sum;
+        tally_add_element(&analyser->found.quantities[row], quantities[row].reduction, mesh, shape, values);
     }
+    for (int v = 0; v < analyser->equations->variables; v++)
+        tally_add_element(&analyser->found.residuals[v], L2_NORM, mesh, shape, &element->increment[v * mesh->nodes]);
     return ASHLAR_OK;
 }
 
@@ -136,13 +124,12 @@ static ashlar_status add_element(const struct element_view *element, void *conte
     struct analyser *analyser = context;
     const int nodes = analyser->mesh->nodes;
     const struct shape *shape = geometry_shape(analyser->mesh->geometry, element->leaf);
-    for (int v = -1; v < analyser->equations->variables; v++) {
-        long double sum = 0;
-        for (int node = 0; node < nodes; node++)
-            sum += analyser->mesh->node_weights[node] * shape->jacobian[node] *
-                   (v < 0 ? 1 : element->state[v * nodes + node]);
-        *(v < 0 ? &analyser->sums.volume : &analyser->sums.totals[v]) += sum;
-    }
+    long double volume = 0;
+    for (int node = 0; node < nodes; node++)
+        volume += analyser->mesh->node_weights[node] * shape->jacobian[node];
+    analyser->found.volume.sum += volume;
+    for (int v = 0; v < analyser->equations->variables; v++)
+        tally_add_element(&analyser->found.totals[v], INTEGRAL, analyser->mesh, shape, &element->state[v * nodes]);
     if (analyser->parts & ANALYSE_QUANTITIES)
         TRY(add_quantities(analyser, shape, element));
     if (analyser->parts & ANALYSE_ERRORS)
@@ -156,20 +143,21 @@ static bool digests_suffice(const struct analyser *analyser)
 {
     bool suffice = analyser->parts == ANALYSE_QUANTITIES && !analyser->solver->unphysical;
     for (int row = 0; row < MOST_QUANTITIES; row++)
-        suffice &= !is_summarised(analyser->equations, row) || quantities[row].digest != NO_DIGEST;
+        suffice &= !is_summarised(&analyser->solver->config, row) || quantities[row].digest != NO_DIGEST;
     return suffice;
 }
 
 static void add_digest(struct analyser *analyser, const double *digest)
 {
-    analyser->sums.volume += digest[DIGEST_VOLUME];
-    for (int v = 0; v < analyser->equations->variables; v++)
-        analyser->sums.totals[v] += digest[DIGEST_TOTALS + v];
+    const int variables = analyser->equations->variables;
+    analyser->found.volume.sum += digest[DIGEST_VOLUME];
+    for (int v = 0; v < variables; v++) {
+        analyser->found.totals[v].sum += digest[DIGEST_TOTALS + v];
+        analyser->found.residuals[v].sum += digest[DIGEST_TOTALS + variables + v];
+    }
     for (int row = 0; row < MOST_QUANTITIES; row++)
-        if (quantities[row].reduction == LEAST || quantities[row].reduction == LARGEST)
-            raise_to(&analyser->maxima.quantities[row], digest[quantities[row].digest]);
-        else
-            analyser->sums.quantities[row] += digest[quantities[row].digest];
+        if (quantities[row].digest != NO_DIGEST)
+            tally_add_part(&analyser->found.quantities[row], quantities[row].reduction, digest[quantities[row].digest]);
 }
 
 static ashlar_status add_elements(struct solver *solver, struct analyser *analyser, struct pool *scratch)
@@ -178,8 +166,8 @@ static ashlar_status add_elements(struct solver *solver, struct analyser *analys
     double *digests = NULL;
     if (digests_suffice(analyser))
         TRY(solver_read_digests(solver, scratch, &digests));
-    for (int32_t element = 0; digests && element < mesh->elements; element++)
-        add_digest(analyser, &digests[(size_t)element * (DIGEST_TOTALS + analyser->equations->variables)]);
+    for (int32_t group = 0; digests && group < divide_up(mesh->elements, DIGESTED_ELEMENTS); group++)
+        add_digest(analyser, &digests[(size_t)group * (DIGEST_TOTALS + 2 * analyser->equations->variables)]);
     if (digests)
         return ASHLAR_OK;
 
@@ -193,19 +181,18 @@ static ashlar_status add_elements(struct solver *solver, struct analyser *analys
 
 static struct analysis conclude(const struct analyser *analyser)
 {
-    const struct sums *sums = &analyser->sums;
-    struct analysis result = {.volume = (double)sums->volume, .checksum = analyser->checksum};
-    for (int row = 0; row < MOST_QUANTITIES; row++) {
-        const double reduced[] = {[INTEGRAL] = (double)sums->quantities[row],
-                                  [L2_NORM] = sqrt((double)(sums->quantities[row] / sums->volume)),
-                                  [LEAST] = -analyser->maxima.quantities[row],
-                                  [LARGEST] = analyser->maxima.quantities[row]};
-        result.quantities[row] = quantities[row].needs & ~analyser->needs ? NAN : reduced[quantities[row].reduction];
-    }
+    const struct tallies *found = &analyser->found;
+    const double volume = (double)found->volume.sum;
+    struct analysis result = {.volume = volume, .checksum = analyser->checksum};
+    for (int row = 0; row < MOST_QUANTITIES; row++)
+        result.quantities[row] = quantities[row].needs & ~analyser->needs
+                                     ? NAN
+                                     : tally_result(found->quantities[row], quantities[row].reduction, volume);
     for (int v = 0; v < analyser->equations->variables; v++) {
-        result.totals[v] = (double)sums->totals[v];
-        result.l2[v] = sqrt((double)(sums->squared_errors[v] / sums->fine_volume));
-        result.linf[v] = analyser->maxima.errors[v];
+        result.totals[v] = (double)found->totals[v].sum;
+        result.residuals[v] = analyser->needs & NEEDS_RATE ? tally_result(found->residuals[v], L2_NORM, volume) : NAN;
+        result.l2[v] = tally_result(found->errors[v], L2_NORM, (double)found->fine_volume.sum);
+        result.linf[v] = (double)found->errors[v].largest;
     }
     return result;
 }
@@ -214,22 +201,19 @@ ashlar_status analyse(struct solver *solver, unsigned parts, struct analysis *re
 {
     const struct equations *equations = solver->config.equations;
     struct analyser analyser = {.solver = solver, .mesh = &solver->mesh, .equations = equations, .parts = parts};
-    for (int row = 0; row < MOST_QUANTITIES; row++) {
-        analyser.maxima.quantities[row] = -INFINITY;
-        if (parts & ANALYSE_QUANTITIES && is_summarised(equations, row))
-            analyser.needs |= quantities[row].needs;
-    }
+    for (int i = 0; i < TALLIES; i++)
+        analyser.all[i] = EMPTY_TALLY;
+    for (int row = 0; parts & ANALYSE_QUANTITIES && row < MOST_QUANTITIES; row++)
+        analyser.needs |= NEEDS_RATE | (is_summarised(&solver->config, row) ? quantities[row].needs : 0);
     if (solver->unphysical)
         analyser.needs &= ~(unsigned)NEEDS_RATE;
     if (analyser.needs & NEEDS_RATE)
-        solver_evaluate_rate(solver);
+        TRY(solver_measure_residual(solver));
 
     SCRATCH(scratch);
     MPI_Comm comm = solver->comm;
     TRY(agree(comm, add_elements(solver, &analyser, scratch)));
-    MPI_Allreduce(MPI_IN_PLACE, &analyser.sums, sizeof analyser.sums / sizeof(long double), MPI_LONG_DOUBLE, MPI_SUM,
-                  comm);
-    MPI_Allreduce(MPI_IN_PLACE, &analyser.maxima, sizeof analyser.maxima / sizeof(double), MPI_DOUBLE, MPI_MAX, comm);
+    tallies_join(comm, TALLIES, analyser.all);
     MPI_Allreduce(MPI_IN_PLACE, &analyser.checksum, 1, MPI_UINT64_T, MPI_SUM, comm);
     *result = conclude(&analyser);
     return ASHLAR_OK;

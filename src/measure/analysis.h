@@ -8,14 +8,15 @@ enum { ANALYSE_ERRORS = 1, ANALYSE_QUANTITIES = 2, ANALYSE_CHECKSUM = 4 };
 struct analysis {
     double volume;
     double totals[MAX_VARIABLES];
+    double residuals[MAX_VARIABLES];    /* L2 norms of du/dt, with the quantities */
     double quantities[MOST_QUANTITIES]; /* by row, of those that are summarised */
     double l2[MAX_VARIABLES], linf[MAX_VARIABLES];
     uint64_t checksum;
 };
 
-static inline bool is_summarised(const struct equations *equations, int row)
+static inline bool is_summarised(const struct config *config, int row)
 {
-    return quantities[row].summary && quantity_applies(equations, row);
+    return quantities[row].summary && quantity_applies(config, row);
 }
 
 /* Collective. The volume and the totals are always computed; `parts` asks for more. */

@@ -8,14 +8,14 @@
 enum { FACE_COUNT = 3, SUMS };
 
 /* The sections come first, and then the mesh's boundaries. */
-struct tally {
+struct wall_sums {
     int sections, count;
     const char **names;
     struct key_map places; /* of the boundaries that no wall section hides, by their exact names */
     double (*sums)[SUMS];
 };
 
-static ashlar_status open_tally(const struct mesh *mesh, struct pool *pool, struct tally *tally)
+static ashlar_status open_tally(const struct mesh *mesh, struct pool *pool, struct wall_sums *tally)
 {
     const int sections = tally->sections = mesh->config->boundary_count;
     tally->count = sections + words_count(mesh->trees.boundary_names);
@@ -33,7 +33,7 @@ static ashlar_status open_tally(const struct mesh *mesh, struct pool *pool, stru
 }
 
 static void add_face(const struct mesh *mesh, int section, int32_t slot, const double force[SUMS],
-                     const struct tally *tally)
+                     const struct wall_sums *tally)
 {
     const struct trace owner = mesh->faces.owners[slot];
     const struct boundary_aliases aliases =
@@ -45,7 +45,7 @@ static void add_face(const struct mesh *mesh, int section, int32_t slot, const d
     }
 }
 
-static ashlar_status add_section(struct solver *solver, int section, struct pool *pool, const struct tally *tally)
+static ashlar_status add_section(struct solver *solver, int section, struct pool *pool, const struct wall_sums *tally)
 {
     const struct mesh *mesh = &solver->mesh;
     const struct equations *equations = solver->config.equations;
@@ -66,7 +66,7 @@ static ashlar_status add_section(struct solver *solver, int section, struct pool
     return ASHLAR_OK;
 }
 
-static ashlar_status add_walls(struct solver *solver, struct pool *pool, struct tally *tally)
+static ashlar_status add_walls(struct solver *solver, struct pool *pool, struct wall_sums *tally)
 {
     TRY(open_tally(&solver->mesh, pool, tally));
     for (int section = 0; section < tally->sections; section++)
@@ -78,7 +78,7 @@ static ashlar_status add_walls(struct solver *solver, struct pool *pool, struct 
 ashlar_status forces_measure(struct solver *solver, json_t *forces)
 {
     SCRATCH(scratch);
-    struct tally tally = {0};
+    struct wall_sums tally = {0};
     TRY(agree(solver->comm, add_walls(solver, scratch, &tally)));
     MPI_Allreduce(MPI_IN_PLACE, tally.sums, SUMS * tally.count, MPI_DOUBLE, MPI_SUM, solver->comm);
     for (int i = 0; i < tally.count; i++) {

@@ -14,7 +14,7 @@ ashlar_status sample_line(struct solver *solver, const struct line_config *line,
                           struct samples *samples)
 {
     const struct lattice lattice = lattice_of(line);
-    TRY(sample_lattice(solver, &lattice, NULL, scratch, samples));
+    TRY(sample_lattice(solver, &lattice, solver->config.output.variables, scratch, samples));
     for (int point = 0; point < samples->count; point++)
         if (samples->owners[point] != NO_OWNER)
             return ASHLAR_OK;
@@ -43,7 +43,7 @@ ashlar_status probes_measure(struct solver *solver, json_t *probes)
         TRY(sample_line(solver, &config->output.probes[i], scratch, &samples));
         json_t *probe = json_object();
         for (int v = 0; v < samples.fields; v++)
-            json_object_set_new(probe, config->equations->primitive_names[v], json_finite(samples.values[v]));
+            json_object_set_new(probe, config->output.variables.list[v].name, json_finite(samples.values[v]));
         json_object_set_new(probes, config->output.probes[i].name, probe);
     }
     return ASHLAR_OK;

@@ -1,4 +1,4 @@
-/* The primitive variables at points and along lines. Every function is collective. */
+/* The variables of output at points and along lines. Every function is collective. */
 #pragma once
 
 #include "base/json.h"

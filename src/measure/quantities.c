@@ -1,5 +1,7 @@
 #include "measure/quantities.h"
 
+#include "backend/potential.h"
+
 #include <string.h>
 
 static double kinetic_energy(const struct measured *element, int node) { return element->gas[node].kinetic_energy; }
@@ -18,32 +20,39 @@ static double entropy_rate(const struct measured *element, int node)
     return (double)sum;
 }
 
-/* Adds `sign` times the derivative of a vector's component along an axis, if there are such a component and axis. */
-static void add_derivative(const struct measured *element, double sign, int vector, int component, int axis,
-                           double *sum)
+static double magnetic_energy(const struct measured *element, int node)
 {
-    const struct mesh *mesh = &element->solver->mesh;
-    if (component >= element->solver->config.equations->components || axis >= mesh->dimension)
-        return;
-    double derivative[MAX_NODES];
-    shape_derivative(mesh->geometry, geometry_shape(mesh->geometry, mesh->leaves.list[element->number]), axis,
-                     &element->primitives[(vector + component) * mesh->nodes], derivative);
-    for (int node = 0; node < mesh->nodes; node++)
-        sum[node] += sign * derivative[node];
+    const struct equations *equations = element->solver->config.equations;
+    double sum = 0;
+    for (int v = equations->field; v < equations->field + equations->components; v++)
+        sum += pow(element->primitives[v * element->solver->mesh.nodes + node], 2);
+    return sum / 2;
 }
 
-static ashlar_status vorticity(const struct measured *element, int k, double *values)
+static ashlar_status potential_energy(const struct measured *element, int component, double *values)
 {
-    const int velocity = element->solver->config.equations->gases;
-    add_derivative(element, 1, velocity, (k + 2) % 3, (k + 1) % 3, values);
-    add_derivative(element, -1, velocity, (k + 1) % 3, (k + 2) % 3, values);
+    potential_at_nodes(&element->solver->config.potential, &element->solver->mesh, element->number, values);
+    for (int node = 0; node < element->solver->mesh.nodes; node++)
+        values[node] *= element->gas[node].density;
     return ASHLAR_OK;
+}
+
+void measured_derivative(const struct measured *element, int variable, int axis, double *values)
+{
+    const struct mesh *mesh = &element->solver->mesh;
+    shape_derivative(mesh->geometry, geometry_shape(mesh->geometry, mesh->leaves.list[element->number]), axis,
+                     &element->primitives[variable * mesh->nodes], values);
 }
 
 static ashlar_status divergence_of_field(const struct measured *element, int component, double *values)
 {
-    for (int k = 0; k < 3; k++)
-        add_derivative(element, 1, element->solver->config.equations->field, k, k, values);
+    const struct solver *solver = element->solver;
+    for (int k = 0; k < solver->mesh.dimension; k++) {
+        double derivative[MAX_NODES];
+        measured_derivative(element, solver->config.equations->field + k, k, derivative);
+        for (int node = 0; node < solver->mesh.nodes; node++)
+            values[node] += derivative[node];
+    }
     return ASHLAR_OK;
 }
 
@@ -62,28 +71,35 @@ const struct quantity quantities[MOST_QUANTITIES] = {
     {.summary = "rho_min", .reduction = LEAST, .needs = NEEDS_GAS, .at_node = density, .digest = DIGEST_DENSITY},
     {.summary = "p_min", .reduction = LEAST, .needs = NEEDS_GAS, .at_node = pressure, .digest = DIGEST_PRESSURE},
     {.summary = "speed_max", .reduction = LARGEST, .needs = NEEDS_GAS, .at_node = speed, .digest = DIGEST_SPEED},
-    {.name = "div_b",
-     .summary = "div_b",
+    {.summary = "div_b",
      .reduction = L2_NORM,
      .needs = NEEDS_FIELD,
      .at_nodes = divergence_of_field,
      .digest = DIGEST_DIVERGENCE},
-    {.name = "vorticity_x", .needs = NEEDS_GAS, .at_nodes = vorticity, .component = 0},
-    {.name = "vorticity_y", .needs = NEEDS_GAS, .at_nodes = vorticity, .component = 1},
-    {.name = "vorticity_z", .needs = NEEDS_GAS, .at_nodes = vorticity, .component = 2},
+    {.summary = "magnetic_energy",
+     .reduction = INTEGRAL,
+     .needs = NEEDS_FIELD,
+     .at_node = magnetic_energy,
+     .digest = DIGEST_MAGNETIC_ENERGY},
+    {.summary = "potential_energy",
+     .reduction = INTEGRAL,
+     .needs = NEEDS_GAS | NEEDS_POTENTIAL,
+     .at_nodes = potential_energy,
+     .digest = DIGEST_POTENTIAL_ENERGY},
     {.name = "level", .of_element = level},
     {.name = "alpha", .needs = NEEDS_ALPHA, .of_element = alpha},
 };
 
-bool quantity_applies(const struct equations *equations, int row)
+bool quantity_applies(const struct config *config, int row)
 {
-    const unsigned needs = quantities[row].needs;
-    return (equations->gases || !(needs & NEEDS_GAS)) && (equations->field || !(needs & NEEDS_FIELD));
+    const unsigned lacks = (config->equations->gases ? 0 : NEEDS_GAS) | (config->equations->field ? 0 : NEEDS_FIELD) |
+                           (config->potential.outputs ? 0 : NEEDS_POTENTIAL);
+    return !(quantities[row].needs & lacks);
 }
 
-const char *quantity_name(const struct equations *equations, int row)
+const char *quantity_name(const struct config *config, int row)
 {
-    return quantity_applies(equations, row) ? quantities[row].name : NULL;
+    return quantity_applies(config, row) ? quantities[row].name : NULL;
 }
 
 void measured_load(struct measured *element, unsigned needs, int32_t number, const double *state)

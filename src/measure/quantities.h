@@ -1,11 +1,10 @@
-/* What can be measured beside the variables. One row serves the summary, the history, ashlar_measure and pictures. */
+/* What can be measured beside the variables. One row serves the summary, the history, ashlar_measure and the
+ * formulas of output. What is a formula of the variables and their derivatives needs no row: see case/names.c. */
 #pragma once
 
 #include "solver/solver.h"
 
-enum { NEEDS_GAS = 1, NEEDS_FIELD = 2, NEEDS_RATE = 4, NEEDS_ALPHA = 8 };
-
-enum reduction { INTEGRAL, L2_NORM, LEAST, LARGEST };
+enum { NEEDS_GAS = 1, NEEDS_FIELD = 2, NEEDS_RATE = 4, NEEDS_ALPHA = 8, NEEDS_POTENTIAL = 16 };
 
 /* One element. Arrays are [variable][node]. */
 struct measured {
@@ -14,11 +13,11 @@ struct measured {
     double primitives[MAX_VARIABLES * MAX_NODES];
     struct gas_values gas[MAX_NODES]; /* with NEEDS_GAS */
     const double *rate;               /* du/dt, with NEEDS_RATE, which only summaries have */
-    double alpha;                     /* with NEEDS_ALPHA, which only pictures have */
+    double alpha;                     /* with NEEDS_ALPHA, which only formulas have */
 };
 
 struct quantity {
-    const char *name;    /* in the formulas of pictures, or NULL */
+    const char *name;    /* in the formulas of output, or NULL */
     const char *summary; /* the name of its reduction over the mesh, or NULL */
     enum reduction reduction;
     unsigned needs;
@@ -35,9 +34,12 @@ struct quantity {
 
 extern const struct quantity quantities[MOST_QUANTITIES];
 
-bool quantity_applies(const struct equations *equations, int row);
+bool quantity_applies(const struct config *config, int row);
 quantity_namer quantity_name;
 
 /* Fills in what the rows need, from an element's conserved state. */
 void measured_load(struct measured *element, unsigned needs, int32_t number, const double *state);
 ashlar_status quantity_at_nodes(int row, const struct measured *element, double *values);
+
+/* Of a primitive variable. */
+void measured_derivative(const struct measured *element, int variable, int axis, double *values);

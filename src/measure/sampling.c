@@ -2,14 +2,11 @@
 
 #include "base/numbers.h"
 #include "base/ranks.h"
-#include "measure/quantities.h"
+#include "measure/evaluator.h"
 #include "mesh/element_map.h"
 #include "mesh/locate.h"
 
 #include <math.h>
-#include <string.h>
-
-enum { FIELD_COUNT = INPUT_COUNT - INPUT_PRIMITIVES };
 
 /* A point on a curved wall may miss the polynomial that stands for the wall. It then goes to an element that it is
  * near to, unless another holds it. */
@@ -20,19 +17,13 @@ struct sampler {
     struct solver *solver;
     const struct mesh *mesh;
     const struct lattice *lattice;
-    const struct formula *formula;
     struct samples *samples;
-    uint64_t wanted; /* a bit for each field */
-    unsigned needs;  /* of the quantities among them */
-    struct measured *element;
-    double least[MAX_VARIABLES];
-    double *alphas; /* of all elements, if they are wanted */
-    double *fields; /* [field][node], of the current element */
+    struct evaluator *evaluator;
     bool loaded;
     struct element_map map;
     struct point_block block;
     int points[BLOCK_POINTS]; /* the block's, in the lattice */
-    double at_points[FIELD_COUNT][BLOCK_POINTS];
+    double (*at_points)[BLOCK_POINTS];
 };
 
 void lattice_point(const struct lattice *lattice, int i, int j, double position[3])
@@ -70,51 +61,10 @@ static struct range indices_within(const struct lattice *lattice, int direction,
     return (struct range){first, (int)fmax(0, fmin(count, floor(most) + 1)) - first};
 }
 
-double least_shown(const struct equations *equations, int variable, int nodes, const double *values)
+static void interpolate(const void *context, const double *at_nodes, double *at_points)
 {
-    double least = equations_need_positive(equations, variable) ? INFINITY : -INFINITY;
-    for (int node = 0; node < nodes && least >= 0; node++)
-        least = values[node] >= least ? least : values[node];
-    return least >= 0 ? least / 10 : -INFINITY;
-}
-
-static bool is_wanted(const struct sampler *sampler, int field) { return sampler->wanted >> field & 1; }
-
-static ashlar_status load_fields(struct sampler *sampler, int32_t element)
-{
-    const int nodes = sampler->mesh->nodes;
-    TRY(solver_read(sampler->solver, FIELD_STATE, (struct range){element, 1}, sampler->fields));
-    measured_load(sampler->element, sampler->needs, element, sampler->fields);
-    sampler->element->alpha = sampler->alphas ? sampler->alphas[element] : 0;
-    memcpy(sampler->fields, sampler->element->primitives, sizeof(double) * MAX_VARIABLES * nodes);
-    for (int v = 0; v < MAX_VARIABLES; v++)
-        sampler->least[v] = least_shown(sampler->solver->config.equations, v, nodes, &sampler->fields[v * nodes]);
-    for (int row = 0; row < MOST_QUANTITIES; row++)
-        if (is_wanted(sampler, MAX_VARIABLES + row))
-            TRY(quantity_at_nodes(row, sampler->element, &sampler->fields[(MAX_VARIABLES + row) * nodes]));
-    return ASHLAR_OK;
-}
-
-/* Leaves the samples' fields first in sampler->at_points. */
-static void evaluate_block(struct sampler *sampler)
-{
-    for (int f = 0; f < FIELD_COUNT; f++) {
-        if (!is_wanted(sampler, f))
-            continue;
-        const double *nodal = &sampler->fields[f * sampler->mesh->nodes];
-        double *values = sampler->at_points[f];
-        const bool is_constant = f >= MAX_VARIABLES && quantities[f - MAX_VARIABLES].of_element;
-        const double least = f < MAX_VARIABLES ? sampler->least[f] : -INFINITY;
-        element_map_interpolate(&sampler->map, &sampler->block, nodal, values);
-        for (int i = 0; i < BLOCK_POINTS; i++)
-            values[i] = is_constant ? nodal[0] : values[i] < least ? least : values[i];
-    }
-    if (sampler->formula)
-        formula_evaluate(sampler->formula,
-                         (struct formula_points){3, BLOCK_POINTS, (const double *)sampler->block.positions,
-                                                 sampler->solver->time, FIELD_COUNT,
-                                                 (const double *)sampler->at_points},
-                         sampler->at_points[0]);
+    const struct sampler *sampler = context;
+    element_map_interpolate(&sampler->map, &sampler->block, at_nodes, at_points);
 }
 
 /* Takes those of the block's points that the element holds, and empties the block. */
@@ -131,9 +81,11 @@ static ashlar_status sample_block(struct sampler *sampler, int32_t element)
         if (block->outside[i] > NEAR || owner > samples->owners[point])
             continue;
         if (!sampler->loaded)
-            TRY(load_fields(sampler, element));
+            TRY(evaluator_load(sampler->evaluator, element, NULL));
         if (!evaluated)
-            evaluate_block(sampler);
+            evaluate_at_points(sampler->evaluator,
+                               (struct formula_points){3, BLOCK_POINTS, (const double *)block->positions}, interpolate,
+                               sampler, *sampler->at_points);
         sampler->loaded = evaluated = true;
         samples->owners[point] = owner;
         for (int f = 0; f < samples->fields; f++)
@@ -187,9 +139,7 @@ static ashlar_status sample_element(struct sampler *sampler, int32_t element, co
 static ashlar_status sample_locally(struct sampler *sampler, struct pool *pool, int64_t **winners)
 {
     struct samples *samples = sampler->samples;
-    TRY(ALLOCATE(pool, sampler->fields, FIELD_COUNT * sampler->mesh->nodes));
-    TRY(ALLOCATE(pool, sampler->element, 1));
-    sampler->element->solver = sampler->solver;
+    TRY(ALLOCATE(pool, sampler->at_points, samples->fields));
     TRY(ALLOCATE(pool, samples->owners, samples->count));
     TRY(ALLOCATE(pool, *winners, rank_count(sampler->mesh->comm) > 1 ? samples->count : 0));
     TRY(ALLOCATE(pool, samples->values, samples->count * samples->fields));
@@ -214,17 +164,12 @@ static void gather_samples(MPI_Comm comm, int64_t *winners, struct samples *samp
     samples->owners = winners;
 }
 
-ashlar_status sample_lattice(struct solver *solver, const struct lattice *lattice, const struct formula *formula,
+ashlar_status sample_lattice(struct solver *solver, const struct lattice *lattice, struct columns columns,
                              struct pool *pool, struct samples *samples)
 {
-    const int variables = solver->config.equations->variables;
-    *samples = (struct samples){.count = lattice->counts[0] * lattice->counts[1], .fields = formula ? 1 : variables};
-    const uint64_t wanted = formula ? formula->inputs >> INPUT_PRIMITIVES : (1U << variables) - 1;
-    struct sampler sampler = {solver, &solver->mesh, lattice, formula, samples, wanted};
-    for (int row = 0; row < MOST_QUANTITIES; row++)
-        sampler.needs |= is_wanted(&sampler, MAX_VARIABLES + row) ? quantities[row].needs : 0;
-    if (sampler.needs & NEEDS_ALPHA && solver->config.shocks.enabled)
-        TRY(solver_alphas(solver, &solver->config.shocks.blending, solver->parameters.watched, pool, &sampler.alphas));
+    *samples = (struct samples){.count = lattice->counts[0] * lattice->counts[1], .fields = columns.count};
+    struct sampler sampler = {solver, &solver->mesh, lattice, samples};
+    TRY(evaluator_create(solver, columns, BLOCK_POINTS, pool, &sampler.evaluator));
     int64_t *winners = NULL;
     TRY(agree(solver->comm, sample_locally(&sampler, pool, &winners)));
     if (rank_count(solver->comm) > 1)

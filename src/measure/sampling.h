@@ -1,4 +1,4 @@
-/* The solution at given points. The nodal primitive variables are what is interpolated. */
+/* The formulas of output at given points. */
 #pragma once
 
 #include "solver/solver.h"
@@ -18,13 +18,9 @@ struct samples {
     double *values;  /* [point][field]; NaN outside the mesh */
 };
 
-/* Collective, and every rank gets the result. Without a formula the fields are the primitive variables. A point on a
- * face belongs to the element that comes first. */
-ashlar_status sample_lattice(struct solver *solver, const struct lattice *lattice, const struct formula *formula,
+/* Collective, and every rank gets the result. The fields are the columns. A point on a face belongs to the element that
+ * comes first. */
+ashlar_status sample_lattice(struct solver *solver, const struct lattice *lattice, struct columns columns,
                              struct pool *pool, struct samples *samples);
 
 void lattice_point(const struct lattice *lattice, int i, int j, double position[3]);
-
-/* Beside a jump a polynomial swings below its nodes. Output keeps a primitive variable above
- * this: a tenth of the least node for a density or a pressure, and -infinity for the others. */
-double least_shown(const struct equations *equations, int variable, int nodes, const double *values);

@@ -100,7 +100,7 @@ static ashlar_status check_range(const struct mesh *mesh, const struct shape *sh
                      value < 1 ? "small" : "large");
 }
 
-static ashlar_status measure_element(struct mesh *mesh, struct leaf leaf)
+static ashlar_status measure_element(struct mesh *mesh, struct leaf leaf, double *unit_speed_rate)
 {
     const int dimension = mesh->dimension;
     const int nodes = mesh->nodes;
@@ -124,19 +124,21 @@ static ashlar_status measure_element(struct mesh *mesh, struct leaf leaf)
             largest[k] = fmax(largest[k], sqrt(squared) / jacobian);
         }
     }
-    mesh->unit_speed_rate = fmax(mesh->unit_speed_rate, largest[0] + largest[1] + largest[2]);
+    *unit_speed_rate = largest[0] + largest[1] + largest[2];
     return ASHLAR_OK;
 }
 
 static ashlar_status measure_elements(struct mesh *mesh)
 {
     mesh->unit_speed_rate = 0;
-    uint64_t levels_seen = 0;
+    double by_level[MAX_LEVEL_2D + 1] = {0};
+    TRY(ALLOCATE(&mesh->layout_pool, mesh->unit_speed_rates, mesh->elements));
     for (int32_t element = 0; element < mesh->elements; element++) {
         const struct leaf leaf = mesh->leaves.list[element];
-        if (!(levels_seen >> leaf.level & 1) || !mesh_is_cartesian(mesh))
-            TRY(measure_element(mesh, leaf));
-        levels_seen |= UINT64_C(1) << leaf.level;
+        if (by_level[leaf.level] == 0 || !mesh_is_cartesian(mesh))
+            TRY(measure_element(mesh, leaf, &by_level[leaf.level]));
+        mesh->unit_speed_rates[element] = by_level[leaf.level];
+        mesh->unit_speed_rate = fmax(mesh->unit_speed_rate, by_level[leaf.level]);
     }
     return ASHLAR_OK;
 }

@@ -34,8 +34,9 @@ struct mesh {
     struct leaves leaves;
     struct faces faces;
     int64_t global_elements, global_mortars;
-    double unit_speed_rate; /* the largest sum over directions of max |Ja|/J: sigma at speed 1 */
-    struct box_tree boxes;  /* of the elements, once they have been searched */
+    double unit_speed_rate;   /* the largest sum over directions of max |Ja|/J: sigma at speed 1 */
+    double *unit_speed_rates; /* of each element */
+    struct box_tree boxes;    /* of the elements, once they have been searched */
 };
 
 /* Collective. The steps are apart so that a caller can supply other trees, or change the forest. Destroy the mesh if

@@ -30,6 +30,7 @@ struct constants {
     scalar gas_constant[MAX_GASES], heat_capacity[MAX_GASES]; /* per mass, at constant volume */
     scalar least_gamma_minus_one;
     scalar viscosity, conductivity; /* the second goes with the gradient of p/rho */
+    scalar sutherland_factor, sutherland_constant;
     scalar cleaning_speed, cleaning_decay, magnetic_weight, lmars_speed;
     scalar velocity[3];
 };
@@ -44,6 +45,7 @@ static inline struct constants constants_of(const struct parameters *parameters)
 {
     const double *velocity = parameters->velocity;
     const double gamma = parameters->gamma[0];
+    const double reference = parameters->sutherland_reference;
     struct constants c = {
         .gamma = (scalar)gamma,
         .gamma_minus_one = (scalar)(gamma - 1),
@@ -53,6 +55,9 @@ static inline struct constants constants_of(const struct parameters *parameters)
         .conductivity =
             (scalar)(parameters->viscosity > 0 ? parameters->viscosity * gamma / ((gamma - 1) * parameters->prandtl)
                                                : 0),
+        .sutherland_factor =
+            (scalar)(reference > 0 ? (reference + parameters->sutherland_constant) / (reference * sqrt(reference)) : 0),
+        .sutherland_constant = (scalar)parameters->sutherland_constant,
         .cleaning_speed = (scalar)parameters->cleaning_speed,
         .cleaning_decay = (scalar)parameters->cleaning_decay,
         .magnetic_weight = (scalar)parameters->magnetic_weight,

@@ -146,11 +146,19 @@ POINTWISE real metric_signal(struct constants c, struct point q, struct vector m
     return length * fastest_signal(c, q, normal_of(scale(reciprocal(length), metric)));
 }
 
+/* The law of Sutherland (1893) at this p/rho, over the viscosity of the case. */
+POINTWISE real viscosity_ratio(struct constants c, real warmth)
+{
+    if (c.sutherland_factor == 0)
+        return R(1);
+    return c.sutherland_factor * root(warmth) * divide(warmth, warmth + c.sutherland_constant);
+}
+
 /* What a node adds to the rate of diffusion along a metric vector, per unit of viscosity. */
-POINTWISE real metric_diffusion(struct point q, struct vector metric, real inverse_jacobian)
+POINTWISE real metric_diffusion(struct constants c, struct point q, struct vector metric, real inverse_jacobian)
 {
 #if HAS_VISCOSITY
-    return squared_length(scale(inverse_jacobian, metric)) * reciprocal(q.density);
+    return squared_length(scale(inverse_jacobian, metric)) * reciprocal(q.density) * viscosity_ratio(c, warmth_of(q));
 #else
     return R(0);
 #endif

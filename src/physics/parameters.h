@@ -15,6 +15,7 @@ enum watched_modes { HIGHEST_MODE, TWO_HIGHEST_MODES, WATCHES };
 struct parameters {
     double gamma[MAX_GASES], gas_constant[MAX_GASES];
     double viscosity, prandtl;
+    double sutherland_reference, sutherland_constant; /* as p/rho; 0 for a constant viscosity */
     double lmars_speed;
     double cleaning_speed;      /* of MHD's divergence cleaning; set anew for every step */
     double cleaning_decay;      /* the rate at which psi is damped; likewise */
@@ -33,8 +34,15 @@ struct stage {
     bool convex;
     double keep, step, advance; /* with `advance` 0 the state stays as it is */
     bool saves;                 /* keeps u in a third register, so that the step can be undone */
+    bool local;                 /* each element takes its own multiple of the step */
     double lasting;             /* the share of a change to this stage's result that the later ones keep */
     struct parameters parameters;
+};
+
+/* A sum over what a backend holds: earlier sum + state u + increment k + saved (the third register). */
+struct weighing {
+    bool adds; /* the earlier sum */
+    double state, increment, saved;
 };
 
 /* How roughness becomes the finite-volume share alpha. */

@@ -5,7 +5,7 @@
 #include "physics/instance.h"
 
 struct stage_weights {
-    bool convex, first, advances, saves;
+    bool convex, first, advances, saves, local;
     scalar keep, step, advance;
 };
 
@@ -15,8 +15,8 @@ struct registers {
 
 static inline struct stage_weights weights_of(const struct stage *stage)
 {
-    return (struct stage_weights){stage->convex,       stage->number == 1,  stage->advance != 0,   stage->saves,
-                                  (scalar)stage->keep, (scalar)stage->step, (scalar)stage->advance};
+    return (struct stage_weights){stage->convex, stage->number == 1,  stage->advance != 0, stage->saves,
+                                  stage->local,  (scalar)stage->keep, (scalar)stage->step, (scalar)stage->advance};
 }
 
 /* A first stage does not depend on what the second register held. */
@@ -33,4 +33,34 @@ POINTWISE struct registers after_stage(struct stage_weights weights, struct regi
     /* Weights like 1/3 and 2/3 do not add up to 1 when rounded. This form conserves all the same. */
     const struct state moved = state_add(before.u, R(1), change);
     return (struct registers){state_add(moved, splat(weights.keep), state_jump(moved, before.k)), before.u};
+}
+
+/* The largest entry of a change to a state, as a share of its variable's size. Only gases have sizes of their own; for
+ * other equations the host divides by the largest `size` in the mesh. */
+struct relative_change {
+    real change, size;
+};
+
+POINTWISE struct relative_change with_change(struct relative_change largest, struct constants c, struct state u,
+                                             struct state change)
+{
+#if IS_GAS
+    const real density = point_of(c, u).density;
+    const real field = real_sqrt(u.at[ENERGY]);
+    const real momentum = real_sqrt(density) * field;
+#endif
+    UNROLL
+    for (int v = 0; v < VARIABLES; v++) {
+#if IS_GAS
+        const real size = v == ENERGY                                  ? u.at[ENERGY]
+                          : v >= MOMENTUM && v < MOMENTUM + COMPONENTS ? momentum
+                          : v >= DENSITY && v < DENSITY + GASES        ? density
+                                                                       : field;
+        largest = (struct relative_change){real_max(largest.change, divide(real_abs(change.at[v]), size)), R(1)};
+#else
+        largest = (struct relative_change){real_max(largest.change, real_abs(change.at[v])),
+                                           real_max(largest.size, real_abs(u.at[v]))};
+#endif
+    }
+    return largest;
 }

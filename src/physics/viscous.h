@@ -37,17 +37,18 @@ POINTWISE int stress_place(int i, int j) { return i == j ? i : DIMENSION - 1 + i
 POINTWISE struct viscous_flux viscous_flux_of(struct constants c, struct state values, struct gradient gradient)
 {
     struct viscous_flux flux = {{zero_state(), zero_state()}};
+    const real ratio = viscosity_ratio(c, values.at[ENERGY]);
     real expansion = R(0);
     UNROLL
     for (int i = 0; i < DIMENSION; i++)
         expansion += R(2.0 / 3) * gradient.along[i].at[MOMENTUM + i];
     UNROLL
     for (int i = 0; i < DIMENSION; i++) {
-        real energy = c.conductivity * gradient.along[i].at[ENERGY];
+        real energy = c.conductivity * ratio * gradient.along[i].at[ENERGY];
         UNROLL
         for (int j = 0; j < DIMENSION; j++) {
             const real strain = gradient.along[i].at[MOMENTUM + j] + gradient.along[j].at[MOMENTUM + i];
-            ENTRY(flux, stress_place(i, j)) = c.viscosity * (i == j ? strain - expansion : strain);
+            ENTRY(flux, stress_place(i, j)) = c.viscosity * ratio * (i == j ? strain - expansion : strain);
             energy += ENTRY(flux, stress_place(i, j)) * values.at[MOMENTUM + j];
         }
         ENTRY(flux, STRESSES + i) = energy;
@@ -74,7 +75,7 @@ POINTWISE struct state viscous_flux_along(struct viscous_flux flux, struct norma
 /* An open boundary that takes both the velocity and the shear from inside lets vortices grow, unless the flow carries
  * them out faster than they diffuse across the `depth` of a face node. Elsewhere a known exterior therefore gives the
  * velocity along the face. An inflow gives only its direction. */
-POINTWISE struct vector open_velocity(struct constants c, struct boundary_rule rule, struct vector inner,
+POINTWISE struct vector open_velocity(real viscosity, struct boundary_rule rule, struct vector inner,
                                       struct state given, struct normal unit, real depth)
 {
     if (rule.type == BOUNDARY_OUTFLOW)
@@ -82,7 +83,7 @@ POINTWISE struct vector open_velocity(struct constants c, struct boundary_rule r
     const struct vector outer = vector_in(given, VELOCITY);
     const real flow = along(outer, unit);
     const real factor = rule.type == BOUNDARY_INFLOW ? choose(flow < R(0), along(inner, unit) / flow, R(0)) : R(1);
-    const mask flushed = given.at[DENSITY] * flow * depth > R(0.5) * c.viscosity;
+    const mask flushed = given.at[DENSITY] * flow * depth > R(0.5) * viscosity;
     return add(inner, scale(choose(flushed, R(0), R(1)), tangential(subtract(scale(factor, outer), inner), unit)));
 }
 
@@ -92,7 +93,9 @@ POINTWISE struct state boundary_values(struct constants c, struct boundary_rule 
                                        struct state given, struct normal unit, real depth)
 {
     if (rule.viscous == VISCOUS_FREE)
-        return with_vector(inner, MOMENTUM, open_velocity(c, rule, vector_in(inner, MOMENTUM), given, unit, depth));
+        return with_vector(inner, MOMENTUM,
+                           open_velocity(c.viscosity * viscosity_ratio(c, inner.at[ENERGY]), rule,
+                                         vector_in(inner, MOMENTUM), given, unit, depth));
     const struct state outer = rule.viscous == VISCOUS_SLIP ? inner : diffused_at(point_of_primitives(c, given));
     if (rule.viscous == VISCOUS_GIVEN)
         return outer;

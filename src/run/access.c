@@ -154,7 +154,10 @@ static ashlar_status note_change(ashlar_simulation *simulation)
     simulation->output.checkpoint_step = -1;
     if (simulation->solver.steps == 0)
         TRY(note_totals(&simulation->solver));
-    return solver_plan_step(&simulation->solver);
+    TRY(solver_plan_step(&simulation->solver));
+    TRY(solver_judge_steadiness(&simulation->solver, true));
+    solver_forget_stall(&simulation->solver);
+    return ASHLAR_OK;
 }
 
 ashlar_status ashlar_set_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes, const double *values)

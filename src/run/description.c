@@ -58,7 +58,12 @@ ashlar_status ashlar_describe(ashlar_simulation *simulation, char **json)
     SET("level", json_integer(config->mesh.level));
     SET("boundaries", json_words(mesh->trees.boundary_names));
     summary_add_sizes(object, &simulation->solver);
-    SET("end", json_real(config->time.end));
+    SET("end", json_finite(config->time.end));
+    if (config->time.steady > 0) {
+        SET("steady", json_real(config->time.steady));
+        SET("first_residual", json_finite(simulation->solver.record.residuals.first));
+    }
+    SET("measures", json_integer(config->output.integrals.count + config->output.surface_count));
     SET("max_steps", config->time.max_steps == INT64_MAX ? json_null() : json_integer(config->time.max_steps));
     SET("dt", json_finite(simulation->solver.step_size));
     SET("memory_bytes", json_real(elements * mesh->budget.bytes_per_element));

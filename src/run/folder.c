@@ -36,6 +36,8 @@ static bool is_in_the_way(const struct config *config, const struct result *resu
         found |= strcmp(result->stem, config->output.images[i].series) == 0;
     for (int i = 0; result->kind == RESULT_LINE && i < config->output.line_count; i++)
         found |= strcmp(strchr(result->stem, '_') + 1, config->output.lines[i].name) == 0;
+    for (int i = 0; result->kind == RESULT_SURFACE && i < config->output.surface_count; i++)
+        found |= strcmp(strchr(result->stem, '_') + 1, config->output.surfaces[i].name) == 0;
     return found;
 }
 

@@ -8,6 +8,7 @@
 #include "io/checkpoint.h"
 #include "io/frames.h"
 #include "measure/probes.h"
+#include "measure/surfaces.h"
 #include "run/simulation.h"
 #include "run/summary.h"
 
@@ -87,6 +88,11 @@ static ashlar_status write_snapshot(ashlar_simulation *simulation, int frame)
     for (int i = 0; i < config->output.line_count; i++) {
         path = folder_path(config, LINE_NAME, config->output.lines[i].name, frame);
         TRY(line_write(solver, &config->output.lines[i], path.text));
+        TRY(note_file(simulation, &path));
+    }
+    for (int i = 0; i < config->output.surface_count; i++) {
+        path = folder_path(config, SURFACE_NAME, config->output.surfaces[i].name, frame);
+        TRY(surface_write(solver, &config->output.surfaces[i], path.text));
         TRY(note_file(simulation, &path));
     }
     return ON_FIRST_RANK(solver->comm, series_extend(&simulation->output.folder, config, snapshot_times(simulation)));
@@ -221,6 +227,7 @@ ashlar_status output_start(ashlar_simulation *simulation, const struct checkpoin
         json_object_update(output->frames, json_object_get(restart->header, "frames"));
     }
     TRY(probes_check(&simulation->solver));
+    TRY(surfaces_check(&simulation->solver));
     TRY(images_check(&simulation->solver));
     if (!config->options.output)
         return ASHLAR_OK;

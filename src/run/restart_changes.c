@@ -5,6 +5,7 @@
 #include "base/results.h"
 #include "base/words.h"
 #include "case/keys.h"
+#include "measure/averages.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -13,11 +14,14 @@
 
 /* Patterns of "section.key". The first shape the start alone, and the second only look at the state. */
 #define START_KEYS "@(initial.*|mesh.map_?|refine.*|adapt.at_start)"
-#define VIEW_KEYS "@(@(exact|analysis|output|image|line|probe|cuda|define).*|mesh.*|time.end|time.max_steps)"
+#define VIEW_KEYS                                                                                                     \
+    "@(@(exact|analysis|output|image|line|probe|integral|surface|average|cuda|define).*|mesh.*|time.@(end|max_steps|" \
+    "steady))"
 
 struct comparison {
     struct pool *pool;
     const struct mesh_config *mesh;
+    const struct columns *averages;
     struct ini cases[2]; /* the checkpoint's, and this run's */
 };
 
@@ -94,6 +98,7 @@ static bool uses_any(const char *formula, const json_t *names)
 /* The keys that a changed key reaches: itself or, for a definition, those that use it in either case. */
 struct reach {
     const char *start_key, *dynamic_key; /* one of each, or NULL */
+    bool averages[MOST_AVERAGES];
 };
 
 static bool is_of_added_region(const struct comparison *both, const char *key)
@@ -115,6 +120,8 @@ static void add_to_reach(const struct comparison *both, struct reach *reach, con
         reach->start_key = key;
     else if (!shapes_start && !matches(VIEW_KEYS, key))
         reach->dynamic_key = key;
+    for (int i = 0; matches("average.*", key) && i < both->averages->count; i++)
+        reach->averages[i] |= strcmp(strchr(key, '.') + 1, both->averages->list[i].name) == 0;
 }
 
 static ashlar_status follow_definition(struct comparison *both, const struct ini *ini, json_t *names,
@@ -157,6 +164,26 @@ static bool acts_without_a_step(const struct config *config, const char *key, st
     return !reach.dynamic_key || (!is_automatic(config) && matches("@(scheme.degree|precision|refine.*)", key));
 }
 
+/* A mean that has begun cannot move its start into the past. */
+static ashlar_status renew_averages(const struct checkpoint *checkpoint, struct solver *solver, const char *key,
+                                    const struct reach *reach)
+{
+    const double start = solver->config.averages.start;
+    const json_t *stored = json_object_get(json_object_get(checkpoint->header, "steps"), "averages");
+    for (int i = 0; i < solver->config.averages.columns.count; i++) {
+        const struct mean_span span = solver->record.spans[i];
+        const bool moves = matches("average.start", key) && span.since != start;
+        if (moves && start < solver->time && span.until > span.since)
+            return BAD_INPUT(checkpoint->path.text,
+                             "average.start is %g, but the checkpoint holds means from t = %g to %g; set it back, or "
+                             "to that end or later",
+                             start, span.since, solver->time);
+        if ((moves || reach->averages[i]) && json_object_get(stored, solver->config.averages.columns.list[i].name))
+            average_begin_anew(solver, i);
+    }
+    return ASHLAR_OK;
+}
+
 static ashlar_status judge(struct comparison *both, const struct checkpoint *checkpoint, ashlar_simulation *simulation,
                            const json_t *change)
 {
@@ -165,6 +192,9 @@ static ashlar_status judge(struct comparison *both, const struct checkpoint *che
     const char *now = *text_at(change, "now") ? text_at(change, "now") : "not set";
     struct reach reach;
     TRY(find_reach(both, change, &reach));
+    TRY(renew_averages(checkpoint, &simulation->solver, key, &reach));
+    if (reach.dynamic_key)
+        solver_forget_stall(&simulation->solver);
     const bool starts_adapting = !ini_section(&both->cases[0], "adapt") || !ini_section(&both->cases[1], "adapt");
     if (matches("adapt.at_start", key) && starts_adapting)
         return ASHLAR_OK;
@@ -248,6 +278,8 @@ ashlar_status list_restart_changes(const struct checkpoint *checkpoint, ashlar_s
 {
     SCRATCH(scratch);
     return agree(simulation->solver.comm,
-                 compare(&(struct comparison){.pool = scratch, .mesh = &simulation->solver.config.mesh}, checkpoint,
-                         simulation));
+                 compare(&(struct comparison){.pool = scratch,
+                                              .mesh = &simulation->solver.config.mesh,
+                                              .averages = &simulation->solver.config.averages.columns},
+                         checkpoint, simulation));
 }

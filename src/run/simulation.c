@@ -6,6 +6,7 @@
 #include "case/sections.h"
 #include "io/checkpoint.h"
 #include "measure/analysis.h"
+#include "measure/averages.h"
 #include "mesh/import/import.h"
 #include "mesh/regions.h"
 #include "mesh/shape_level.h"
@@ -29,7 +30,8 @@ static ashlar_status build_mesh(struct solver *solver, const struct checkpoint *
         TRY(checkpoint_restore_forest(restart, mesh));
     TRY(mesh_lay_out(mesh, NULL));
     solver_choose_units(solver, json_object_get(restart->header, "steps"));
-    return agree(solver->comm, solver_create_backend(solver, NULL));
+    TRY(agree(solver->comm, solver_create_backend(solver, NULL)));
+    return averages_add_fields(solver);
 }
 
 static ashlar_status set_state(struct solver *solver, const struct checkpoint *restart)
@@ -47,6 +49,8 @@ static ashlar_status set_state(struct solver *solver, const struct checkpoint *r
     TRY(status);
     TRY(agree(solver->comm, solver_check_formulas(solver)));
     TRY(review_mesh(solver));
+    averages_begin(solver);
+    TRY(solver_judge_steadiness(solver, true));
     return restart->header ? ASHLAR_OK : note_totals(solver);
 }
 
@@ -102,7 +106,8 @@ ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_e
         pool_free(&pool);
         return status;
     }
-    simulation->solver = (struct solver){.pool = pool, .comm = own, .casts = simulation_casts, .owner = simulation};
+    simulation->solver =
+        (struct solver){.pool = pool, .comm = own, .residual = NAN, .casts = simulation_casts, .owner = simulation};
     simulation->deadline = INFINITY;
     output_init(&simulation->output);
     simulation->solver.warnings = simulation->output.warnings;
@@ -136,3 +141,4 @@ void ashlar_destroy(ashlar_simulation *simulation)
 double ashlar_time(const ashlar_simulation *simulation) { return simulation->solver.time; }
 int64_t ashlar_steps(const ashlar_simulation *simulation) { return simulation->solver.steps; }
 double ashlar_step_size(const ashlar_simulation *simulation) { return simulation->solver.step_size; }
+double ashlar_residual(const ashlar_simulation *simulation) { return simulation->solver.residual; }

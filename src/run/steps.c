@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "measure/averages.h"
 
 #include <math.h>
 
@@ -37,7 +38,8 @@ bool simulation_casts(const void *owner, enum vote vote)
 bool ashlar_finished(const ashlar_simulation *simulation)
 {
     return !simulation || time_reaches(simulation->solver.time, simulation->solver.config.time.end) ||
-           simulation->solver.steps >= simulation->solver.config.time.max_steps;
+           simulation->solver.steps >= simulation->solver.config.time.max_steps ||
+           simulation->solver.steadiness != STILL_CHANGING;
 }
 
 /* A pass belongs to the start of the next step, so that a restart from any checkpoint makes the same passes. */
@@ -60,11 +62,21 @@ static ashlar_status adapt_if_due(ashlar_simulation *simulation)
     return status;
 }
 
+static ashlar_status average(struct solver *solver)
+{
+    const double start = clock_seconds();
+    TRY(averages_before_step(solver));
+    solver->profile.loop_seconds += clock_seconds() - start;
+    return ASHLAR_OK;
+}
+
 static ashlar_status step_and_write(ashlar_simulation *simulation)
 {
     const double previous_time = simulation->solver.time;
     const bool *carried = simulation->solver.carried;
     ashlar_status status = adapt_if_due(simulation);
+    if (status == ASHLAR_OK)
+        status = average(&simulation->solver);
     if (status == ASHLAR_OK)
         status = solver_step(&simulation->solver);
     if (status != ASHLAR_OK)
@@ -81,14 +93,30 @@ static ashlar_status step_and_write(ashlar_simulation *simulation)
                 checkpoint);
 }
 
+static ashlar_status check_steady(const ashlar_simulation *simulation)
+{
+    const struct solver *solver = &simulation->solver;
+    const struct residual_record *record = &solver->record.residuals;
+    if (!simulation_missed_steadiness(simulation))
+        return ASHLAR_OK;
+    const bool stalled = solver->steadiness == STALLED;
+    return FAIL(
+        ASHLAR_NOT_STEADY,
+        "%s: no steady state after %lld steps: the residual %s %.2g of its first value, and time.steady is %g. %s",
+        solver->config.path, (long long)solver->steps, stalled ? "has stalled at" : "is still",
+        solver->residual / record->first, solver->config.time.steady,
+        stalled ? "The flow may be unsteady, a shock or the mesh may keep moving, or round-off is reached"
+                : "Raise time.max_steps or time.end, and add --restart auto");
+}
+
 ashlar_status ashlar_step(ashlar_simulation *simulation)
 {
     TRY(simulation_check_intact(simulation));
     if (simulation->solver.unphysical)
         return solver_explain_failure(&simulation->solver);
     if (ashlar_finished(simulation))
-        return ASHLAR_OK;
+        return check_steady(simulation);
     const ashlar_status status = step_and_write(simulation);
     simulation->failed = status == ASHLAR_SYSTEM_ERROR || status == ASHLAR_BAD_INPUT;
-    return status;
+    return status == ASHLAR_OK ? check_steady(simulation) : status;
 }

@@ -1,12 +1,15 @@
 /* A simulation's results, as JSON. */
 #include "run/summary.h"
 
+#include "base/numbers.h"
 #include "base/ranks.h"
 #include "base/results.h"
 #include "base/words.h"
 #include "measure/analysis.h"
 #include "measure/forces.h"
+#include "measure/integrals.h"
 #include "measure/probes.h"
+#include "measure/surfaces.h"
 #include "run/folder.h"
 #include "run/simulation.h"
 
@@ -49,8 +52,9 @@ static void add_analysis(json_t *object, const struct solver *solver, const stru
     SET("volume", json_finite(found->volume));
     SET("totals_start", json_numbers(variables, solver->totals_start));
     SET("totals", json_numbers(variables, found->totals));
+    SET("residuals", json_numbers(variables, found->residuals));
     for (int row = 0; row < MOST_QUANTITIES; row++)
-        if (is_summarised(solver->config.equations, row))
+        if (is_summarised(&solver->config, row))
             SET(quantities[row].summary, json_finite(found->quantities[row]));
 }
 
@@ -59,6 +63,9 @@ static ashlar_status measure(struct solver *solver, unsigned parts, json_t *obje
     struct analysis found;
     TRY(analyse(solver, parts | ANALYSE_QUANTITIES | (solver->config.errors ? ANALYSE_ERRORS : 0), &found));
     add_analysis(object, solver, &found);
+    if (solver->config.time.steady > 0)
+        SET("residual_share",
+            json_finite(solver->unphysical ? NAN : solver->residual / solver->record.residuals.first));
     SET("rejected_steps", json_integer(solver->record.rejected));
     if (solver->config.equations->gases) {
         SET("limiter_actions", json_integer((json_int_t)solver->record.tallies[TALLY_ACTIONS]));
@@ -69,6 +76,10 @@ static ashlar_status measure(struct solver *solver, unsigned parts, json_t *obje
         SET("checksum", json_hash(found.checksum));
     SET("forces", json_object());
     TRY(forces_measure(solver, json_object_get(object, "forces")));
+    SET("integrals", json_object());
+    TRY(integrals_measure(solver, found.volume, json_object_get(object, "integrals")));
+    SET("surfaces", json_object());
+    TRY(surfaces_measure(solver, json_object_get(object, "surfaces")));
     SET("probes", json_object());
     return probes_measure(solver, json_object_get(object, "probes"));
 }
@@ -77,6 +88,17 @@ static void add_column(json_t *row, const char *first, const char *second, const
 {
     json_auto_t *name = json_sprintf("%s.%s%s%s", first, second, *third ? "." : "", third);
     json_object_set(row, json_string_value(name), value);
+}
+
+static void add_groups(json_t *row, const char *kind, json_t *groups)
+{
+    const char *name = NULL;
+    const char *column = NULL;
+    json_t *group = NULL;
+    json_t *value = NULL;
+    json_object_foreach (groups, name, group)
+        json_object_foreach (group, column, value)
+            add_column(row, kind, name, column, value);
 }
 
 ashlar_status summary_history_row(struct solver *solver, json_t *object)
@@ -96,16 +118,16 @@ ashlar_status summary_history_row(struct solver *solver, json_t *object)
         if (!json_is_array(value) && !json_is_object(value))
             json_object_set(object, key, value);
 
-    static const char *const arrays[][2] = {{"totals", "total"}, {"l2", "l2"}, {"linf", "linf"}};
+    static const char *const arrays[][2] = {
+        {"totals", "total"}, {"l2", "l2"}, {"linf", "linf"}, {"residuals", "residual"}};
     size_t v = 0;
-    for (int i = 0; i < 3; i++)
+    for (int i = 0; i < COUNT_OF(arrays); i++)
         json_array_foreach (json_object_get(measured, arrays[i][0]), v, value)
             add_column(object, arrays[i][1], solver->config.equations->conserved_names[v], "", value);
-    json_t *probe = NULL;
-    const char *variable = NULL;
-    json_object_foreach (json_object_get(measured, "probes"), key, probe)
-        json_object_foreach (probe, variable, value)
-            add_column(object, "probe", key, variable, value);
+    json_object_foreach (json_object_get(measured, "integrals"), key, value)
+        add_column(object, "integral", key, "", value);
+    add_groups(object, "probe", json_object_get(measured, "probes"));
+    add_groups(object, "surface", json_object_get(measured, "surfaces"));
     json_t *force = NULL;
     json_object_foreach (json_object_get(measured, "forces"), key, force)
         json_array_foreach (force, v, value)
@@ -154,6 +176,10 @@ static json_t *files_of(const ashlar_simulation *simulation)
         const size_t frames = json_array_size(json_object_get(simulation->output.frames, series));
         json_array_append_new(files, json_text(folder_path(config, IMAGE_NAME, series, (int)frames - 1).text));
     }
+    const int snapshots = (int)json_array_size(json_object_get(simulation->output.frames, SNAPSHOT_SERIES));
+    for (int i = 0; i < config->output.surface_count; i++)
+        json_array_append_new(
+            files, json_text(folder_path(config, SURFACE_NAME, config->output.surfaces[i].name, snapshots - 1).text));
     return files;
 }
 
@@ -161,6 +187,8 @@ static const char *status_of(const ashlar_simulation *simulation)
 {
     if (simulation->solver.unphysical || simulation->failed)
         return simulation->solver.unphysical ? "unphysical" : "failed";
+    if (simulation_missed_steadiness(simulation))
+        return simulation->solver.steadiness == STALLED ? "stalled" : "unconverged";
     return ashlar_finished(simulation) ? "ok" : "stopped";
 }
 

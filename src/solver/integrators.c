@@ -65,3 +65,37 @@ const struct integrator integrators[] = {
                           1,
                           0.7},
 };
+
+/* Of the powers 1 to 3 in three series. */
+static double determinant(const double *a, const double *b, const double *c)
+{
+    return a[1] * (b[2] * c[3] - b[3] * c[2]) - a[2] * (b[1] * c[3] - b[3] * c[1]) + a[3] * (b[1] * c[2] - b[2] * c[1]);
+}
+
+/* A convex method holds one of second order, 2 u - u_old. For the others, dt du/dt, k and u - u_old, as the last stage
+ * finds them, are weighed so that they give z^3/240 for du/dt = z u. */
+struct error_estimate error_estimate_of(const struct integrator *integrator)
+{
+    if (integrator->convex)
+        return (struct error_estimate){{.state = -2, .increment = 1}, {.adds = true, .state = 1}};
+    enum { TERMS = 4 };
+    const int last = integrator->stage_count - 1;
+    double u[TERMS] = {1};
+    double k[TERMS] = {0};
+    for (int s = 0; s < last; s++)
+        for (int power = TERMS - 1; power > 0; power--) {
+            k[power] = integrator->stages[s].keep * k[power] + u[power - 1];
+            u[power] += integrator->stages[s].advance * k[power];
+        }
+    const double rate[TERMS] = {0, u[0], u[1], u[2]};
+    const double wanted[TERMS] = {0, 0, 0, 1.0 / 240};
+    const double whole = determinant(rate, k, u);
+    const double of_rate = determinant(wanted, k, u) / whole;
+    const double of_k = determinant(rate, wanted, u) / whole;
+    const double of_change = determinant(rate, k, wanted) / whole;
+
+    /* The last stage leaves k = keep k + dt du/dt. */
+    return (struct error_estimate){
+        {.state = of_change, .increment = of_k - of_rate * integrator->stages[last].keep, .saved = -of_change},
+        {.adds = true, .increment = of_rate}};
+}

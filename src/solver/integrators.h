@@ -18,3 +18,10 @@ struct integrator {
 };
 
 extern const struct integrator integrators[];
+
+/* A step's error is about the sum of these, which are taken before and after its last stage. */
+struct error_estimate {
+    struct weighing before, after;
+};
+
+struct error_estimate error_estimate_of(const struct integrator *integrator);

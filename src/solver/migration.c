@@ -36,6 +36,16 @@ static struct range overlap(const int64_t *own, const int64_t *other)
     return first < end ? (struct range){(int32_t)(first - own[0]), (int32_t)(end - first)} : (struct range){0, 0};
 }
 
+/* `whole` is NULL, or holds the field. */
+static ashlar_status read_old(const struct migration *migration, const double *whole, struct range elements,
+                              double *values)
+{
+    if (!whole)
+        return migration->old->methods->read(migration->old, migration->field, elements, values);
+    memcpy(values, &whole[elements.first * migration->size], elements.count * migration->size * sizeof *values);
+    return ASHLAR_OK;
+}
+
 static ashlar_status remap(const struct solver *solver, const struct remapping *plan, struct pool *pool,
                            struct migration *migration)
 {
@@ -45,14 +55,20 @@ static ashlar_status remap(const struct solver *solver, const struct remapping *
     if (is_state && old->methods->remap)
         return old->methods->remap(old, plan);
     const int children = 1 << mesh->dimension;
+    SCRATCH(scratch);
     double *sources = NULL;
+    double *whole = NULL;
+    if (old->methods->remap) { /* a device, which takes long over each read */
+        TRY(ALLOCATE(scratch, whole, mesh->elements * migration->size));
+        TRY(read_old(migration, NULL, (struct range){0, mesh->elements}, whole));
+    }
     TRY(ALLOCATE(pool, migration->remapped, plan->element_count * migration->size));
     TRY(ALLOCATE(pool, sources, children * migration->size));
     for (const struct move *move = plan->moves; move < plan->moves + plan->move_count; move++) {
         double *target = &migration->remapped[move->to * migration->size];
         const bool merges = move->kind == MOVE_MERGE;
-        TRY(old->methods->read(old, migration->field, (struct range){move->from, merges ? children : 1},
-                               move->kind == MOVE_KEEP ? target : sources));
+        TRY(read_old(migration, whole, (struct range){move->from, merges ? children : 1},
+                     move->kind == MOVE_KEEP ? target : sources));
         if (move->kind == MOVE_KEEP)
             continue;
         const struct family_transfer transfer = {

@@ -21,7 +21,7 @@ static double backend_bytes_per_element(const struct config *config, bool on_dev
     const double slot_nodes = SLOT_MARGIN * dimension * nodes / (config->degree + 1);
     const bool curved = is_curved(&config->mesh);
 
-    double numbers = (2 + saves_steps(config)) * variables * nodes;
+    double numbers = (2 + saves_steps(config) + (config->time.tolerance > 0)) * variables * nodes;
     /* The CPU keeps few interface fluxes at a time. The GPU's whole kernel keeps none, but a second state. */
     const bool is_whole = on_device && element_kernel_of(config) == ELEMENTS_WHOLE;
     const double kept = is_whole ? 1 - 1 / SLOT_MARGIN : on_device ? 1 : 0.5;
@@ -38,8 +38,11 @@ static double backend_bytes_per_element(const struct config *config, bool on_dev
     if (on_device && config->shocks.enabled)
         numbers += variables * nodes;
     const double coordinates =
-        curved && (config->source.uses | config->adapt.variable.uses) & USES_POSITION ? dimension * nodes : 0;
-    const double bytes = numbers * (config->options.single_precision ? 4 : 8) + coordinates * 8 + 400;
+        curved && (config->source.uses | config->adapt.variable.uses | config->averages.uses) & USES_POSITION
+            ? dimension * nodes
+            : 0;
+    const double bytes = numbers * (config->options.single_precision ? 4 : 8) +
+                         (coordinates + config->averages.columns.count * nodes) * 8 + 500;
 
     /* While the mesh adapts there are two backends, and the state on its way between them. */
     return config->adapt.enabled ? 2 * bytes + variables * nodes * 8 : bytes;

@@ -90,5 +90,5 @@ ashlar_status review_steps(struct solver *solver)
                     "%s: this gives a step of %.3g, and only about %.3g is sure to be stable. Without time.%s the "
                     "largest safe step is taken",
                     config->time.step_origin, solver->step_size, limit, chooses_steps(config) ? "cfl" : "dt");
-    return config->options.single_precision ? review_precision(solver) : ASHLAR_OK;
+    return config->options.single_precision && config->time.steady == 0 ? review_precision(solver) : ASHLAR_OK;
 }

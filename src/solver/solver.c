@@ -2,6 +2,7 @@
 
 #include "backend/units.h"
 #include "base/numbers.h"
+#include "base/ranks.h"
 
 ashlar_status solver_create_backend(struct solver *solver, struct backend *earlier)
 {
@@ -84,11 +85,48 @@ ashlar_status solver_read_boundary_fluxes(const struct solver *solver, struct ra
     return solver->backend->methods->read_boundary_fluxes(solver->backend, slots, values);
 }
 
+static struct stage present_of(const struct solver *solver)
+{
+    return (struct stage){.time = solver->time, .parameters = solver->parameters};
+}
+
 ashlar_status solver_read_digests(const struct solver *solver, struct pool *pool, double **values)
 {
     if (!solver->backend->methods->read_digests)
         return ASHLAR_OK;
-    const struct stage now = {.time = solver->time, .parameters = solver->parameters};
-    TRY(ALLOCATE(pool, *values, (size_t)solver->mesh.elements * (DIGEST_TOTALS + solver->config.equations->variables)));
+    const struct stage now = present_of(solver);
+    TRY(ALLOCATE(pool, *values,
+                 (size_t)divide_up(solver->mesh.elements, DIGESTED_ELEMENTS) *
+                     (DIGEST_TOTALS + 2 * solver->config.equations->variables)));
     return solver->backend->methods->read_digests(solver->backend, &now, *values);
+}
+
+ashlar_status solver_read_integral(const struct solver *solver, int number, const double *shares, struct pool *pool,
+                                   double **values)
+{
+    if (!solver->backend->methods->read_integral)
+        return ASHLAR_OK;
+    const struct stage now = present_of(solver);
+    TRY(ALLOCATE(pool, *values, solver->mesh.elements));
+    return solver->backend->methods->read_integral(solver->backend, number, &now, shares, *values);
+}
+
+void solver_average(struct solver *solver, const double *shares)
+{
+    const struct stage now = present_of(solver);
+    solver->backend->methods->average(solver->backend, &now, shares);
+}
+
+ashlar_status solver_weigh(struct solver *solver, struct weighing weighing, double *largest)
+{
+    const struct stage now = present_of(solver);
+    double found[2] = {0};
+    const ashlar_status status =
+        solver->backend->methods->weigh(solver->backend, &now, weighing, largest ? found : NULL);
+    if (!largest)
+        return ASHLAR_OK; /* a device keeps its failure for the survey */
+    TRY(agree(solver->comm, status));
+    MPI_Allreduce(MPI_IN_PLACE, found, 2, MPI_DOUBLE, MPI_MAX, solver->comm);
+    *largest = found[1] > 0 ? found[0] / found[1] : found[0];
+    return ASHLAR_OK;
 }

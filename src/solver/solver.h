@@ -15,12 +15,29 @@ struct field {
     bool stored;   /* in checkpoints. A field that a checkpoint lacks is zero after a restart. */
 };
 
+enum steadiness { STILL_CHANGING, STEADY, STALLED };
+
+/* A residual is the largest |du/dt| over its variable's size. */
+struct residual_record {
+    double first;
+    double low;       /* the latest that was clearly below those before it, */
+    int64_t low_step; /* and when */
+};
+
+/* The times between which an average's field holds its mean. */
+struct mean_span {
+    double since, until;
+};
+
 /* What the steps so far leave behind. Checkpoints store it. */
 struct step_record {
     double share; /* of the planned step, which a rejection lowers */
     int64_t rejected;
     bool shocked;                /* the highest mode has shown a shock */
     double tallies[TALLY_COUNT]; /* over all ranks */
+    double accurate_step;        /* the longest next one for time.tolerance, or 0 */
+    struct residual_record residuals;
+    struct mean_span spans[MOST_AVERAGES];
 };
 
 struct solver {
@@ -38,6 +55,8 @@ struct solver {
     double time, step_size;
     double rates[RATE_COUNT]; /* from which that was planned */
     int64_t steps;
+    double residual; /* the latest that was measured, or NaN */
+    enum steadiness steadiness;
     bool unphysical;
     bool lost; /* the device, MPI or a change of the mesh failed half-way, and there is no state */
     double totals_start[MAX_VARIABLES];
@@ -66,6 +85,16 @@ ashlar_status solver_save_fields(const struct solver *solver, struct backend *fr
 
 /* As the backend's read_digests. If it has none, *values stays NULL. */
 ashlar_status solver_read_digests(const struct solver *solver, struct pool *pool, double **values);
+
+/* The same for read_integral. */
+ashlar_status solver_read_integral(const struct solver *solver, int number, const double *shares, struct pool *pool,
+                                   double **values);
+
+/* As the backend's `average`. */
+void solver_average(struct solver *solver, const double *shares);
+
+/* Collective. The largest relative change, over all ranks, that the backend's `weigh` gives. */
+ashlar_status solver_weigh(struct solver *solver, struct weighing weighing, double *largest);
 
 /* values[slot][variable][face node]: what left through these faces in the latest stage */
 ashlar_status solver_read_boundary_fluxes(const struct solver *solver, struct range slots, double *values);
@@ -108,6 +137,18 @@ void solver_run_stage(struct solver *solver, const struct stage *stage);
 
 /* Collective. Leaves du/dt in the backend's FIELD_INCREMENT. */
 void solver_evaluate_rate(struct solver *solver);
+
+/* Collective. The same, and it sets solver->residual. */
+ashlar_status solver_measure_residual(struct solver *solver);
+
+/* Collective, with time.steady. Sets solver->steadiness after every few steps or, if the state is `new`, at once. */
+ashlar_status solver_judge_steadiness(struct solver *solver, bool is_new);
+
+/* Gives a steady run, whose case or state has changed, its full time to fall from the present residual. */
+void solver_forget_stall(struct solver *solver);
+
+/* Collective. Gives the backend each element's own step. */
+ashlar_status solver_plan_local_steps(struct solver *solver);
 
 /* For the mesh as it is laid out now. `earlier` is as for backend_constructor. */
 ashlar_status solver_create_backend(struct solver *solver, struct backend *earlier);

@@ -7,6 +7,8 @@
 #include "physics/indicators.h"
 #include "solver/integrators.h"
 
+#include <string.h>
+
 static const double SAFETY = 0.9;
 
 /* The largest eigenvalue of the viscous terms at each degree, over sigma_v. */
@@ -108,6 +110,20 @@ double planned_step(const struct config *config, double unit_speed_rate, const d
         return config->time.fixed_step;
     return fmin(config->time.cfl > 0 ? step_of_cfl(config, rates) : safe_step(config, unit_speed_rate, rates),
                 1 / rates[RATE_LOSS]);
+}
+
+struct step_parts step_parts_of(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
+{
+    double waves[RATE_COUNT];
+    memcpy(waves, rates, sizeof waves);
+    waves[RATE_DIFFUSION] = waves[RATE_STIFFNESS] = waves[RATE_LOSS] = 0;
+    const double diffusion[RATE_COUNT] = {[RATE_DIFFUSION] = 1};
+    const double rest[RATE_COUNT] = {[RATE_STIFFNESS] =
+                                         rates[RATE_STIFFNESS] + cleaning_decay(config, rates[RATE_SIGNAL]),
+                                     [RATE_LOSS] = rates[RATE_LOSS]};
+    return (struct step_parts){1 / (planned_step(config, unit_speed_rate, waves) * rates[RATE_SIGNAL]),
+                               1 / planned_step(config, unit_speed_rate, diffusion),
+                               1 / planned_step(config, unit_speed_rate, rest)};
 }
 
 double step_for_forcing(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])

@@ -6,7 +6,14 @@
 /* `unit_speed_rate` is the mesh's. */
 double planned_step(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT]);
 
-/* The part of that which a boundary or a source can change at a stroke. */
+/* 1/step = per_signal sigma + per_diffusion sigma_v + rest is safe for an element with its own sigma and sigma_v. */
+struct step_parts {
+    double per_signal, per_diffusion, rest;
+};
+
+struct step_parts step_parts_of(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT]);
+
+/* The part of the planned step which a boundary or a source can change at a stroke. */
 double step_for_forcing(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT]);
 
 /* Beyond this step waves or diffusion are unstable, even where nothing blends. */

@@ -98,7 +98,9 @@ static ashlar_status plan_from(struct solver *solver, const struct survey *surve
     set_cleaning(config, solver->mesh.unit_speed_rate, survey->rates[RATE_SIGNAL], &solver->parameters);
     solver->record.shocked |= shows_shock(config, survey->rates);
     solver->parameters.watched = solver->record.shocked ? TWO_HIGHEST_MODES : HIGHEST_MODE;
-    return ASHLAR_OK;
+    if (config->time.tolerance > 0 && solver->record.accurate_step > 0)
+        solver->step_size = fmin(solver->step_size, solver->record.accurate_step);
+    return steps_locally(config) ? solver_plan_local_steps(solver) : ASHLAR_OK;
 }
 
 ashlar_status solver_plan_step(struct solver *solver)
@@ -112,7 +114,7 @@ ashlar_status solver_check_reach(const struct solver *solver)
 {
     const struct time_config *time = &solver->config.time;
     const double steps = (time->end - solver->time) / solver->step_size;
-    if (!(steps > 1 / DBL_EPSILON) || (double)time->max_steps <= 1 / DBL_EPSILON)
+    if (time->steady > 0 || !(steps > 1 / DBL_EPSILON) || (double)time->max_steps <= 1 / DBL_EPSILON)
         return ASHLAR_OK;
     return BAD_INPUT(
         time->step_origin,
@@ -121,8 +123,10 @@ ashlar_status solver_check_reach(const struct solver *solver)
         solver->step_size, time->end);
 }
 
-static void run_stages(struct solver *solver, double step)
+/* With time.tolerance, `error` becomes the step's as a multiple of it. */
+static ashlar_status run_stages(struct solver *solver, double step, double *error)
 {
+    const double tolerance = solver->config.time.tolerance;
     const struct integrator *integrator = &integrators[solver->config.time.integrator];
     for (int s = 0; s < integrator->stage_count; s++) {
         struct stage stage = {
@@ -133,14 +137,22 @@ static void run_stages(struct solver *solver, double step)
             .step = integrator->stages[s].step * step,
             .advance = integrator->stages[s].advance,
             .saves = s == 0 && saves_steps(&solver->config),
+            .local = steps_locally(&solver->config),
             .lasting = 1,
             .parameters = solver->parameters,
         };
         for (int later = s + 1; integrator->convex && later < integrator->stage_count; later++)
             stage.lasting *= 1 - integrator->stages[later].keep;
+        if (tolerance > 0 && stage.number == integrator->stage_count)
+            TRY(solver_weigh(solver, error_estimate_of(integrator).before, NULL));
         solver_run_stage(solver, &stage);
     }
     solver->profile.node_stages += (double)solver->mesh.global_elements * solver->mesh.nodes * integrator->stage_count;
+    if (tolerance == 0)
+        return ASHLAR_OK;
+    TRY(solver_weigh(solver, error_estimate_of(integrator).after, error));
+    *error /= tolerance;
+    return ASHLAR_OK;
 }
 
 static bool was_too_long(const struct solver *solver, double step, const struct survey *at_end)
@@ -150,7 +162,21 @@ static bool was_too_long(const struct solver *solver, double step, const struct 
            step > 2 * step_for_forcing(&solver->config, solver->mesh.unit_speed_rate, at_end->rates);
 }
 
-/* Halves the step until it is accepted, or too short to be worth trying. */
+/* Sets the longest step for accuracy, from one that had this error, and says whether to redo that. A step that the end
+ * has cut short says little of longer ones. */
+static bool was_inaccurate(struct solver *solver, double step, double error)
+{
+    if (solver->config.time.tolerance == 0)
+        return false;
+    const double planned = planned_step(&solver->config, solver->mesh.unit_speed_rate, solver->rates);
+    const double shortest = LEAST_SHARE * fmin(planned, solver->config.time.end);
+    const double factor = fmin(1.2, fmax(0.2, 0.8 / cbrt(error)));
+    if (step == solver->step_size || factor < 1)
+        solver->record.accurate_step = fmax(shortest, factor * step);
+    return error > 1 && step > shortest;
+}
+
+/* Shortens the step until it is accepted, or too short to be worth trying. */
 static ashlar_status advance(struct solver *solver)
 {
     struct step_record *record = &solver->record;
@@ -164,21 +190,27 @@ static ashlar_status advance(struct solver *solver)
             return solver_explain_failure(solver);
         }
         reached = time_reaches(solver->time + step, end) ? end : solver->time + step;
-        run_stages(solver, step);
+        double error = 0;
+        TRY(run_stages(solver, step, &error));
         TRY(take_survey(solver, reached, &survey));
         const double share = record->share * (isfinite(solver->step_size) ? step / solver->step_size : 1) / 2;
-        if (!chooses_steps(&solver->config) || share < LEAST_SHARE || !was_too_long(solver, step, &survey))
+        if (chooses_steps(&solver->config) && share >= LEAST_SHARE && was_too_long(solver, step, &survey)) {
+            solver->step_size = step / 2;
+            record->share = share;
+        } else if (!survey.unphysical && was_inaccurate(solver, step, error)) {
+            solver->step_size = record->accurate_step;
+        } else {
             break;
+        }
         solver->backend->methods->undo_step(solver->backend, integrators[solver->config.time.integrator].convex);
-        solver->step_size = step / 2;
-        record->share = share;
     }
     solver->time = reached;
     solver->steps++;
     record->share = fmin(1, RECOVERY * record->share);
     for (int i = 0; i < TALLY_COUNT && !survey.unphysical; i++)
         record->tallies[i] += survey.tallies[i];
-    return plan_from(solver, &survey);
+    TRY(plan_from(solver, &survey));
+    return solver_judge_steadiness(solver, false);
 }
 
 ashlar_status solver_step(struct solver *solver)

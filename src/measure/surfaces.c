@@ -1,0 +1,242 @@
+#include "measure/surfaces.h"
+
+#include "base/numbers.h"
+#include "base/ranks.h"
+#include "base/words.h"
+#include "basis/tensor.h"
+#include "measure/evaluator.h"
+
+#include <string.h>
+
+/* The boundary section of a slot, or -1. */
+static int section_of(const struct mesh *mesh, int32_t slot)
+{
+    for (int section = 0; slot >= mesh->faces.first_buffered && section < mesh->config->boundary_count; section++) {
+        const struct range slots = mesh->faces.boundaries[section];
+        if (slot >= slots.first && slot < slots.first + slots.count)
+            return section;
+    }
+    return -1;
+}
+
+/* A name is a section's only if the mesh has no such boundary. */
+static bool lies_on(const struct mesh *mesh, const char *const *names, int32_t slot)
+{
+    const int section = section_of(mesh, slot);
+    if (section < 0)
+        return false;
+    const struct trace owner = mesh->faces.owners[slot];
+    const struct boundary_aliases aliases =
+        tree_boundary(&mesh->trees, mesh->leaves.list[owner.index].tree, owner.face);
+    for (int i = 0; i < aliases.count; i++)
+        if (words_find(names, aliases.names[i]) >= 0)
+            return true;
+    const char *name = mesh->config->boundaries[section].name;
+    return words_find(names, name) >= 0 && words_find(mesh->trees.boundary_names, name) < 0;
+}
+
+static int32_t count_faces(const struct mesh *mesh, const char *const *names)
+{
+    int32_t count = 0;
+    for (int32_t slot = mesh->faces.first_buffered; slot < mesh->faces.small[0].first; slot++)
+        count += lies_on(mesh, names, slot);
+    return count;
+}
+
+ashlar_status surfaces_check(const struct solver *solver)
+{
+    const struct output_config *output = &solver->config.output;
+    const char *const *known = solver->mesh.trees.boundary_names;
+    for (int i = 0; i < output->surface_count; i++) {
+        const struct surface_config *surface = &output->surfaces[i];
+        for (const char **name = surface->on; *name; name++) {
+            TRY(words_check_unambiguous(surface->origin, "boundaries", known, *name));
+            if (count_over_ranks(solver->comm, count_faces(&solver->mesh, WORDS(*name))) == 0)
+                return BAD_INPUT(
+                    surface->origin, "the surface '%s' is on '%.80s', and no boundary face has that name; %s",
+                    surface->name, *name, known[0] ? words_suggest(known, *name).text : "the mesh is periodic");
+        }
+    }
+    return ASHLAR_OK;
+}
+
+struct surface_sampler {
+    const struct solver *solver;
+    struct evaluator *evaluator;
+    double *viscous_fluxes; /* [slot from first_buffered on][variable][face node], if they are wanted */
+    double weights[MAX_FACE_NODES];
+    const int32_t *nodes; /* of the current face, in its element */
+    double *values;
+};
+
+/* Adds the fluxes that leave through the boundaries, times `sign`. */
+static ashlar_status add_fluxes(const struct solver *solver, double sign, double *sums)
+{
+    const struct mesh *mesh = &solver->mesh;
+    const size_t size = (size_t)solver->config.equations->variables * mesh->face_nodes;
+    for (int section = 0; section < mesh->config->boundary_count; section++) {
+        SCRATCH(scratch);
+        const struct range slots = mesh->faces.boundaries[section];
+        double *fluxes = NULL;
+        TRY(ALLOCATE(scratch, fluxes, slots.count * size));
+        TRY(solver_read_boundary_fluxes(solver, slots, fluxes));
+        for (size_t i = 0; i < slots.count * size; i++)
+            sums[(slots.first - mesh->faces.first_buffered) * size + i] += sign * fluxes[i];
+    }
+    return ASHLAR_OK;
+}
+
+/* The scheme's own: what the boundaries' fluxes gain by the viscosity. */
+static ashlar_status find_viscous_fluxes(struct solver *solver, struct pool *pool, double **fluxes)
+{
+    const struct mesh *mesh = &solver->mesh;
+    const size_t slots = (size_t)(mesh->faces.small[0].first - mesh->faces.first_buffered);
+    TRY(agree(solver->comm, ALLOCATE(pool, *fluxes, slots * solver->config.equations->variables * mesh->face_nodes)));
+    solver->parameters.viscosity = 0;
+    solver_evaluate_rate(solver);
+    solver->parameters.viscosity = solver->config.parameters.viscosity;
+    TRY(agree(solver->comm, add_fluxes(solver, -1, *fluxes)));
+    solver_evaluate_rate(solver);
+    return agree(solver->comm, add_fluxes(solver, 1, *fluxes));
+}
+
+static void pick_face_nodes(const void *context, const double *at_nodes, double *at_points)
+{
+    const struct surface_sampler *sampler = context;
+    for (int node = 0; node < sampler->solver->mesh.face_nodes; node++)
+        at_points[node] = at_nodes[sampler->nodes[node]];
+}
+
+/* One face. The arrays are [component][face node]. */
+struct face_data {
+    int32_t slot;
+    double coordinates[3 * MAX_FACE_NODES];
+    double areas[MAX_FACE_NODES];
+    double extras[EXTRA_COUNT - EXTRA_NORMAL][MAX_FACE_NODES];
+};
+
+static void load_shape(const struct mesh *mesh, struct face_data *face)
+{
+    const int count = mesh_normals_per_face(mesh);
+    double normals[4 * MAX_FACE_NODES];
+    mesh_face_normals(mesh, face->slot, normals);
+    mesh_face_coordinates(mesh, face->slot, face->coordinates);
+    for (int node = 0; node < mesh->face_nodes; node++) {
+        for (int m = 0; m < mesh->dimension; m++)
+            face->extras[m][node] = normals[m * count + node % count];
+        face->areas[node] = normals[mesh->dimension * count + node % count];
+    }
+}
+
+/* The heat is the flux of energy less the work of the shear. On a wall that works with the wall's own velocity. */
+static void load_shear_and_heat(const struct surface_sampler *sampler, struct face_data *face)
+{
+    const struct solver *solver = sampler->solver;
+    const struct equations *equations = solver->config.equations;
+    const struct mesh *mesh = &solver->mesh;
+    const int count = mesh->face_nodes;
+    const struct boundary_config *boundary = &mesh->config->boundaries[section_of(mesh, face->slot)];
+    const double *fluxes =
+        &sampler->viscous_fluxes[(size_t)(face->slot - mesh->faces.first_buffered) * equations->variables * count];
+    double primitives[MAX_VARIABLES * MAX_FACE_NODES] = {0};
+    if (boundary->rule.viscous == VISCOUS_STICK)
+        formula_evaluate(&boundary->state,
+                         (struct formula_points){mesh->dimension, count, face->coordinates, solver->time}, primitives);
+    for (int v = 0; !boundary->rule.is_wall && v < equations->variables; v++)
+        pick_face_nodes(sampler, &sampler->evaluator->element.primitives[v * mesh->nodes], &primitives[v * count]);
+    for (int node = 0; node < count; node++) {
+        const double *velocity = &primitives[equations->gases * count + node];
+        double across = 0;
+        for (int k = 0; boundary->rule.is_wall && k < equations->components; k++)
+            across += velocity[k * count] * face->extras[k][node];
+        double heat = fluxes[(equations->momentum + equations->components) * count + node] / face->areas[node];
+        for (int k = 0; k < equations->components; k++) {
+            const double shear = fluxes[(equations->momentum + k) * count + node] / face->areas[node];
+            face->extras[EXTRA_SHEAR - EXTRA_NORMAL + k][node] = shear;
+            heat -= shear * (velocity[k * count] - across * face->extras[k][node]);
+        }
+        face->extras[EXTRA_HEAT_FLUX - EXTRA_NORMAL][node] = heat;
+    }
+}
+
+static ashlar_status sample_face(struct surface_sampler *sampler, int32_t slot, struct surface_samples *samples)
+{
+    const struct mesh *mesh = &sampler->solver->mesh;
+    struct evaluator *evaluator = sampler->evaluator;
+    const struct trace owner = mesh->faces.owners[slot];
+    const int count = mesh->face_nodes;
+    struct face_data face = {slot};
+    sampler->nodes = &mesh->trace_nodes[trace_table(owner.face, owner.orientation, count)];
+    TRY(evaluator_load(evaluator, owner.index, NULL));
+    load_shape(mesh, &face);
+    if (sampler->viscous_fluxes)
+        load_shear_and_heat(sampler, &face);
+    for (int extra = EXTRA_NORMAL; extra < EXTRA_COUNT; extra++)
+        if (evaluator->at_points[extra])
+            memcpy(evaluator->at_points[extra], face.extras[extra - EXTRA_NORMAL], count * sizeof(double));
+    evaluate_at_points(evaluator, (struct formula_points){mesh->dimension, count, face.coordinates}, pick_face_nodes,
+                       sampler, sampler->values);
+    for (int node = 0; node < count; node++) {
+        double *row = &samples->rows[(size_t)samples->nodes++ * samples->width];
+        for (int m = 0; m < mesh->dimension; m++)
+            *row++ = face.coordinates[m * count + node];
+        for (int i = 0; i < evaluator->columns.count; i++) {
+            row[i] = sampler->values[i * count + node];
+            samples->integrals[i] += sampler->weights[node] * face.areas[node] * row[i];
+        }
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status sample_faces(struct surface_sampler *sampler, const struct surface_config *surface,
+                                  struct pool *pool, struct surface_samples *samples)
+{
+    const struct mesh *mesh = &sampler->solver->mesh;
+    *samples = (struct surface_samples){.width = mesh->dimension + surface->columns.count};
+    TRY(ALLOCATE(pool, samples->rows, (size_t)count_faces(mesh, surface->on) * mesh->face_nodes * samples->width));
+    TRY(ALLOCATE(pool, samples->integrals, surface->columns.count));
+    TRY(ALLOCATE(pool, sampler->values, surface->columns.count * mesh->face_nodes));
+    tensor_weights(mesh->dimension - 1, mesh->basis.points, mesh->basis.weights, sampler->weights);
+    for (int32_t i = 0; i < 2 * mesh->dimension * mesh->elements; i++)
+        if (lies_on(mesh, surface->on, mesh->faces.links[i].slot))
+            TRY(sample_face(sampler, mesh->faces.links[i].slot, samples));
+    return ASHLAR_OK;
+}
+
+/* `viscous_fluxes` are found for the first surface that wants them. */
+static ashlar_status sample_with(struct solver *solver, const struct surface_config *surface, double **viscous_fluxes,
+                                 struct pool *pool, struct surface_samples *samples)
+{
+    struct surface_sampler sampler = {solver};
+    TRY(evaluator_create(solver, surface->columns, solver->mesh.face_nodes, pool, &sampler.evaluator));
+    const bool has_fluxes = solver->config.equations->viscous && !solver->unphysical;
+    for (int extra = EXTRA_SHEAR; has_fluxes && extra <= EXTRA_HEAT_FLUX; extra++)
+        if (sampler.evaluator->at_points[extra] && !*viscous_fluxes)
+            TRY(find_viscous_fluxes(solver, pool, viscous_fluxes));
+    sampler.viscous_fluxes = *viscous_fluxes;
+    return agree(solver->comm, sample_faces(&sampler, surface, pool, samples));
+}
+
+ashlar_status sample_surface(struct solver *solver, const struct surface_config *surface, struct pool *pool,
+                             struct surface_samples *samples)
+{
+    return sample_with(solver, surface, &(double *){NULL}, pool, samples);
+}
+
+ashlar_status surfaces_measure(struct solver *solver, json_t *surfaces)
+{
+    SCRATCH(scratch);
+    double *viscous_fluxes = NULL;
+    for (int i = 0; i < solver->config.output.surface_count; i++) {
+        const struct surface_config *surface = &solver->config.output.surfaces[i];
+        struct surface_samples samples;
+        TRY(sample_with(solver, surface, &viscous_fluxes, scratch, &samples));
+        MPI_Allreduce(MPI_IN_PLACE, samples.integrals, surface->columns.count, MPI_DOUBLE, MPI_SUM, solver->comm);
+        json_t *columns = json_object();
+        for (int k = 0; k < surface->columns.count; k++)
+            json_object_set_new(columns, surface->columns.list[k].name,
+                                solver->unphysical ? json_null() : json_finite(samples.integrals[k]));
+        json_object_set_new(surfaces, surface->name, columns);
+    }
+    return ASHLAR_OK;
+}
