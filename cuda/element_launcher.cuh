@@ -4,21 +4,28 @@
 #include "cuda/line_kernel.cuh"
 #include "cuda/node_kernel.cuh"
 
-template <int FLUX>
-element_function element_kernel_for(bool by_lines, bool cartesian)
+/* Degree 3 is the common one, and each further degree would add a third to the time of the build. For that reason too,
+ * only the default flux has a kernel of lines. */
+template <int FLUX, bool IS_DEFAULT>
+element_function element_kernel_for(const device_mesh &mesh, [[maybe_unused]] bool by_lines)
 {
-    if (by_lines)
-        return cartesian ? update_lines<FLUX, true> : update_lines<FLUX, false>;
-    return cartesian ? update_nodes<FLUX, true> : update_nodes<FLUX, false>;
+    if constexpr (IS_DEFAULT)
+        if (by_lines)
+            return mesh.cartesian ? update_lines<FLUX, true> : update_lines<FLUX, false>;
+    if (mesh.points == CUBIC)
+        return mesh.cartesian ? update_nodes<FLUX, true, CUBIC> : update_nodes<FLUX, false, CUBIC>;
+    return mesh.cartesian ? update_nodes<FLUX, true, 0> : update_nodes<FLUX, false, 0>;
 }
 
-inline element_function element_kernel_for(int flux, bool by_lines, bool cartesian)
+constexpr bool is_default_flux(std::string_view name) { return name == DEFAULT_VOLUME_FLUX; }
+
+inline element_function element_kernel_for(const device_mesh &mesh, int flux, bool by_lines)
 {
 #define ELEMENT_KERNEL_CASE(name, needs_logarithms) \
     if (flux == FLUX_##name)                        \
-        return element_kernel_for<FLUX_##name>(by_lines, cartesian);
+        return element_kernel_for<FLUX_##name, is_default_flux(#name)>(mesh, by_lines);
     VOLUME_FLUXES(ELEMENT_KERNEL_CASE)
-    return element_kernel_for<WEAK_FORM>(by_lines, cartesian);
+    return element_kernel_for<WEAK_FORM, is_default_flux("weak")>(mesh, by_lines);
 }
 
 class element_launcher
@@ -36,8 +43,10 @@ public:
         const bool by_lines = variant != ELEMENTS_NODES;
         const int node_threads = !mesh.cartesian && IS_CROWDED<false> ? CROWDED_THREADS : GPU_MAX_THREADS;
         width = by_lines ? int{LINES} : mesh.nodes;
-        elements.bind(device, element_kernel_for(settings.volume_flux, by_lines, mesh.cartesian),
+        elements.bind(device, element_kernel_for(mesh, settings.volume_flux, by_lines),
                       shared_bytes(settings, mesh.nodes), by_lines ? LINE_THREADS : node_threads);
+        if (by_lines)
+            elements.fill_blocks(width);
         saved = device.allocate<real>(saves_steps(&settings) ? mesh.state.size : 0);
         spare = device.allocate<real>(variant == ELEMENTS_WHOLE ? mesh.state.size : 0);
     }
@@ -56,8 +65,6 @@ public:
     void restore_saved(device_mesh &mesh) { std::swap(mesh.state, saved); }
 
 private:
-    enum { LINE_THREADS = 64 };
-
     int width = 0;
     reals saved, spare;
     kernel<device_mesh, constants, device_stage> elements;

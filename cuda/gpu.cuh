@@ -42,7 +42,9 @@ static __device__ inline void *block_shared_memory()
 #endif
 
 /* `blocks` is how many blocks must fit on a multiprocessor, unless the build says otherwise. */
-#define KERNEL(blocks) __global__ void __launch_bounds__(GPU_MAX_THREADS, GPU_MIN_BLOCKS ? GPU_MIN_BLOCKS : (blocks))
+#define KERNEL(blocks) KERNEL_OF(GPU_MAX_THREADS, blocks)
+#define KERNEL_OF(threads, blocks) \
+    __global__ void __launch_bounds__(threads, GPU_MIN_BLOCKS ? GPU_MIN_BLOCKS : (blocks))
 #define DEVICE __device__ __forceinline__
 
 /* Device memory with its size. Kernels take these and never pointers, so that the executor can check each access. */

@@ -22,11 +22,19 @@ public:
         limits.most_rows = most_rows;
 
         /* The configurators go above the default allowance only for a block of one row. */
-        if (shared_bytes_per_row > static_cast<size_t>(attributes.maxDynamicSharedSizeBytes))
-            GPU_CALL(owner, cudaFuncSetAttribute(gpu_entry(function), cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                                 static_cast<int>(shared_bytes_per_row)));
+        allowance = static_cast<size_t>(attributes.maxDynamicSharedSizeBytes);
+        allow_shared(shared_bytes_per_row);
         GPU_CALL(owner, cudaOccupancyMaxActiveBlocksPerMultiprocessor(&limits.resident_blocks, gpu_entry(function),
                                                                       limits.threads, shared_bytes_per_row));
+    }
+
+    /* Gives blocks of rows this wide all their threads, however much shared memory that takes. For MHD's lines, 8 rows
+     * are a fifth faster than 4. */
+    void fill_blocks(int width)
+    {
+        limits.shared_bytes =
+            std::min(device->limits.shared_bytes, limits.threads / width * limits.shared_bytes_per_row);
+        allow_shared(limits.shared_bytes);
     }
 
     /* These launch nothing for an empty extent. */
@@ -75,6 +83,14 @@ public:
     }
 
 private:
+    void allow_shared(size_t bytes) const
+    {
+        if (bytes > allowance)
+            GPU_CALL(*device, cudaFuncSetAttribute(gpu_entry(function), cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                                   static_cast<int>(bytes)));
+    }
+
+    size_t allowance = 0;
     gpu_device *device = nullptr;
     void (*function)(Parameters...) = nullptr;
     kernel_limits limits = {};

@@ -18,7 +18,8 @@ struct launch_shape configure_3d(int64_t x, int64_t y, int64_t z, struct kernel_
                                  struct device_limits device, enum launch_mode mode)
 {
     const int64_t extent[3] = {clamp(x, INT64_MAX), clamp(y, INT64_MAX), clamp(z, INT64_MAX)};
-    const size_t shared_budget = device.shared_bytes < MODEST_SHARED_BYTES ? device.shared_bytes : MODEST_SHARED_BYTES;
+    const size_t wanted_bytes = kernel.shared_bytes ? kernel.shared_bytes : MODEST_SHARED_BYTES;
+    const size_t shared_budget = device.shared_bytes < wanted_bytes ? device.shared_bytes : wanted_bytes;
     int64_t threads_left = kernel.threads;
     int64_t rows_left =
         kernel.shared_bytes_per_row ? (int64_t)(shared_budget / kernel.shared_bytes_per_row) : INT64_MAX;

@@ -19,6 +19,7 @@ struct kernel_limits {
     int resident_blocks;         /* per multiprocessor, for blocks of that many threads */
     size_t shared_bytes_per_row; /* a block needs this much for each threadIdx.y and threadIdx.z */
     int most_rows;               /* of those in a block, unless 0 */
+    size_t shared_bytes;         /* that a block may take; 0 for a modest amount */
 };
 
 /* A cooperative launch may synchronise its grid, so all its blocks must be resident at once. */

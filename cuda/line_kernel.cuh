@@ -187,6 +187,7 @@ struct line_work : element_grid<CUBIC> {
         line.number = number;
         line.first = line_start(direction, number);
         line.area = CARTESIAN ? cell_area(mesh, element, direction) : R(1);
+        const struct state outside[] = {load_outside(line, 0), load_outside(line, 1)};
         UNROLL
         for (int i = 0; i < CUBIC; i++) {
             if (!CARTESIAN)
@@ -196,7 +197,6 @@ struct line_work : element_grid<CUBIC> {
         }
         add_volume_term(line, line.area * (R(1) - alpha_at(mesh, element)));
         add_viscous_term(line);
-        const struct state outside[] = {load_outside(line, 0), load_outside(line, 1)};
         UNROLL
         for (int i = 1; i < CUBIC - 1; i++)
             shared_node(node_of(line, i)).sum = line.sums[i];
@@ -228,9 +228,14 @@ struct line_work : element_grid<CUBIC> {
     }
 };
 
+/* Where a line is small, three blocks fit in a multiprocessor's registers. */
+constexpr int LINE_THREADS = std::min(128, GPU_MAX_THREADS);
+template <bool CARTESIAN>
+constexpr bool IS_SMALL_LINE = CARTESIAN && sizeof(struct state) <= 40 && !HAS_NONCONSERVATIVE_TERMS;
+
 /* It needs a thread for each line. */
 template <int FLUX, bool CARTESIAN>
-KERNEL(1)
+KERNEL_OF(LINE_THREADS, IS_SMALL_LINE<CARTESIAN> ? 3 : 1)
 update_lines(const GRID_CONSTANT device_mesh mesh, constants c, device_stage stage)
 {
     const reals shared = shared_row<real>(SHARED_PER_ELEMENT);

@@ -9,8 +9,11 @@ struct line_place {
     int direction, i, stride;
 };
 
-template <int FLUX, bool CARTESIAN>
-struct node_work : element_grid<0> {
+template <int FLUX, bool CARTESIAN, int POINTS>
+struct node_work : element_grid<POINTS> {
+    using grid = element_grid<POINTS>;
+    using grid::mesh, grid::element, grid::points, grid::nodes, grid::stride, grid::lift, grid::stored_flux;
+
     constants c;
     device_span<padded<struct point>> shared;
 
@@ -112,23 +115,24 @@ constexpr int CROWDED_THREADS = 128;
 /* A point, and the shock variable. */
 constexpr int SHARED_PER_NODE = sizeof(padded<struct point>) / sizeof(real) + 1;
 
-template <int FLUX, bool CARTESIAN>
+template <int FLUX, bool CARTESIAN, int POINTS>
 KERNEL(IS_CROWDED<CARTESIAN> ? 1 : FLUX_BLOCKS)
 update_nodes(const GRID_CONSTANT device_mesh mesh, constants c, device_stage stage)
 {
-    const reals shared = shared_row<real>(SHARED_PER_NODE * mesh.nodes);
+    const int nodes = element_grid<POINTS>{mesh}.nodes();
+    const reals shared = shared_row<real>(SHARED_PER_NODE * nodes);
     for (const int element : rows_in_step(mesh.elements)) {
-        const node_work<FLUX, CARTESIAN> work = {
-            {mesh, element}, c, shared.part_as<padded<struct point>>(mesh.nodes, mesh.nodes)};
-        const int nodes = element < mesh.elements ? mesh.nodes : 0;
-        for (const int node : along_row(nodes)) {
+        const node_work<FLUX, CARTESIAN, POINTS> work = {
+            {mesh, element}, c, shared.part_as<padded<struct point>>(nodes, nodes)};
+        const int width = element < mesh.elements ? nodes : 0;
+        for (const int node : along_row(width)) {
             const struct point q = point_for_flux(FLUX, c, load_state(mesh.state, element, nodes, node));
             work.shared[node].value = q;
             if (!is_physical(q))
                 note_failure(mesh, element, stage.number);
         }
         __syncthreads();
-        for (const int node : along_row(nodes)) {
+        for (const int node : along_row(width)) {
             const struct state change =
                 change_at<CARTESIAN>(mesh, stage.step_in(mesh, element), element, nodes, node, work.residual(node));
             shared[node] = update_node(mesh, c, stage, element, nodes, node,
@@ -136,7 +140,7 @@ update_nodes(const GRID_CONSTANT device_mesh mesh, constants c, device_stage sta
                                        primitives_of(work.shared[0].value).at[0]);
         }
         if (stage.measures(mesh))
-            roughness_work<0>{{mesh, element}, shared}.measure(c, mesh.next);
+            roughness_work<POINTS>{{mesh, element}, shared}.measure(c, mesh.next);
         else
             __syncthreads();
     }

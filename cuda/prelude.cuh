@@ -21,4 +21,5 @@ extern "C" {
 #include <cstring>
 #include <memory>
 #include <new>
+#include <string_view>
 #include <type_traits>

@@ -9,15 +9,15 @@
 /* The threads for one element: enough to read whole sectors, and few enough for one thread to reduce. */
 enum { SURVEY_WIDTH = 16 };
 
-DEVICE void raise_bits(real_bits &largest, real value)
+DEVICE void raise_bits(device_span<real_bits> largest, int which, real value)
 {
     real_bits bits = 0;
     memcpy(&bits, &value, sizeof bits);
     if (value > R(0))
-        atomicMax(&largest, bits);
+        atomicMax(&largest[which], bits);
 }
 
-DEVICE void raise_rate(const device_mesh &mesh, int which, real rate) { raise_bits(mesh.findings[which], rate); }
+DEVICE void raise_rate(const device_mesh &mesh, int which, real rate) { raise_bits(mesh.findings, which, rate); }
 
 /* A row's shared memory holds each thread's largest rates along each direction, and then the shock variable. */
 enum { SURVEYED = 2 * DIMENSION, SURVEY_SHARED = SURVEYED * int{SURVEY_WIDTH} };

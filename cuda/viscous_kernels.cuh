@@ -143,11 +143,13 @@ stresses(const GRID_CONSTANT device_mesh mesh, constants c)
     }
 }
 
+template <int POINTS, bool CARTESIAN>
 KERNEL(FLUX_BLOCKS)
 viscous_rates(const GRID_CONSTANT device_mesh mesh, bool adding)
 {
     for (const int element : rows_in_step(mesh.elements)) {
-        const viscous_work<0, false> work = {{mesh, element}, {}, shared_row<real>(SHARED_FLUXES * mesh.nodes)};
+        const viscous_work<POINTS, CARTESIAN> work = {
+            {mesh, element}, {}, shared_row<real>(SHARED_FLUXES * mesh.nodes)};
         const int nodes = element < mesh.elements ? work.nodes() : 0;
         for (const int node : along_row(nodes))
             work.share_fluxes(node);

@@ -25,7 +25,9 @@ public:
         fluxes.bind(device, viscous_face_fluxes, halves);
         const auto cubic = mesh.cartesian ? stresses<CUBIC, true> : stresses<CUBIC, false>;
         elements.bind(device, mesh.points == CUBIC ? cubic : stresses<0, false>, sizeof(real) * DIFFUSED * mesh.nodes);
-        rates.bind(device, viscous_rates, mesh.nodes * SHARED_BYTES_PER_NODE);
+        const auto cubic_rates = mesh.cartesian ? viscous_rates<CUBIC, true> : viscous_rates<CUBIC, false>;
+        rates.bind(device, mesh.points == CUBIC ? cubic_rates : viscous_rates<0, false>,
+                   mesh.nodes * SHARED_BYTES_PER_NODE);
     }
 
     /* MPI may have the halos after the next synchronise(). */

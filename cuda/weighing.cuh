@@ -26,8 +26,8 @@ KERNEL(FLUX_BLOCKS) weigh_nodes(const GRID_CONSTANT device_mesh mesh, constants 
                 store_state(task.sums, element, mesh.nodes, node, sum);
         }
     if (task.largest.size) {
-        raise_bits(task.largest[0], found.change);
-        raise_bits(task.largest[1], found.size);
+        raise_bits(task.largest, 0, found.change);
+        raise_bits(task.largest, 1, found.size);
     }
 }
 

@@ -82,7 +82,7 @@ Test(bench, each_element_kernel_that_applies_is_timed_once)
 
 Test(bench, whole_runs)
 {
-    succeed(shell("%s " CPU SMALL " --cases history,shocks,adaptation --backend cpu", launcher(2)));
-    cr_expect(rows_with("kernel", "run") == 6 && rows_with("kernel", "stage") == 0);
+    succeed(shell("%s " CPU SMALL " --cases history,integrals,averages,shocks,adaptation --backend cpu", launcher(2)));
+    cr_expect(rows_with("kernel", "run") == 10 && rows_with("kernel", "stage") == 0);
     cr_expect_gt(number(json_array_get(json_object_get(read_json("b.json"), "rows"), 5), "ns_per_node"), 0);
 }

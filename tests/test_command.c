@@ -27,8 +27,7 @@ Test(command, run_prints_the_set_up_progress_errors_and_timing)
 
 Test(command, a_terminal_gets_a_bar)
 {
-    cr_expect(
-        strstr(shell("script -qec 'stty cols 80; " SHORT_RUN "' /dev/null").output, "[####################] 100%"));
+    cr_expect(strstr(shell("script -qec 'stty cols 80; " SHORT_RUN "' /dev/null").output, "[##########] 100%"));
 }
 
 Test(command, the_output_folder_repeats_the_run_and_is_protected)

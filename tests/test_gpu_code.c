@@ -25,7 +25,7 @@ static bool uses_double(const char *ptx) { return strstr(ptx, ".f64") != NULL; }
 
 static void expect_no_double(const char *path, const char *ptx)
 {
-    cr_expect(strstr(ptx, "update_elements") && strstr(ptx, "mortar_flux") && strstr(ptx, "fma.rn.f32"), "%s", path);
+    cr_expect(strstr(ptx, "update_nodes") && strstr(ptx, "mortar_flux") && strstr(ptx, "fma.rn.f32"), "%s", path);
     cr_expect_not(uses_double(ptx), "%s", path);
 }
 
@@ -56,7 +56,7 @@ static void expect_no_spills(const char *path, const char *report)
         cr_assert_not_null(stores);
         if (!strstr(name, "ELi0EE") && !strstr(name, "ILi0ELb0EE"))
             cr_expect_eq(strtol(stores + strlen("stack frame, "), NULL, 10), 0, "%s spills: %s", path, name);
-        kernels += strstr(name, "update_elements") && !strstr(name, "ELi0EE");
+        kernels += strstr(name, "update_nodes") && !strstr(name, "ELi0EE");
     }
     cr_expect_geq(kernels, 8, "%s", path);
 }
@@ -80,7 +80,10 @@ Test(gpu_code, the_default_kernels_stay_lean)
     static const struct {
         const char *name;
         long registers;
-    } rows[] = {{"update_elementsILi1ELb1ELi4E", 80}, {"face_fluxesILi5E", 80}, {"subcell_termsILb1E", 128}};
+    } rows[] = {{"update_nodesILi1ELb1ELi4E", 80},
+                {"update_linesILi1ELb1E", 168},
+                {"face_fluxesILi5E", 80},
+                {"subcell_termsILb1E", 128}};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         const char *used = strstr(kernel_in(report, "Function properties for ", rows[i].name), "Used ");
         cr_expect_leq(strtol(used + strlen("Used "), NULL, 10), rows[i].registers, "%s", rows[i].name);

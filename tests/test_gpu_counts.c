@@ -63,9 +63,10 @@ Test(gpu_counts, a_step_stays_on_the_device)
 
 Test(gpu_counts, stored_faces_cost_a_launch_and_their_fluxes)
 {
-    const struct step_counts step = count_step("--set cuda.element_kernel=lines" BARE);
+    const struct step_counts step = count_step("--set cuda.element_kernel=nodes" BARE);
     cr_expect_eq(gain(step, "launches"), 2 * STAGES + 1);
     cr_expect_float_eq(bytes_per_node_and_stage(of_kernel(step, "face_fluxes")), 100, 5);
+    cr_expect_float_eq(bytes_per_node_and_stage(of_kernel(step, "update_nodes")), 200, 5);
 }
 
 Test(gpu_counts, shock_capturing_costs_little_without_a_shock)
@@ -114,6 +115,17 @@ Test(gpu_counts, a_row_of_the_history_is_reduced_on_the_device)
     const struct step_counts row = {read_json("1.counts"), read_json("2.counts")};
     cr_expect_leq(gain(row, "bytes_to_host"), 2 * NODES);
     cr_expect(gain(row, "syncs") > 0 && gain(row, "syncs") <= 4);
+}
+
+Test(gpu_counts, integrals_and_averages_stay_on_the_device)
+{
+    const char *measures = "--set 'average.a=vorticity_z^2' --set average.b=x*p --set 'integral.i.of=a + dp_dx'";
+    const struct step_counts step = count_step(measures);
+    cr_expect(gain(step, "syncs") == 1 && gain(step, "bytes_to_host") == 80 && gain(step, "bytes_to_device") == 0);
+    run_emulated("rm *.counts; ASHLAR_EXECUTOR_COUNTS=1.counts", 1, "box.ini %s --output a" STEPS(2), measures);
+    run_emulated("ASHLAR_EXECUTOR_COUNTS=2.counts", 1, "box.ini %s --output b --set analysis.every_steps=1" STEPS(2),
+                 measures);
+    cr_expect_leq(gain((struct step_counts){read_json("1.counts"), read_json("2.counts")}, "bytes_to_host"), NODES);
 }
 
 Test(gpu_counts, the_mortar_variants_differ_in_launches)

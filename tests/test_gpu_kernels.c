@@ -128,10 +128,13 @@ Test(gpu_kernels, every_kernel_strides)
 
 Test(gpu_kernels, every_element_kernel)
 {
+    write_file("shell.ini", SHELL_CASE);
     write_file("case.ini", EVERY_KERNEL);
     for (const char *const *kernel = WORDS("whole", "lines", "nodes"); *kernel; kernel++) {
         const char *choice = format_text(" --set cuda.element_kernel=%s", *kernel);
         expect_as_cpu("", format_text("case.ini%s", choice));
+        expect_as_cpu("", format_text(REFERENCE("mhd_curved_mortar_3d") STEPS(1) "%s", choice));
+        expect_as_cpu("", format_text("shell.ini%s" STEPS(1), choice));
         expect_as_cpu("", format_text(REFERENCE("mhd_corners_2d") STEPS(1) "%s", choice));
         cr_expect_str_eq(text(run_emulated("", 1, "case.ini%s" STEPS(0), choice), "element_kernel"), *kernel);
     }
@@ -139,15 +142,17 @@ Test(gpu_kernels, every_element_kernel)
 
 static bool has_race_without(const char *site)
 {
-    for (const char *const *run = WORDS("case.ini", "case.ini --set cuda.element_kernel=nodes",
-                                        "case.ini --set cuda.mortar_kernels=block", "case.ini" STEPS(3) ADAPTING,
-                                        "case.ini" ADAPTING " --set adapt.at_start=refine --set adapt.indicator=shock",
-                                        REFERENCE("euler_sedov_amr_2d") STEPS(1),
-                                        REFERENCE("euler_mortar_3d") STEPS(1) " --set shock_capturing.enabled=no",
-                                        "case.ini --set analysis.errors=no --output rows --overwrite");
+    for (const char *const *run =
+             WORDS("case.ini", "case.ini --set cuda.element_kernel=nodes", "case.ini --set cuda.mortar_kernels=block",
+                   "case.ini" STEPS(3) ADAPTING,
+                   "case.ini --set adapt.indicator=shock --set adapt.max_threshold=0.1 --set adapt.max_level=1",
+                   REFERENCE("euler_sedov_amr_2d") STEPS(1), "case.ini --set shock_capturing.enabled=no",
+                   "case.ini --set analysis.errors=no --set mesh.level=1 --output rows --overwrite" STEPS(0));
          *run; run++) {
         const struct outcome outcome = shell(
             "ASHLAR_EXECUTOR_LONGEST_GRID=1 ASHLAR_EXECUTOR_DROP=%s " EMULATED " run --output none %s", site, *run);
+        cr_assert_neq(outcome.status, 2, "%s", outcome.errors);
+
         /* What is read too early may be an index. */
         if (outcome.status)
             return strstr(outcome.errors, "a race") || strstr(outcome.errors, "of a span");

@@ -81,7 +81,8 @@ Test(output, what_cannot_be_sampled_is_refused)
     expect_failure(shell(CPU " run 3d.ini --set image.i.variable=p --set image.i.slice_x=-1"), 2, "misses the mesh");
     expect_failure(shell(CPU " run 2d.ini --set image.i.variable=div_b"), 2, "unknown name 'div_b'");
     expect_failure(shell(CPU " run 2d.ini --set image.../i.variable=p"), 2, "[image.NAME]");
-    expect_failure(shell(CPU " run 2d.ini --set source.rho=mach"), 2, "unknown name 'mach'");
+    expect_failure(shell(CPU " run 2d.ini --set source.rho=vorticity_z"), 2, "'vorticity_z' cannot be used here");
+    expect_failure(shell(CPU " run 2d.ini --set image.i.variable=p --set image.i.min=3,0"), 2, "shows nothing");
     cr_expect_not(file_exists("out"));
 }
 
@@ -95,12 +96,26 @@ static struct colour pixel(const char *path, int x, int y)
     return pixels[y * 200 + x];
 }
 
-/* In a picture of 200 pixels, the slice has 184 and starts at (8, 22). */
-static void expect_drawn(const char *arguments, const char *formula, int x, int y, double share)
+/* The slice is square, and the top of its frame shows where it lies. */
+static struct colour in_slice(const char *path, double right, double down)
+{
+    enum { TOP = 22 };
+    int left = 100;
+    int end = 100;
+    while (pixel(path, left - 1, TOP - 1).red == INK.red)
+        left--;
+    while (pixel(path, end, TOP - 1).red == INK.red)
+        end++;
+    const int side = end - left - 2;
+    cr_assert_gt(side, 100);
+    return pixel(path, left + 1 + (int)(right * side), TOP + (int)(down * side));
+}
+
+static void expect_drawn(const char *arguments, const char *formula, double right, double down, double share)
 {
     run_into_a(1, format_text("%s --set 'image.i.variable=%s' --set image.i.width=200 --set image.i.range=0,1",
                               arguments, formula));
-    const struct colour found = pixel("a/image_i_0000.png", 8 + x, 22 + y);
+    const struct colour found = in_slice("a/image_i_0000.png", right, down);
     const struct colour wanted = colour_map(share);
     cr_expect(abs(found.red - wanted.red) + abs(found.green - wanted.green) + abs(found.blue - wanted.blue) <= 6, "%s",
               formula);
@@ -110,15 +125,27 @@ Test(output, pictures_show_their_formula)
 {
     write_cases();
     const char *flat = "2d.ini --set mesh.map_x=x --set mesh.map_y=y";
-    expect_drawn(flat, "(rho - 2)*2", 46, 100, 0.253);
-    expect_drawn(flat, "vx/2", 100, 46, 0.747);
-    expect_drawn(flat, "level", 10, 170, 1);
-    expect_drawn("2d.ini", "-0.3*vorticity_z", 90, 90, 0.3);
-    expect_drawn("2d.ini --set equations.gas_constant=2", "temperature*rho", 90, 90, 0.5);
-    expect_drawn("2d.ini --set initial.rho=gamma --set initial.vx=0.3 --set initial.vy=0.4", "mach", 90, 90, 0.5);
-    expect_drawn("3d.ini --set image.i.slice_y=1 --set 'initial.vz=0.2*y - 0.6*x'", "vorticity_x + vorticity_y", 90, 90,
-                 0.8);
-    expect_drawn("3d.ini --set equations.type=mhd --set initial.bx=0.1*x --set initial.bz=0.6*z", "div_b", 90, 90, 0.7);
+    expect_drawn(flat, "(rho - 2)*2", 0.25, 0.5, 0.25);
+    expect_drawn(flat, "vx/2", 0.5, 0.25, 0.75);
+    expect_drawn(flat, "level", 0.05, 0.9, 1);
+    expect_drawn("2d.ini", "-0.3*vorticity_z", 0.5, 0.5, 0.3);
+    expect_drawn("2d.ini --set equations.gas_constant=2", "temperature*rho", 0.5, 0.5, 0.5);
+    expect_drawn("2d.ini --set initial.rho=gamma --set initial.vx=0.3 --set initial.vy=0.4", "mach", 0.5, 0.5, 0.5);
+    expect_drawn("3d.ini --set image.i.slice_y=1 --set 'initial.vz=0.2*y - 0.6*x'", "vorticity_x + vorticity_y", 0.5,
+                 0.5, 0.8);
+    expect_drawn("3d.ini --set equations.type=mhd --set initial.bx=0.1*x --set initial.bz=0.6*z", "div_b", 0.5, 0.5,
+                 0.7);
+}
+
+Test(output, pictures_take_a_window_and_show_bodies)
+{
+    write_cases();
+    expect_drawn("2d.ini --set image.i.min=0.5,1 --set image.i.max=1,1.5", "x", 0.2, 0.5, 0.6);
+    expect_drawn("3d.ini --set image.i.slice_x=1 --set image.i.min=0.5,0.25 --set image.i.max=1,0.75", "z", 0.5, 0.2,
+                 0.65);
+    expect_drawn("3d.ini --set image.i.min=0,0,0.2 --set image.i.max=1,1,0.6", "z", 0.5, 0.5, 0.4);
+    expect_drawn("2d.ini --set image.i.min=-1,-1 --set image.i.max=1,1 --set image.i.solid=yes", "0.5", 0.8, 0.2, 0.5);
+    cr_expect_eq(in_slice("a/image_i_0000.png", 0.1, 0.9).red, 190);
 }
 
 Test(output, pictures_do_not_depend_on_the_ranks)

@@ -23,7 +23,7 @@ typedef enum ashlar_status {
     ASHLAR_SYSTEM_ERROR = 1,
     ASHLAR_BAD_INPUT = 2,
     ASHLAR_UNPHYSICAL = 3,
-    ASHLAR_NOT_STEADY = 4, /* a run with time.steady has stalled, or has met its end or max_steps first */
+    ASHLAR_STALLED = 4, /* on the way to a steady state */
     ASHLAR_STOPPED = 75,
 } ashlar_status;
 

@@ -264,7 +264,9 @@ static inline double unit_of_size(const struct config *config, int dimension)
 static inline enum element_variant first_element_kernel(const struct config *config)
 {
     const int lines = config->mesh.dimension == 2 ? 4 : 16; /* each has a thread */
-    if (config->degree != 3 || (config->cuda.block_size && config->cuda.block_size < lines))
+    const bool is_default_flux =
+        config->volume_flux == words_find(config->equations->volume_fluxes, config->equations->default_volume_flux);
+    if (config->degree != 3 || !is_default_flux || (config->cuda.block_size && config->cuda.block_size < lines))
         return ELEMENTS_NODES;
     return config->surface_flux == words_find(config->equations->surface_fluxes, "llf") ? ELEMENTS_WHOLE
                                                                                         : ELEMENTS_LINES;

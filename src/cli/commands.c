@@ -45,23 +45,29 @@ static ashlar_status apply_options(const struct arguments *arguments, ashlar_cas
     return ASHLAR_OK;
 }
 
+static void print_warnings(const json_t *object, size_t first)
+{
+    const json_t *warnings = json_object_get(object, "warnings");
+    for (size_t i = first; i < json_array_size(warnings); i++)
+        complain("warning: %s\n", json_string_value(json_array_get(warnings, i)));
+}
+
 static ashlar_status create_simulation(struct job *job)
 {
     char *text = NULL;
     ashlar_destroy(job->simulation);
     TRY(ashlar_create(MPI_COMM_WORLD, job->input, &job->simulation));
     TRY(take_json(ashlar_describe(job->simulation, &text), &text, &job->setup));
-    size_t i = 0;
-    json_t *warning = NULL;
-    json_array_foreach (json_object_get(job->setup, "warnings"), i, warning)
-        complain("warning: %s\n", json_string_value(warning));
+    print_warnings(job->setup, 0);
     return ASHLAR_OK;
 }
 
 static ashlar_status summarize(struct job *job)
 {
     char *text = NULL;
-    return take_json(ashlar_summarize(job->simulation, &text), &text, &job->summary);
+    TRY(take_json(ashlar_summarize(job->simulation, &text), &text, &job->summary));
+    print_warnings(job->summary, json_array_size(json_object_get(job->setup, "warnings")));
+    return ASHLAR_OK;
 }
 
 static bool holds_checkpoints(const char *folder)

@@ -42,7 +42,7 @@ ashlar_status step_with_progress(ashlar_simulation *simulation, const json_t *se
     const double start_share = share_done(simulation, setup);
     double shown = started;
     double shown_share = start_share;
-    ashlar_status status = ashlar_finished(simulation) ? ashlar_step(simulation) : ASHLAR_OK; /* it may not be steady */
+    ashlar_status status = ASHLAR_OK;
     while (!ashlar_finished(simulation) && (status = ashlar_step(simulation)) == ASHLAR_OK) {
         const double now = clock_seconds();
         const double share = share_done(simulation, setup);

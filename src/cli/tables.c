@@ -37,8 +37,8 @@ void print_setup(const json_t *setup)
         say("%s%s", i ? ", " : "", json_string_value(json_array_get(boundaries, i)));
 
     if (json_object_get(setup, "steady"))
-        say("\n  time        to a steady state, at %g of the first residual. The states on the way are neither true in "
-            "time\n              nor conservative\n",
+        say("\n  time        to a steady state, at %g of the first residual\n"
+            "              (the states on the way are neither true in time nor conservative)\n",
             number_at(setup, "steady"));
     else
         say("\n  time        to t = %g, first step %.6g\n", number_at(setup, "end"),
@@ -126,7 +126,7 @@ json_t *measures_of(const json_t *summary)
 void print_summary(const json_t *summary)
 {
     if (json_object_get(summary, "residual_share"))
-        say("Reached a steady state");
+        say("Reached %s steady state", strcmp(text_at(summary, "status"), "ok") == 0 ? "a" : "no");
     else
         say("Reached t = %.10g", number_at(summary, "time"));
     say(" in %.0f step%s, with %.0f element%s.\n\n", number_at(summary, "steps"), plural(number_at(summary, "steps")),

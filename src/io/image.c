@@ -6,6 +6,7 @@
 #include "mesh/locate.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum { COLOURS = 256 };
 
@@ -115,14 +116,19 @@ static void draw_slice(const struct picture *picture, const struct samples *samp
     }
 }
 
-static ashlar_status draw(struct picture *picture, const struct samples *samples, double time, struct pool *scratch,
-                          const char *path)
+static ashlar_status draw(struct picture *picture, const struct samples *samples, const struct solver *solver,
+                          struct pool *scratch, const char *path)
 {
     struct canvas canvas;
     TRY(canvas_create(scratch, picture->image->width, picture->height, &canvas));
     choose_range(picture, samples);
     draw_slice(picture, samples, &canvas);
-    picture_label(picture, &canvas, time);
+    char moment[40];
+    if (solver->config.time.steady > 0)
+        snprintf(moment, sizeof moment, "step %lld", (long long)solver->steps);
+    else
+        snprintf(moment, sizeof moment, "t = %.5g", solver->time);
+    picture_label(picture, &canvas, moment);
     return canvas_save(&canvas, path);
 }
 
@@ -134,5 +140,5 @@ ashlar_status image_write(struct solver *solver, const struct image_config *imag
     SCRATCH(scratch);
     struct samples samples;
     TRY(sample_lattice(solver, &picture.lattice, (struct columns){1, &variable}, scratch, &samples));
-    return ON_FIRST_RANK(solver->comm, draw(&picture, &samples, solver->time, scratch, path));
+    return ON_FIRST_RANK(solver->comm, draw(&picture, &samples, solver, scratch, path));
 }

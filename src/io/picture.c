@@ -138,12 +138,12 @@ static void draw_colour_bar(const struct picture *picture, const struct canvas *
     draw_ticks_below(picture, canvas, &ticks, across, picture->bar + height);
 }
 
-void picture_label(const struct picture *picture, const struct canvas *canvas, double time)
+void picture_label(const struct picture *picture, const struct canvas *canvas, const char *moment)
 {
     char text[200];
     const int letters = (canvas->width - 2 * picture->margin) / width_of(picture, 1);
-    const int used = snprintf(text, sizeof text, "t = %.5g", time);
-    canvas_text(canvas, canvas->width - picture->margin, picture->margin, 1, picture->scale, text);
+    const int used = (int)strlen(moment);
+    canvas_text(canvas, canvas->width - picture->margin, picture->margin, 1, picture->scale, moment);
     snprintf(text, sizeof text, "%.*s", larger(0, smaller(letters - used - 2, 150)), picture->image->title);
     canvas_text(canvas, picture->margin, picture->margin, 0, picture->scale, text);
     draw_axes(picture, canvas);

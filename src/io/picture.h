@@ -26,5 +26,5 @@ struct picture {
 
 struct picture picture_lay_out(const struct image_config *image, int dimension, struct bounding_box window);
 
-/* All but the slice. */
-void picture_label(const struct picture *picture, const struct canvas *canvas, double time);
+/* All but the slice. `moment` is like "t = 1". */
+void picture_label(const struct picture *picture, const struct canvas *canvas, const char *moment);

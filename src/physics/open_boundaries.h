@@ -56,8 +56,12 @@ POINTWISE struct state upwind_contact(struct constants c, struct point q, struct
 POINTWISE struct state outflow_primitives(struct constants c, struct point q, struct interior interior,
                                           bool has_pressure, struct state given, struct normal n)
 {
-    struct state w = state_add(primitives_of(q), R(1), interior.excess);
     const real mach = flow_speed(c, q, n) / wave_speed(c, q, n);
+
+    /* Where gas without a field leaves, only sound enters, and a back pressure is its data. The mean would only bring
+     * an error of first order. */
+    const real lacking = has_pressure && MAGNETIC_FIELD == 0 ? clamp(R(1) - R(100) * mach, R(0), R(1)) : R(1);
+    struct state w = state_add(primitives_of(q), lacking, interior.excess);
     if (HAS_GRAVITY) {
         /* Above an atmosphere the gas keeps the face's temperature, unless it falls in fast. */
         const real ratio = warmth_of(point_of_primitives(c, w)) / warmth_of(q);

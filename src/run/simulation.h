@@ -27,12 +27,6 @@ ashlar_status list_restart_changes(const struct checkpoint *checkpoint, ashlar_s
 
 bool simulation_casts(const void *owner, enum vote vote);
 
-static inline bool simulation_missed_steadiness(const ashlar_simulation *simulation)
-{
-    return simulation->solver.config.time.steady > 0 && ashlar_finished(simulation) &&
-           simulation->solver.steadiness != STEADY;
-}
-
 static inline ashlar_status simulation_check_intact(const ashlar_simulation *simulation)
 {
     if (!simulation)

@@ -93,20 +93,16 @@ static ashlar_status step_and_write(ashlar_simulation *simulation)
                 checkpoint);
 }
 
-static ashlar_status check_steady(const ashlar_simulation *simulation)
+static ashlar_status check_stall(const struct solver *solver)
 {
-    const struct solver *solver = &simulation->solver;
-    const struct residual_record *record = &solver->record.residuals;
-    if (!simulation_missed_steadiness(simulation))
+    if (solver->steadiness != STALLED)
         return ASHLAR_OK;
-    const bool stalled = solver->steadiness == STALLED;
     return FAIL(
-        ASHLAR_NOT_STEADY,
-        "%s: no steady state after %lld steps: the residual %s %.2g of its first value, and time.steady is %g. %s",
-        solver->config.path, (long long)solver->steps, stalled ? "has stalled at" : "is still",
-        solver->residual / record->first, solver->config.time.steady,
-        stalled ? "The flow may be unsteady, a shock or the mesh may keep moving, or round-off is reached"
-                : "Raise time.max_steps or time.end, and add --restart auto");
+        ASHLAR_STALLED,
+        "%s: no steady state after %lld steps: the residual has stalled at %.2g of its first value, and time.steady "
+        "is %g. The flow may be unsteady, a shock or the mesh may keep moving, or round-off is reached",
+        solver->config.path, (long long)solver->steps, solver->residual / solver->record.residuals.first,
+        solver->config.time.steady);
 }
 
 ashlar_status ashlar_step(ashlar_simulation *simulation)
@@ -115,8 +111,8 @@ ashlar_status ashlar_step(ashlar_simulation *simulation)
     if (simulation->solver.unphysical)
         return solver_explain_failure(&simulation->solver);
     if (ashlar_finished(simulation))
-        return check_steady(simulation);
+        return check_stall(&simulation->solver);
     const ashlar_status status = step_and_write(simulation);
     simulation->failed = status == ASHLAR_SYSTEM_ERROR || status == ASHLAR_BAD_INPUT;
-    return status == ASHLAR_OK ? check_steady(simulation) : status;
+    return status == ASHLAR_OK ? check_stall(&simulation->solver) : status;
 }

@@ -14,6 +14,7 @@
 #include "run/simulation.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #define SET(key, value) json_object_set_new(object, key, value)
 
@@ -187,7 +188,8 @@ static const char *status_of(const ashlar_simulation *simulation)
 {
     if (simulation->solver.unphysical || simulation->failed)
         return simulation->solver.unphysical ? "unphysical" : "failed";
-    if (simulation_missed_steadiness(simulation))
+    if (simulation->solver.config.time.steady > 0 && ashlar_finished(simulation) &&
+        simulation->solver.steadiness != STEADY)
         return simulation->solver.steadiness == STALLED ? "stalled" : "unconverged";
     return ashlar_finished(simulation) ? "ok" : "stopped";
 }
@@ -207,6 +209,12 @@ ashlar_status ashlar_summarize(ashlar_simulation *simulation, char **json)
     SET("files", files_of(simulation));
     SET("changes", json_copy(simulation->output.changes));
     SET("warnings", json_copy(simulation->output.warnings));
+    if (strcmp(status_of(simulation), "unconverged") == 0)
+        add_warning(
+            json_object_get(object, "warnings"),
+            "this is no steady state: the residual is still %.2g of its first value, and time.steady is %g. Raise "
+            "time.max_steps or time.end, and add --restart auto",
+            number_at(object, "residual_share"), simulation->solver.config.time.steady);
     ashlar_status status = json_finish(json_incref(object), json);
     if (status == ASHLAR_OK && simulation->solver.config.options.output && rank_of(simulation->solver.comm) == 0)
         status = folder_update(&simulation->output.folder, &simulation->solver.config, SUMMARY_NAME, *json);

@@ -63,6 +63,11 @@ ashlar_status solver_adapt(struct solver *solver, bool coarsens, bool *changed)
     int8_t *flags = NULL;
     *changed = solver->mesh.too_large = false;
     TRY(solver_flags(solver, scratch, &flags));
+    bool is_wanted = false;
+    for (int32_t i = 0; i < solver->mesh.elements; i++)
+        is_wanted |= flags[i] > 0 || (coarsens && flags[i] < 0);
+    if (count_over_ranks(solver->comm, is_wanted) == 0)
+        return ASHLAR_OK;
     TRY(change_forest(solver, flags, coarsens));
     return follow_forest(solver, changed);
 }

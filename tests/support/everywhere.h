@@ -23,8 +23,10 @@ static inline const json_t *expect_one_result(const char *arguments)
     const json_t *emulated = run_emulated("", 1, "%s", with_state(arguments));
     cr_expect_leq(run_distance(plain, emulated), 1e-11);
     cr_expect_str_eq(text(run_emulated("", 3, "%s", arguments), "checksum"), text(emulated, "checksum"));
-    cr_expect_leq(run_distance(plain, run_emulated("", 2, "%s --set cuda.mortar_kernels=block", with_state(arguments))),
-                  1e-11);
+    cr_expect_leq(
+        run_distance(plain, run_emulated("", 2, "%s --set cuda.mortar_kernels=block --set cuda.element_kernel=nodes",
+                                         with_state(arguments))),
+        1e-11);
     cr_expect_leq(summary_distance(plain, run_cpu(1, "%s --precision single", arguments)), 1e-4);
     cr_expect_leq(summary_distance(plain, run_emulated("", 1, "%s --precision single", arguments)), 1e-4);
 
