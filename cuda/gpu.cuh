@@ -17,7 +17,6 @@ extern "C" {
 
 #ifndef GPU_EXECUTOR
 #define GPU_BACKEND_NAME "cuda"
-#define KEEP_ROLLED _Pragma("unroll 1")
 #define UNROLL_BY_FOUR _Pragma("unroll 4")
 #define GPU_CHECK_ACCESS(data, first, count, size)
 

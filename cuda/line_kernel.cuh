@@ -228,14 +228,11 @@ struct line_work : element_grid<CUBIC> {
     }
 };
 
-/* Where a line is small, three blocks fit in a multiprocessor's registers. */
 constexpr int LINE_THREADS = std::min(128, GPU_MAX_THREADS);
-template <bool CARTESIAN>
-constexpr bool IS_SMALL_LINE = CARTESIAN && sizeof(struct state) <= 40 && !HAS_NONCONSERVATIVE_TERMS;
 
 /* It needs a thread for each line. */
 template <int FLUX, bool CARTESIAN>
-KERNEL_OF(LINE_THREADS, IS_SMALL_LINE<CARTESIAN> ? 3 : 1)
+KERNEL_OF(LINE_THREADS, IS_LIGHT<CARTESIAN> ? 3 : 1)
 update_lines(const GRID_CONSTANT device_mesh mesh, constants c, device_stage stage)
 {
     const reals shared = shared_row<real>(SHARED_PER_ELEMENT);

@@ -22,8 +22,8 @@ struct sweep_2d : sweep_3d {
     template <class Phase>
     static DEVICE void run(const mortar_work &work)
     {
-        for (const int row : GRID_STRIDE(y, work.mesh.mortars.count * Phase::planes))
-            for (const int node : GRID_STRIDE(x, work.mesh.face_nodes))
+        for (const int node : GRID_STRIDE(x, work.mesh.face_nodes))
+            for (const int row : GRID_STRIDE(y, work.mesh.mortars.count * Phase::planes))
                 Phase::run(work, node, row % Phase::planes, row / Phase::planes);
     }
 };

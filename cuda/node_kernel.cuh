@@ -116,7 +116,9 @@ constexpr int CROWDED_THREADS = 128;
 constexpr int SHARED_PER_NODE = sizeof(padded<struct point>) / sizeof(real) + 1;
 
 template <int FLUX, bool CARTESIAN, int POINTS>
-KERNEL(IS_CROWDED<CARTESIAN> ? 1 : FLUX_BLOCKS)
+KERNEL(IS_CROWDED<CARTESIAN>          ? 1
+       : POINTS &&IS_LIGHT<CARTESIAN> ? 3
+                                      : FLUX_BLOCKS)
 update_nodes(const GRID_CONSTANT device_mesh mesh, constants c, device_stage stage)
 {
     const int nodes = element_grid<POINTS>{mesh}.nodes();

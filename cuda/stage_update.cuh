@@ -58,4 +58,8 @@ union padded {
     real padding[sizeof(T) / sizeof(real) | 1];
 };
 
+/* Such an element kernel needs so few registers that three blocks fit on a multiprocessor. */
+template <bool CARTESIAN>
+constexpr bool IS_LIGHT = CARTESIAN &&GASES <= 1 && !HAS_NONCONSERVATIVE_TERMS;
+
 using element_function = void (*)(device_mesh, constants, device_stage);

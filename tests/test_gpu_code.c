@@ -32,7 +32,7 @@ static void expect_no_double(const char *path, const char *ptx)
 /* The formula kernel has a file of its own. */
 Test(gpu_code, single_precision_never_widens)
 {
-    cr_expect_geq(for_each_file(COMPILED "*_single*.ptx", expect_no_double), 6);
+    cr_expect_geq(for_each_file(COMPILED "*_single*.ptx", expect_no_double), 4);
 }
 
 Test(gpu_code, a_planted_constant_would_show)

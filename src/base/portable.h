@@ -22,3 +22,10 @@
 #define JOIN(a, b) JOIN_TOKENS(a, b)
 #define QUOTE_TOKENS(a) #a
 #define QUOTE(a) QUOTE_TOKENS(a)
+
+/* Unrolling would take a GPU's registers. */
+#if defined(__CUDACC__) || defined(__HIPCC__)
+#define KEEP_ROLLED _Pragma("unroll 1")
+#else
+#define KEEP_ROLLED
+#endif

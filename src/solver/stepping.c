@@ -79,6 +79,8 @@ static ashlar_status take_survey(struct solver *solver, double time, struct surv
     if (largest[LIMITED] > 0)
         MPI_Allreduce(MPI_IN_PLACE, survey->tallies, TALLY_COUNT, MPI_DOUBLE, MPI_SUM, solver->comm);
     memcpy(survey->rates, largest, sizeof survey->rates);
+    if (solver->record.shocked) /* after which both modes make elements blend */
+        survey->rates[RATE_ROUGHNESS + HIGHEST_MODE] = survey->rates[RATE_ROUGHNESS + TWO_HIGHEST_MODES];
     survey->unphysical = largest[UNPHYSICAL] > 0;
     survey->overdrawn = largest[OVERDRAWN] > 0;
     solver->carried[VOTE_STOP] = largest[STOP] > 0;

@@ -22,7 +22,6 @@
 
 #define GPU_EXECUTOR
 #define GPU_BACKEND_NAME "cuda-emulated"
-#define KEEP_ROLLED
 #define UNROLL_BY_FOUR
 #define GRID_CONSTANT
 #define GPU_CHECK_ACCESS(data, first, count, size) executor::check_access(data, first, count, size)
