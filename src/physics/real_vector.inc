@@ -24,7 +24,6 @@ enum { LANES = VECTOR_BYTES / sizeof(scalar) };
 /* Unlike adding zero, subtracting it changes no number, so the compiler drops it. */
 POINTWISE real splat(scalar value) { return value - (real){0}; }
 
-POINTWISE real reciprocal(real a) { return 1 / a; }
 POINTWISE real divide(real a, real b) { return a / b; }
 POINTWISE real real_abs(real a) { return (real)((real_bits)a & ~(real_bits)splat((scalar)-0.0)); }
 
@@ -37,6 +36,20 @@ POINTWISE real real_abs(real a) { return (real)((real_bits)a & ~(real_bits)splat
 #else
 #define X86(name) JOIN(_mm_##name, X86_SUFFIX)
 #endif
+#endif
+
+#if VECTOR_BYTES == 64 && !SINGLE_PRECISION
+/* The divider bounds the means and the face fluxes. An estimate of 14 bits and two Newton steps pass it by. */
+POINTWISE real reciprocal(real a)
+{
+    real x = _mm512_rcp14_pd(a);
+    UNROLL
+    for (int step = 0; step < 2; step++)
+        x = _mm512_fmadd_pd(x, _mm512_fnmadd_pd(a, x, splat(1)), x);
+    return x;
+}
+#else
+POINTWISE real reciprocal(real a) { return 1 / a; }
 #endif
 
 #if VECTOR_BYTES == 32
