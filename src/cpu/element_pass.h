@@ -30,8 +30,11 @@ static void add_surface(struct cpu *cpu, int32_t batch)
         follow_route(cpu, (struct layer){.traces = cpu->fluxes}, route, &sources);
         const real weight = choose(mask_of_lanes(route->marked), splat(-lift), splat(lift));
         const int32_t *nodes = node_table(cpu, face, 0);
-        for (int node = 0; node < count; node++)
+        for (int node = 0; node < count; node++) {
+            if (node % 2)
+                prefetch_some(&cpu->work.prefetch);
             residual[nodes[node]] = state_add(residual[nodes[node]], weight, gather_node(&sources, node));
+        }
     }
 }
 
@@ -79,14 +82,16 @@ static double lap(const struct cpu *cpu, double start, double *sum)
     return now;
 }
 
-static void compute_interfaces(struct cpu *cpu, const struct constants *c, struct range batches)
+static void compute_interfaces(struct cpu *cpu, const struct constants *c, int32_t step, bool saves)
 {
+    const struct range batches = cpu->schedule.steps[step].interfaces;
     double start = cpu->base.timed ? clock_seconds() : 0;
     if (cpu->viscous.enabled) {
         for (int32_t i = batches.first; i < batches.first + batches.count; i++)
             need_stresses_at(cpu, c, interface_slots(cpu, i));
         start = lap(cpu, start, &cpu->base.gradient_seconds);
     }
+    plan_prefetch(cpu, step, saves);
     for (int32_t i = batches.first; i < batches.first + batches.count; i++)
         compute_inner_faces(cpu, c, interface_slots(cpu, i));
     lap(cpu, start, &cpu->base.interface_seconds);
@@ -101,8 +106,7 @@ static void run_steps(struct cpu *cpu, const struct stage *stage, struct range s
     for (int32_t step = steps.first; step < steps.first + steps.count; step++) {
         const int32_t batch = cpu->schedule.steps[step].batch;
         const struct cell_factors factors = cell_factors_of(cpu, batch);
-        compute_interfaces(cpu, &c, cpu->schedule.steps[step].interfaces);
-        plan_prefetch(cpu, step, stage->saves);
+        compute_interfaces(cpu, &c, step, stage->saves);
         note_failures(cpu, batch, set_points(cpu, &c, batch, logarithms), stage->number);
         volume(cpu, &c, batch, factors.area);
         if (HAS_NONCONSERVATIVE_TERMS)

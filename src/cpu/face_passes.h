@@ -11,13 +11,14 @@
  * build.
  */
 #define DEFINE_SURFACE_FLUX(name, needs_logarithms)                                                                  \
-    static void surface_flux_##name(const struct cpu *cpu, const struct constants *constants,                        \
+    static void surface_flux_##name(struct cpu *cpu, const struct constants *constants,                              \
                                     const struct face_normal *normal, struct state *to_left, struct state *to_right) \
     {                                                                                                                \
         const struct constants c = *constants;                                                                       \
         const int count = cpu->face_nodes;                                                                           \
         const int step = normal_step(cpu);                                                                           \
         for (int node = 0; node < count; node++, normal += step) {                                                   \
+            prefetch_some(&cpu->work.prefetch);                                                                      \
             const struct point left = point_for_flux(FLUX_##name, c, cpu->work.left[node]);                          \
             const struct point right = point_for_flux(FLUX_##name, c, cpu->work.right[node]);                        \
             __attribute__((unused)) const struct log_means ln = means_for_flux(FLUX_##name, c, left, right);         \
@@ -34,7 +35,7 @@ SURFACE_FLUXES(DEFINE_SURFACE_FLUX)
 #define SURFACE_FLUX_ENTRY(name, needs_logarithms) surface_flux_##name,
 static __typeof__(surface_flux_llf) *const surface_fluxes[] = {SURFACE_FLUXES(SURFACE_FLUX_ENTRY)};
 
-static void set_fluxes(const struct cpu *cpu, const struct constants *c, int flux, int32_t slot)
+static void set_fluxes(struct cpu *cpu, const struct constants *c, int flux, int32_t slot)
 {
     surface_fluxes[flux](cpu, c, normals_of(cpu, slot), fluxes_of(cpu, slot, false), fluxes_of(cpu, slot, true));
 }

@@ -1,4 +1,4 @@
-/* What the element pass will read next, to be fetched during the volume term. */
+/* What the element pass will read next, to be fetched during its arithmetic. */
 #pragma once
 
 #include "cpu/gather.h"
@@ -8,6 +8,9 @@ enum { LOOK_AHEAD = 16, LOOK_BACK = 4 };
 
 /* A state this small stays in the caches, and planning would cost more than it gains. */
 enum { CACHED_BYTES = 1 << 21 };
+
+/* A batch with more nodes is read in bursts that are long enough for the hardware. */
+enum { MOST_FETCHED_NODES = 256 };
 
 static struct range interface_slots(const struct cpu *cpu, int32_t i)
 {
@@ -121,7 +124,7 @@ static void plan_prefetch(struct cpu *cpu, int32_t step, bool saves)
     struct wishes *wishes = &(struct wishes){&cpu->work.prefetch, steps[step].batch};
     cpu->work.batch = steps[step].batch;
     prefetch_clear(&cpu->work.prefetch);
-    if (sizeof(struct state) * cpu->nodes * cpu->batches < CACHED_BYTES)
+    if (sizeof(struct state) * cpu->nodes * cpu->batches < CACHED_BYTES || cpu->nodes > MOST_FETCHED_NODES)
         return;
     want_batch(cpu, wishes, element_batch(cpu, cpu->increment, steps[step].batch));
     if (saves)
@@ -130,5 +133,6 @@ static void plan_prefetch(struct cpu *cpu, int32_t step, bool saves)
         want_batch(cpu, wishes, element_batch(cpu, cpu->state, steps[step + LOOK_AHEAD].batch));
     if (step + 1 < cpu->batches)
         want_for_step(cpu, wishes, steps[step + 1]);
-    prefetch_spread(&cpu->work.prefetch, DIMENSION * cpu->operators.pair_count);
+    /* Each line gives two turns in the volume term, one at its face and one in the lift. Two points give one. */
+    prefetch_spread(&cpu->work.prefetch, 4 * DIMENSION * cpu->face_nodes + cpu->nodes / 2);
 }

@@ -2,16 +2,18 @@
  * does not foresee it, because each array is read in short bursts. */
 #pragma once
 
+#include "physics/pointwise.h"
+
 #include <stddef.h>
 
-enum { CACHE_LINE = 64, PREFETCH_RUNS = 512 };
+enum { CACHE_LINE = 64, MOST_PIECES = 1024 };
+
+/* A piece has a fixed size, so that fetching it takes no loop. */
+enum { PIECE_BYTES = sizeof(struct state) };
 
 struct prefetch {
-    struct prefetch_run {
-        const char *next, *end;
-    } runs[PREFETCH_RUNS];
-    int count, current;
-    size_t bytes, per_unit;
+    const char *pieces[MOST_PIECES];
+    int count, done, per_turn;
 };
 
 static inline void prefetch_now(const void *first, size_t bytes)
@@ -20,35 +22,24 @@ static inline void prefetch_now(const void *first, size_t bytes)
         __builtin_prefetch((const char *)first + done, 0, 2);
 }
 
-static inline void prefetch_clear(struct prefetch *plan)
-{
-    plan->count = plan->current = 0;
-    plan->bytes = 0;
-}
+static inline void prefetch_clear(struct prefetch *plan) { plan->count = plan->done = 0; }
 
 /* A plan that is full ignores the rest. */
 static inline void prefetch_add(struct prefetch *plan, const void *first, size_t bytes)
 {
-    if (plan->count == PREFETCH_RUNS)
-        return;
-    plan->runs[plan->count++] = (struct prefetch_run){first, (const char *)first + bytes};
-    plan->bytes += bytes;
+    int count = plan->count;
+    for (size_t done = 0; done < bytes && count < MOST_PIECES; done += PIECE_BYTES)
+        plan->pieces[count++] = (const char *)first + done;
+    plan->count = count;
 }
 
-/* Shares the plan out among this many units of work. */
-static inline void prefetch_spread(struct prefetch *plan, int units)
-{
-    plan->per_unit = (plan->bytes / CACHE_LINE / units + 1) * CACHE_LINE;
-}
+/* Shares the plan out among this many calls of prefetch_some. */
+static inline void prefetch_spread(struct prefetch *plan, int turns) { plan->per_turn = plan->count / turns + 1; }
 
-static inline void prefetch_some(struct prefetch *plan, int units)
+POINTWISE void prefetch_some(struct prefetch *plan)
 {
-    for (ptrdiff_t share = (ptrdiff_t)plan->per_unit * units; share > 0 && plan->current < plan->count;) {
-        struct prefetch_run *run = &plan->runs[plan->current];
-        const ptrdiff_t bytes = run->end - run->next < share ? run->end - run->next : share;
-        prefetch_now(run->next, (size_t)bytes);
-        run->next += bytes;
-        share -= bytes;
-        plan->current += run->next == run->end;
-    }
+    const int end = plan->done + plan->per_turn < plan->count ? plan->done + plan->per_turn : plan->count;
+    for (int i = plan->done; i < end; i++)
+        prefetch_now(plan->pieces[i], PIECE_BYTES);
+    plan->done = end;
 }

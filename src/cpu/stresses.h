@@ -17,7 +17,7 @@ POINTWISE void add_gradient_lines(int points, struct cpu *cpu, struct sweep swee
     const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
     for (int line = 0; line < integer_power(points, DIMENSION - 1); line++) {
         struct state fluxes[MAX_POINTS];
-        prefetch_some(&cpu->work.gradient_prefetch, 1);
+        prefetch_some(&cpu->work.gradient_prefetch);
         for (int j = 0, node = starts[line]; j < points; j++, node += stride)
             fluxes[j] = state_scale(sweep.axis == ANY_DIRECTION ? sweep.metrics[node].at[component] : sweep.area,
                                     cpu->work.diffused[node]);
@@ -59,7 +59,7 @@ static void add_conforming_face(struct cpu *cpu, struct constants c, int32_t bat
     const int apart = cpu->nodes;
     for (int node = 0; node < count; node++) {
         const int own = nodes[node];
-        prefetch_some(&cpu->work.gradient_prefetch, 1);
+        prefetch_some(&cpu->work.gradient_prefetch);
         const struct state other = gather_node(&sources, node);
         const struct state sum = state_add(diffused[own], R(1), diffused_of(c, other));
         if (!metrics)

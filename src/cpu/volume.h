@@ -78,7 +78,7 @@ POINTWISE void set_means(int points, bool near, struct cpu *cpu, struct constant
     const int32_t *starts = node_table(cpu, 2 * direction, 0);
     for (int line = lines.first; line < lines.first + lines.count; line++) {
         const struct point *at = &cpu->work.points[starts[line]];
-        prefetch_some(&cpu->work.prefetch, pairs_on_line(points) / 2);
+        prefetch_some(&cpu->work.prefetch);
         for (int i = 0; i < points - 1; i++)
             for (int j = i + 1; j < points; j++)
                 *means++ = log_means_of(c, at[i * stride], at[j * stride], near);
@@ -133,7 +133,7 @@ POINTWISE void add_flux_differences(int flux, struct cpu *cpu, struct constants 
         if (uses_logarithms(flux))
             set_log_means(cpu, &c, sweep.direction, lines, means);
         for (int i = 0; i < lines.count; i++) {
-            prefetch_some(&cpu->work.prefetch, uses_logarithms(flux) ? pairs - pairs / 2 : pairs);
+            prefetch_some(&cpu->work.prefetch);
             add_line(flux, points, c, sweep, starts[lines.first + i], weights, &means[i * pairs]);
         }
     }
@@ -155,7 +155,7 @@ POINTWISE void add_short_lines(int flux, struct cpu *cpu, struct constants c, st
         const struct point *restrict at = &sweep.at[first];
         struct state *restrict residual = &sweep.residual[first];
         struct state shared[SHORT_LINE][SHORT_LINE];
-        prefetch_some(&cpu->work.prefetch, SHORT_PAIRS / 2);
+        prefetch_some(&cpu->work.prefetch);
         UNROLL
         for (int i = 0; i < SHORT_LINE; i++) {
             struct state sum = residual[i * stride];
@@ -194,11 +194,12 @@ POINTWISE void add_weak_form(int points, struct cpu *cpu, struct constants c, st
     const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
     for (int line = 0; line < integer_power(points, DIMENSION - 1); line++) {
         struct state fluxes[MAX_POINTS];
-        prefetch_some(&cpu->work.prefetch, points * (points - 1) / 2);
+        prefetch_some(&cpu->work.prefetch);
         for (int j = 0, node = starts[line]; j < points; j++, node += stride) {
             const struct state flux = physical_flux(c, sweep.at[node], normal_at(sweep, node));
             fluxes[j] = sweep.axis == ANY_DIRECTION ? flux : state_scale(sweep.area, flux);
         }
+        prefetch_some(&cpu->work.prefetch);
         add_weak_line(points, 0, true, cpu, fluxes, &sweep.residual[starts[line]], stride);
     }
 }
@@ -231,6 +232,8 @@ static mask set_points(struct cpu *cpu, const struct constants *constants, int32
     const int nodes = cpu->nodes;
     mask physical = in_all_lanes(true);
     for (int node = 0; node < nodes; node++) {
+        if (node % 2)
+            prefetch_some(&cpu->work.prefetch);
         points[node] = point_of(c, state[node]);
         physical &= is_physical(points[node]);
     }
