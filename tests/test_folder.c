@@ -152,18 +152,24 @@ Test(folder, a_branch_keeps_the_later_results)
     expect_listed("cut -d, -f1 a/history.csv", "step 8 9");
 }
 
+/* A run that ends removes Open MPI's temporary folder, which isolated runs would share. */
+#define APART "OMPI_MCA_orte_tmpdir_base=$(mktemp -d -p $PWD) "
+
+/* A run that ends removes Open MPI's temporary folder, which isolated runs would share. */
+#define APART "OMPI_MCA_orte_tmpdir_base=$(mktemp -d -p $PWD) "
+
 Test(folder, a_second_job_stays_out_of_a_live_folder)
 {
     const struct outcome outcome = shell(
-        RUN ENDLESS
+        APART RUN ENDLESS
         " --output a & until [ -f a/image_u_0000.png ] || ! kill -0 $!; do sleep 0.005; done; for option in "
         "--overwrite '--restart auto' '--restart a'; do " RUN " --output a $option; echo $?; done; kill $!; wait $!");
-    cr_expect_str_eq(outcome.output, "2\n2\n2\n");
+    cr_expect_str_eq(outcome.output, "2\n2\n2\n", "%s%s", outcome.output, outcome.errors);
     cr_expect(outcome.status == 75 &&
               occurrences(outcome.errors, "another run is writing into this folder (process") == 3);
 
     /* As from the launcher of another MPI. */
-    expect_listed("(for i in 1 2 3 4; do (" RUN ENDLESS
+    expect_listed("(for i in 1 2 3 4; do (" APART RUN ENDLESS
                   " --output b --restart auto --wall-time 5; echo $?) & done; wait) | sort -n",
                   "2 2 2 75");
 }

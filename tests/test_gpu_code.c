@@ -21,12 +21,23 @@ static int for_each_file(const char *pattern, void (*check)(const char *path, co
     return count;
 }
 
-static bool uses_double(const char *ptx) { return strstr(ptx, ".f64") != NULL; }
+#define DOUBLE ".f64"
+
+static bool uses_double(const char *ptx) { return strstr(ptx, DOUBLE) != NULL; }
+
+/* Formulas, and so integrals and averages, are always in double precision. */
+static bool serves_formulas(const char *kernel) { return strstr(kernel, "column_task") != NULL; }
 
 static void expect_no_double(const char *path, const char *ptx)
 {
     cr_expect(strstr(ptx, "update_nodes") && strstr(ptx, "mortar_flux") && strstr(ptx, "fma.rn.f32"), "%s", path);
-    cr_expect_not(uses_double(ptx), "%s", path);
+    for (const char *start = ptx, *end = NULL; *start; start = end) {
+        end = strstr(start + 1, ".entry");
+        end = end ? end : start + strlen(start);
+        const char *name = format_text("%.*s", (int)strcspn(start, "\n"), start);
+        cr_expect(serves_formulas(name) || !memmem(start, (size_t)(end - start), DOUBLE, strlen(DOUBLE)), "%s: %s",
+                  path, name);
+    }
 }
 
 /* The formula kernel has a file of its own. */

@@ -10,7 +10,7 @@ PROGRAM_SUITE(steady);
 /* A duct from a reservoir to p = 0.8, whose mass flow is 0.56066. Its steps are graded 8 to 1. */
 #define DUCT                                                                                              \
     "[equations]\ntype = euler\n[mesh]\ntype = box\nmin = 0, 0\nmax = 2, 1\ncells = 8, 2\nperiodic = y\n" \
-    "[refine.corner]\nwhere = x < 0.25 && y < 0.5\ntimes = 3\n[initial]\nrho = 0.85\nvx = 0.3\np = 0.8\n" \
+    "[refine.inlet]\nwhere = x < 0.25\ntimes = 3\n[initial]\nrho = 0.85\nvx = 0.3\np = 0.8\n"             \
     "[boundary.xmin]\ntype = inflow\ntotal_pressure = 1\ntotal_temperature = 1\n"                         \
     "[boundary.xmax]\ntype = outflow\np = 0.8\n[time]\nsteady = 1e-6\n[surface.xmax]\nmass = rho*vx*nx\n"
 

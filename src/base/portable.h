@@ -24,7 +24,7 @@
 #define QUOTE(a) QUOTE_TOKENS(a)
 
 /* Unrolling would take a GPU's registers. */
-#if defined(__CUDACC__) || defined(__HIPCC__)
+#if defined(__CUDA_ARCH__) || defined(__HIPCC__)
 #define KEEP_ROLLED _Pragma("unroll 1")
 #else
 #define KEEP_ROLLED

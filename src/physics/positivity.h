@@ -44,13 +44,14 @@ POINTWISE struct state mean_of_elements(struct node_set set, const scalar *weigh
     struct state sum = zero_state();
     real volume = R(0);
     KEEP_ROLLED
-    for (int part = 0; part < set.parts; part++)
+    for (int part = 0; part < set.parts; part++) {
         KEEP_ROLLED
-    for (int node = 0; node < set.nodes; node++) {
-        const real factor = jacobians ? jacobians[part * set.nodes + node] : R(1);
-        const real weight = inverse ? weights[node] / factor : weights[node] * factor;
-        sum = state_add(sum, weight, node_state(set, part, node));
-        volume += weight;
+        for (int node = 0; node < set.nodes; node++) {
+            const real factor = jacobians ? jacobians[part * set.nodes + node] : R(1);
+            const real weight = inverse ? weights[node] / factor : weights[node] * factor;
+            sum = state_add(sum, weight, node_state(set, part, node));
+            volume += weight;
+        }
     }
     return state_scale(R(1) / volume, sum);
 }
