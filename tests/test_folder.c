@@ -32,13 +32,13 @@ static void expect_listed(const char *command, const char *wanted)
 /* The job is killed once this file is there, at a moment when the ledger lists every frame. */
 static void kill_at(const char *arguments, const char *file)
 {
-    write_file("kill.sh",
-               "until [ -f $2 ] || ! kill -0 $1; do sleep 0.005; done\n"
-               "cd $(dirname $2)\n"
-               "unlisted() { for f in *_[0-9]*[0-9].png *_[0-9]*[0-9].vtkhdf; do grep -q -F $f .ashlar-run || return "
-               "0; done; false; }\n"
-               "for try in $(seq 20); do kill -STOP $1; unlisted || break; kill -CONT $1; sleep 0.005; done\n"
-               "kill -9 $1\n");
+    write_file("kill.sh", "until [ -f $2 ] || ! kill -0 $1; do sleep 0.005; done\n"
+                          "cd $(dirname $2)\n"
+                          "unlisted() { for f in *_[0-9]*[0-9].png *_[0-9]*[0-9].vtkhdf *_[0-9]*[0-9].csv; do\n"
+                          "grep -q -F $f .ashlar-run || return 0; done; false; }\n"
+                          "stop() { kill -STOP $1; while grep -q '^State:.[RSD]' /proc/$1/status; do :; done; }\n"
+                          "for try in $(seq 200); do stop $1; unlisted || break; kill -CONT $1; sleep 0.005; done\n"
+                          "kill -9 $1\n");
     cr_assert_eq(shell("%s & sh kill.sh $! %s; wait $!", arguments, file).status, 137);
 }
 
