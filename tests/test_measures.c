@@ -114,6 +114,23 @@ Test(measures, sutherlands_law_gives_the_shear_of_couette_flow)
     cr_expect_float_eq(on_surface(run_cpu(1, "%s --precision single" STEPS(9), run), "floor", "heat"), early, 1e-4);
 }
 
+/* The gas runs into one wall and away from the other, so the pressure just inside is far from the walls' own. */
+Test(measures, a_walls_pressure_gives_its_force_and_keeps_the_entropy)
+{
+    write_file("case.ini", "[equations]\ntype = euler\n[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\nlevel = 1\n"
+                           "map_x = x + 0.1*sin(3*y)\n[initial]\nrho = 1\nvx = 0.2\np = 1\n[time]\nend = 1e-9\n"
+                           "[boundary]\ntype = slip_wall\n[surface.xmax]\nlift = p*ny\ndrag = p*nx\n"
+                           "heating = abs(p/rho^gamma - 1)\n");
+    const json_t *runs[] = {run_cpu(2, "case.ini"), run_emulated("", 1, "case.ini")};
+    for (int i = 0; i < 2; i++) {
+        const json_t *forces = json_object_get(runs[i], "forces");
+        cr_expect_gt(on_surface(runs[i], "xmax", "drag"), 1.2);
+        cr_expect_float_eq(on_surface(runs[i], "xmax", "drag"), entry(forces, "xmax", 0), 1e-12);
+        cr_expect_float_eq(on_surface(runs[i], "xmax", "lift"), entry(forces, "xmax", 1), 1e-12);
+        cr_expect_leq(on_surface(runs[i], "xmax", "heating"), 1e-7);
+    }
+}
+
 #define WAVE                                                                                                  \
     "[equations]\ntype = euler\n[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\ncells = 16, 1\nperiodic = x, y\n" \
     "[initial]\nrho = 1 + 0.4*sin(2*pi*x)\nvx = 1\np = 1\n[time]\nend = 1.25\n"                               \

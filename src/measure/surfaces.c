@@ -4,8 +4,10 @@
 #include "base/ranks.h"
 #include "base/words.h"
 #include "basis/tensor.h"
+#include "measure/boundary_fluxes.h"
 #include "measure/evaluator.h"
 
+#include <math.h>
 #include <string.h>
 
 /* The boundary section of a slot, or -1. */
@@ -63,41 +65,17 @@ ashlar_status surfaces_check(const struct solver *solver)
 struct surface_sampler {
     const struct solver *solver;
     struct evaluator *evaluator;
-    double *viscous_fluxes; /* [slot from first_buffered on][variable][face node], if they are wanted */
+    struct boundary_fluxes fluxes;
     double weights[MAX_FACE_NODES];
     const int32_t *nodes; /* of the current face, in its element */
     double *values;
 };
 
-/* Adds the fluxes that leave through the boundaries, times `sign`. */
-static ashlar_status add_fluxes(const struct solver *solver, double sign, double *sums)
+/* With a magnetic field, a wall's flux is more than the pressure of the gas. */
+static bool has_wall_pressure(const struct solver *solver, int section)
 {
-    const struct mesh *mesh = &solver->mesh;
-    const size_t size = (size_t)solver->config.equations->variables * mesh->face_nodes;
-    for (int section = 0; section < mesh->config->boundary_count; section++) {
-        SCRATCH(scratch);
-        const struct range slots = mesh->faces.boundaries[section];
-        double *fluxes = NULL;
-        TRY(ALLOCATE(scratch, fluxes, slots.count * size));
-        TRY(solver_read_boundary_fluxes(solver, slots, fluxes));
-        for (size_t i = 0; i < slots.count * size; i++)
-            sums[(slots.first - mesh->faces.first_buffered) * size + i] += sign * fluxes[i];
-    }
-    return ASHLAR_OK;
-}
-
-/* The scheme's own: what the boundaries' fluxes gain by the viscosity. */
-static ashlar_status find_viscous_fluxes(struct solver *solver, struct pool *pool, double **fluxes)
-{
-    const struct mesh *mesh = &solver->mesh;
-    const size_t slots = (size_t)(mesh->faces.small[0].first - mesh->faces.first_buffered);
-    TRY(agree(solver->comm, ALLOCATE(pool, *fluxes, slots * solver->config.equations->variables * mesh->face_nodes)));
-    solver->parameters.viscosity = 0;
-    solver_evaluate_rate(solver);
-    solver->parameters.viscosity = solver->config.parameters.viscosity;
-    TRY(agree(solver->comm, add_fluxes(solver, -1, *fluxes)));
-    solver_evaluate_rate(solver);
-    return agree(solver->comm, add_fluxes(solver, 1, *fluxes));
+    const struct equations *equations = solver->config.equations;
+    return solver->config.mesh.boundaries[section].rule.is_wall && equations->diagnose && !equations->field;
 }
 
 static void pick_face_nodes(const void *context, const double *at_nodes, double *at_points)
@@ -136,8 +114,7 @@ static void load_shear_and_heat(const struct surface_sampler *sampler, struct fa
     const struct mesh *mesh = &solver->mesh;
     const int count = mesh->face_nodes;
     const struct boundary_config *boundary = &mesh->config->boundaries[section_of(mesh, face->slot)];
-    const double *fluxes =
-        &sampler->viscous_fluxes[(size_t)(face->slot - mesh->faces.first_buffered) * equations->variables * count];
+    const double *fluxes = &sampler->fluxes.viscous[boundary_flux_place(solver, face->slot)];
     double primitives[MAX_VARIABLES * MAX_FACE_NODES] = {0};
     if (boundary->rule.viscous == VISCOUS_STICK)
         formula_evaluate(&boundary->state,
@@ -159,6 +136,38 @@ static void load_shear_and_heat(const struct surface_sampler *sampler, struct fa
     }
 }
 
+static double gamma_at(const struct solver *solver, const double *primitives, int node)
+{
+    const struct equations *equations = solver->config.equations;
+    double at_rest[MAX_VARIABLES] = {0};
+    for (int gas = 0; gas < equations->gases; gas++)
+        at_rest[gas] = primitives[gas * solver->mesh.nodes + node];
+    at_rest[equations->pressure] = 1;
+    equations->to_conserved(&solver->parameters, 1, at_rest);
+    return 1 + 1 / at_rest[equations->momentum + equations->components];
+}
+
+/* The pressure that a wall exerts has far less error than that just inside it. The gas follows at constant entropy. */
+static void take_wall_pressure(const struct surface_sampler *sampler, const struct face_data *face)
+{
+    const struct solver *solver = sampler->solver;
+    const struct equations *equations = solver->config.equations;
+    const struct mesh *mesh = &solver->mesh;
+    const double *fluxes = &sampler->fluxes.inviscid[boundary_flux_place(solver, face->slot)];
+    double *primitives = sampler->evaluator->element.primitives;
+    for (int i = 0; i < mesh->face_nodes; i++) {
+        const int node = sampler->nodes[i];
+        double exerted = 0;
+        for (int k = 0; k < mesh->dimension; k++)
+            exerted += fluxes[(equations->momentum + k) * mesh->face_nodes + i] * face->extras[k][i] / face->areas[i];
+        double *pressure = &primitives[equations->pressure * mesh->nodes + node];
+        const double compression = pow(fmax(exerted, 0) / *pressure, 1 / gamma_at(solver, primitives, node));
+        for (int gas = 0; gas < equations->gases; gas++)
+            primitives[gas * mesh->nodes + node] *= compression;
+        *pressure = exerted;
+    }
+}
+
 static ashlar_status sample_face(struct surface_sampler *sampler, int32_t slot, struct surface_samples *samples)
 {
     const struct mesh *mesh = &sampler->solver->mesh;
@@ -169,8 +178,10 @@ static ashlar_status sample_face(struct surface_sampler *sampler, int32_t slot, 
     sampler->nodes = &mesh->trace_nodes[trace_table(owner.face, owner.orientation, count)];
     TRY(evaluator_load(evaluator, owner.index, NULL));
     load_shape(mesh, &face);
-    if (sampler->viscous_fluxes)
+    if (sampler->fluxes.viscous)
         load_shear_and_heat(sampler, &face);
+    if (sampler->fluxes.inviscid && has_wall_pressure(sampler->solver, section_of(mesh, slot)))
+        take_wall_pressure(sampler, &face);
     for (int extra = EXTRA_NORMAL; extra < EXTRA_COUNT; extra++)
         if (evaluator->at_points[extra])
             memcpy(evaluator->at_points[extra], face.extras[extra - EXTRA_NORMAL], count * sizeof(double));
@@ -203,34 +214,42 @@ static ashlar_status sample_faces(struct surface_sampler *sampler, const struct 
     return ASHLAR_OK;
 }
 
-/* `viscous_fluxes` are found for the first surface that wants them. */
-static ashlar_status sample_with(struct solver *solver, const struct surface_config *surface, double **viscous_fluxes,
-                                 struct pool *pool, struct surface_samples *samples)
+static bool wants_fluxes(const struct solver *solver, const struct evaluator *evaluator)
+{
+    bool wanted = false;
+    for (int extra = EXTRA_SHEAR; extra <= EXTRA_HEAT_FLUX; extra++)
+        wanted |= solver->config.equations->viscous && evaluator->at_points[extra];
+    for (int section = 0; section < solver->config.mesh.boundary_count; section++)
+        wanted |= has_wall_pressure(solver, section);
+    return wanted && !solver->unphysical;
+}
+
+/* `fluxes` are found for the first surface that wants them. */
+static ashlar_status sample_with(struct solver *solver, const struct surface_config *surface,
+                                 struct boundary_fluxes *fluxes, struct pool *pool, struct surface_samples *samples)
 {
     struct surface_sampler sampler = {solver};
     TRY(evaluator_create(solver, surface->columns, solver->mesh.face_nodes, pool, &sampler.evaluator));
-    const bool has_fluxes = solver->config.equations->viscous && !solver->unphysical;
-    for (int extra = EXTRA_SHEAR; has_fluxes && extra <= EXTRA_HEAT_FLUX; extra++)
-        if (sampler.evaluator->at_points[extra] && !*viscous_fluxes)
-            TRY(find_viscous_fluxes(solver, pool, viscous_fluxes));
-    sampler.viscous_fluxes = *viscous_fluxes;
+    if (!fluxes->inviscid && wants_fluxes(solver, sampler.evaluator))
+        TRY(boundary_fluxes_find(solver, pool, fluxes));
+    sampler.fluxes = *fluxes;
     return agree(solver->comm, sample_faces(&sampler, surface, pool, samples));
 }
 
 ashlar_status sample_surface(struct solver *solver, const struct surface_config *surface, struct pool *pool,
                              struct surface_samples *samples)
 {
-    return sample_with(solver, surface, &(double *){NULL}, pool, samples);
+    return sample_with(solver, surface, &(struct boundary_fluxes){0}, pool, samples);
 }
 
 ashlar_status surfaces_measure(struct solver *solver, json_t *surfaces)
 {
     SCRATCH(scratch);
-    double *viscous_fluxes = NULL;
+    struct boundary_fluxes fluxes = {0};
     for (int i = 0; i < solver->config.output.surface_count; i++) {
         const struct surface_config *surface = &solver->config.output.surfaces[i];
         struct surface_samples samples;
-        TRY(sample_with(solver, surface, &viscous_fluxes, scratch, &samples));
+        TRY(sample_with(solver, surface, &fluxes, scratch, &samples));
         MPI_Allreduce(MPI_IN_PLACE, samples.integrals, surface->columns.count, MPI_DOUBLE, MPI_SUM, solver->comm);
         json_t *columns = json_object();
         for (int k = 0; k < surface->columns.count; k++)

@@ -1,0 +1,36 @@
+#include "measure/boundary_fluxes.h"
+
+#include "base/ranks.h"
+
+size_t boundary_flux_place(const struct solver *solver, int32_t slot)
+{
+    const struct mesh *mesh = &solver->mesh;
+    return (size_t)(slot - mesh->faces.first_buffered) * solver->config.equations->variables * mesh->face_nodes;
+}
+
+static ashlar_status read_fluxes(const struct solver *solver, struct pool *pool, double **fluxes)
+{
+    const struct mesh *mesh = &solver->mesh;
+    TRY(ALLOCATE(pool, *fluxes, boundary_flux_place(solver, mesh->faces.small[0].first)));
+    for (int section = 0; section < mesh->config->boundary_count; section++) {
+        const struct range slots = mesh->faces.boundaries[section];
+        TRY(solver_read_boundary_fluxes(solver, slots, &(*fluxes)[boundary_flux_place(solver, slots.first)]));
+    }
+    return ASHLAR_OK;
+}
+
+/* The viscous ones are what the scheme's fluxes gain by the viscosity. */
+ashlar_status boundary_fluxes_find(struct solver *solver, struct pool *pool, struct boundary_fluxes *fluxes)
+{
+    solver->parameters.viscosity = 0;
+    solver_evaluate_rate(solver);
+    solver->parameters.viscosity = solver->config.parameters.viscosity;
+    TRY(agree(solver->comm, read_fluxes(solver, pool, &fluxes->inviscid)));
+    if (!solver->config.equations->viscous)
+        return ASHLAR_OK;
+    solver_evaluate_rate(solver);
+    TRY(agree(solver->comm, read_fluxes(solver, pool, &fluxes->viscous)));
+    for (size_t i = 0; i < boundary_flux_place(solver, solver->mesh.faces.small[0].first); i++)
+        fluxes->viscous[i] -= fluxes->inviscid[i];
+    return ASHLAR_OK;
+}

@@ -1,0 +1,15 @@
+/* The scheme's own fluxes out through the boundaries, at the present state. */
+#pragma once
+
+#include "solver/solver.h"
+
+/* Each is [slot][variable][face node], times the area. Equations without viscosity leave the second NULL. */
+struct boundary_fluxes {
+    double *inviscid, *viscous;
+};
+
+/* Collective. */
+ashlar_status boundary_fluxes_find(struct solver *solver, struct pool *pool, struct boundary_fluxes *fluxes);
+
+/* Where a slot's fluxes start. */
+size_t boundary_flux_place(const struct solver *solver, int32_t slot);
