@@ -9,8 +9,8 @@ enum { LOOK_AHEAD = 16, LOOK_BACK = 4 };
 /* A state this small stays in the caches, and planning would cost more than it gains. */
 enum { CACHED_BYTES = 1 << 21 };
 
-/* A batch with more nodes is read in bursts that are long enough for the hardware. */
-enum { MOST_FETCHED_NODES = 256 };
+/* A larger batch is read in bursts that are long enough for the hardware. */
+enum { LARGEST_FETCHED_BATCH = 1 << 17 };
 
 static struct range interface_slots(const struct cpu *cpu, int32_t i)
 {
@@ -124,7 +124,8 @@ static void plan_prefetch(struct cpu *cpu, int32_t step, bool saves)
     struct wishes *wishes = &(struct wishes){&cpu->work.prefetch, steps[step].batch};
     cpu->work.batch = steps[step].batch;
     prefetch_clear(&cpu->work.prefetch);
-    if (sizeof(struct state) * cpu->nodes * cpu->batches < CACHED_BYTES || cpu->nodes > MOST_FETCHED_NODES)
+    const size_t batch_bytes = sizeof(struct state) * cpu->nodes;
+    if (batch_bytes * cpu->batches < CACHED_BYTES || batch_bytes > LARGEST_FETCHED_BATCH)
         return;
     want_batch(cpu, wishes, element_batch(cpu, cpu->increment, steps[step].batch));
     if (saves)

@@ -6,7 +6,7 @@
 
 #include <stddef.h>
 
-enum { CACHE_LINE = 64, MOST_PIECES = 1024 };
+enum { CACHE_LINE = 64, MOST_PIECES = 2048 };
 
 /* A piece has a fixed size, so that fetching it takes no loop. */
 enum { PIECE_BYTES = sizeof(struct state) };
