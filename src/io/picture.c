@@ -113,8 +113,10 @@ static void draw_axes(const struct picture *picture, const struct canvas *canvas
 
     char text[64] = {(char)('x' + picture->axes[0])};
     const int slice = picture->image->axis;
+    const double position = picture->lattice.origin[slice];
+    const double round_off = 1e-10 * (picture->window.upper[slice] - picture->window.lower[slice]);
     if (picture->dimension == 3)
-        snprintf(text + 1, sizeof text - 1, ", at %c = %.6g", 'x' + slice, picture->lattice.origin[slice]);
+        snprintf(text + 1, sizeof text - 1, ", at %c = %.6g", 'x' + slice, fabs(position) < round_off ? 0 : position);
     canvas_text(canvas, picture->left + width / 2, below + picture->line + 2 * scale, 0.5, scale, text);
 
     const struct ticks *ticks = &picture->ticks[1];
