@@ -155,9 +155,6 @@ Test(folder, a_branch_keeps_the_later_results)
 /* A run that ends removes Open MPI's temporary folder, which isolated runs would share. */
 #define APART "OMPI_MCA_orte_tmpdir_base=$(mktemp -d -p $PWD) "
 
-/* A run that ends removes Open MPI's temporary folder, which isolated runs would share. */
-#define APART "OMPI_MCA_orte_tmpdir_base=$(mktemp -d -p $PWD) "
-
 Test(folder, a_second_job_stays_out_of_a_live_folder)
 {
     const struct outcome outcome = shell(

@@ -2,6 +2,7 @@
  * does not foresee it, because each array is read in short bursts. */
 #pragma once
 
+#include "base/numbers.h"
 #include "physics/pointwise.h"
 
 #include <stddef.h>
@@ -38,7 +39,7 @@ static inline void prefetch_spread(struct prefetch *plan, int turns) { plan->per
 
 POINTWISE void prefetch_some(struct prefetch *plan)
 {
-    const int end = plan->done + plan->per_turn < plan->count ? plan->done + plan->per_turn : plan->count;
+    const int end = smaller(plan->done + plan->per_turn, plan->count);
     for (int i = plan->done; i < end; i++)
         prefetch_now(plan->pieces[i], PIECE_BYTES);
     plan->done = end;
