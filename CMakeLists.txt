@@ -1,10 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
-project(ashlar VERSION 0.1.0 LANGUAGES C
+project(ashlar VERSION 0.2.0 LANGUAGES C
         DESCRIPTION "A discontinuous Galerkin solver for the Euler, Navier-Stokes and MHD equations")
 
 # Each of these is a header in src/physics, and runs on both backends. A number after a colon is the header's VARIANT.
 if(NOT DEFINED ASHLAR_EQUATIONS)
-  set(ASHLAR_EQUATIONS advection euler mhd multi_gas:2 multi_gas:3 multi_gas:4)
+  set(ASHLAR_EQUATIONS advection euler mhd multi_gas:2 multi_gas:3 multi_gas:4 euler_entropy multi_gas_entropy:3)
 endif()
 
 include(cmake/Options.cmake)
@@ -31,6 +31,9 @@ add_executable(ashlar)
 target_link_libraries(ashlar PRIVATE ashlar_cli ashlar_core ashlar_gpu)
 
 add_custom_target(ashlar_product DEPENDS ashlar ashlar_library)
+if(ASHLAR_PYTHON)
+  add_subdirectory(python)
+endif()
 if(ASHLAR_INSTALL)
   include(cmake/Install.cmake)
 endif()

@@ -44,9 +44,11 @@ static ashlar_status check_and_time(struct bench *bench, struct setting setting,
                   "backend", solver->placement.kind->name, "precision", setting.single_precision ? "single" : "double",
                   "degree", solver->config.degree, "block_size", setting.block_size, "error", distance);
     const size_t first = json_array_size(bench->rows);
-    const ashlar_status status = suite_is_whole_run(&bench->suite, setting)
-                                     ? time_run(simulation, bench->suite.seconds, labels, bench->rows)
+    const bool whole_run = suite_is_whole_run(&bench->suite, setting);
+    ashlar_status status = whole_run ? time_run(simulation, bench->suite.seconds, labels, bench->rows)
                                      : time_kernels(solver, bench->suite.seconds, labels, bench->rows);
+    if (status == ASHLAR_OK && !whole_run && solver->config.self_gravity.enabled)
+        status = time_poisson(solver, bench->suite.seconds, labels, bench->rows);
     report_rows(bench->rows, first, json_object_get(bench->saved, "rows"));
     return status;
 }

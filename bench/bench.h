@@ -5,7 +5,7 @@
 #include "cli/arguments.h"
 #include "solver/solver.h"
 
-enum { MOST_CHOICES = 16 };
+enum { MOST_CHOICES = 32 };
 
 struct choices {
     int count;
@@ -52,6 +52,16 @@ ashlar_status take_fingerprint(struct solver *solver, struct fingerprint *print)
 
 /* An estimate of the L2 distance between two rates, relative to the reference. */
 double fingerprint_distance(const struct fingerprint *print, const struct fingerprint *reference);
+
+enum { MOST_SAMPLES = 2000 };
+
+/* Collective. */
+bool wants_sample(const struct solver *solver, int count, double deadline);
+json_t *statistics_of(double *samples, int count, double nodes, double bytes);
+void add_row(json_t *rows, const json_t *labels, const char *kernel, int64_t nodes, json_t *times);
+
+/* Appends a row for each part of self-gravity's solver, and for the plainer methods that it is set beside. */
+ashlar_status time_poisson(struct solver *solver, double seconds, const json_t *labels, json_t *rows);
 
 /* Appends a row for each kernel: a copy of `labels`, with its times. */
 ashlar_status time_kernels(struct solver *solver, double seconds, const json_t *labels, json_t *rows);

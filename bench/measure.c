@@ -3,14 +3,13 @@
 
 #include "base/clock.h"
 #include "base/hash.h"
-#include "base/numbers.h"
 #include "base/ranks.h"
 #include "run/simulation.h"
 #include "solver/element_walk.h"
 
-#include <stdlib.h>
+enum { WARM_UPS = 3 };
 
-enum { WARM_UPS = 3, LEAST_SAMPLES = 5, MOST_SAMPLES = 2000, HISTOGRAM_BINS = 10 };
+static const double TINY_STEP = 1e-20;
 
 enum kernel { VOLUME, INTERFACE, PROLONG2MORTARS, MORTAR_FLUX, MORTARS, GRADIENTS, STAGE, COPY, KERNELS };
 
@@ -64,7 +63,7 @@ static void take_sample(struct solver *solver, double seconds[KERNELS])
 {
     struct backend *backend = solver->backend;
     const struct stage stage = {
-        .number = 1, .keep = -0.5, .step = 1e-20, .advance = 0.5, .parameters = solver->parameters};
+        .number = 1, .keep = -0.5, .step = TINY_STEP, .advance = 0.5, .parameters = solver->parameters};
 
     solver->profile = (struct profile){0};
     profile_start(&solver->profile, backend);
@@ -104,7 +103,7 @@ static void count_bytes(const struct solver *solver, double bytes[KERNELS])
     const double mortars = (double)mesh->global_mortars;
 
     const double stresses = equations->viscous ? STRESS_LAYERS * state : 0;
-    const double potential = solver->config.potential.outputs ? state / equations->variables : 0;
+    const double potential = has_gravity(&solver->config) ? state / equations->variables : 0;
     bytes[GRADIENTS] = equations->viscous ? state + metrics + stresses : 0;
     bytes[VOLUME] =
         4 * state + metrics + stresses + potential + trace * (sides * interfaces + (children + 1) * mortars);
@@ -116,43 +115,12 @@ static void count_bytes(const struct solver *solver, double bytes[KERNELS])
     bytes[COPY] = 2 * state;
 }
 
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static json_t *statistics_of(double *samples, int count, double nodes, double bytes)
-{
-    qsort(samples, (size_t)count, sizeof *samples, compare_doubles);
-    const double least = samples[0];
-    const double most = samples[count - 1];
-    const double median = (samples[(count - 1) / 2] + samples[count / 2]) / 2;
-    double mean = 0;
-    double variance = 0;
-    double histogram[HISTOGRAM_BINS] = {0};
-    for (int i = 0; i < count; i++)
-        mean += samples[i] / count;
-    for (int i = 0; i < count; i++) {
-        variance += pow(samples[i] - mean, 2) / (count - 1);
-        histogram[most > least
-                      ? smaller((int)((samples[i] - least) / (most - least) * HISTOGRAM_BINS), HISTOGRAM_BINS - 1)
-                      : 0]++;
-    }
-    return json_pack("{si sf sf sf sf sf sf so so}", "samples", count, "min_us", 1e6 * least, "median_us", 1e6 * median,
-                     "mean_us", 1e6 * mean, "max_us", 1e6 * most, "stddev_us", 1e6 * sqrt(variance), "ns_per_node",
-                     1e9 * median / nodes, "gb_per_s", json_finite(1e-9 * bytes / median), "histogram",
-                     json_numbers(HISTOGRAM_BINS, histogram));
-}
-
-static bool wants_sample(const struct solver *solver, int count, double deadline)
-{
-    return count < LEAST_SAMPLES ||
-           (count < MOST_SAMPLES && reduce_over_ranks(solver->comm, MPI_MAX, clock_seconds() - deadline) < 0);
-}
-
 static ashlar_status sample_all(struct solver *solver, double seconds, double (*samples)[MOST_SAMPLES], int *count)
 {
     double sample[KERNELS] = {0};
+
+    /* The increment still holds the rate, which the samples would add to the state. */
+    solver_run_stage(solver, &(struct stage){.number = 1, .step = TINY_STEP, .parameters = solver->parameters});
     for (int i = 0; i < WARM_UPS; i++)
         take_sample(solver, sample);
     const double start = clock_seconds();
@@ -170,15 +138,6 @@ static ashlar_status sample_all(struct solver *solver, double seconds, double (*
     }
     MPI_Allreduce(MPI_IN_PLACE, samples, KERNELS * MOST_SAMPLES, MPI_DOUBLE, MPI_MAX, solver->comm);
     return solver_plan_step(solver);
-}
-
-static void add_row(json_t *rows, const json_t *labels, const char *kernel, int64_t nodes, json_t *times)
-{
-    json_t *row = json_deep_copy(labels);
-    json_object_set_new(row, "kernel", json_string(kernel));
-    json_object_set_new(row, "nodes", json_integer(nodes));
-    json_object_update_new(row, times);
-    json_array_append_new(rows, row);
 }
 
 ashlar_status time_kernels(struct solver *solver, double seconds, const json_t *labels, json_t *rows)

@@ -82,6 +82,17 @@ static void print_heading(const json_t *row, bool emulated, bool comparing)
         comparing ? " x saved" : "");
 }
 
+static void print_remarks(const json_t *rows, json_t *row)
+{
+    const char *beside = text_at(row, "beside");
+    if (*beside) {
+        put_ratio(row, "speed_up_over_beside", speed_up(row, counterpart(rows, row, "kernel", beside)));
+        say(" x %s", beside);
+    }
+    if (json_object_get(row, "iterations"))
+        say("  %.0f iterations", number_at(row, "iterations"));
+}
+
 void report_rows(json_t *rows, size_t first, const json_t *saved)
 {
     for (size_t i = first; i < json_array_size(rows); i++) {
@@ -106,6 +117,7 @@ void report_rows(json_t *rows, size_t first, const json_t *saved)
         if (saved)
             put_ratio(row, "speed_up_over_saved",
                       speed_up(row, counterpart(saved, row, "kernel", text_at(row, "kernel"))));
+        print_remarks(rows, row);
         say("\n");
     }
 }

@@ -20,6 +20,11 @@
         "[initial]\nrho = 1 + 0.2*sin(pi*(x + y + z))\nvx = 0.3*cos(pi*y)\nvy = 0.2*sin(pi*z)\nvz = 0.1\np = 1 + " \
         "0.1*cos(pi*x)\n"
 
+#define MAGNETISED_BOX \
+    MORTAR_BOX         \
+    "bx = 0.5 + 0.2*sin(pi*y)\nby = 0.3*cos(pi*z)\nbz = 0.2*sin(pi*x)\n[equations]\ntype = mhd\ngamma = 5/3\n"
+#define ENTROPY_STABLE "[scheme]\nmortars = entropy_stable\n"
+
 #define BLAST EULER BOX "[initial]\nrho = 1\np = if(x^2 + y^2 + z^2 < 0.3, 10, 1)\n"
 
 /* At rest and isothermal, with walls above and below. */
@@ -27,24 +32,34 @@
     BARE "[mesh]\ntype = box\nmin = 0, 0, 0\nmax = 1, 1, 1\nperiodic = x, y\n[boundary]\ntype = slip_wall\n" \
          "[time]\nend = 1e9\n[equations]\npotential = z\n[initial]\np = exp(-z)\n"
 
-/* The sizes are the defaults on every machine, and then one for a GPU. 48 gives the box 13 million nodes, and 8 and 64
- * give the atmosphere 32^3 and 256^3. */
+#define ONE_GAS "rho = exp(-z)\n" EULER
+#define THREE_GASES                                                                                 \
+    "rho1 = 0.5*exp(-z)\nrho2 = 0.25*exp(-z)\nrho3 = 0.25*exp(-z)\n[equations]\ntype = multi_gas\n" \
+    "gamma = 1.4, 5/3, 1.3\ngas_constant = 1, 1.5, 0.5\n"
+
+/* The sizes are the defaults on every machine, and from the third on for a GPU. 48 gives the box 13 million nodes, and
+ * 8 and 64 give the atmosphere 32^3 and 256^3. */
 static const struct {
     const char *name, *text;
-    int sizes[3];
-    bool whole_run;
+    int sizes[4];
+    bool whole_run, all_on_cpu;
 } cases[] = {
     {"euler", BARE MORTAR_BOX "[equations]\ntype = euler\n", {4, 16, 48}},
-    {"mhd",
-     BARE MORTAR_BOX
-     "bx = 0.5 + 0.2*sin(pi*y)\nby = 0.3*cos(pi*z)\nbz = 0.2*sin(pi*x)\n[equations]\ntype = mhd\ngamma = 5/3\n",
-     {4, 16, 48}},
+    {"mhd", BARE MAGNETISED_BOX, {4, 16, 48}},
     {"navier_stokes", BARE MORTAR_BOX "[equations]\ntype = navier_stokes\nviscosity = 1e-4\n", {4, 16, 48}},
-    {"atmosphere", ATMOSPHERE "rho = exp(-z)\n[equations]\ntype = euler\n", {8, 64}},
-    {"atmosphere_3_gases",
-     ATMOSPHERE "rho1 = 0.5*exp(-z)\nrho2 = 0.25*exp(-z)\nrho3 = 0.25*exp(-z)\n[equations]\ntype = multi_gas\n"
-                "gamma = 1.4, 5/3, 1.3\ngas_constant = 1, 1.5, 0.5\n",
-     {8, 64}},
+    {"resistive_mhd", BARE MAGNETISED_BOX "viscosity = 1e-4\nresistivity = 1e-4\n", {4, 16, 48}},
+    {"euler_entropy_stable", BARE EULER MORTAR_BOX ENTROPY_STABLE, {4, 16, 48}},
+    {"mhd_entropy_stable", BARE MAGNETISED_BOX ENTROPY_STABLE, {4, 16, 48}},
+    {"atmosphere", ATMOSPHERE ONE_GAS, {8, 64}},
+    {"atmosphere_3_gases", ATMOSPHERE THREE_GASES, {8, 64}},
+    {"atmosphere_entropy", ATMOSPHERE ONE_GAS "thermodynamics = entropy\n", {8, 64}},
+    {"atmosphere_3_gases_entropy", ATMOSPHERE THREE_GASES "thermodynamics = entropy\n", {8, 64}},
+    {"poisson",
+     BARE EULER BOX "[initial]\np = 1\nrho = 2 + exp(-20*(x^2 + y^2 + z^2)) + sin(997*x*y + 991*y*z + 983*z*x)\n"
+                    "[self_gravity]\nconstant = 1\ntolerance = 1e-10\n",
+     {8, 16, 32, 64},
+     .all_on_cpu = true},
+    {"self_gravity", EULER MORTAR_BOX "[self_gravity]\nconstant = 0.5\n", {4, 16, 48}, true},
     {"history", EULER MORTAR_BOX, {4, 16, 48}, true},
     {"integrals",
      EULER MORTAR_BOX "[integral.a]\nof = rho*vx^2\n[integral.b]\nof = mach\nreduce = max\n[integral.c]\n"
@@ -56,7 +71,14 @@ static const struct {
      EULER MORTAR_BOX "[average]\nu = vx\nv = vy\nuu = vx^2\nuv = vx*vy\nheat = temperature\n",
      {4, 16, 48},
      true},
+    {"tracer", EULER "tracers = a\n" MORTAR_BOX "a = sin(pi*x)\n", {4, 16, 48}, true},
+    {"8_tracers",
+     EULER "tracers = a, b, c, d, e, f, g, h\n" MORTAR_BOX
+           "a = sin(pi*x)\nb = sin(pi*y)\nc = sin(pi*z)\nd = x > 0\ne = y > 0\nf = z > 0\ng = x*y\nh = 1\n",
+     {4, 16, 48},
+     true},
     {"shocks", BLAST, {4, 16, 56}, true},
+    {"linear_subcells", BLAST "[shock_capturing]\nreconstruction = linear\n", {4, 16, 56}, true},
     {"adaptation",
      BLAST "[adapt]\nindicator = loehner\nvariable = p\nmax_threshold = 0.05\nmax_level = 1\n",
      {4, 12, 48},
@@ -138,8 +160,11 @@ ashlar_status suite_read(const struct arguments *arguments, struct suite *suite)
 struct choices suite_sizes(const struct suite *suite, int built_in)
 {
     const int *sizes = cases[built_in].sizes;
-    const bool large = sizes[2] && suite->on_gpu && strcmp(gpu_backend.name, "cuda") == 0;
-    return suite->sizes.count ? suite->sizes : (struct choices){large ? 3 : 2, {sizes[0], sizes[1], sizes[2]}};
+    const bool large = cases[built_in].all_on_cpu || (suite->on_gpu && strcmp(gpu_backend.name, "cuda") == 0);
+    struct choices own = {0};
+    for (; own.count < (large ? COUNT_OF(cases->sizes) : 2) && sizes[own.count]; own.count++)
+        own.values[own.count] = sizes[own.count];
+    return suite->sizes.count ? suite->sizes : own;
 }
 
 bool suite_is_whole_run(const struct suite *suite, struct setting setting)

@@ -1,9 +1,20 @@
 # Finds the libraries.
 
-find_package(MPI REQUIRED COMPONENTS C)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(jansson REQUIRED IMPORTED_TARGET jansson>=2.11)
-find_package(PNG 1.6 REQUIRED)
+function(require_found found what package)
+  if(NOT found)
+    message(FATAL_ERROR "Ashlar needs ${what}, which was not found. On Debian and Ubuntu, install ${package}. "
+                        "Elsewhere, load its module or add its folder to CMAKE_PREFIX_PATH.")
+  endif()
+endfunction()
+
+find_package(MPI COMPONENTS C)
+require_found("${MPI_FOUND}" MPI "libopenmpi-dev and openmpi-bin")
+find_package(PkgConfig)
+require_found("${PKG_CONFIG_FOUND}" pkg-config pkg-config)
+pkg_check_modules(jansson IMPORTED_TARGET jansson>=2.11)
+require_found("${jansson_FOUND}" "Jansson 2.11 or later" libjansson-dev)
+find_package(PNG 1.6)
+require_found("${PNG_FOUND}" "libpng 1.6" libpng-dev)
 find_package(Iconv REQUIRED)
 
 # Sets `result` to whether a header defines a macro. It is found anew each time, as the header may be another.
@@ -17,14 +28,16 @@ function(header_defines result header macro)
 endfunction()
 
 set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 1.10.2 REQUIRED COMPONENTS C)
+find_package(HDF5 1.10.2 COMPONENTS C)
+require_found("${HDF5_FOUND}" "a parallel HDF5, 1.10.2 or later" libhdf5-openmpi-dev)
 header_defines(parallel H5pubconf.h H5_HAVE_PARALLEL ${HDF5_C_INCLUDE_DIRS})
 if(NOT parallel)
   message(FATAL_ERROR "The HDF5 in ${HDF5_INCLUDE_DIRS} lacks MPI; set HDF5_ROOT to a parallel one")
 endif()
 
 # p4est 2.2 has neither a pkg-config file nor a CMake one.
-find_path(P4EST_INCLUDE_DIR p4est.h REQUIRED)
+find_path(P4EST_INCLUDE_DIR p4est.h)
+require_found("${P4EST_INCLUDE_DIR}" p4est libp4est-dev)
 find_library(P4EST_LIBRARY p4est REQUIRED)
 find_library(SC_LIBRARY sc REQUIRED)
 header_defines(parallel p4est_config.h P4EST_ENABLE_MPI ${P4EST_INCLUDE_DIR})

@@ -6,6 +6,7 @@ set(ASHLAR_PROCESSOR native CACHE STRING "What CPU to compile for: native, porta
 set(ASHLAR_GPU_MAX_THREADS 256 CACHE STRING "Launch bound: the most threads in a block")
 set(ASHLAR_GPU_MIN_BLOCKS 0 CACHE STRING "Launch bound: blocks that must fit on an SM; 0 chooses for each kernel")
 option(ASHLAR_INSTALL "Add the rules for installing" ${PROJECT_IS_TOP_LEVEL})
+option(ASHLAR_PYTHON "Build the Python binding; pip sets this" OFF)
 option(ASHLAR_TESTS "Build the tests" OFF)
 option(ASHLAR_WERROR "Treat warnings as errors" OFF)
 option(ASHLAR_FUZZ "Build the libFuzzer targets; it needs clang" OFF)
@@ -57,8 +58,10 @@ else()
   if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
     # Otherwise gcc keeps a struct of vectors in memory, and copies it with memmove.
     list(APPEND ASHLAR_KERNEL_FLAGS --param=sra-max-scalarization-size-Ospeed=4096 -fno-tree-loop-distribute-patterns)
-    # The same code, sooner: this analysis finds nothing in kernels that are inlined anyway.
-    list(APPEND ASHLAR_KERNEL_FLAGS --param=ipa-max-aa-steps=500)
+    # Code as fast, sooner: these passes find next to nothing more in kernels that are inlined anyway.
+    list(APPEND ASHLAR_KERNEL_FLAGS --param=ipa-max-aa-steps=500 --param=sccvn-max-alias-queries-per-access=50
+         -fno-tree-vrp -fno-gcse -fno-gcse-after-reload -fno-tree-partial-pre -fno-rerun-cse-after-loop -fno-thread-jumps
+         -fno-tree-loop-distribution -fno-predictive-commoning)
   endif()
 endif()
 target_compile_options(ashlar_settings INTERFACE

@@ -7,8 +7,8 @@ using doubles = device_span<double>;
 
 struct column_task {
     range elements;
-    int width;
-    doubles values; /* [element][register from INPUT_PRIMITIVES on][node], and then the formula's results */
+    int width, tracers;
+    doubles values; /* [element][primitive variable, then extra][node], and then the formula's results */
 
     DEVICE double &at(const device_mesh &mesh, int i, int place, int node) const
     {
@@ -29,6 +29,9 @@ KERNEL(FLUX_BLOCKS) write_variables(const GRID_CONSTANT device_mesh mesh, consta
             UNROLL
             for (int v = 0; v < VARIABLES; v++)
                 task.at(mesh, i, v, node) = primitives.at[v];
+            for (int k = 0; k < task.tracers; k++)
+                task.at(mesh, i, VARIABLES + k, node) =
+                    mesh.tracers[(static_cast<size_t>(task.elements.first + i) * task.tracers + k) * mesh.nodes + node];
         }
 }
 

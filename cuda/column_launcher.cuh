@@ -22,7 +22,7 @@ public:
         int widest = 0;
         unsigned uses = 0;
         for (int i = 0; i < count; i++) {
-            tasks[i] = make_formula_task<double>(stager, source(i), host, MAX_VARIABLES + source(i).extra_count,
+            tasks[i] = make_formula_task<double>(stager, source(i), host, first_extra() + source(i).extra_count,
                                                  host.nodes, 0);
             widest = std::max(widest, tasks[i].variables);
             uses |= source(i).uses;
@@ -64,6 +64,9 @@ public:
 private:
     enum { CHUNK_NODES = 1 << 19 };
 
+    /* A group of averages has up to MAX_VARIABLES results. */
+    int first_extra() const { return std::max<int>(MAX_VARIABLES, primitive_count(settings->equations)); }
+
     const formula &source(int number) const
     {
         const int groups = settings->averages.group_count;
@@ -81,14 +84,15 @@ private:
         code.time = now->time;
         code.values = values;
         for (int first = 0; first < mesh.elements; first += chunk) {
-            const column_task task = {{first, std::min(chunk, mesh.elements - first)}, code.variables, values};
+            const column_task task = {
+                {first, std::min(chunk, mesh.elements - first)}, code.variables, settings->equations->tracers, values};
             variables.launch_2d(mesh.nodes, task.elements.count, LAUNCH_ORDINARY, mesh, constants_of(&now->parameters),
                                 task);
             for (int i = 0; i < source(number).extra_count; i++) {
                 const int extra = source(number).extras[i];
                 const bool is_mean = extra >= EXTRA_MEANS && extra < EXTRA_SHARES;
                 extras.launch_2d(mesh.nodes, task.elements.count, LAUNCH_ORDINARY, mesh, task,
-                                 {MAX_VARIABLES + i, extra, is_mean ? means[extra - EXTRA_MEANS] : doubles{},
+                                 {first_extra() + i, extra, is_mean ? means[extra - EXTRA_MEANS] : doubles{},
                                   extra >= EXTRA_SHARES ? shares[extra - EXTRA_SHARES] : 0});
             }
             code.first_item = first;

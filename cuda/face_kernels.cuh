@@ -19,12 +19,38 @@ DEVICE face_normal normal_at(const device_mesh &mesh, int slot, int node)
     return {normal_of(unit), mesh.faces.normals[first + DIMENSION * count]};
 }
 
+/* In double precision MHD's largest kernels need the registers of a whole multiprocessor. */
+constexpr int HEAVY_BLOCKS = VARIABLES * sizeof(real) < 64 ? FLUX_BLOCKS : 1;
+
+/* The number of hlld, which is one of them, or -1. */
+#define IF_HEAVY(name, needs_logarithms) std::string_view(#name) == "hlld" ? int{FLUX_##name}:
+constexpr int HEAVY_FLUX = SURFACE_FLUXES(IF_HEAVY) - 1;
+
+/* Any flux but that one, which would set the registers of a kernel that chooses at run time. */
+DEVICE struct state light_flux(int flux, constants c, struct point left, struct point right, struct normal n)
+{
+    [[maybe_unused]] const struct log_means ln = means_for_flux(flux, c, left, right);
+#define LIGHT_CASE(name, needs_logarithms) \
+    case FLUX_##name:                      \
+        return FLUX_##name == HEAVY_FLUX ? zero_state() : flux_##name(ARGUMENTS_##needs_logarithms);
+    switch (flux) {
+        SURFACE_FLUXES(LIGHT_CASE)
+    default:
+        return zero_state();
+    }
+}
+
+template <bool IS_HEAVY>
 DEVICE void compute_face_node(const device_mesh &mesh, constants c, int flux, int slot, int node)
 {
     const face sides = mesh.faces.list[slot];
     const face_normal n = normal_at(mesh, slot, node);
-    const struct face_flux result =
-        face_flux(flux, c, load_trace(mesh, sides.left, node), load_trace(mesh, sides.right, node), n.unit, n.area);
+    const struct state outside = load_trace(mesh, sides.right, node);
+    const struct point left = point_for_flux(flux, c, load_trace(mesh, sides.left, node));
+    const struct point right = point_for_flux(flux, c, outside);
+    const struct face_flux result = for_both_sides(
+        c, IS_HEAVY ? two_point_flux(HEAVY_FLUX, c, left, right, n.unit) : light_flux(flux, c, left, right, n.unit),
+        left, right, n.unit, n.area);
     store_flux(mesh.faces.left_fluxes, slot, mesh.face_nodes, node, result.left);
     if (FLUX_SIDES > 1)
         store_flux(mesh.faces.right_fluxes, slot, mesh.face_nodes, node, result.right);
@@ -32,12 +58,12 @@ DEVICE void compute_face_node(const device_mesh &mesh, constants c, int flux, in
 
 /* With all fluxes in one kernel, each would get the registers of the largest. */
 template <int FLUX>
-KERNEL(FLUX_BLOCKS)
+KERNEL(FLUX == HEAVY_FLUX ? HEAVY_BLOCKS : FLUX_BLOCKS)
 face_fluxes(const GRID_CONSTANT device_mesh mesh, constants c, range slots)
 {
     for (const int i : GRID_STRIDE(y, slots.count))
         for (const int node : GRID_STRIDE(x, mesh.face_nodes))
-            compute_face_node(mesh, c, FLUX, slots.first + i, node);
+            compute_face_node<FLUX == HEAVY_FLUX>(mesh, c, FLUX, slots.first + i, node);
 }
 
 inline auto face_kernel_for(int flux)

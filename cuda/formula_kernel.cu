@@ -35,9 +35,16 @@ DEVICE void load_inputs(const formula_task<Stored> &task, formula_point at, doub
         registers[INPUT_X + m][lane] =
             task.cells.size ? cell_coordinate(&task.cells[place], m, task.reference_nodes[rest % task.points])
                             : task.coordinates[(place * task.dimension + m) * task.nodes + at.node];
-    for (int v = 0; task.uses & USES_STATE && v < task.variables; v++)
+    const int held = task.variables - task.extra_count;
+    for (int v = 0; task.uses & USES_STATE && v < held + task.tracer_count; v++)
         if (task.inputs >> (INPUT_PRIMITIVES + v) & 1)
-            registers[INPUT_PRIMITIVES + v][lane] = task.values[at.first_value + v * task.nodes];
+            registers[INPUT_PRIMITIVES + v][lane] =
+                v < held ? task.values[at.first_value + v * task.nodes]
+                         : task.tracers[(place * task.tracer_count + v - held) * task.nodes + at.node];
+    if (task.sizes.size)
+        registers[INPUT_EXTRAS][lane] = task.sizes[place];
+    for (int i = 0; i < task.extra_count; i++)
+        registers[INPUT_EXTRAS + i][lane] = task.values[at.first_value + (held + i) * task.nodes];
 }
 
 /* All lanes' operands are loaded before the operation is chosen. */
@@ -98,8 +105,9 @@ formula_task<Stored> make_formula_task(const staging &stager, const formula &sou
     formula_task<Stored> task = {};
     task.code = stager.copy_of(source.code, source.length);
     task.outputs = source.outputs;
-    std::copy_n(source.result, MAX_VARIABLES, task.result);
+    std::copy_n(source.result, MAX_PRIMITIVES, task.result);
     task.uses = source.uses;
+    task.extra_count = source.extra_count;
     task.inputs = source.inputs;
     task.dimension = host.dimension;
     task.points = host.basis.points;

@@ -12,7 +12,7 @@ template <class Stored>
 struct formula_task {
     device_span<instruction> code;
     int outputs;
-    uint8_t result[MAX_VARIABLES];
+    uint8_t result[MAX_PRIMITIVES];
     unsigned uses;
     uint64_t inputs;
 
@@ -25,8 +25,14 @@ struct formula_task {
     double time;
 
     /* [item][variable][node], of which the outputs take the first. For a formula that uses the state, this holds the
-     * registers from INPUT_PRIMITIVES on beforehand. */
+     * primitive variables beforehand, and the extras in the last places. */
     device_span<Stored> values;
+    int extra_count;
+    device_span<double> sizes; /* [element], if the only extra is that */
+
+    /* [element][tracer][node], unless `values` holds them. */
+    device_span<Stored> tracers;
+    int tracer_count;
 
     __host__ __device__ int64_t threads() const { return (items * nodes + FORMULA_LANES - 1) / FORMULA_LANES; }
 };

@@ -18,7 +18,7 @@ extern "C" {
 #ifndef GPU_EXECUTOR
 #define GPU_BACKEND_NAME "cuda"
 #define UNROLL_BY_FOUR _Pragma("unroll 4")
-#define GPU_CHECK_ACCESS(data, first, count, size)
+#define GPU_CHECK_ACCESS(data, first, count, size) (void)0
 
 /* Lets a kernel index its parameters without copying them to local memory. */
 #ifndef __HIPCC__

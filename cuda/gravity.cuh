@@ -16,6 +16,26 @@ DEVICE struct point point_with_logarithms(const device_mesh &mesh, constants c, 
     return with_logarithms(point_of(c, load_state(mesh.state, element, mesh.nodes, node)));
 }
 
+/* With self-gravity, for the faces that a node lies on. */
+DEVICE struct state with_face_jumps(struct state sum, const element_grid<0> &grid, int node, real density)
+{
+    const device_mesh &mesh = grid.mesh;
+    KEEP_ROLLED
+    for (int direction = 0; mesh.potential_jumps.size && direction < DIMENSION; direction++) {
+        const int i = node / grid.stride(direction) % mesh.points;
+        if (i != 0 && i != mesh.points - 1)
+            continue;
+        const int face = grid.element * FACES + 2 * direction + (i != 0);
+        const int line = grid.line_through(direction, node);
+        const struct link to = mesh.faces.links[face];
+        sum = with_potential_jump(sum, density, (to.is_right ? R(-1) : R(1)) * mass_in(grid.stored_flux(to, line)),
+                                  scale(i ? R(1) : R(-1), any_metric(mesh, grid.element, direction, node)),
+                                  mesh.operators.lift *
+                                      mesh.potential_jumps[static_cast<size_t>(face) * mesh.face_nodes + line]);
+    }
+    return sum;
+}
+
 /* A row's shared memory holds its element's densities and their logarithms. Subcells add their own share. */
 KERNEL(FLUX_BLOCKS)
 gravity_rates(const GRID_CONSTANT device_mesh mesh, constants c, bool adding)
@@ -43,8 +63,9 @@ gravity_rates(const GRID_CONSTANT device_mesh mesh, constants c, bool adding)
                 weight = add(weight, scale(share, vector_mean(any_metric(mesh, element, direction, node),
                                                               any_metric(mesh, element, direction, at))));
             });
+            const struct state inside = with_gravity(zero_state(), own, scale(R(1) - alpha_at(mesh, element), weight));
             add_rate(mesh, element, node, adding,
-                     state_scale(alpha_at(mesh, element) - R(1), with_gravity(zero_state(), own, weight)));
+                     state_scale(R(-1), with_face_jumps(inside, {mesh, element}, node, own.density)));
         }
         __syncthreads();
     }
@@ -70,7 +91,7 @@ KERNEL(1) remove_atmospheres(const GRID_CONSTANT device_mesh mesh, constants c, 
     }
 }
 
-KERNEL(FLUX_BLOCKS) restore_atmospheres(const GRID_CONSTANT device_mesh mesh, device_gravity gravity)
+KERNEL(FLUX_BLOCKS) restore_atmospheres(const GRID_CONSTANT device_mesh mesh, constants c, device_gravity gravity)
 {
     for (const int mortar : GRID_STRIDE(z, mesh.mortars.count))
         for (const int child : GRID_STRIDE(y, int{CHILDREN}))
@@ -80,7 +101,7 @@ KERNEL(FLUX_BLOCKS) restore_atmospheres(const GRID_CONSTANT device_mesh mesh, de
                 const real stratified = stratification(fitted, height_at(mesh, gravity, mortar, 1 + child, node));
                 const face_normal n = normal_at(mesh, slot, node);
                 store_entry(mesh, mesh.traces, slot, node,
-                            state_scale(stratified, load_entry(mesh, mesh.traces, slot, node)));
+                            scale_gas(c, stratified, load_entry(mesh, mesh.traces, slot, node)));
                 store_entry(mesh, gravity.balance, slot, node, atmosphere_flux(fitted, stratified, n.unit, n.area));
             }
 }
@@ -109,13 +130,15 @@ public:
     void bind(gpu_device &device, const staging &stager, const formula &potential, const mesh &host,
               const device_mesh &mesh)
     {
+        rates.bind(device, gravity_rates, 2 * mesh.nodes * sizeof(real));
+        if (!potential.outputs)
+            return;
         gravity.heights =
             stager.create<real>(mesh.mortars.count, (1 + CHILDREN) * host.face_nodes, [&](int32_t mortar, double *to) {
                 potential_on_mortar(&potential, &host, mortar, to);
             });
         gravity.balance = device.allocate<real>(mesh.traces.size);
         gravity.atmospheres = device.allocate<atmosphere>(mesh.mortars.count);
-        rates.bind(device, gravity_rates, 2 * mesh.nodes * sizeof(real));
         remove.bind(device, remove_atmospheres);
         restore.bind(device, restore_atmospheres);
         balance.bind(device, balance_large_faces, half_values_per_mortar(mesh.face_nodes) * sizeof(real));
@@ -126,7 +149,7 @@ public:
         remove.launch_1d(mesh.mortars.count, LAUNCH_ORDINARY, mesh, c, gravity);
         mesh.mortars.large_is_buffered = true;
         mortars.launch_prolong(mesh, c);
-        restore.launch_3d(mesh.face_nodes, CHILDREN, mesh.mortars.count, LAUNCH_ORDINARY, mesh, gravity);
+        restore.launch_3d(mesh.face_nodes, CHILDREN, mesh.mortars.count, LAUNCH_ORDINARY, mesh, c, gravity);
     }
 
     void after_mortar_flux(const device_mesh &mesh) const
@@ -142,8 +165,8 @@ public:
 private:
     device_gravity gravity;
     kernel<device_mesh, constants, bool> rates;
-    kernel<device_mesh, constants, device_gravity> remove;
-    kernel<device_mesh, device_gravity> restore, balance;
+    kernel<device_mesh, constants, device_gravity> remove, restore;
+    kernel<device_mesh, device_gravity> balance;
 };
 #else
 struct gravity_launcher {

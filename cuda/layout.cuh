@@ -37,7 +37,7 @@ struct cubic_operators {
 struct device_operators {
     cubic_operators cubic;
     reals weak, split, to_half, from_half;
-    reals weights, node_weights, inverse_weights, to_modes, to_subcells, subcell_edges;
+    reals weights, node_weights, inverse_weights, to_modes, to_subcells, subcell_edges, stencils;
     real lift; /* 1/w at a face */
 };
 
@@ -70,6 +70,12 @@ struct device_faces {
 struct device_mortars {
     int count, first_small, small_stride, first_large;
     bool large_is_buffered; /* a kernel has left what mortars interpolate in the large slots' own entries */
+
+    /* The rest is for entropy-stable mortars. */
+    int flux;
+    device_span<struct point> points; /* [mortar][large face, then each small one][face node] */
+    reals variables;                  /* the entropy variables; shaped like the trace buffer */
+    reals defects;                    /* [mortar][face node][DIMENSION], or empty */
 };
 
 /* For shocks and adaptation; empty if the case has no use for them. */
@@ -78,7 +84,7 @@ struct device_shocks {
     device_span<int32_t> first_adjacent, adjacent;
     device_span<int> flagged_mortars, flagged_elements; /* for their limiters; empty without them */
     device_span<int> extreme_nodes;                     /* [element][lowest, highest], with gravity */
-    bool needs_roughness;
+    enum reconstruction reconstruction;
     reals alphas, subcells;
     reals additions; /* [mass, energy][element] */
     floors limits;
@@ -97,10 +103,12 @@ struct device_mesh {
     bool cartesian;
 
     reals state, increment, traces;
-    reals source;           /* the rates that the element kernel does not find itself; empty if there are none */
-    reals next;             /* takes the state after a stage; it may be the same memory */
-    reals potential;        /* [element][node], with gravity */
-    reals rates, multiples; /* with local steps: [element][RATE_SIGNAL, RATE_DIFFUSION], and [element] */
+    reals source;  /* the rates that the element kernel does not find itself; empty if there are none */
+    reals next;    /* takes the state after a stage; it may be the same memory */
+    reals tracers; /* [element][tracer][node] */
+    reals potential, fixed_potential; /* [element][node]: the whole, and the part that equations.potential gives */
+    reals potential_jumps;            /* [element][face][face node], with self-gravity */
+    reals rates, multiples;           /* with local steps: [element][RATE_SIGNAL, RATE_DIFFUSION], and [element] */
     device_span<int> failures;
     device_span<real_bits> findings;
 
@@ -260,6 +268,12 @@ DEVICE real derivative_at(const device_mesh &mesh, int element, int node, int ax
     return R(0.5) * inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, node) * component;
 }
 
+DEVICE real face_weight(const device_mesh &mesh, int node)
+{
+    const reals weights = mesh.operators.weights;
+    return DIMENSION == 2 ? weights[node] : weights[node % mesh.points] * weights[node / mesh.points];
+}
+
 DEVICE real node_volume(const device_mesh &mesh, int element, int node)
 {
     return mesh.operators.node_weights[node] / inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, node);
@@ -268,6 +282,11 @@ DEVICE real node_volume(const device_mesh &mesh, int element, int node)
 DEVICE real potential_at(const device_mesh &mesh, int element, int node)
 {
     return mesh.potential.size ? mesh.potential[static_cast<size_t>(element) * mesh.nodes + node] : R(0);
+}
+
+DEVICE real fixed_potential_at(const device_mesh &mesh, int element, int node)
+{
+    return mesh.fixed_potential.size ? mesh.fixed_potential[static_cast<size_t>(element) * mesh.nodes + node] : R(0);
 }
 
 DEVICE real alpha_at(const device_mesh &mesh, int element)

@@ -116,8 +116,8 @@ struct line_work : element_grid<CUBIC> {
                     line.sums[i] = state_add(line.sums[i], to_own, flux);
                     line.sums[j] = state_add(line.sums[j], to_other, flux);
                 }
-                couplings[i] = add_coupling(couplings[i], to_own, own, other, n);
-                couplings[j] = add_coupling(couplings[j], to_other, other, own, n);
+                couplings[i] = add_coupling(couplings[i], c.coupling_weight * to_own, own, other, n);
+                couplings[j] = add_coupling(couplings[j], c.coupling_weight * to_other, other, own, n);
             }
             line.sums[i] = with_coupling(line.sums[i], own, couplings[i]);
         }
@@ -144,7 +144,7 @@ struct line_work : element_grid<CUBIC> {
         const struct point own = line.points[end * (CUBIC - 1)];
         const struct point other = point_of(c, outside);
         const struct state flux = flux_llf(c, is_right ? other : own, is_right ? own : other, n.unit);
-        return state_scale(n.area, with_nonconservative(flux, own, other, n.unit));
+        return state_scale(n.area, with_nonconservative(c, flux, own, other, n.unit));
     }
 
     DEVICE void add_face(line_values &line, int end, struct state outside) const
@@ -180,6 +180,9 @@ struct line_work : element_grid<CUBIC> {
 #endif
     }
 
+    /* That hides the latency, where there are registers for it. */
+    static constexpr bool LOADS_AHEAD = CARTESIAN || HEAVY_BLOCKS > 1;
+
     DEVICE void sweep(int direction, int number) const
     {
         line_values line;
@@ -187,7 +190,10 @@ struct line_work : element_grid<CUBIC> {
         line.number = number;
         line.first = line_start(direction, number);
         line.area = CARTESIAN ? cell_area(mesh, element, direction) : R(1);
-        const struct state outside[] = {load_outside(line, 0), load_outside(line, 1)};
+        struct state outside[2];
+        UNROLL
+        for (int end = 0; LOADS_AHEAD && end < 2; end++)
+            outside[end] = load_outside(line, end);
         UNROLL
         for (int i = 0; i < CUBIC; i++) {
             if (!CARTESIAN)
@@ -202,7 +208,7 @@ struct line_work : element_grid<CUBIC> {
             shared_node(node_of(line, i)).sum = line.sums[i];
         UNROLL
         for (int end = 0; end < 2; end++) {
-            add_face(line, end, outside[end]);
+            add_face(line, end, LOADS_AHEAD ? outside[end] : load_outside(line, end));
             shared_node(node_of(line, end * (CUBIC - 1))).sum = line.sums[end * (CUBIC - 1)];
         }
     }

@@ -3,7 +3,7 @@
  * Each sweep is a loop of its own, and the barriers stand between the loops, so every thread reaches every barrier. */
 #pragma once
 
-#include "cuda/mortar_phases.cuh"
+#include "cuda/entropy_mortars.cuh"
 
 struct sweep_3d {
     template <class Phase>
@@ -61,36 +61,54 @@ DEVICE void run_phases(const mortar_work &work, phase_list<First, Rest...> /* ph
     ((Sweep::barrier(), Sweep::template run<Rest>(work)), ...);
 }
 
-template <class Sweep>
-DEVICE void run_limiter(const mortar_work &work)
+/* Only projection puts interpolated states into a flux, and so needs them limited. */
+template <class Scheme, class Sweep>
+DEVICE void run_flux_phases(const mortar_work &work)
 {
-    if (!limits_mortars(work.mesh))
-        return;
-    run_phases<Sweep>(work, limit_phases{});
-    Sweep::barrier();
+    if constexpr (std::is_base_of_v<projection, Scheme>)
+        if (limits_mortars(work.mesh)) {
+            run_phases<Sweep>(work, limit_phases{});
+            Sweep::barrier();
+        }
+    run_phases<Sweep>(work, typename Scheme::flux{});
 }
 
-KERNEL(COPY_BLOCKS) prolong2mortars(const GRID_CONSTANT device_mesh mesh, constants c, reals halves)
+template <class Phase, class... Listed>
+constexpr bool is_one_of = (std::is_same_v<Phase, Listed> || ...);
+
+/* Blocks per multiprocessor. */
+template <class Scheme>
+constexpr int PROLONG_BLOCKS = std::is_base_of_v<projection, Scheme> ? COPY_BLOCKS : FLUX_BLOCKS;
+template <class Scheme>
+constexpr int PAIR_BLOCKS = std::is_same_v<Scheme, projection> ? FLUX_BLOCKS : HEAVY_BLOCKS;
+
+template <class Scheme>
+KERNEL(PROLONG_BLOCKS<Scheme>)
+prolong2mortars(const GRID_CONSTANT device_mesh mesh, constants c, reals halves)
 {
-    run_phases<sweep_3d>({mesh, c, halves, 0}, prolong_phases{});
+    run_phases<sweep_3d>({mesh, c, halves, 0}, typename Scheme::prolong{});
 }
 
-KERNEL(FLUX_BLOCKS) mortar_flux(const GRID_CONSTANT device_mesh mesh, constants c, reals halves)
+template <class Scheme>
+KERNEL(PAIR_BLOCKS<Scheme>)
+mortar_flux(const GRID_CONSTANT device_mesh mesh, constants c, reals halves)
 {
-    run_limiter<sweep_2d>({mesh, c, halves, 0});
-    run_phases<sweep_2d>({mesh, c, halves, 0}, flux_phases{});
+    run_flux_phases<Scheme, sweep_2d>({mesh, c, halves, 0});
 }
 
-KERNEL(FLUX_BLOCKS) mortars_fused(const GRID_CONSTANT device_mesh mesh, constants c, reals halves)
+template <class Scheme>
+KERNEL(PAIR_BLOCKS<Scheme>)
+mortars_fused(const GRID_CONSTANT device_mesh mesh, constants c, reals halves)
 {
-    run_phases<sweep_1d>({mesh, c, halves, 0}, prolong_phases{});
+    run_phases<sweep_1d>({mesh, c, halves, 0}, typename Scheme::prolong{});
     sweep_1d::barrier();
-    run_limiter<sweep_1d>({mesh, c, halves, 0});
-    run_phases<sweep_1d>({mesh, c, halves, 0}, flux_phases{});
+    run_flux_phases<Scheme, sweep_1d>({mesh, c, halves, 0});
 }
 
-template <class Phase>
-KERNEL((std::is_same_v<Phase, small_face_fluxes> || std::is_same_v<Phase, limit_flagged> ? FLUX_BLOCKS : COPY_BLOCKS))
+template <class Scheme, class Phase>
+KERNEL((is_one_of<Phase, interpolate_first, interpolate_second, project_second, project_first, flag_unphysical>
+            ? COPY_BLOCKS
+            : PAIR_BLOCKS<Scheme>))
 mortar_phase(const GRID_CONSTANT device_mesh mesh, constants c, reals halves)
 {
     sweep_3d::run<Phase>({mesh, c, halves, 0});
@@ -114,14 +132,16 @@ DEVICE void run_in_row(const mortar_work &work)
     __syncthreads();
 }
 
-template <class Phases>
-KERNEL((std::is_same_v<Phases, flux_phases> ? FLUX_BLOCKS : COPY_BLOCKS))
+template <class Scheme, bool IS_FLUX>
+KERNEL((IS_FLUX ? PAIR_BLOCKS<Scheme> : PROLONG_BLOCKS<Scheme>))
 mortars_in_blocks(const GRID_CONSTANT device_mesh mesh, constants c, reals /* halves */)
 {
     for (const int mortar : rows_in_step(mesh.mortars.count)) {
         const mortar_work work = row_work(mesh, c, mortar);
-        if constexpr (std::is_same_v<Phases, flux_phases>)
-            run_limiter<sweep_row>(work);
-        run_in_row<Phases>(work);
+        if constexpr (IS_FLUX)
+            run_flux_phases<Scheme, sweep_row>(work);
+        else
+            run_phases<sweep_row>(work, typename Scheme::prolong{});
+        __syncthreads();
     }
 }

@@ -6,54 +6,53 @@
 using mortar_kernel = kernel<device_mesh, constants, reals>;
 
 /* One launch for each phase. */
-template <class List>
-class split_kernels;
-
-template <class... Phases>
-class split_kernels<phase_list<Phases...>>
+class split_kernels
 {
 public:
-    void bind(gpu_device &device)
+    template <class Scheme, class... Phases>
+    void bind(gpu_device &device, phase_list<Phases...> /* phases */)
     {
-        mortar_kernel *next = kernels;
-        (next++->bind(device, mortar_phase<Phases>), ...);
+        static_assert(sizeof...(Phases) <= MOST_PHASES);
+        ((planes[count] = Phases::planes, kernels[count++].bind(device, mortar_phase<Scheme, Phases>)), ...);
     }
 
     void launch(const device_mesh &mesh, constants c, reals halves) const
     {
-        const mortar_kernel *next = kernels;
-        (next++->launch_3d(mesh.face_nodes, Phases::planes, mesh.mortars.count, LAUNCH_ORDINARY, mesh, c, halves), ...);
+        for (int i = 0; i < count; i++)
+            kernels[i].launch_3d(mesh.face_nodes, planes[i], mesh.mortars.count, LAUNCH_ORDINARY, mesh, c, halves);
     }
 
 private:
-    mortar_kernel kernels[sizeof...(Phases)];
+    static constexpr int MOST_PHASES = 5;
+    int count = 0;
+    int planes[MOST_PHASES] = {};
+    mortar_kernel kernels[MOST_PHASES];
 };
 
 class mortar_launcher
 {
 public:
     /* Returns the variant that will run. Gravity needs the prolongation alone. */
-    mortar_variant bind(gpu_device &device, const device_mesh &mesh, mortar_variant wanted, bool has_gravity)
+    mortar_variant bind(gpu_device &device, const device_mesh &mesh, const config &settings)
     {
+        const mortar_variant wanted = settings.cuda.mortar_kernels;
         variant = wanted != MORTARS_BLOCK && !device.launches_cooperatively ? MORTARS_SPLIT : wanted;
-        variant = variant == MORTARS_FUSED && has_gravity ? MORTARS_COOPERATIVE : variant;
+        variant = variant == MORTARS_FUSED && settings.potential.outputs ? MORTARS_COOPERATIVE : variant;
         const size_t half_values = half_values_per_mortar(mesh.face_nodes);
         if (variant != MORTARS_BLOCK)
             halves = device.allocate<real>(half_values * mesh.mortars.count);
-
-        if (variant == MORTARS_COOPERATIVE) {
-            prolong.bind(device, prolong2mortars);
-            flux.bind(device, mortar_flux);
-        } else if (variant == MORTARS_FUSED) {
-            flux.bind(device, mortars_fused);
-        } else if (variant == MORTARS_BLOCK) {
-            prolong.bind(device, mortars_in_blocks<prolong_phases>, half_values * sizeof(real));
-            flux.bind(device, mortars_in_blocks<flux_phases>, half_values * sizeof(real));
-        } else {
-            split_prolong.bind(device);
-            split_limit.bind(device);
-            split_flux.bind(device);
-        }
+#if CONSERVES_ENERGY
+        if (settings.mortars == MORTARS_ENTROPY_STABLE)
+            bind_scheme<entropy_stable>(device, half_values * sizeof(real));
+#endif
+        const bool is_heavy = settings.surface_flux == HEAVY_FLUX;
+        if constexpr (HEAVY_FLUX >= 0)
+            if (settings.mortars == MORTARS_PROJECTION && is_heavy)
+                bind_scheme<heavy_projection>(device, half_values * sizeof(real));
+        if (settings.mortars == MORTARS_PROJECTION && !is_heavy)
+            bind_scheme<projection>(device, half_values * sizeof(real));
+        if (variant == MORTARS_SPLIT && limits_mortars(mesh))
+            split_limit.bind<projection>(device, limit_phases{});
         return variant;
     }
 
@@ -72,8 +71,7 @@ public:
     {
         const int planes = std::max<int>(VARIABLES, CHILDREN);
         const int64_t rows = static_cast<int64_t>(mesh.mortars.count) * planes;
-        if (variant == MORTARS_SPLIT && limits_mortars(mesh))
-            split_limit.launch(mesh, c, halves);
+        split_limit.launch(mesh, c, halves);
         if (variant == MORTARS_COOPERATIVE)
             flux.launch_2d(mesh.face_nodes, rows, LAUNCH_COOPERATIVE, mesh, c, halves);
         else if (variant == MORTARS_FUSED)
@@ -85,10 +83,25 @@ public:
     }
 
 private:
+    template <class Scheme>
+    void bind_scheme(gpu_device &device, size_t shared_bytes)
+    {
+        if (variant == MORTARS_COOPERATIVE) {
+            prolong.bind(device, prolong2mortars<Scheme>);
+            flux.bind(device, mortar_flux<Scheme>);
+        } else if (variant == MORTARS_FUSED) {
+            flux.bind(device, mortars_fused<Scheme>);
+        } else if (variant == MORTARS_BLOCK) {
+            prolong.bind(device, mortars_in_blocks<Scheme, false>, shared_bytes);
+            flux.bind(device, mortars_in_blocks<Scheme, true>, shared_bytes);
+        } else {
+            split_prolong.bind<Scheme>(device, typename Scheme::prolong{});
+            split_flux.bind<Scheme>(device, typename Scheme::flux{});
+        }
+    }
+
     mortar_variant variant = MORTARS_SPLIT;
     reals halves;
     mortar_kernel prolong, flux;
-    split_kernels<prolong_phases> split_prolong;
-    split_kernels<limit_phases> split_limit;
-    split_kernels<flux_phases> split_flux;
+    split_kernels split_prolong, split_limit, split_flux;
 };

@@ -7,6 +7,13 @@
 
 #include "cuda/shock_kernels.cuh"
 
+/* A small face that concerns other ranks only has its outer entry on both sides, and nothing reads its result. */
+DEVICE bool is_unused(const device_mesh &mesh, int slot)
+{
+    const face sides = mesh.faces.list[slot];
+    return sides.left.face == BUFFERED && sides.left.index == sides.right.index;
+}
+
 struct mortar_work {
     const device_mesh &mesh;
     constants c;
@@ -131,12 +138,14 @@ struct limit_flagged {
     }
 };
 
+template <bool IS_HEAVY>
 struct small_face_fluxes {
     static constexpr int planes = CHILDREN;
 
     static DEVICE void run(const mortar_work &work, int node, int child, int mortar)
     {
-        compute_face_node(work.mesh, work.c, work.mesh.faces.flux, small_slot(work.mesh, mortar, child), node);
+        const int flux = IS_HEAVY ? HEAVY_FLUX : work.mesh.faces.flux;
+        compute_face_node<IS_HEAVY>(work.mesh, work.c, flux, small_slot(work.mesh, mortar, child), node);
     }
 };
 
@@ -180,10 +189,23 @@ using limit_phases = phase_list<flag_unphysical, limit_flagged>;
 
 #if DIMENSION == 2
 using prolong_phases = phase_list<interpolate_first>;
-using flux_phases = phase_list<small_face_fluxes, project_first>;
+template <bool IS_HEAVY>
+using flux_phases = phase_list<small_face_fluxes<IS_HEAVY>, project_first>;
 using project_phases = phase_list<project_first>;
 #else
 using prolong_phases = phase_list<interpolate_first, interpolate_second>;
-using flux_phases = phase_list<small_face_fluxes, project_second, project_first>;
+template <bool IS_HEAVY>
+using flux_phases = phase_list<small_face_fluxes<IS_HEAVY>, project_second, project_first>;
 using project_phases = phase_list<project_second, project_first>;
 #endif
+
+/* A scheme is what the two kernels do. */
+struct projection {
+    using prolong = prolong_phases;
+    using flux = flux_phases<false>;
+};
+
+/* It has kernels of its own, so that the other fluxes keep their occupancy. */
+struct heavy_projection : projection {
+    using flux = flux_phases<true>;
+};

@@ -94,7 +94,7 @@ struct node_work : element_grid<POINTS> {
             lines[direction] = {direction, direction == DIMENSION - 1 ? rest : rest % points(), stride(direction)};
             sum = add_line(sum, node, lines[direction]);
         }
-        if (HAS_NONCONSERVATIVE_TERMS)
+        if (HAS_NONCONSERVATIVE_TERMS && c.coupling_weight > 0)
             sum = add_couplings(sum, node, lines);
         const real alpha = alpha_at(mesh, element);
         if (alpha > R(0))

@@ -4,6 +4,7 @@
 #define VECTORISED 0
 
 #include "cuda/formula_kernel.cuh"
+#include "cuda/poisson_machine.cuh"
 #include "cuda/staging.cuh"
 
 #ifndef __HIPCC__
@@ -11,8 +12,12 @@
 #endif
 
 extern "C" {
+#include "backend/mortar_defects.h"
+#include "backend/passages.h"
 #include "backend/potential.h"
 #include "backend/units.h"
+#include "basis/stencils.h"
+#include "poisson/poisson.h"
 }
 
 #include <cassert>

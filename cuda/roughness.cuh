@@ -10,8 +10,10 @@ KERNEL(COPY_BLOCKS) find_extreme_nodes(const GRID_CONSTANT device_mesh mesh)
         int lowest = 0;
         int highest = 0;
         for (int node = 1; node < mesh.nodes; node++) {
-            lowest = potential_at(mesh, element, node) < potential_at(mesh, element, lowest) ? node : lowest;
-            highest = potential_at(mesh, element, node) > potential_at(mesh, element, highest) ? node : highest;
+            lowest =
+                fixed_potential_at(mesh, element, node) < fixed_potential_at(mesh, element, lowest) ? node : lowest;
+            highest =
+                fixed_potential_at(mesh, element, node) > fixed_potential_at(mesh, element, highest) ? node : highest;
         }
         mesh.shocks.extreme_nodes[2 * element] = lowest;
         mesh.shocks.extreme_nodes[2 * element + 1] = highest;
@@ -31,22 +33,23 @@ struct roughness_work : element_grid<POINTS> {
     DEVICE void level([[maybe_unused]] constants c, [[maybe_unused]] reals state) const
     {
 #if HAS_GRAVITY
-        if (!mesh.potential.size)
+        if (!mesh.fixed_potential.size)
             return;
         real bottom = R(0);
         real slope = R(0);
         if (lines() > 0) {
             const int lowest = mesh.shocks.extreme_nodes[2 * element];
             const int highest = mesh.shocks.extreme_nodes[2 * element + 1];
-            bottom = potential_at(mesh, element, lowest);
-            slope =
-                stratification_slope(c, load_state(state, element, grid::nodes(), 0),
-                                     potential_at(mesh, element, highest) - bottom, values[lowest], values[highest]);
+            bottom = fixed_potential_at(mesh, element, lowest);
+            slope = stratification_slope(c, load_state(state, element, grid::nodes(), 0),
+                                         fixed_potential_at(mesh, element, highest) - bottom, values[lowest],
+                                         values[highest]);
         }
         __syncthreads();
         for (const int line : along_row(slope > R(0) ? lines() : 0))
             for (int node = line * points(); node < (line + 1) * points(); node++)
-                values[node] = without_stratification(values[node], slope, potential_at(mesh, element, node) - bottom);
+                values[node] =
+                    without_stratification(values[node], slope, fixed_potential_at(mesh, element, node) - bottom);
 #endif
     }
 

@@ -39,6 +39,13 @@ DEVICE struct state mean_of_element(const device_mesh &mesh, int element)
     return mean_over_element(mesh, element, nodes_of_element(mesh, element));
 }
 
+DEVICE real volume_of(const device_mesh &mesh, int element)
+{
+    return volume_of_element(mesh.nodes, mesh.operators.node_weights.run(0, mesh.nodes),
+                             inverse_jacobians_of(mesh, element),
+                             inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, 0));
+}
+
 DEVICE void limit_and_tally(const device_mesh &mesh, constants c, int element, node_set states, real lasting)
 {
     const additions added =
@@ -46,9 +53,7 @@ DEVICE void limit_and_tally(const device_mesh &mesh, constants c, int element, n
     atomicAdd(&mesh.findings[FOUND_ACTIONS], real_bits{added.acted});
     if (added.mass == R(0) && added.energy == R(0) && !added.overdrawn)
         return;
-    const real volume = volume_of_element(mesh.nodes, mesh.operators.node_weights.run(0, mesh.nodes),
-                                          inverse_jacobians_of(mesh, element),
-                                          inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, 0));
+    const real volume = volume_of(mesh, element);
     mesh.shocks.additions[element] += lasting * volume * added.mass;
     mesh.shocks.additions[static_cast<size_t>(mesh.elements) + element] += lasting * volume * added.energy;
     atomicMax(&mesh.findings[FOUND_ADDITIONS], static_cast<real_bits>(added.overdrawn ? OVERDRAWN : ADDED));
@@ -157,30 +162,88 @@ DEVICE face_normal subcell_normal(const device_mesh &mesh, int element, int dire
     return {normal_of(scale(R(1) / length, normal)), length};
 }
 
-/* Between the node `a`, which is number i on its line, and the next one, `b`. */
-DEVICE struct face_flux subcell_flux(const device_mesh &mesh, constants c, int flux, int element, int a, int b, int i,
-                                     face_normal n)
-{
-    struct state left = load_state(mesh.state, element, mesh.nodes, a);
-    struct state right = load_state(mesh.state, element, mesh.nodes, b);
+/* A line of nodes in an element. */
+struct subcell_line {
+    const device_mesh &mesh;
+    constants c;
+    int element, start, stride;
+
+    DEVICE struct state state_at(int i) const
+    {
+        return load_state(mesh.state, element, mesh.nodes, start + i * stride);
+    }
+
+    DEVICE real rise(int from, int to) const
+    {
+        return potential_at(mesh, element, start + to * stride) - potential_at(mesh, element, start + from * stride);
+    }
+
+    /* The primitive variables at the node j, less those at i. */
+    DEVICE struct state neighbour(struct point own, int i, int j) const
+    {
+        if (j < 0 || j >= mesh.points)
+            return zero_state();
+        const struct point other = point_of(c, state_at(j));
 #if HAS_GRAVITY
-    const struct point at_a = point_of(c, left);
-    const struct point at_b = point_of(c, right);
-    const real rise = potential_at(mesh, element, b) - potential_at(mesh, element, a);
-    const thinning thin = mesh.potential.size ? thinning_between(at_a, at_b, rise) : thinning{R(1), R(1)};
-    left = state_scale(thin.left, left);
-    right = state_scale(thin.right, right);
+        if (mesh.potential.size)
+            return state_jump(primitives_of(own), carried_to(own, other, rise(i, j)));
 #endif
-    const struct face_flux result = face_flux(flux, c, left, right, n.unit, n.area);
+        return state_jump(primitives_of(own), primitives_of(other));
+    }
+
+    DEVICE struct state state_at_edge(int i, bool upper) const
+    {
+        if (mesh.shocks.reconstruction == SUBCELLS_CONSTANT || i == 0 || i + 1 == mesh.points)
+            return state_at(i);
+        const real *stencil = mesh.operators.stencils.run((i - 1) * STENCIL_SIZE, STENCIL_SIZE);
+        const struct point q = point_of(c, state_at(i));
+        const struct state below = neighbour(q, i, i - 1);
+        const struct state above = neighbour(q, i, i + 1);
+        const edge_excess excess =
+            mesh.shocks.reconstruction == SUBCELLS_LINEAR
+                ? linear_excess(stencil, below, above)
+                : weno_excess(c, stencil, q, {neighbour(q, i, i - 2), below, above, neighbour(q, i, i + 2)});
+        return conserved_of(point_at_edge(c, q, state_choose(upper, excess.at[1], excess.at[0])));
+    }
+
+    /* Between the nodes i and i + 1. The nonconservative terms take the nodes' own states. */
+    template <bool IS_PLAIN>
+    DEVICE struct face_flux flux_between(int flux, int i, face_normal n) const
+    {
+        return IS_PLAIN ? face_flux(FLUX_llf, c, state_at(i), state_at(i + 1), n.unit, n.area)
+                        : any_flux_between(flux, i, n);
+    }
+
+    DEVICE struct face_flux any_flux_between(int flux, int i, face_normal n) const
+    {
+        struct state left = zero_state();
+        struct state right = zero_state();
+        KEEP_ROLLED
+        for (int side = 0; side < 2; side++) {
+            left = right;
+            right = state_at_edge(i + side, side == 0);
+        }
+        const struct point a = point_of(c, state_at(i));
+        const struct point b = point_of(c, state_at(i + 1));
 #if HAS_GRAVITY
-    if (mesh.potential.size)
-        return with_subcell_gravity(c, result.left, at_a, at_b, thin, rise, mesh.operators.subcell_edges[i], n.unit,
-                                    n.area);
+        const thinning thin = mesh.potential.size ? thinning_between(a, b, rise(i, i + 1)) : thinning{R(1), R(1)};
+        left = scale_gas(c, thin.left, left);
+        right = scale_gas(c, thin.right, right);
 #endif
-    return result;
-}
+        const struct state shared =
+            two_point_flux(flux, c, point_for_flux(flux, c, left), point_for_flux(flux, c, right), n.unit);
+        const struct face_flux result = for_both_sides(c, shared, a, b, n.unit, n.area);
+#if HAS_GRAVITY
+        if (mesh.potential.size)
+            return with_subcell_gravity(c, result, a, b, thin, rise(i, i + 1), mesh.operators.subcell_edges[i], n.unit,
+                                        n.area);
+#endif
+        return result;
+    }
+};
 
 /* A thread evaluates the fluxes on both sides of its node. */
+template <bool IS_PLAIN>
 DEVICE struct state subcell_term(const device_mesh &mesh, constants c, int flux, int element, int node)
 {
     struct state sum = zero_state();
@@ -194,17 +257,17 @@ DEVICE struct state subcell_term(const device_mesh &mesh, constants c, int flux,
         const int start = node - own * stride;
         const face_normal n = subcell_normal(mesh, element, side / 2, start, stride, i);
         const struct face_flux result =
-            subcell_flux(mesh, c, flux, element, start + i * stride, start + (i + 1) * stride, i, n);
+            subcell_line{mesh, c, element, start, stride}.flux_between<IS_PLAIN>(flux, i, n);
         const real weight = mesh.operators.inverse_weights[own];
         sum = state_add(sum, side % 2 ? weight : -weight, state_choose(side % 2, result.left, result.right));
     }
     return sum;
 }
 
-/* Sets every alpha, and the term of the elements that blend. The default flux has a kernel of its own, which needs
- * fewer registers. */
-template <bool IS_LLF>
-KERNEL(IS_LLF &&VARIABLES * sizeof(real) < 64 ? FLUX_BLOCKS : 1)
+/* Sets every alpha, and the term of the elements that blend. The defaults without gravity have a kernel of their
+ * own, which needs fewer registers. */
+template <bool IS_PLAIN>
+KERNEL(IS_PLAIN &&VARIABLES * sizeof(real) < 64 ? FLUX_BLOCKS : 1)
 subcell_terms(const GRID_CONSTANT device_mesh mesh, constants c, int flux, blend_rule rule, int watched)
 {
     for_chosen_elements(
@@ -212,6 +275,6 @@ subcell_terms(const GRID_CONSTANT device_mesh mesh, constants c, int flux, blend
         [&](int element) {
             for (const int node : along_row(mesh.nodes))
                 store_state(mesh.shocks.subcells, element, mesh.nodes, node,
-                            subcell_term(mesh, c, IS_LLF ? int{FLUX_llf} : flux, element, node));
+                            subcell_term<IS_PLAIN>(mesh, c, flux, element, node));
         });
 }

@@ -20,9 +20,10 @@ public:
             element_limiter.bind(device, limit_elements, LIMITER_SHARED_PER_NODE * nodal, threads, 1);
         measure.bind(device, measure_elements, nodal);
         pack.bind(device, pack_values);
-        subcells.bind(device, settings->shocks.flux == FLUX_llf ? subcell_terms<true> : subcell_terms<false>, nodal,
-                      threads, 1);
-        if (mesh.potential.size) {
+#if CONSERVES_ENERGY
+        subcells.bind(device, is_plain() ? subcell_terms<true> : subcell_terms<false>, nodal, threads, 1);
+#endif
+        if (mesh.fixed_potential.size) {
             kernel<device_mesh> extremes;
             extremes.bind(device, find_extreme_nodes);
             extremes.launch_1d(mesh.elements, LAUNCH_ORDINARY, mesh);
@@ -32,18 +33,21 @@ public:
     }
 
     void state_changed() { current = false; }
-    void was_measured() { current = true; }
+
+    /* Without shock capturing, stages and surveys leave the roughness until it is asked for. */
+    void was_measured() { current = settings->shocks.enabled; }
 
     void refresh(const device_mesh &mesh, constants c)
     {
-        if (!current && settings->needs_roughness)
+        if (!current)
             measure.launch_rows(mesh.nodes, mesh.elements, mesh, c);
-        current = true;
+        was_measured();
     }
 
     void pack_halo(const device_mesh &mesh, constants c)
     {
-        refresh(mesh, c);
+        if (settings->shocks.enabled)
+            refresh(mesh, c);
         pack.launch_1d(static_cast<int64_t>(halo.packed.size), LAUNCH_ORDINARY, mesh, sent, halo.packed);
         halo.start_sending();
     }
@@ -57,7 +61,6 @@ public:
                                           blend_rule_of(&settings->shocks.blending, mesh.points), watched);
     }
 
-    /* Without shock capturing no stage needs the roughness, and the survey measures it for adaptation. */
     void after_update(const device_mesh &mesh, constants c, double lasting) const
     {
         if (settings->limiter.enabled)
@@ -65,6 +68,12 @@ public:
     }
 
 private:
+    bool is_plain() const
+    {
+        return settings->shocks.flux == FLUX_llf && settings->shocks.reconstruction == SUBCELLS_CONSTANT &&
+               !has_gravity(settings);
+    }
+
     const config *settings = nullptr;
     bool current = false; /* whether the kernels have seen the state since the host changed it */
     device_span<trace> sent;

@@ -24,8 +24,9 @@ enum { SURVEYED = 2 * DIMENSION, SURVEY_SHARED = SURVEYED * int{SURVEY_WIDTH} };
 static_assert(RATE_SIGNAL == 0 && RATE_DIFFUSION == 1, "they count the surveyed rates");
 
 DEVICE void survey_node(const device_mesh &mesh, constants c, int element, int nodes, int node, struct point q,
-                        real fastest[2][DIMENSION])
+                        real fastest[2][DIMENSION], real &cleaning)
 {
+    real flow = R(0);
     const real factor = inverse_jacobian(mesh, mesh.cartesian, nodes, element, node);
     UNROLL
     for (int k = 0; k < DIMENSION; k++) {
@@ -35,10 +36,13 @@ DEVICE void survey_node(const device_mesh &mesh, constants c, int element, int n
         fastest[RATE_SIGNAL][k] = real_max(fastest[RATE_SIGNAL][k], signal * factor);
         if (HAS_VISCOSITY && mesh.viscosity.stresses[0].nodal.size)
             fastest[RATE_DIFFUSION][k] = real_max(fastest[RATE_DIFFUSION][k], metric_diffusion(c, q, metric, factor));
+        flow += factor * metric_flow(c, q, normal_of(metric));
     }
+    if (MAGNETIC_FIELD > 0)
+        cleaning = real_max(cleaning, c.coupling_weight > 0 ? flow : speed_bound(c, q));
 }
 
-DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, int nodes, reals shared)
+DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, int nodes, reals shared, real &cleaning)
 {
     real fastest[2][DIMENSION] = {};
     bool physical = true;
@@ -46,7 +50,7 @@ DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, int 
     for (int node = static_cast<int>(threadIdx.x); node < nodes; node += static_cast<int>(blockDim.x)) {
         const struct state u = load_state(mesh.state, element, nodes, node);
         physical &= is_physical(point_of(c, u));
-        survey_node(mesh, c, element, nodes, node, point_of(c, u), fastest);
+        survey_node(mesh, c, element, nodes, node, point_of(c, u), fastest, cleaning);
         shared[SURVEY_SHARED + node] = shock_variable(c, u);
     }
     if (!physical)
@@ -58,18 +62,19 @@ DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, int 
 
 /* It measures the roughness too, so that the one between steps has the same bits after a restart. */
 template <int POINTS>
-KERNEL(FLUX_BLOCKS)
+KERNEL(POINTS ? FLUX_BLOCKS : HEAVY_BLOCKS)
 survey_elements(const GRID_CONSTANT device_mesh mesh, constants c)
 {
     const reals shared = shared_row<real>(SURVEY_SHARED + mesh.nodes);
     real roughest[WATCHES] = {};
     real largest[2] = {};
+    real cleaning = R(0);
     for (const int element : rows_in_step(mesh.elements)) {
         const roughness_work<POINTS> roughness = {{mesh, element}, shared.part(SURVEY_SHARED, mesh.nodes)};
         const bool present = element < mesh.elements;
         if (present)
-            survey_nodes(mesh, c, element, roughness.nodes(), shared);
-        if (mesh.shocks.needs_roughness)
+            survey_nodes(mesh, c, element, roughness.nodes(), shared, cleaning);
+        if (mesh.shocks.alphas.size)
             roughness.measure(c, mesh.state);
         else
             __syncthreads();
@@ -97,6 +102,7 @@ survey_elements(const GRID_CONSTANT device_mesh mesh, constants c)
         }
         __syncthreads();
     }
+    raise_rate(mesh, c.coupling_weight > 0 ? RATE_FLOW : RATE_SPEED, cleaning);
     raise_rate(mesh, RATE_SIGNAL, largest[RATE_SIGNAL]);
     raise_rate(mesh, RATE_DIFFUSION, largest[RATE_DIFFUSION]);
     UNROLL
@@ -134,7 +140,6 @@ struct source_trials {
     range elements;
     int count;    /* for each element: 0 without a source, and 1 if it does not use the state */
     reals values; /* [element][trial][variable][node]: the primitive variables, and then the source there */
-    reals slopes; /* [element of the mesh][DIMENSION]: the potential's mean gradient */
 };
 
 KERNEL(1) write_trial_states(const GRID_CONSTANT device_mesh mesh, constants c, source_trials trials)
@@ -170,13 +175,24 @@ KERNEL(1) survey_stiffness(const GRID_CONSTANT device_mesh mesh, constants c, so
     raise_rate(mesh, RATE_STIFFNESS, stiffest);
 }
 
+/* Its mean over an element, from its values on the faces. */
+DEVICE struct vector potential_slope(const device_mesh &mesh, int element)
+{
+    struct vector sum = zero_vector();
+    for (int face = 0; face < FACES; face++)
+        for (int i = 0; i < mesh.face_nodes; i++) {
+            const int node = node_on_face(mesh.points, face, i);
+            sum = add(sum, scale((face % 2 ? R(1) : R(-1)) * face_weight(mesh, i) * potential_at(mesh, element, node),
+                                 any_metric(mesh, element, face / 2, node)));
+        }
+    return scale(R(1) / volume_of(mesh, element), sum);
+}
+
 KERNEL(1) survey_losses(const GRID_CONSTANT device_mesh mesh, constants c, source_trials trials)
 {
     for (const int i : GRID_STRIDE(x, trials.elements.count)) {
         const int element = trials.elements.first + i;
-        struct vector slope = zero_vector();
-        for (int m = 0; m < DIMENSION; m++)
-            slope.at[m] = trials.slopes.size ? trials.slopes[static_cast<size_t>(element) * DIMENSION + m] : R(0);
+        const struct vector slope = mesh.potential.size ? potential_slope(mesh, element) : zero_vector();
         const struct state source =
             trials.count ? mean_over_element(mesh, element, tried_rates(mesh, trials, i)) : zero_state();
         raise_rate(mesh, RATE_LOSS, loss_rate(c, mean_of_element(mesh, element), source, slope));

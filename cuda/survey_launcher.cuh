@@ -31,6 +31,7 @@ public:
                         [](const boundary_config &section) { return brings_signals(section.rule); }))
             boundaries.launch_2d(mesh.face_nodes, mesh.faces.on_boundaries, LAUNCH_ORDINARY, mesh, c);
         source.time = now->time;
+        source.tracers = mesh.tracers;
         for (int first = 0; surveys_sources(settings) && first < mesh.elements; first += chunk)
             launch_sources(mesh, c, source, {first, std::min(chunk, mesh.elements - first)});
     }
@@ -62,10 +63,6 @@ private:
         trials.count = settings->source.uses & USES_STATE ? int{SOURCE_TRIALS} : int{settings->source.outputs > 0};
         chunk = trials.count ? std::min(host->elements, CHUNK_NODES / host->nodes) : host->elements;
         trials.values = device->allocate<real>(static_cast<size_t>(chunk) * trials.count * VARIABLES * host->nodes);
-        trials.slopes = stager.create<real>(
-            settings->potential.outputs ? host->elements : 0, DIMENSION, [&](int32_t element, double *to) {
-                potential_slope(&settings->potential, host, element, settings->units.length, to);
-            });
         trial_states.bind(*device, write_trial_states);
         stiffness.bind(*device, survey_stiffness);
         losses.bind(*device, survey_losses);

@@ -74,10 +74,10 @@ inline void upload_for_shocks(gpu_device &device, const staging &stager, const c
     const int points = host.basis.points;
     to.shocks.values = device.allocate<element_values>(host.elements);
     to.shocks.halo_values = device.allocate<element_values>(faces.received_count);
-    to.shocks.needs_roughness = settings.needs_roughness;
     to.shocks.extreme_nodes = device.allocate<int>(settings.potential.outputs ? 2 * host.elements : 0);
     to.operators.to_modes = stager.rounded_copy<real>(host.basis.to_modes, points * points);
-    to.shocks.flagged_mortars = device.allocate<int>(settings.limits_mortars ? to.mortars.count : 0);
+    const bool limits_mortars = settings.limits_mortars && settings.mortars == MORTARS_PROJECTION;
+    to.shocks.flagged_mortars = device.allocate<int>(limits_mortars ? to.mortars.count : 0);
     device.clear(to.shocks.flagged_mortars);
     if (settings.limiter.enabled) {
         to.shocks.additions = device.allocate<real>(2 * static_cast<size_t>(host.elements));
@@ -94,8 +94,23 @@ inline void upload_for_shocks(gpu_device &device, const staging &stager, const c
     to.operators.to_subcells = stager.rounded_copy<real>(host.basis.to_subcells, points * points);
     to.operators.subcell_edges =
         stager.create<real>(points - 1, 1, [&](int i, double *value) { *value = subcell_edge(&host.basis, i); });
+    to.shocks.reconstruction = settings.shocks.reconstruction;
+    to.operators.stencils = stager.create<real>(
+        points - 2, STENCIL_SIZE, [&](int i, double *values) { subcell_stencil(&host.basis, i + 1, values); });
     to.operators.inverse_weights =
         stager.create<real>(points, 1, [&](int i, double *value) { *value = 1 / host.basis.weights[i]; });
+}
+
+inline void upload_for_entropy_mortars(gpu_device &device, const staging &stager, const config &settings,
+                                       const mesh &host, device_mesh &to)
+{
+    to.mortars.flux = settings.volume_flux;
+    to.mortars.points =
+        device.allocate<struct point>(static_cast<size_t>(to.mortars.count) * (1 + CHILDREN) * host.face_nodes);
+    to.mortars.variables = device.allocate<real>(to.traces.size);
+    to.mortars.defects =
+        stager.create<real>(has_mortar_defects(&settings, &host) ? to.mortars.count : 0, DIMENSION * host.face_nodes,
+                            [&](int32_t mortar, double *values) { mortar_defects(&settings, &host, mortar, values); });
 }
 
 inline device_mesh upload_mesh(gpu_device &device, const staging &stager, const config &settings, const mesh &host)
@@ -112,9 +127,12 @@ inline device_mesh upload_mesh(gpu_device &device, const staging &stager, const 
     to.state = device.allocate<real>(values);
     to.increment = device.allocate<real>(values);
     to.source = device.allocate<real>(has_rates(&settings) ? values : 0);
-    to.potential = stager.create<real>(
+    to.fixed_potential = stager.create<real>(
         settings.potential.outputs ? host.elements : 0, host.nodes,
         [&](int32_t element, double *heights) { potential_in_element(&settings.potential, &host, element, heights); });
+    const size_t gravitating = settings.self_gravity.enabled ? host.elements : 0;
+    to.potential = gravitating ? device.allocate<real>(gravitating * host.nodes) : to.fixed_potential;
+    to.potential_jumps = device.allocate<real>(gravitating * FACES * host.face_nodes);
     to.multiples = device.allocate<real>(steps_locally(&settings) ? host.elements : 0);
     to.rates = device.allocate<real>(2 * to.multiples.size);
     to.findings = device.allocate<real_bits>(FINDINGS);
@@ -128,6 +146,8 @@ inline device_mesh upload_mesh(gpu_device &device, const staging &stager, const 
     to.shocks.limits = floors_of(&settings.limiter);
     if (needs_element_values(&settings))
         upload_for_shocks(device, stager, settings, host, to);
+    if (settings.mortars == MORTARS_ENTROPY_STABLE)
+        upload_for_entropy_mortars(device, stager, settings, host, to);
     return to;
 }
 
@@ -145,24 +165,28 @@ void add_positions(const staging &stager, const mesh &host, formula_task<Stored>
     }
 }
 
-inline formula_task<real> element_task(const staging &stager, const formula &source, const mesh &host, reals values)
+inline formula_task<real> element_task(const staging &stager, const config &settings, const formula &source,
+                                       const mesh &host, reals values)
 {
     formula_task<real> task = make_formula_task<real>(stager, source, host, VARIABLES, host.nodes, host.elements);
     task.values = values;
+    task.tracer_count = settings.equations->tracers;
+    task.extra_count = 0;
+    task.sizes = stager.list_of<double>(source.uses & USES_SIZE ? host.elements : 0, [&](size_t element) {
+        return mesh_element_size(&host, static_cast<int32_t>(element));
+    });
     if (source.uses & USES_POSITION)
         add_positions(stager, host, task);
     return task;
 }
 
-inline formula_task<real> boundary_task(const staging &stager, const config &settings, int section, const mesh &host,
-                                        const device_mesh &on_device)
+/* `buffer` is a trace buffer with the formula's width. */
+inline formula_task<real> boundary_task(const staging &stager, const formula &given, range slots, const mesh &host,
+                                        reals buffer)
 {
-    const range slots = host.faces.boundaries[section];
-    const size_t trace_size = static_cast<size_t>(VARIABLES) * host.face_nodes;
-    formula_task<real> task = make_formula_task<real>(stager, settings.mesh.boundaries[section].state, host, VARIABLES,
-                                                      host.face_nodes, slots.count);
-    task.values =
-        on_device.traces.part((slots.first + on_device.faces.buffer_shift) * trace_size, slots.count * trace_size);
+    const size_t size = static_cast<size_t>(given.outputs) * host.face_nodes;
+    formula_task<real> task = make_formula_task<real>(stager, given, host, given.outputs, host.face_nodes, slots.count);
+    task.values = buffer.part((slots.first + host.faces.buffer_shift) * size, slots.count * size);
     task.coordinates = stager.create<double>(task.items, DIMENSION * host.face_nodes, [&](int32_t i, double *to) {
         mesh_face_coordinates(&host, slots.first + i, to);
     });

@@ -27,13 +27,6 @@ DEVICE void each_boundary_node(const device_mesh &mesh, int row, Visit on_bounda
     }
 }
 
-/* A small face that concerns other ranks only has its outer entry on both sides, and nothing reads its result. */
-DEVICE bool is_unused(const device_mesh &mesh, int slot)
-{
-    const face sides = mesh.faces.list[slot];
-    return sides.left.face == BUFFERED && sides.left.index == sides.right.index;
-}
-
 /* How far a boundary's node reaches into its element. */
 DEVICE real depth_at(const device_mesh &mesh, int slot, int node, real area)
 {
@@ -119,9 +112,9 @@ KERNEL(FLUX_BLOCKS) viscous_face_fluxes(const GRID_CONSTANT device_mesh mesh, co
         each_boundary_node(mesh, row, [&](int slot, int node, boundary_rule rule) {
             const trace own = mesh.faces.list[slot].left;
             const face_normal n = normal_at(mesh, slot, node);
-            const struct state flux =
-                boundary_viscous_flux(c, rule, viscous_flux_along(stress_trace(mesh, own, node), n.unit),
-                                      diffused_trace(mesh, c, own, node), given_state(mesh, rule, slot, node), n.unit);
+            const struct state flux = boundary_viscous_flux(
+                c, rule, viscous_flux_along(stress_trace(mesh, own, node), n.unit), diffused_trace(mesh, c, own, node),
+                given_state(mesh, rule, slot, node), n.unit, depth_at(mesh, slot, node, n.area));
             store_entry(mesh, mesh.viscosity.face_terms[0], slot, node, state_scale(n.area, flux));
         });
         mortar_work work = row_work(mesh, c, row);

@@ -6,7 +6,7 @@
 #include "cuda/viscous_faces.cuh"
 
 /* What a row's shared memory holds at each node: the diffused values, or their flux along each Ja. */
-enum { DIFFUSED = VARIABLES - FIRST_DIFFUSED, SHARED_FLUXES = DIMENSION * int{DIFFUSED} };
+enum { DIFFUSED = DIFFUSED_END - FIRST_DIFFUSED, SHARED_FLUXES = DIMENSION * int{DIFFUSED} };
 
 /* With POINTS 0 the degree and the kind of mesh are run-time values. */
 template <int POINTS, bool CARTESIAN>

@@ -1,10 +1,10 @@
 pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
 
 ashlar_instances(flux_tests test_fluxes_%.c tests/flux_properties.h double single)
-list(FILTER flux_tests EXCLUDE REGEX "multi_gas_(2_3d|3_2d|4)")
+list(FILTER flux_tests EXCLUDE REGEX "multi_gas_(2_3d|3_2d|4|entropy_3_2d)|euler_entropy_3d")
 set_source_files_properties(${flux_tests} PROPERTIES COMPILE_OPTIONS "-O1;-ffp-contract=fast")
 file(GLOB sources CONFIGURE_DEPENDS test_*.c test_*.cpp support/*.c fuzz/targets.c)
-set_source_files_properties(test_gpu_indices.cpp PROPERTIES COMPILE_OPTIONS -O0) # it includes a whole GPU instance
+set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0) # their time goes into what they call
 add_executable(ashlar-tests ${sources} ${flux_tests})
 target_link_libraries(ashlar-tests PRIVATE emulated PkgConfig::criterion)
 target_compile_definitions(ashlar-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}"
@@ -34,7 +34,8 @@ endfunction()
 # Every suite that the sources name becomes a test. The quick ones also run under the sanitizers.
 set(long_suites reference reference_emulated convergence gpu_kernels gpu_code gpu_choice gpu_report ranks scheme bench
     interruption shocks adapt_ranks mesh_as_box viscous gases gravity manual configure structure
-    boundaries steps defaults units safeguards true_meshes gpu_counts command measures steady)
+    boundaries steps defaults units safeguards true_meshes gpu_counts command measures steady mhd entropy_mortars
+    subcells tracers self_gravity entropy_form)
 set(suites fluxes) # its tests are made by a macro
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
 foreach(source ${sources})

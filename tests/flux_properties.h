@@ -36,7 +36,8 @@ static real random_real(uint64_t *seed, double least, double most)
 /* Jumps range from tiny to large, and flows from rest to supersonic. */
 static struct problem random_problem(uint64_t *seed)
 {
-    struct parameters parameters = {.lmars_speed = 1.5, .cleaning_speed = random_between(seed, 0, 2)};
+    struct parameters parameters = {
+        .lmars_speed = 1.5, .reference_pressure = 1.3, .cleaning_speed = random_between(seed, 0, 2)};
     for (int k = 0; k < GASES; k++) {
         parameters.gamma[k] = random_between(seed, 1.1, 1.9);
         parameters.gas_constant[k] = random_between(seed, 0.3, 3);
@@ -147,8 +148,15 @@ FLUX_TEST(symmetry) { check_every_flux(is_symmetric); }
 FLUX_TEST(rotation) { check_every_flux(rotates_with_the_frame); }
 FLUX_TEST(axes) { check_every_flux(axis_is_a_shortcut); }
 
-#if GASES > 1
-/* Tadmor's condition. The entropy potential of a mixture is its gas constant per volume times the flow. */
+#if EVOLVES_ENTROPY ? GASES == 1 : GASES > 1
+#if EVOLVES_ENTROPY
+enum { CONSERVING_FLUX = FLUX_etec };
+#else
+enum { CONSERVING_FLUX = FLUX_chandrashekar };
+#endif
+
+/* Tadmor's condition. The entropy potential of a mixture is its gas constant per volume times the flow. Where
+ * entropy is evolved it is 0. */
 FLUX_TEST(entropy_conservation)
 {
     uint64_t seed = 9;
@@ -158,14 +166,18 @@ FLUX_TEST(entropy_conservation)
         const struct point right = point_of(p.c, p.right);
         const struct state jump =
             state_jump(diagnose(p.c, left).entropy_variables, diagnose(p.c, right).entropy_variables);
+#if EVOLVES_ENTROPY
+        real production = R(0);
+#else
         real production =
             left.gas_constant * dot(left.velocity, p.normal) - right.gas_constant * dot(right.velocity, p.normal);
+#endif
         for (int v = 0; v < VARIABLES; v++)
-            production += jump.at[v] * flux_of(FLUX_chandrashekar, p).at[v];
+            production += jump.at[v] * flux_of(CONSERVING_FLUX, p).at[v];
         cr_assert_leq(fabs((double)production[0]), 100 * TOLERANCE, "trial %d", trial);
     }
 }
-#elif IS_GAS
+#elif IS_GAS && GASES == 1
 FLUX_TEST(log_mean_over_24_decades)
 {
     uint64_t seed = 7;

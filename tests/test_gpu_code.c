@@ -25,8 +25,11 @@ static int for_each_file(const char *pattern, void (*check)(const char *path, co
 
 static bool uses_double(const char *ptx) { return strstr(ptx, DOUBLE) != NULL; }
 
-/* Formulas, and so integrals and averages, are always in double precision. */
-static bool serves_formulas(const char *kernel) { return strstr(kernel, "column_task") != NULL; }
+/* Formulas, and so integrals and averages, and the Poisson solver are always in double precision. */
+static bool is_always_double(const char *kernel)
+{
+    return strstr(kernel, "column_task") || strstr(kernel, "poisson_view");
+}
 
 static void expect_no_double(const char *path, const char *ptx)
 {
@@ -35,7 +38,7 @@ static void expect_no_double(const char *path, const char *ptx)
         end = strstr(start + 1, ".entry");
         end = end ? end : start + strlen(start);
         const char *name = format_text("%.*s", (int)strcspn(start, "\n"), start);
-        cr_expect(serves_formulas(name) || !memmem(start, (size_t)(end - start), DOUBLE, strlen(DOUBLE)), "%s: %s",
+        cr_expect(is_always_double(name) || !memmem(start, (size_t)(end - start), DOUBLE, strlen(DOUBLE)), "%s: %s",
                   path, name);
     }
 }

@@ -62,7 +62,8 @@ Test(gravity, a_uniform_gas_falls_freely)
     }
     expect_failure(shell(CPU " check case.ini --set 'equations.potential=log(x)'"), 2, "'potential' is -inf at (0, 0)");
     expect_failure(shell(CPU " check case.ini --set equations.potential=t"), 2, "case.ini: --set equations.potential");
-    expect_failure(shell(CPU " check case.ini --set equations.type=mhd"), 2, "'potential' has no effect");
+    expect_failure(shell(CPU " check " REFERENCE("advection_3d") " --set equations.potential=x"), 2,
+                   "'potential' has no effect");
 }
 
 Test(gravity, one_result_everywhere)

@@ -8,11 +8,6 @@
 
 PROGRAM_SUITE(measures);
 
-static double integral(const json_t *summary, const char *name)
-{
-    return number(json_object_get(summary, "integrals"), name);
-}
-
 static double on_surface(const json_t *summary, const char *name, const char *column)
 {
     return number(json_object_get(json_object_get(summary, "surfaces"), name), column);

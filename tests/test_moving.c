@@ -153,6 +153,7 @@ Test(moving, the_history_gains_the_force_on_a_new_wall)
     SUCCEEDS(ashlar_case_set(input, "boundary.type=outflow"));
     SUCCEEDS(ashlar_case_option(input, "output", "out"));
     ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, input);
+    SUCCEEDS(ashlar_step(simulation));
     SUCCEEDS(move(simulation, shift));
     finish(simulation);
     const char *history = read_file("out/history.csv");

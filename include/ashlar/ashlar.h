@@ -42,6 +42,8 @@ ashlar_status ashlar_case_read(MPI_Comm comm, const char *path, ashlar_case **re
 /* `name` stands for the file in messages and for relative paths. To build a case key by key, start from "". Every rank
  * must make the same case. */
 ashlar_status ashlar_case_from_text(const char *name, const char *text, ashlar_case **result);
+/* The case that wrote a checkpoint, set to restart from it in its precision. For a folder, that is its newest. */
+ashlar_status ashlar_case_from_checkpoint(MPI_Comm comm, const char *path, ashlar_case **result);
 void ashlar_case_destroy(ashlar_case *input);
 
 /* Overrides or adds a key, given as "section.key=value". */
@@ -94,8 +96,19 @@ ashlar_status ashlar_describe(ashlar_simulation *simulation, char **json);
  * output folder, if there is one. */
 ashlar_status ashlar_summarize(ashlar_simulation *simulation, char **json);
 
-/* One number of the summary, by its column's name in the history: "entropy", "l2.rho", "integral.NAME" and so on. */
+/* One number of the summary, by its column's name in the history: "entropy", "l2.rho", "integral.NAME" and so on. A
+ * state is analysed once, however many are read. */
 ashlar_status ashlar_measure(ashlar_simulation *simulation, const char *name, double *value);
+
+/* Any formula of output, like "mach" or "rho*vx^2", at points[count][3]; in 2D z is not read. Every rank gives the same
+ * points and gets all values[count]. Outside the mesh they are NaN. */
+ashlar_status ashlar_sample(ashlar_simulation *simulation, const char *formula, size_t count, const double *points,
+                            double *values);
+/* The same at the centres of a box's equal cells, as values[z][y][x]. In 2D the third entries are not read. */
+ashlar_status ashlar_sample_grid(ashlar_simulation *simulation, const char *formula, const double lower[3],
+                                 const double upper[3], const int cells[3], double *values);
+/* The least box that holds the nodes of all ranks. */
+ashlar_status ashlar_get_bounds(ashlar_simulation *simulation, double lower[3], double upper[3]);
 
 /* Writes a checkpoint to this file or, for NULL, into the output folder. The option "restart" continues from it. */
 ashlar_status ashlar_checkpoint(ashlar_simulation *simulation, const char *path);
@@ -120,7 +133,8 @@ ashlar_status ashlar_set_coordinates(ashlar_simulation *simulation, size_t nodes
 /* The sum of weights[node] times a nodal value, over all ranks, is its integral. */
 ashlar_status ashlar_get_weights(ashlar_simulation *simulation, size_t nodes, double *weights);
 
-/* values[node][variable]. A state that is not physical is refused, and changes nothing. */
+/* values[node][variable]. A state that is not physical is refused, and changes nothing. Before a new run's first step
+ * or checkpoint, a change of the state or the nodes replaces its first frame and history row. */
 ashlar_status ashlar_get_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes, double *values);
 ashlar_status ashlar_set_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes,
                                const double *values);

@@ -4,6 +4,7 @@
  * status reports it. So a rank whose device fails still takes part in every exchange, and nobody hangs. */
 #pragma once
 
+#include "mesh/halo.h"
 #include "mesh/remapping.h"
 
 enum pass {
@@ -23,23 +24,30 @@ enum { MAX_STAMPS = 128, FAILED_IN_SURVEY = 255 };
 /* What `read_indicator` gives: the roughness by each of enum watched_modes, or adapt.indicator of adapt.variable. */
 enum measure { MEASURE_ROUGHNESS, MEASURE_VARIABLE = WATCHES };
 
-/* Something that travels with each trace of the halo. */
-struct channel {
-    void *sent, *received;
-    int bytes; /* per trace; 0 if the channel is not in use */
+/* A field is some numbers at each node. A backend has two with a state's width, the tracers, and with self-gravity its
+ * Poisson solver's. More are numbered from there, beginning with the case's averages, and are kept in double precision.
+ */
+enum {
+    FIELD_STATE,
+    FIELD_INCREMENT,
+    FIELD_TRACERS,
+    FIELD_POTENTIAL,
+    FIRST_ADDED_FIELD,
+    MOST_FIELDS = MOST_AVERAGES + 8
 };
 
-/* A field is some numbers at each node. A backend has these two, with a state's width. More are numbered from there,
- * beginning with the case's averages, and are kept in double precision. */
-enum { FIELD_STATE, FIELD_INCREMENT, FIRST_ADDED_FIELD, MOST_FIELDS = MOST_AVERAGES + 8 };
+/* What follows a step with tracers. The first two fill the channel of the accounts, and the last two read it. */
+enum settling { SHARE_MEANS, LIMIT_CROSSINGS, FIT_TRACERS };
 
 /* What bounds the next step. Each is the largest over a rank's elements. */
 enum rate {
     RATE_SIGNAL,    /* sigma: the sum over directions of the signal speed in reference space */
-    RATE_DIFFUSION, /* the same for |Ja|^2/(rho J^2), with viscosity */
+    RATE_DIFFUSION, /* the same for the largest diffusivity times |Ja|^2/J^2 */
     RATE_BOUNDARY,  /* sigma of the boundaries' outer states */
     RATE_STIFFNESS, /* these two are in physics/source_limits.h */
     RATE_LOSS,
+    RATE_FLOW,      /* MHD: sigma of the flow alone, with which the cleaning's waves drift */
+    RATE_SPEED,     /* MHD without the nonconservative terms: the fastest signal, which is a speed */
     RATE_ROUGHNESS, /* with shock capturing, by each of enum watched_modes; it has no unit */
     RATE_COUNT = RATE_ROUGHNESS + (int)WATCHES
 };
@@ -48,7 +56,7 @@ enum rate {
 enum { TALLY_ACTIONS, TALLY_MASS, TALLY_ENERGY, TALLY_COUNT };
 
 struct survey {
-    double rates[RATE_COUNT];    /* with a fixed step, only the first two count */
+    double rates[RATE_COUNT];
     double tallies[TALLY_COUNT]; /* since the last survey */
     bool unphysical;             /* some element is, or was in a stage */
     bool overdrawn;              /* more heat, or more of a gas, left an element than it had */
@@ -80,13 +88,19 @@ POINTWISE double moved_mean(double mean, double share, double present)
     return share == 1 ? present : share > 0 ? mean + share * (present - mean) : mean;
 }
 
+struct poisson;
+struct poisson_arrays;
+struct poisson_machine;
+
 struct backend {
+    struct poisson *poisson; /* or NULL */
     const struct backend_methods *methods;
     struct conversion *conversion; /* see backend/units.h */
     int widths[MOST_FIELDS];
     struct channel traces;                  /* [trace][variable][face node], in the working precision */
     struct channel values;                  /* of the traces' elements, for shock capturing and the mortars' limiter */
     struct channel stresses[STRESS_LAYERS]; /* like `traces`, with viscosity */
+    struct channel tracers, accounts;       /* like `traces` and `values` */
     enum mortar_variant mortar_kernels;     /* what a GPU really runs */
     enum element_variant element_kernel;
 
@@ -111,6 +125,13 @@ struct backend_methods {
 
     void (*run_pass)(struct backend *backend, enum pass pass, const struct stage *stage);
 
+    /* With self-gravity. The machine has the backend's memory, and is returned even if opening it fails half-way. */
+    ashlar_status (*open_poisson_machine)(struct backend *backend, struct poisson_machine **machine);
+    void (*give_density)(struct backend *backend, const struct poisson_arrays *arrays);
+    void (*take_potential)(struct backend *backend, const struct poisson_arrays *arrays);
+
+    void (*settle_tracers)(struct backend *backend, enum settling part, const struct tracer_range *ranges);
+
     /* Waits for all earlier work. */
     ashlar_status (*survey)(struct backend *backend, const struct stage *now, struct survey *result);
 
@@ -133,13 +154,13 @@ struct backend_methods {
      * struct relative_change of the sum. */
     ashlar_status (*weigh)(struct backend *backend, const struct stage *now, struct weighing weighing, double *largest);
 
-    /* Moves each average's field by its share of the way to its formula's value. No formula has USES_QUANTITIES. */
+    /* Moves each average's field by its share of the way to its formula's value. No formula is ON_HOST. */
     void (*average)(struct backend *backend, const struct stage *now, const double *shares);
 
     /* Optional. values[group of elements][DIGEST_TOTALS + 2 variables] */
     ashlar_status (*read_digests)(struct backend *backend, const struct stage *now, double *values);
 
-    /* Optional, and without USES_QUANTITIES. Each element's part of one of the case's integrals: of the formula or its
+    /* Optional, and not ON_HOST. Each element's part of one of the case's integrals: of the formula or its
      * square, or the largest of it or its negative. `shares` are those of EXTRA_SHARES. */
     ashlar_status (*read_integral)(struct backend *backend, int number, const struct stage *now, const double *shares,
                                    double *values);
@@ -158,6 +179,11 @@ struct backend_methods {
     void (*stamp)(struct backend *backend, int index);
     double (*seconds_between)(struct backend *backend, int earlier, int later);
 };
+
+/* These serve for every field, and the last for NULL too. */
+ashlar_status backend_read(struct backend *backend, int field, struct range elements, double *values);
+ashlar_status backend_write(struct backend *backend, int field, struct range elements, const double *values);
+void backend_destroy(struct backend *backend);
 
 /* The config and the mesh outlive the backend. A backend that failed half-way is still returned, to be destroyed.
  * `earlier` is NULL, or the backend of the mesh before it adapted, which may be left with nothing but its fields. */

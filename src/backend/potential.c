@@ -13,33 +13,6 @@ void potential_in_element(const struct formula *potential, const struct mesh *me
         values[node] -= values[0];
 }
 
-void potential_slope(const struct formula *potential, const struct mesh *mesh, int32_t element, double length,
-                     double *slope)
-{
-    double values[MAX_NODES];
-    potential_in_element(potential, mesh, element, values);
-    const struct shape *shape = geometry_shape(mesh->geometry, mesh->leaves.list[element]);
-    for (int m = 0; m < mesh->dimension; m++) {
-        double derivative[MAX_NODES];
-        double sum = 0;
-        double volume = 0;
-        shape_derivative(mesh->geometry, shape, m, values, derivative);
-        for (int node = 0; node < mesh->nodes; node++) {
-            sum += mesh->node_weights[node] * shape->jacobian[node] * derivative[node];
-            volume += mesh->node_weights[node] * shape->jacobian[node];
-        }
-        slope[m] = length * sum / volume;
-    }
-}
-
-double subcell_edge(const struct basis *basis, int i)
-{
-    double edge = -1;
-    for (int j = 0; j <= i; j++)
-        edge += basis->weights[j];
-    return (edge - basis->nodes[i]) / (basis->nodes[i + 1] - basis->nodes[i]);
-}
-
 void potential_on_mortar(const struct formula *potential, const struct mesh *mesh, int32_t mortar, double *heights)
 {
     const int nodes = mesh->face_nodes;

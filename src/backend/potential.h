@@ -8,12 +8,5 @@ void potential_at_nodes(const struct formula *potential, const struct mesh *mesh
 /* The same, less its value at the first node. */
 void potential_in_element(const struct formula *potential, const struct mesh *mesh, int32_t element, double *values);
 
-/* The mean of the gradient over an element, per `length`. */
-void potential_slope(const struct formula *potential, const struct mesh *mesh, int32_t element, double length,
-                     double *slope);
-
-/* The share of the way from the node i to the next at which their subcells meet. */
-double subcell_edge(const struct basis *basis, int i);
-
 /* Fills heights[large face, then each small one][face node], less the mean over the large face. */
 void potential_on_mortar(const struct formula *potential, const struct mesh *mesh, int32_t mortar, double *heights);

@@ -15,6 +15,8 @@ static double unit_of_primitive(const struct config *config, int variable)
 {
     const struct equations *equations = config->equations;
     const struct units units = config->units;
+    if (variable >= equations->variables)
+        return 1;
     if (equations->field && variable >= equations->field)
         return sqrt(units.density) * units.speed;
     if (variable < equations->gases)
@@ -26,9 +28,9 @@ double unit_of_variable(const struct config *config, int variable)
 {
     const struct equations *equations = config->equations;
     const int energy = equations->momentum + equations->components;
-    if (equations->field && variable >= equations->field)
+    if (variable >= (equations->field ? equations->field : equations->variables))
         return unit_of_primitive(config, variable);
-    if (variable == energy)
+    if (variable == energy && !(equations->evolves_entropy && equations->gases > 1))
         return unit_of_primitive(config, equations->pressure);
     return config->units.density * (variable >= equations->momentum && variable < energy ? config->units.speed : 1);
 }
@@ -70,7 +72,7 @@ static ashlar_status convert_formula(struct conversion *conversion, const double
     for (int input = INPUT_PRIMITIVES; input < INPUT_EXTRAS; input++)
         if (formula->inputs >> input & 1)
             *next++ = scaling(input, input, unit_of_primitive(config, input - INPUT_PRIMITIVES));
-    for (int i = 0; i < formula->extra_count; i++)
+    for (int i = 0; i < formula->extra_count && formula->extras[i] < EXTRA_QUANTITIES; i++)
         *next++ =
             scaling(INPUT_EXTRAS + i, INPUT_EXTRAS + i,
                     unit_of_primitive(config, (formula->extras[i] - EXTRA_DERIVATIVES) / 3) / config->units.length);
@@ -89,11 +91,17 @@ static struct parameters convert_parameters(const struct conversion *conversion,
 {
     const struct units units = conversion->config.units;
     parameters.viscosity /= units.density * units.speed * units.length;
+    parameters.resistivity /= units.speed * units.length;
     parameters.sutherland_reference /= units.speed * units.speed;
     parameters.sutherland_constant /= units.speed * units.speed;
+    parameters.reference_pressure /= units.density * units.speed * units.speed;
+    parameters.log_density_unit = log(units.density);
+    parameters.log_temperature_unit = 2 * log(units.speed);
+    parameters.attraction *= units.density * conversion->time_unit * conversion->time_unit;
     parameters.lmars_speed /= units.speed;
     parameters.cleaning_speed /= units.speed;
     parameters.cleaning_decay *= conversion->time_unit;
+    parameters.fastest_rate *= conversion->time_unit;
     return parameters;
 }
 
@@ -114,7 +122,7 @@ static ashlar_status convert_config(struct conversion *conversion)
     TRY(convert_formula(conversion, rates, &config->source));
     TRY(convert_formula(conversion, (const double[MAX_VARIABLES]){pow(config->units.speed, 2)}, &config->potential));
     TRY(convert_formula(conversion, (const double[MAX_VARIABLES]){config->units.indicator}, &config->adapt.variable));
-    for (int i = 0; !(config->averages.uses & USES_QUANTITIES) && i < config->averages.group_count; i++)
+    for (int i = 0; !(config->averages.uses & ON_HOST) && i < config->averages.group_count; i++)
         TRY(convert_formula(conversion, NULL, &config->averages.groups[i]));
     const struct boundary_config *boundaries = config->mesh.boundaries;
     TRY(ALLOCATE(&conversion->pool, config->mesh.boundaries, config->mesh.boundary_count));
@@ -128,6 +136,7 @@ static ashlar_status convert_config(struct conversion *conversion)
 static struct stage convert_stage(const struct conversion *conversion, struct stage stage)
 {
     stage.step /= conversion->time_unit;
+    stage.weight /= conversion->time_unit;
     stage.parameters = convert_parameters(conversion, stage.parameters);
     return stage;
 }
@@ -144,7 +153,7 @@ static void to_own_units(const struct conversion *conversion, int32_t items, int
 static ashlar_status write_field(struct backend *backend, int field, struct range elements, const double *values)
 {
     const struct conversion *conversion = backend->conversion;
-    if (field >= FIRST_ADDED_FIELD)
+    if (field >= FIELD_TRACERS)
         return conversion->inner->write(backend, field, elements, values);
     SCRATCH(scratch);
     const int nodes = conversion->mesh->nodes;
@@ -160,7 +169,7 @@ static ashlar_status write_field(struct backend *backend, int field, struct rang
 static ashlar_status read_field(struct backend *backend, int field, struct range elements, double *values)
 {
     TRY(backend->conversion->inner->read(backend, field, elements, values));
-    if (field < FIRST_ADDED_FIELD)
+    if (field < FIELD_TRACERS)
         to_own_units(backend->conversion, elements.count, backend->conversion->mesh->nodes, 1, values);
     return ASHLAR_OK;
 }
@@ -193,17 +202,11 @@ static ashlar_status read_indicator(struct backend *backend, enum measure measur
     return ASHLAR_OK;
 }
 
-static double unit_of_rate(const struct conversion *conversion, int rate)
-{
-    const struct units units = conversion->config.units;
-    return 1 / (rate == RATE_DIFFUSION ? units.density * units.length * units.length : conversion->time_unit);
-}
-
 static ashlar_status read_rates(struct backend *backend, double *rates)
 {
     TRY(backend->conversion->inner->read_rates(backend, rates));
     for (int32_t i = 0; i < 2 * backend->conversion->mesh->elements; i++)
-        rates[i] *= unit_of_rate(backend->conversion, i % 2);
+        rates[i] /= backend->conversion->time_unit;
     return ASHLAR_OK;
 }
 
@@ -214,7 +217,7 @@ static ashlar_status survey(struct backend *backend, const struct stage *now, st
     const struct stage stage = convert_stage(conversion, *now);
     TRY(conversion->inner->survey(backend, &stage, result));
     for (int i = 0; i < RATE_ROUGHNESS; i++)
-        result->rates[i] *= unit_of_rate(conversion, i);
+        result->rates[i] *= i == RATE_SPEED ? units.speed : 1 / conversion->time_unit;
     const double mass = units.density * unit_of_size(&conversion->config, conversion->mesh->dimension);
     result->tallies[TALLY_MASS] *= mass;
     result->tallies[TALLY_ENERGY] *= mass * units.speed * units.speed;

@@ -19,6 +19,7 @@ enum indicator_type { INDICATOR_MAX, INDICATOR_LOEHNER, INDICATOR_SHOCK };
 enum first_adaptation { START_REFINE, START_REFINE_COARSEN, START_NONE };
 enum reduction { INTEGRAL, MEAN, L2_NORM, LEAST, LARGEST };
 enum { KEEP_LEVEL = -1 };
+enum mortar_scheme { MORTARS_PROJECTION, MORTARS_ENTROPY_STABLE };
 enum element_variant { ELEMENTS_WHOLE, ELEMENTS_LINES, ELEMENTS_NODES };
 enum mortar_variant { MORTARS_COOPERATIVE, MORTARS_SPLIT, MORTARS_FUSED, MORTARS_BLOCK, MORTAR_VARIANTS };
 enum halo_route { HALOS_STAGED, HALOS_DEVICE };
@@ -37,8 +38,9 @@ struct boundary_config {
     const char **on;  /* NULL for [boundary] */
     struct formula where;
     struct boundary_rule rule;
-    struct formula state; /* with the values that it prescribes, and placeholders for the rest */
-    bool has_direction;   /* of an inflow, in the place of the velocity */
+    struct formula state;   /* with the values that it prescribes, and placeholders for the rest */
+    struct formula tracers; /* of the gas that enters; none on a wall */
+    bool has_direction;     /* of an inflow, in the place of the velocity */
     const char *origin;
 };
 
@@ -83,7 +85,16 @@ struct time_config {
 struct shock_config {
     bool enabled;
     int flux;
+    enum reconstruction reconstruction;
     struct blending blending;
+};
+
+struct self_gravity_config {
+    bool enabled;
+    struct formula boundary;
+    double tolerance;
+    int max_iterations;
+    const char *origin;
 };
 
 struct adapt_config {
@@ -203,9 +214,12 @@ struct config {
     struct units units;
     double glm_scale, glm_damping;
     struct formula potential;
+    struct self_gravity_config self_gravity;
     struct mesh_config mesh;
     int degree, volume_flux, surface_flux;
+    enum mortar_scheme mortars;
     struct formula initial, exact, source; /* the first two have no outputs where options.initial stands for them */
+    bool source_adds_mass;
     struct time_config time;
     struct shock_config shocks;
     struct limiter limiter;
@@ -235,6 +249,11 @@ static inline bool needs_element_values(const struct config *config)
     return config->needs_roughness || config->limits_mortars;
 }
 
+static inline bool has_gravity(const struct config *config)
+{
+    return config->potential.outputs || config->self_gravity.enabled;
+}
+
 /* A fixed step is taken as it is given, and never redone. */
 static inline bool chooses_steps(const struct config *config) { return config->time.fixed_step == 0; }
 
@@ -251,7 +270,7 @@ static inline bool steps_locally(const struct config *config)
 
 static inline bool surveys_sources(const struct config *config)
 {
-    return chooses_steps(config) && (config->source.outputs || config->potential.outputs);
+    return chooses_steps(config) && (config->source.outputs || has_gravity(config));
 }
 
 /* The unit of a length, an area or a volume. */
@@ -268,8 +287,9 @@ static inline enum element_variant first_element_kernel(const struct config *con
         config->volume_flux == words_find(config->equations->volume_fluxes, config->equations->default_volume_flux);
     if (config->degree != 3 || !is_default_flux || (config->cuda.block_size && config->cuda.block_size < lines))
         return ELEMENTS_NODES;
-    return config->surface_flux == words_find(config->equations->surface_fluxes, "llf") ? ELEMENTS_WHOLE
-                                                                                        : ELEMENTS_LINES;
+    /* Tracers and self-gravity read the faces' fluxes. */
+    const bool is_llf = config->surface_flux == words_find(config->equations->surface_fluxes, "llf");
+    return is_llf && !config->equations->tracers && !config->self_gravity.enabled ? ELEMENTS_WHOLE : ELEMENTS_LINES;
 }
 
 static inline enum element_variant element_kernel_of(const struct config *config)
@@ -281,7 +301,7 @@ static inline enum element_variant element_kernel_of(const struct config *config
 /* Whether a GPU keeps rates apart from those of its element kernel. */
 static inline bool has_rates(const struct config *config)
 {
-    return config->source.outputs || config->potential.outputs ||
+    return config->source.outputs || has_gravity(config) ||
            (config->equations->viscous && element_kernel_of(config) == ELEMENTS_NODES);
 }
 

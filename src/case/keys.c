@@ -15,6 +15,7 @@ const struct section_kind section_kinds[] = {
     {"exact", false, PRIMITIVE_VARIABLES, "What errors are measured against. The rest comes from [initial]."},
     {"source", false, CONSERVED_VARIABLES, "Terms added to the time derivatives. They may use the solution."},
     {"boundary", true, PRIMITIVE_VARIABLES, "A face takes the first named section that fits it, else [boundary]."},
+    {"self_gravity", false, NO_FREE_KEYS, "The gravity of the gas itself: div grad phi = 4 pi G rho."},
     {"time", false, NO_FREE_KEYS, "The discretisation in time."},
     {"shock_capturing", false, NO_FREE_KEYS, "Blends in finite volumes where an element is rough."},
     {"positivity", false, NO_FREE_KEYS, "Keeps density and pressure above their floors."},
@@ -37,13 +38,20 @@ const struct key keys[] = {
     {"equations", "type", NULL, "advection, euler, navier_stokes, multi_gas or mhd."},
     {"equations", "gamma", "1.4", "The ratio of specific heats, above 1. For multi_gas, a list of 2 to 4."},
     {"equations", "gas_constant", "1", "Gases only: the temperature is p/(rho gas_constant). For multi_gas, a list."},
-    {"equations", "viscosity", NULL, "navier_stokes only: the dynamic viscosity."},
+    {"equations", "thermodynamics", "energy", "euler and multi_gas: energy, or entropy, which is for smooth flow."},
+    {"equations", "reference_pressure", "1e5",
+     "euler with entropy only: the pressure at which theta is the temperature."},
+    {"equations", "viscosity", NULL, "The dynamic viscosity of navier_stokes. mhd may have one."},
     {"equations", "sutherland", "(a constant viscosity)",
-     "navier_stokes only: T_REF, S. The viscosity is then times (T/T_REF)^1.5 (T_REF + S)/(T + S)."},
-    {"equations", "prandtl", "0.72", "navier_stokes only: the Prandtl number."},
-    {"equations", "potential", "none", "euler, navier_stokes and multi_gas: gravity is minus its gradient."},
+     "With a viscosity: T_REF, S. It is then times (T/T_REF)^1.5 (T_REF + S)/(T + S)."},
+    {"equations", "prandtl", "0.72", "With a viscosity: the Prandtl number."},
+    {"equations", "resistivity", "0", "MHD only: the field's diffusivity."},
+    {"equations", "potential", "none", "Gases only: gravity is minus its gradient."},
+    {"equations", "tracers", "none", "Gases only: up to 16 names of passive mass fractions. Each is then a variable."},
     {"equations", "velocity", NULL, "Advection only: one component per dimension."},
-    {"equations", "glm_scale", "0.5", "MHD only: the cleaning speed as a share of what the step allows."},
+    {"equations", "powell", "yes", "MHD only: no drops the nonconservative terms, so all totals are conserved."},
+    {"equations", "glm_scale", "(0.5; 1 without powell)",
+     "MHD only: the cleaning speed as a share of the fastest signal."},
     {"equations", "glm_damping", "0.2", "MHD only: psi decays at this times its speed over the finest node spacing."},
 
     {"mesh", "type", NULL, "box, shell or file."},
@@ -67,8 +75,10 @@ const struct key keys[] = {
     {"refine", "keep", "yes", "Whether [adapt] must leave the region this fine."},
 
     {"scheme", "degree", "3", "The polynomial degree, 1 to 9."},
-    {"scheme", "volume_flux", "(ranocha; hindenlang_gassner for MHD; weak for advection)", "weak or a two-point flux."},
+    {"scheme", "volume_flux", "(ranocha; hindenlang_gassner for MHD; tec with entropy; weak for advection)",
+     "weak or a two-point flux."},
     {"scheme", "surface_flux", "llf", "A Riemann solver or a two-point flux."},
+    {"scheme", "mortars", "projection", "projection, or entropy_stable, which cannot make entropy and costs more."},
     {"scheme", "lmars_speed", NULL, "The lmars flux only: a typical sound speed."},
 
     {"boundary", "type", NULL,
@@ -82,6 +92,13 @@ const struct key keys[] = {
     {"boundary", "on", "(the section's name)", "Named sections: a list of the mesh's boundaries."},
     {"boundary", "where", "(everywhere)", "Named sections: a formula that must be true at the face's centre."},
 
+    {"self_gravity", "enabled", "yes", "Turns the section off without removing it."},
+    {"self_gravity", "constant", NULL, "G."},
+    {"self_gravity", "boundary", "(none, on a periodic mesh)", "A formula: the gas's own potential on all boundaries."},
+    {"self_gravity", "tolerance", "(1e-8; 1e-4 in single precision)",
+     "The relative error of the potential's gradient."},
+    {"self_gravity", "max_iterations", "500", "A solve that needs more ends the run."},
+
     {"time", "end", NULL, "The time at which the run ends. It starts at 0. A steady run needs none."},
     {"time", "steady", "(none)", "Seeks a steady state, until the residual is this share of its first value."},
     {"time", "tolerance", "(none)", "Shortens steps whose estimated relative error is above this."},
@@ -92,6 +109,7 @@ const struct key keys[] = {
 
     {"shock_capturing", "enabled", "yes", "It is on without the section too, for gases from degree 2, unless weak."},
     {"shock_capturing", "flux", "llf", "The surface flux between subcells."},
+    {"shock_capturing", "reconstruction", "constant", "constant, linear or weno: the states within the subcells."},
     {"shock_capturing", "alpha_max", "0.5", "The largest finite-volume share."},
     {"shock_capturing", "alpha_min", "0.001", "A smaller share counts as 0."},
     {"shock_capturing", "magnetic_weight", "0.01", "MHD only: the share of B^2/2 in the indicator's pressure."},
@@ -103,7 +121,7 @@ const struct key keys[] = {
 
     {"adapt", "enabled", "yes", "Turns the section off without removing it."},
     {"adapt", "indicator", NULL, "max or loehner, of the variable; or shock, the finite-volume share."},
-    {"adapt", "variable", NULL, "max and loehner only: a formula, which may use the solution."},
+    {"adapt", "variable", NULL, "max and loehner only: a formula, which may use the solution and element_size."},
     {"adapt", "alpha_max", "0.5", "shock only: as in [shock_capturing]."},
     {"adapt", "alpha_min", "0.001", "shock only: as in [shock_capturing]."},
     {"adapt", "smooth", "no", "shock only: as in [shock_capturing]."},
@@ -184,14 +202,22 @@ static ashlar_status check_entries(const struct ini_section *section, enum free_
 {
     if (free_keys == ANY_NAME || (free_keys != NO_FREE_KEYS && !equations))
         return ASHLAR_OK;
-    const char *known[COUNT_OF(keys) + MAX_VARIABLES] = {0};
+    const char *known[COUNT_OF(keys) + MAX_PRIMITIVES] = {0};
     int count = 0;
     for (const struct key *key = keys; key->name; key++)
         if (strcmp(key->section, section->kind) == 0)
             known[count++] = key->name;
-    for (int v = 0; free_keys != NO_FREE_KEYS && v < equations->variables; v++)
-        known[count++] =
-            (free_keys == PRIMITIVE_VARIABLES ? equations->primitive_names : equations->conserved_names)[v];
+    for (int v = 0; free_keys == PRIMITIVE_VARIABLES && v < primitive_count(equations); v++)
+        known[count++] = equations->primitive_names[v];
+    for (int v = 0; free_keys == CONSERVED_VARIABLES && v < primitive_count(equations); v++) {
+        const struct ini_entry *entry = ini_entry(section, equations->primitive_names[v]);
+        entry = entry ? entry : ini_entry(section, equations->conserved_names[v]);
+        if (v < equations->variables)
+            known[count++] = equations->conserved_names[v];
+        else if (entry)
+            return BAD_INPUT(entry->origin, "the tracer '%s' keeps its mass and its range, so it takes no source",
+                             equations->primitive_names[v]);
+    }
 
     for (int i = 0; i < section->count; i++)
         if (words_find(known, section->entries[i].key) < 0)

@@ -4,6 +4,8 @@
 #include "base/numbers.h"
 #include "base/words.h"
 
+#include <string.h>
+
 const char *const surface_names[] = {"nx", "ny", "nz", "shear_x", "shear_y", "shear_z", "heat_flux", NULL};
 _Static_assert(COUNT_OF(surface_names) - 1 == EXTRA_COUNT - EXTRA_NORMAL, "each of a surface's extras has a name");
 
@@ -149,7 +151,7 @@ static ashlar_status offer_derived(const struct namer *namer, const struct confi
     const struct equations *equations = config->equations;
     if (equations->gases)
         TRY(offer_for_gases(namer, config));
-    for (int v = 0; v < equations->variables; v++)
+    for (int v = 0; v < primitive_count(equations); v++)
         for (int axis = 0; axis < equations->dimension; axis++) {
             char *name = NULL;
             TRY(pool_print(namer->graph->pool, &name, "d%s_d%c", equations->primitive_names[v], 'x' + axis));
@@ -162,6 +164,14 @@ static ashlar_status offer_derived(const struct namer *namer, const struct confi
     for (int i = 0; surface_names[i]; i++)
         TRY(offer(namer, surface_names[i], expression_extra(namer->graph, EXTRA_NORMAL + i)));
     return ASHLAR_OK;
+}
+
+static int own_potential(const struct scope *scope, const struct config *config)
+{
+    for (int row = 0; row < MOST_QUANTITIES; row++)
+        if (config->name_quantity(config, row) && strcmp(config->name_quantity(config, row), "self_potential") == 0)
+            return expression_extra(scope->graph, EXTRA_QUANTITIES + row);
+    return -1;
 }
 
 static ashlar_status define_averages(struct scope *scope, const struct ini_section *section,
@@ -194,8 +204,12 @@ ashlar_status read_names(const struct ini *ini, const struct config *config, con
         TRY(scope_define(scope, NULL, equations->primitive_names[v],
                          expression_input(scope->graph, INPUT_PRIMITIVES + v)));
     TRY(offer_derived(&namer, config));
-    if (late->has_potential)
-        TRY(offer(&namer, "phi", late->potential));
+    if (late->has_potential || config->self_gravity.enabled)
+        TRY(offer(&namer, "phi",
+                  plus(scope->graph, late->has_potential ? late->potential : -1, own_potential(scope, config))));
+    for (int v = equations->variables; v < primitive_count(equations); v++)
+        TRY(scope_define(scope, origin_of(reader_for(ini, scope, "equations"), "tracers"),
+                         equations->primitive_names[v], expression_input(scope->graph, INPUT_PRIMITIVES + v)));
     TRY(define_averages(scope, ini_section(ini, "average"), late));
 
     for (int i = 0; definitions && i < definitions->count; i++) {

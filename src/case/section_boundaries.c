@@ -32,7 +32,7 @@ static const struct boundary_row {
                           .viscous = VISCOUS_FREE,
                           .reads_interior = true},
     [BOUNDARY_NO_SLIP_WALL] = {.name = "no_slip_wall",
-                               .gives = GIVES_VELOCITY | GIVES_TEMPERATURE,
+                               .gives = GIVES_VELOCITY | GIVES_TEMPERATURE | GIVES_FIELD,
                                .viscous = VISCOUS_STICK,
                                .is_wall = true},
     [BOUNDARY_FAR_FIELD] = {.name = "far_field", .gives = GIVES_STATE, .viscous = VISCOUS_FREE},
@@ -120,6 +120,22 @@ static ashlar_status read_reservoir(struct reader reader, const struct config *c
     return compile_draft(reader, &draft, formula);
 }
 
+/* Gas that enters has the tracers of [initial], unless the section gives others. Only a whole state follows the time.
+ */
+static ashlar_status read_entering_tracers(struct reader reader, const struct equations *equations, unsigned gives,
+                                           const struct formula_draft *initial, struct formula *formula)
+{
+    struct formula_draft draft = {.count = equations->tracers};
+    for (int k = 0; k < draft.count; k++) {
+        draft.terms[k] = initial->terms[equations->variables + k];
+        draft.origins[k] = initial->origins[equations->variables + k];
+        if (!(gives & GIVES_STATE))
+            TRY(expression_at_start(reader.scope->graph, draft.terms[k], &draft.terms[k]));
+    }
+    TRY(read_draft(reader, &equations->primitive_names[equations->variables], USES_POSITION | USES_TIME, &draft));
+    return compile_draft(reader, &draft, formula);
+}
+
 /* An open boundary takes each wave from its upwind side, whatever scheme.surface_flux says. Without data, shear needs
  * the dissipation of hll. */
 static int flux_of(const struct boundary_row *row, const struct config *config)
@@ -157,10 +173,16 @@ static ashlar_status read_boundary(struct reader reader, const struct config *co
     if (row->viscous == VISCOUS_SLIP && !equations->has_walls)
         return BAD_INPUT(origin_of(reader, "type"), "the %s equations have no walls; use 'type = state'",
                          equations->name);
+    if (row->viscous == VISCOUS_STICK && equations->field && config->parameters.viscosity == 0)
+        return BAD_INPUT(origin_of(reader, "type"),
+                         "a no_slip_wall needs equations.viscosity; or use 'type = slip_wall'");
     if (row->viscous == VISCOUS_STICK && !equations->viscous)
         return BAD_INPUT(origin_of(reader, "type"),
                          "the %s equations have no viscosity; use navier_stokes, or 'type = slip_wall'",
                          equations->name);
+    if (equations->tracers && !row->is_wall)
+        TRY(read_entering_tracers(reader, equations, row->gives, &state, &boundary->tracers));
+    state.count = equations->variables;
     boundary->has_direction = has_key(reader, "direction");
     TRY(row->gives & GIVES_STATE       ? read_state(reader, equations, &state, &boundary->state)
         : row->gives & GIVES_RESERVOIR ? read_reservoir(reader, config, &boundary->state)

@@ -16,25 +16,37 @@ ashlar_status read_equations_name(struct reader reader, const char **name)
     return ASHLAR_OK;
 }
 
-static ashlar_status choose_equations(struct reader reader, struct config *config)
+/* The case gets a copy, to which it adds its tracers and any diffusion. */
+static ashlar_status choose_equations(struct reader reader, int dimension, struct equations **equations)
 {
     const char *name = NULL;
     const char **gammas = NULL;
     int gases = 0;
     TRY(read_equations_name(reader, &name));
     TRY(read_list(reader, "gamma", &gammas, &gases));
-    config->equations = equations_find(name, config->mesh.dimension, gases);
-    if (!config->equations)
+    int thermodynamics = 0;
+    TRY(read_word(reader, "thermodynamics", WORDS("energy", "entropy"), &thermodynamics));
+    const struct equations *found = equations_find(name, dimension, gases, thermodynamics);
+    const bool is_mixture = words_find(WORDS("multi_gas"), name) == 0;
+    if (!found && thermodynamics && !is_mixture && words_find(WORDS("euler"), name) < 0)
+        return BAD_INPUT(origin_of(reader, "thermodynamics"),
+                         "'thermodynamics = entropy' is for euler and multi_gas, and not built for %s", name);
+    if (!found && (!is_mixture || (gases >= 2 && gases <= MAX_GASES)))
+        return BAD_INPUT(origin_of(reader, thermodynamics ? "thermodynamics" : "gamma"),
+                         "this build lacks these equations; add %s%s%s%.0d to its ASHLAR_EQUATIONS", name,
+                         thermodynamics ? "_entropy" : "", is_mixture ? ":" : "", is_mixture ? gases : 0);
+    if (!found)
         return BAD_INPUT(origin_of(reader, "gamma"),
                          "%s takes 2 to %d gases, and 'gamma' lists %d; write it like 'gamma = 1.4, 5/3'", name,
                          MAX_GASES, gases);
-    return ASHLAR_OK;
+    TRY(ALLOCATE(reader.ini->pool, *equations, 1));
+    **equations = *found;
+    return read_tracer_names(reader, *equations);
 }
 
-static ashlar_status read_viscosity(struct reader reader, struct parameters *parameters)
+static ashlar_status read_conduction(struct reader reader, struct parameters *parameters)
 {
     double sutherland[2] = {0};
-    TRY(read_number(reader, "viscosity", AT_LEAST(0), &parameters->viscosity));
     TRY(read_numbers(reader, "sutherland", 2, AT_LEAST(0), sutherland));
     if (has_key(reader, "sutherland") && sutherland[0] == 0)
         return BAD_INPUT(origin_of(reader, "sutherland"), "'sutherland' takes a temperature above 0 first, and then S");
@@ -43,15 +55,30 @@ static ashlar_status read_viscosity(struct reader reader, struct parameters *par
     return read_number(reader, "prandtl", ABOVE(0), &parameters->prandtl);
 }
 
-static ashlar_status read_gases(struct reader reader, struct config *config)
+/* navier_stokes must have a viscosity. mhd may, and without any diffusion it skips those passes. */
+static ashlar_status read_diffusion(struct reader reader, struct equations *equations, struct parameters *parameters)
 {
-    const struct equations *equations = config->equations;
-    struct parameters *parameters = &config->parameters;
+    if (equations->viscous || (equations->may_diffuse && has_key(reader, "viscosity"))) {
+        TRY(read_number(reader, "viscosity", AT_LEAST(0), &parameters->viscosity));
+        TRY(read_conduction(reader, parameters));
+    }
+    if (equations->may_diffuse)
+        TRY(read_number(reader, "resistivity", AT_LEAST(0), &parameters->resistivity));
+    equations->viscous |= parameters->viscosity + parameters->resistivity > 0;
+    return ASHLAR_OK;
+}
+
+static ashlar_status read_gases(struct reader reader, struct equations *equations, struct parameters *parameters)
+{
     for (int k = 0; k < equations->gases; k++)
         parameters->gas_constant[k] = 1;
     if (has_key(reader, "gas_constant"))
         TRY(read_numbers(reader, "gas_constant", equations->gases, ABOVE(0), parameters->gas_constant));
-    return equations->viscous ? read_viscosity(reader, parameters) : ASHLAR_OK;
+    bool has_terms = true;
+    if (equations->nonconservative)
+        TRY(read_switch(reader, "powell", &has_terms));
+    parameters->conservative = !has_terms;
+    return read_diffusion(reader, equations, parameters);
 }
 
 /* `potential` is its text, or NULL. */
@@ -66,9 +93,13 @@ static ashlar_status start_names(struct reader reader, const char *potential, st
 ashlar_status read_equations(const struct ini *ini, struct scope *scope, struct late_terms *late, struct config *config)
 {
     const struct reader reader = reader_for(ini, scope, "equations");
-    TRY(choose_equations(reader, config));
-    const struct equations *equations = config->equations;
+    struct equations *equations = NULL;
+    TRY(choose_equations(reader, config->mesh.dimension, &equations));
+    config->equations = equations;
     TRY(keys_check(ini, equations));
+    const struct reader of_gravity = reader_for(ini, scope, "self_gravity");
+    if (of_gravity.section)
+        TRY(read_switch(of_gravity, "enabled", &config->self_gravity.enabled));
     const char *potential = "none";
     if (equations->has_gravity)
         TRY(read_text(reader, "potential", &potential));
@@ -81,12 +112,16 @@ ashlar_status read_equations(const struct ini *ini, struct scope *scope, struct 
 
     if (words_find(equations->parameter_names, "velocity") >= 0)
         TRY(read_numbers(reader, "velocity", equations->dimension, ANY_NUMBER, config->parameters.velocity));
-    if (words_find(equations->parameter_names, "glm_scale") >= 0)
-        TRY(read_number(reader, "glm_scale", AT_LEAST(0), &config->glm_scale));
     if (words_find(equations->parameter_names, "glm_damping") >= 0)
         TRY(read_number(reader, "glm_damping", AT_LEAST(0), &config->glm_damping));
+    if (words_find(equations->parameter_names, "reference_pressure") >= 0)
+        TRY(read_number(reader, "reference_pressure", ABOVE(0), &config->parameters.reference_pressure));
     if (equations->gases > 0)
-        TRY(read_gases(reader, config));
+        TRY(read_gases(reader, equations, &config->parameters));
+    if (words_find(equations->parameter_names, "glm_scale") >= 0) {
+        config->glm_scale = config->parameters.conservative ? 1 : 0.5;
+        TRY(read_number(reader, "glm_scale", AT_LEAST(0), &config->glm_scale));
+    }
     if (potential) {
         TRY(read_formula(reader, "potential", USES_POSITION, &config->potential));
         TRY(parse_formula(scope, config->potential.origins[0], potential, USES_POSITION, &late->potential));

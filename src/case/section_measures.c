@@ -103,7 +103,7 @@ static ashlar_status read_variables(struct reader reader, const struct equations
     const char **names = NULL;
     int count = 0;
     TRY(read_list(reader, "variables", &names, &count));
-    for (int v = 0; v < equations->variables; v++)
+    for (int v = 0; v < primitive_count(equations); v++)
         TRY(add_column(reader, equations->primitive_names[v], NULL,
                        expression_input(reader.scope->graph, INPUT_PRIMITIVES + v), variables));
     if (count == 1 && words_find(WORDS("none"), names[0]) == 0)
@@ -194,4 +194,29 @@ ashlar_status read_measures(const struct ini *ini, const struct scope *scope, st
             TRY(read_surface(reader, &output->surfaces[output->surface_count++]));
     }
     return ASHLAR_OK;
+}
+
+/* The names are read anew, so that the case's own memory does not grow with each formula. */
+ashlar_status read_later_column(const struct config *config, const char *origin, const char *text, struct pool *pool,
+                                struct columns *columns)
+{
+    struct config *copy = NULL;
+    struct ini ini;
+    struct scope scope = {0};
+    struct late_terms late;
+    char *case_text = NULL;
+    int term = 0;
+    TRY(ALLOCATE(pool, copy, 1));
+    *copy = (struct config){.path = config->path,
+                            .options = config->options,
+                            .mesh = config->mesh,
+                            .time = config->time,
+                            .units = config->units,
+                            .name_quantity = config->name_quantity};
+    TRY(pool_print(pool, &case_text, "%s", config->text));
+    TRY(ini_parse(&ini, pool, config->path, case_text));
+    TRY(read_equations(&ini, &scope, &late, copy));
+    TRY(read_averages(&ini, &scope, &late, copy));
+    TRY(parse_formula(&scope, origin, text, USES_OUTPUT, &term));
+    return add_column(reader_for(&ini, &scope, "output"), text, origin, term, columns);
 }

@@ -31,14 +31,22 @@ static ashlar_status read_capturing(struct reader reader, struct config *config)
 {
     struct shock_config *shocks = &config->shocks;
     const bool has_subcells = config->volume_flux != WEAK_FORM && config->degree > 1;
-    TRY(read_enabled(reader, config->equations->gases && has_subcells, &shocks->enabled));
+    TRY(read_enabled(reader, config->equations->gases && has_subcells && !config->equations->evolves_entropy,
+                     &shocks->enabled));
     if (config->equations->field)
         TRY(read_number(reader, "magnetic_weight", AT_LEAST(0), &config->parameters.magnetic_weight));
     TRY(read_word(reader, "flux", config->equations->surface_fluxes, &shocks->flux));
+    int reconstruction = 0;
+    TRY(read_word(reader, "reconstruction", WORDS("constant", "linear", "weno"), &reconstruction));
+    shocks->reconstruction = reconstruction;
     TRY(read_blending(reader, &shocks->blending));
     if (!shocks->enabled)
         return ASHLAR_OK;
     TRY(require_gas(reader, "", config));
+    if (config->equations->evolves_entropy)
+        return BAD_INPUT(origin_of(reader, ""),
+                         "with 'thermodynamics = entropy' a shock would have the wrong speed, so "
+                         "there is no shock capturing; remove this section, or use 'energy'");
     if (!has_subcells)
         return BAD_INPUT(origin_of(reader, ""),
                          "shock capturing needs a scheme.degree of 2 or more, and a scheme.volume_flux "
@@ -54,8 +62,10 @@ static ashlar_status read_positivity(struct reader reader, struct config *config
     TRY(read_enabled(reader, config->equations->gases, &limiter->enabled));
     TRY(read_number(reader, "rho_floor", AT_LEAST(0), &limiter->density));
     TRY(read_number(reader, "p_floor", AT_LEAST(0), &limiter->pressure));
-    /* A viscous step shrinks with the least density, so a node could near 0 for ever without being limited. */
-    limiter->least_share = limiter->enabled && config->parameters.viscosity > 0 ? 0.01 : 0;
+    /* A viscous step shrinks with the least density, so a node could near 0 for ever without being limited. So does
+     * that of the entropy form, where no pressure bounds the speed of a nearly empty node. */
+    const bool shuns_vacuum = config->parameters.viscosity > 0 || config->equations->evolves_entropy;
+    limiter->least_share = limiter->enabled && shuns_vacuum ? 0.01 : 0;
     limiter->overdraws = chooses_steps(config);
     if (!limiter->enabled)
         limiter->density = limiter->pressure = 0;
@@ -91,7 +101,7 @@ static ashlar_status read_adapt_keys(struct reader reader, struct config *config
     adapt->indicator = choice;
     TRY(adapt->indicator == INDICATOR_SHOCK
             ? read_blending(reader, &adapt->blending)
-            : read_formula(reader, "variable", USES_POSITION | USES_TIME | USES_STATE, &adapt->variable));
+            : read_formula(reader, "variable", USES_POSITION | USES_TIME | USES_STATE | USES_SIZE, &adapt->variable));
     TRY(read_levels(reader, &config->mesh, adapt));
     TRY(read_count(reader, "every_steps", 1, &adapt->every_steps));
     TRY(read_number(reader, "shock_threshold", BETWEEN(0, 1), &adapt->shock_threshold));
@@ -132,8 +142,8 @@ ashlar_status read_shock_sections(const struct ini *ini, const struct scope *sco
     TRY(read_capturing(reader_for(ini, scope, "shock_capturing"), config));
     TRY(read_positivity(reader_for(ini, scope, "positivity"), config));
     TRY(read_adapt(reader_for(ini, scope, "adapt"), config));
-    config->needs_roughness =
-        config->shocks.enabled || (config->adapt.enabled && config->adapt.indicator == INDICATOR_SHOCK);
+    config->needs_roughness = config->shocks.enabled || config->equations->evolves_entropy ||
+                              (config->adapt.enabled && config->adapt.indicator == INDICATOR_SHOCK);
     config->limits_mortars = config->shocks.enabled || config->limiter.enabled;
     return ASHLAR_OK;
 }

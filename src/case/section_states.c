@@ -4,7 +4,7 @@
 struct formula_draft all_zero(const struct scope *scope, const struct equations *equations)
 {
     struct formula_draft draft = {.count = equations->variables};
-    for (int v = 0; v < draft.count; v++)
+    for (int v = 0; v < MAX_PRIMITIVES; v++)
         draft.terms[v] = expression_constant(scope->graph, 0);
     return draft;
 }
@@ -25,6 +25,7 @@ ashlar_status read_states(const struct ini *ini, const struct scope *scope, stru
     const struct equations *equations = config->equations;
     struct reader reader = reader_for(ini, scope, "initial");
     struct formula_draft initial = all_zero(scope, equations);
+    initial.count = primitive_count(equations);
     TRY(config->options.initial ? read_draft(reader, equations->primitive_names, USES_POSITION | USES_TIME, &initial)
                                 : read_state(reader, equations, &initial, &config->initial));
 
@@ -38,6 +39,8 @@ ashlar_status read_states(const struct ini *ini, const struct scope *scope, stru
         struct formula_draft source = all_zero(scope, equations);
         TRY(read_draft(reader, equations->conserved_names, USES_POSITION | USES_TIME | USES_STATE, &source));
         TRY(compile_draft(reader, &source, &config->source));
+        for (int k = 0; k < equations->gases; k++)
+            config->source_adds_mass |= source.origins[equations->density + k] != NULL;
     }
     return read_boundaries(ini, scope, initial, config);
 }

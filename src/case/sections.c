@@ -39,6 +39,30 @@ static ashlar_status read_scheme(struct reader reader, struct config *config)
     return read_flux(reader, "surface_flux", equations, equations->surface_fluxes, NULL, &config->surface_flux);
 }
 
+static ashlar_status read_mortars(struct reader reader, struct config *config)
+{
+    const struct equations *equations = config->equations;
+    const char *origin = origin_of(reader, "mortars");
+    int scheme = 0;
+    TRY(read_word(reader, "mortars", WORDS("projection", "entropy_stable"), &scheme));
+    config->mortars = scheme;
+    if (config->mortars == MORTARS_PROJECTION)
+        return ASHLAR_OK;
+    if (!equations->conserving_fluxes)
+        return BAD_INPUT(origin, "entropy_stable mortars are for gases, and not built for %s", equations->name);
+    if (config->volume_flux == WEAK_FORM || !(equations->conserving_fluxes >> config->volume_flux & 1))
+        return BAD_INPUT(origin, "entropy_stable mortars need a volume_flux that conserves entropy, like %s",
+                         equations->default_volume_flux);
+    if (equations->evolves_entropy)
+        return BAD_INPUT(origin, "entropy_stable mortars are not built for 'thermodynamics = entropy'");
+    if (has_gravity(config))
+        return BAD_INPUT(origin, "entropy_stable mortars are not built for gravity; with it, use "
+                                 "'projection', which keeps an atmosphere at rest");
+    if (config->mesh.local_metrics)
+        return BAD_INPUT(origin, "entropy_stable mortars need mesh.metrics = inherited");
+    return ASHLAR_OK;
+}
+
 static ashlar_status read_lmars_speed(struct reader reader, struct config *config)
 {
     const int lmars = words_find(config->equations->surface_fluxes, "lmars");
@@ -142,10 +166,15 @@ ashlar_status config_finish(struct ini *ini, struct config *config)
     struct late_terms late;
     config->units = (struct units){1, 1, 1, 1};
     TRY(read_equations(ini, &scope, &late, config));
+    TRY(read_self_gravity(reader_for(ini, &scope, "self_gravity"), config));
     TRY(read_scheme(reader_for(ini, &scope, "scheme"), config));
     TRY(read_mesh(ini, &scope, config));
+    TRY(read_mortars(reader_for(ini, &scope, "scheme"), config));
     TRY(read_states(ini, &scope, config));
     TRY(read_time(reader_for(ini, &scope, "time"), &config->options, &config->time));
+    if (config->equations->tracers && config->time.steady > 0)
+        return BAD_INPUT(origin_of(reader_for(ini, &scope, "time"), "steady"),
+                         "time.steady is not built for tracers, as its residual would not see them; give time.end");
     TRY(read_shock_sections(ini, &scope, config));
     TRY(read_lmars_speed(reader_for(ini, &scope, "scheme"), config));
     TRY(read_analysis(reader_for(ini, &scope, "analysis"), config));

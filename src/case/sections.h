@@ -8,6 +8,8 @@
 ashlar_status config_begin(struct ini *ini, struct config *config);
 ashlar_status config_finish(struct ini *ini, struct config *config);
 
+ashlar_status read_tracer_names(struct reader reader, struct equations *equations);
+ashlar_status read_self_gravity(struct reader reader, struct config *config);
 ashlar_status read_equations_name(struct reader reader, const char **name);
 
 /* [equations] and [define]. It starts the scope. */
@@ -31,6 +33,10 @@ ashlar_status read_averages(const struct ini *ini, struct scope *scope, struct l
 
 /* output.variables, [integral.*] and [surface.*] */
 ashlar_status read_measures(const struct ini *ini, const struct scope *scope, struct config *config);
+
+/* A formula of output that comes after the case was read. */
+ashlar_status read_later_column(const struct config *config, const char *origin, const char *text, struct pool *pool,
+                                struct columns *columns);
 
 /* The rest of [output], [image.*], [line.*] and [probe.*] */
 ashlar_status read_output(const struct ini *ini, const struct scope *scope, struct config *config);

@@ -43,8 +43,8 @@ ashlar_status read_count(struct reader reader, const char *key, int least, int64
 /* Formulas that are to be compiled together. */
 struct formula_draft {
     int count;
-    int terms[MAX_VARIABLES];
-    const char *origins[MAX_VARIABLES];
+    int terms[MAX_PRIMITIVES];
+    const char *origins[MAX_PRIMITIVES];
 };
 
 /* Replaces draft->terms[i] wherever the section has the key names[i]. */

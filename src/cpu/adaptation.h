@@ -7,6 +7,11 @@ static real indicator_of_batch(struct cpu *cpu, const struct constants *c, int32
 {
     const struct adapt_config *adapt = &cpu->config->adapt;
     set_points(cpu, c, batch, false);
+    for (int lane = 0; adapt->variable.uses & USES_SIZE && lane < LANES; lane++) {
+        const double size = mesh_element_size(cpu->mesh, element_in(cpu, batch, lane));
+        for (int node = 0; node < BLOCK_NODES; node++)
+            register_at(cpu, INPUT_EXTRAS, node)[lane] = size;
+    }
     for (int first = 0; first < cpu->nodes; first += BLOCK_NODES) {
         const int count = smaller(BLOCK_NODES, cpu->nodes - first);
         evaluate_in_elements(cpu, &adapt->variable, batch, first, count);
@@ -21,7 +26,10 @@ static ashlar_status read_indicator(struct backend *backend, enum measure measur
 {
     struct cpu *cpu = cpu_of(backend);
     const struct constants c = constants_of(&now->parameters);
-    refresh_values(cpu, &now->parameters);
+    if (measure != MEASURE_VARIABLE) {
+        cpu->shocks.values_current &= cpu->config->shocks.enabled; /* or no stage has measured the roughness */
+        refresh_values(cpu, &now->parameters);
+    }
     load_time(cpu, now->time);
     for (int32_t batch = 0; batch < cpu->batches; batch++) {
         const real indicator = measure == MEASURE_VARIABLE ? indicator_of_batch(cpu, &c, batch) : R(0);

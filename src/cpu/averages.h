@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cpu/formulas.h"
+#include "cpu/tracer_elements.h"
 #include "cpu/volume.h"
 
 /* Of a primitive variable, from cpu->work.points. */
@@ -10,7 +11,8 @@ static void set_derivative(struct cpu *cpu, int32_t batch, int variable, int axi
 {
     real *values = cpu->work.nodal_values;
     for (int node = 0; node < cpu->nodes; node++) {
-        values[node] = primitives_of(cpu->work.points[node]).at[variable];
+        values[node] = variable < VARIABLES ? primitives_of(cpu->work.points[node]).at[variable]
+                                            : tracer_batch(cpu, cpu->tracers.values, variable - VARIABLES, batch)[node];
         result[node] = R(0);
     }
     const struct cell_factors factors = cell_factors_of(cpu, batch);

@@ -5,28 +5,33 @@
 #include "cpu/face_passes.h"
 #include "cpu/formulas.h"
 
-static void evaluate_given_states(struct cpu *cpu, int section, double time)
+/* The results go to given[output * per_output + node * per_node], for the nodes of all the section's faces. */
+static void evaluate_on_section(struct cpu *cpu, int section, const struct formula *formula, real *given,
+                                size_t per_output, size_t per_node)
 {
-    const struct formula *formula = &cpu->config->mesh.boundaries[section].state;
-    const struct range slots = cpu->mesh->faces.boundaries[section];
-    const int64_t total = (int64_t)divide_up(slots.count, LANES) * cpu->face_nodes;
-    struct state *given = entry_of(cpu, cpu->traces, slots.first);
-    load_time(cpu, time);
+    const int64_t total = (int64_t)divide_up(cpu->mesh->faces.boundaries[section].count, LANES) * cpu->face_nodes;
+    if (!formula->outputs || (cpu->boundaries_evaluated && !(formula->uses & USES_TIME)))
+        return;
     for (int64_t first = 0; first < total; first += BLOCK_NODES) {
         const int count = total - first < BLOCK_NODES ? (int)(total - first) : BLOCK_NODES;
         load_positions(cpu, count, &cpu->geometry.boundary_positions[section][first]);
         formula_run_block(formula, &cpu->work.formulas, count * LANES);
-        for (int node = 0; node < count; node++)
-            given[first + node] = formula_result(cpu, formula, node);
+        for (int output = 0; output < formula->outputs; output++)
+            for (int node = 0; node < count; node++)
+                given[output * per_output + (first + node) * per_node] = formula_output(cpu, formula, output, node);
     }
 }
 
 static void refresh_given_states(struct cpu *cpu, double time)
 {
+    load_time(cpu, time);
     for (int section = 0; section < cpu->config->mesh.boundary_count; section++) {
-        const struct formula *formula = &cpu->config->mesh.boundaries[section].state;
-        if (formula->outputs && (formula->uses & USES_TIME || !cpu->boundaries_evaluated))
-            evaluate_given_states(cpu, section, time);
+        const struct boundary_config *boundary = &cpu->config->mesh.boundaries[section];
+        const int32_t slot = cpu->mesh->faces.boundaries[section].first;
+        evaluate_on_section(cpu, section, &boundary->state, (real *)entry_of(cpu, cpu->traces, slot), 1, VARIABLES);
+        if (cpu->tracers.count > 0)
+            evaluate_on_section(cpu, section, &boundary->tracers, plane_entry(cpu, cpu->tracers.traces, slot),
+                                cpu->tracers.trace_size, 1);
     }
     cpu->boundaries_evaluated = true;
 }
@@ -103,7 +108,10 @@ static void boundaries_pass(struct backend *backend, const struct stage *stage)
     refresh_given_states(cpu, stage->time);
     for (int section = 0; section < cpu->config->mesh.boundary_count; section++) {
         const struct range slots = cpu->mesh->faces.boundaries[section];
-        for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES)
+        for (int32_t slot = slots.first; slot < slots.first + slots.count; slot += LANES) {
             compute_boundary(cpu, &c, cpu->config->mesh.boundaries[section].rule, slot);
+            if (cpu->tracers.moving)
+                cross_faces(cpu, slot);
+        }
     }
 }

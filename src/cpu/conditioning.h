@@ -89,15 +89,16 @@ static void condition_batch(struct cpu *cpu, const struct constants *c, int32_t 
         limit_batch(cpu, c, batch, below, stage->lasting);
         inspect_batch(cpu, c, batch);
     }
+    const bool measures = stage ? cpu->config->shocks.enabled : cpu->config->needs_roughness;
 #if HAS_GRAVITY
-    if (cpu->gravity.potential && cpu->config->needs_roughness)
+    if (cpu->gravity.fixed && measures)
         remove_stratification(*c, *element_batch(cpu, cpu->state, batch), cpu->nodes,
-                              &cpu->gravity.potential[(size_t)batch * cpu->nodes], cpu->work.nodal_values);
+                              &cpu->gravity.fixed[(size_t)batch * cpu->nodes], cpu->work.nodal_values);
 #endif
     real roughness[WATCHES] = {R(0)};
-    if (cpu->config->needs_roughness && cpu->points == 4)
+    if (measures && cpu->points == 4)
         measure_roughness(4, cpu, cpu->work.nodal_values, roughness);
-    else if (cpu->config->needs_roughness)
+    else if (measures)
         measure_roughness(cpu->points, cpu, cpu->work.nodal_values, roughness);
     const struct state mean_state = has_large_face(cpu, batch) ? mean_of_batch(cpu, batch) : zero_state();
     for (int lane = 0; lane < LANES; lane++) {

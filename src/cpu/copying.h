@@ -17,9 +17,16 @@ static ashlar_status add_field(struct backend *backend, int field, int width)
     return ASHLAR_OK;
 }
 
-static inline size_t first_value(const struct cpu *cpu, int width, int32_t element)
+/* Where an element's values lie, in scalars. Each tracer has a plane of its own. */
+struct field_places {
+    size_t first, per_component, per_node;
+};
+
+static inline struct field_places places_of(const struct cpu *cpu, int field, int32_t element)
 {
-    return (size_t)(element / LANES) * cpu->nodes * width * LANES + element % LANES;
+    const size_t width = field == FIELD_TRACERS ? 1 : (size_t)cpu->base.widths[field];
+    return (struct field_places){(size_t)(element / LANES) * cpu->nodes * width * LANES + element % LANES,
+                                 (field == FIELD_TRACERS ? cpu->tracers.nodal_size : 1) * LANES, width * LANES};
 }
 
 static ashlar_status write_field(struct backend *backend, int field, struct range elements, const double *values)
@@ -32,13 +39,15 @@ static ashlar_status write_field(struct backend *backend, int field, struct rang
     void *to = cpu->fields[field];
     for (int32_t element = elements.first; element < padded_end; element++) {
         const double *from = &values[(size_t)(smaller(element, end - 1) - elements.first) * width * cpu->nodes];
-        const size_t first = first_value(cpu, width, element);
+        const struct field_places places = places_of(cpu, field, element);
         for (int v = 0; v < width; v++)
-            for (int node = 0; node < cpu->nodes; node++)
+            for (int node = 0; node < cpu->nodes; node++) {
+                const size_t place = places.first + v * places.per_component + node * places.per_node;
                 if (is_wide(field))
-                    ((double *)to)[first + (node * width + v) * LANES] = *from++;
+                    ((double *)to)[place] = *from++;
                 else
-                    ((scalar *)to)[first + (node * width + v) * LANES] = (scalar)*from++;
+                    ((scalar *)to)[place] = (scalar)*from++;
+            }
     }
     return ASHLAR_OK;
 }
@@ -49,10 +58,10 @@ static ashlar_status read_field(struct backend *backend, int field, struct range
     const int width = backend->widths[field];
     const void *from = cpu->fields[field];
     for (int32_t element = elements.first; element < elements.first + elements.count; element++) {
-        const size_t first = first_value(cpu, width, element);
+        const struct field_places places = places_of(cpu, field, element);
         for (int v = 0; v < width; v++)
             for (int node = 0; node < cpu->nodes; node++) {
-                const size_t place = first + (node * width + v) * LANES;
+                const size_t place = places.first + v * places.per_component + node * places.per_node;
                 *values++ = is_wide(field) ? ((const double *)from)[place] : (double)((const scalar *)from)[place];
             }
     }
@@ -99,6 +108,7 @@ static void undo_step(struct backend *backend, bool convex)
     memcpy(cpu->state, convex ? cpu->increment : cpu->saved, sizeof(struct state) * cpu->batches * cpu->nodes);
     /* A first stage multiplies it by 0, which would keep a NaN. */
     memset(cpu->increment, 0, sizeof(struct state) * cpu->batches * cpu->nodes);
+    swap_tracers(cpu);
     memset(cpu->failures, 0, (size_t)cpu->mesh->elements);
     cpu->shocks.values_current = false;
 }

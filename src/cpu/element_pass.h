@@ -7,7 +7,9 @@
 #include "cpu/gradient_pass.h"
 #include "cpu/gravity.h"
 #include "cpu/look_ahead.h"
+#include "cpu/self_gravity.h"
 #include "cpu/subcells.h"
+#include "cpu/tracer_elements.h"
 #include "cpu/volume.h"
 
 static void note_failures(struct cpu *cpu, int32_t batch, mask physical, int stage)
@@ -19,21 +21,26 @@ static void note_failures(struct cpu *cpu, int32_t batch, mask physical, int sta
     }
 }
 
+/* For tracers and self-gravity it leaves the outward mass fluxes in cpu->work.inflows. */
 static void add_surface(struct cpu *cpu, int32_t batch)
 {
     const scalar lift = (scalar)(1 / cpu->mesh->basis.weights[0]);
     struct state *residual = cpu->work.residual;
+    real *masses = cpu->work.inflows;
     const int count = cpu->face_nodes;
     for (int face = 0; face < FACES; face++) {
         const struct route *route = &cpu->routes.fluxes[batch * FACES + face];
         struct lane_sources sources;
         follow_route(cpu, (struct layer){.traces = cpu->fluxes}, route, &sources);
-        const real weight = choose(mask_of_lanes(route->marked), splat(-lift), splat(lift));
+        const real outward = choose(mask_of_lanes(route->marked), R(-1), R(1));
         const int32_t *nodes = node_table(cpu, face, 0);
         for (int node = 0; node < count; node++) {
             if (node % 2)
                 prefetch_some(&cpu->work.prefetch);
-            residual[nodes[node]] = state_add(residual[nodes[node]], weight, gather_node(&sources, node));
+            const struct state flux = gather_node(&sources, node);
+            residual[nodes[node]] = state_add(residual[nodes[node]], lift * outward, flux);
+            if (masses)
+                *masses++ = outward * mass_in(flux);
         }
     }
 }
@@ -58,6 +65,8 @@ static void update(struct cpu *cpu, const struct constants *c, const struct stag
         const int end = smaller(first + BLOCK_NODES, cpu->nodes);
         if (source)
             evaluate_in_elements(cpu, source, batch, first, end - first);
+        for (int node = first; cpu->work.mass_sources && node < end; node++)
+            cpu->work.mass_sources[node] = mass_in(formula_result(cpu, &cpu->config->source, node - first));
         for (int node = first; node < end; node++) {
             struct state change = state_scale(-step * inverse_jacobian[node * jacobian_step], residual[node]);
             if (source)
@@ -109,18 +118,22 @@ static void run_steps(struct cpu *cpu, const struct stage *stage, struct range s
         compute_interfaces(cpu, &c, step, stage->saves);
         note_failures(cpu, batch, set_points(cpu, &c, batch, logarithms), stage->number);
         volume(cpu, &c, batch, factors.area);
-        if (HAS_NONCONSERVATIVE_TERMS)
+        if (HAS_NONCONSERVATIVE_TERMS && !stage->parameters.conservative)
             add_nonconservative(cpu, batch, factors.area);
         if (cpu->gravity.potential)
             add_gravity(cpu, batch, factors.area);
-        if (cpu->config->shocks.enabled)
+        if (CONSERVES_ENERGY && cpu->config->shocks.enabled)
             blend_subcells(cpu, &c, batch, factors.area, stage->parameters.watched);
         if (cpu->viscous.enabled) {
             add_viscous_volume(cpu, batch, factors.area);
             release_stresses(cpu, batch);
         }
         add_surface(cpu, batch);
+        if (cpu->gravity.jumps.data)
+            add_potential_jumps(cpu, batch, factors.area);
         update(cpu, &c, stage, batch, &factors.inverse_jacobian);
+        if (cpu->tracers.moving)
+            advect_tracers(cpu, stage, &factors, batch);
         if (cpu->shocks.values && stage->advance != 0)
             condition_batch(cpu, &c, batch, stage, cpu->shocks.next_values);
     }
@@ -135,6 +148,8 @@ static void elements_pass(struct backend *backend, const struct stage *stage)
 {
     struct cpu *cpu = cpu_of(backend);
     run_steps(cpu, stage, cpu->schedule.late);
+    if (cpu->tracers.moving && cpu->tracers.starts)
+        swap_tracers(cpu);
     if (stage->advance != 0) {
         struct element_values *stale = cpu->shocks.values;
         cpu->shocks.values = cpu->shocks.next_values;

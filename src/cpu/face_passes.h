@@ -4,6 +4,7 @@
 
 #include "cpu/conditioning.h"
 #include "cpu/halo.h"
+#include "cpu/tracer_faces.h"
 #include "cpu/viscous_fluxes.h"
 
 /* The fluxes between cpu->work.left and cpu->work.right. Each surface flux is compiled once, so a face gets the same
@@ -24,7 +25,7 @@
             __attribute__((unused)) const struct log_means ln = means_for_flux(FLUX_##name, c, left, right);         \
             const struct normal n = unit_of(normal);                                                                 \
             const struct face_flux result =                                                                          \
-                for_both_sides(flux_##name(ARGUMENTS_##needs_logarithms), left, right, n, normal->area);             \
+                for_both_sides(c, flux_##name(ARGUMENTS_##needs_logarithms), left, right, n, normal->area);          \
             to_left[node] = result.left;                                                                             \
             if (FLUX_SIDES > 1)                                                                                      \
                 to_right[node] = result.right;                                                                       \
@@ -50,6 +51,8 @@ static void compute_inner_faces(struct cpu *cpu, const struct constants *c, stru
         set_fluxes(cpu, c, cpu->config->surface_flux, slot);
         if (cpu->viscous.enabled)
             add_viscous_face_fluxes(cpu, slot);
+        if (cpu->tracers.moving && slot < cpu->mesh->faces.first_buffered)
+            cross_faces(cpu, slot);
     }
 }
 
@@ -61,6 +64,7 @@ static void pack_halo_pass(struct backend *backend, const struct stage *stage)
     for (int32_t i = 0; cpu->shocks.values && i < faces->sent_count; i++)
         ((struct element_values *)backend->values.sent)[i] = cpu->shocks.values[faces->sent[i].index];
     pack_halo(cpu, solution_of(cpu), backend->traces);
+    begin_tracer_stage(cpu, stage);
 }
 
 static void halo_interfaces_pass(struct backend *backend, const struct stage *stage)
@@ -70,6 +74,8 @@ static void halo_interfaces_pass(struct backend *backend, const struct stage *st
         take_halo(cpu, solution_of(cpu), backend->traces);
     for (int i = 0; cpu->viscous.enabled && i < STRESS_LAYERS; i++)
         take_halo(cpu, cpu->viscous.stresses[i], backend->stresses[i]);
+    if (cpu->tracers.moving)
+        take_planes(cpu, cpu->tracers.count, cpu->tracers.traces, cpu->tracers.trace_size, backend->tracers.received);
     const struct constants c = constants_of(&stage->parameters);
     compute_inner_faces(cpu, &c, cpu->mesh->faces.halo_interfaces);
 }

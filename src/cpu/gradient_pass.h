@@ -32,12 +32,35 @@ static void set_face_terms(const struct cpu *cpu, int32_t slot)
                 state_scale(normal->area * normal->unit.at[j], cpu->work.left[node]);
 }
 
+/* How far a boundary's node reaches into its element. */
+static real depth_at(const struct cpu *cpu, int32_t slot, int node, real area)
+{
+    return R(cpu->mesh->basis.weights[0]) / (area * face_inverse_jacobian(cpu, slot, node));
+}
+
+static void add_viscous_boundary_fluxes(struct cpu *cpu, struct constants c, struct boundary_rule boundary,
+                                        int32_t slot)
+{
+    struct lane_sources sources;
+    find_traces(cpu, cpu->viscous.stresses[0], slot, false, &sources);
+    gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
+    struct state *fluxes = fluxes_of(cpu, slot, false);
+    const struct face_normal *normal = normals_of(cpu, slot);
+    for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
+        const struct state inner = viscous_flux_along(gather_stresses(cpu, &sources, node), unit_of(normal));
+        fluxes[node] = state_add(fluxes[node], -normal->area,
+                                 boundary_viscous_flux(c, boundary, inner, diffused_of(c, cpu->work.left[node]),
+                                                       entry_of(cpu, cpu->traces, slot)[node], unit_of(normal),
+                                                       depth_at(cpu, slot, node, normal->area)));
+    }
+}
+
 static void boundary_face_terms(struct cpu *cpu, const struct constants *c, struct boundary_rule boundary, int32_t slot)
 {
     gather_diffused(cpu, c, slot);
     const struct face_normal *normal = normals_of(cpu, slot);
     for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
-        const real depth = R(cpu->mesh->basis.weights[0]) / (normal->area * face_inverse_jacobian(cpu, slot, node));
+        const real depth = depth_at(cpu, slot, node, normal->area);
         cpu->work.left[node] = boundary_values(*c, boundary, cpu->work.left[node],
                                                entry_of(cpu, cpu->traces, slot)[node], unit_of(normal), depth);
     }

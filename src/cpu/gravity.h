@@ -41,14 +41,15 @@ static void add_gravity(struct cpu *cpu, int32_t batch, const real *areas)
 
 /* Multiplies a face's states by their stratification, and sets its entry of cpu->gravity.balance to the atmosphere's
  * flux. */
-static void restore_atmosphere(const struct cpu *cpu, struct atmosphere atmosphere, const real *heights, int32_t slot)
+static void restore_atmosphere(const struct cpu *cpu, const struct constants *c, struct atmosphere atmosphere,
+                               const real *heights, int32_t slot)
 {
     struct state *states = entry_of(cpu, cpu->traces, slot);
     struct state *fluxes = entry_of(cpu, cpu->gravity.balance, slot);
     const struct face_normal *normal = normals_of(cpu, slot);
     for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
         const real stratified = stratification(atmosphere, heights[node]);
-        states[node] = state_scale(stratified, states[node]);
+        states[node] = scale_gas(*c, stratified, states[node]);
         fluxes[node] = atmosphere_flux(atmosphere, stratified, unit_of(normal), normal->area);
     }
 }
@@ -62,7 +63,7 @@ static void interpolate_in_balance(struct cpu *cpu, const struct constants *c, i
         remove_atmosphere(*c, (struct node_set){(real *)cpu->work.left, 1, nodes, 0, VARIABLES, 1}, heights);
     interpolate_to_small(cpu, mortar, cpu->traces);
     for (int child = 0; child < CHILDREN; child++)
-        restore_atmosphere(cpu, atmosphere, &heights[(1 + child) * nodes], small_slot(cpu, mortar, child));
+        restore_atmosphere(cpu, c, atmosphere, &heights[(1 + child) * nodes], small_slot(cpu, mortar, child));
     project_in_buffer(cpu, mortar, cpu->gravity.balance);
 
     struct state *excess = entry_of(cpu, cpu->gravity.balance, large_slot(cpu, mortar));

@@ -3,14 +3,19 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "backend/passages.h"
 #include "base/numbers.h"
 #include "cpu/lanes.h"
 #include "cpu/prefetch.h"
 #include "cpu/schedule.h"
 #include "cpu/vector_formula.h"
 #include "physics/pointwise.h"
+#include "poisson/task.h"
 
 enum { FACES = 2 * DIMENSION, CHILDREN = 1 << (DIMENSION - 1) };
+
+/* Degree 3 is the common one, and some loops have code of their own for it. */
+enum { SHORT_LINE = 4, SHORT_LINES = DIMENSION == 2 ? 4 : 16, SHORT_PAIRS = 6 };
 
 /* The scalars from one node of a batch to the next. */
 enum { NODE_STRIDE = VARIABLES * LANES };
@@ -36,7 +41,8 @@ struct node_pair {
 };
 
 struct operators {
-    scalar node_weights[MAX_NODES];
+    scalar node_weights[MAX_NODES], face_weights[MAX_FACE_NODES], stencils[MAX_POINTS][STENCIL_SIZE];
+    scalar derivative[MAX_POINTS * MAX_POINTS];
     scalar weak[MAX_POINTS * MAX_POINTS], to_modes[MAX_POINTS * MAX_POINTS], to_subcells[MAX_POINTS * MAX_POINTS];
     scalar to_half[2][MAX_POINTS * MAX_POINTS], from_half[2][MAX_POINTS * MAX_POINTS];
     struct node_pair *pairs[DIMENSION];
@@ -47,6 +53,11 @@ struct operators {
 struct layer {
     struct state *nodal, *traces;
     const int32_t *places; /* of the batches in `nodal`; NULL if they are in order */
+};
+
+/* The same with one number at each node. */
+struct plane {
+    real *nodal, *traces;
 };
 
 /* The lanes that one load serves. `table` counts the node tables of faces.h. */
@@ -90,11 +101,11 @@ struct shock_data {
 };
 
 struct gravity_data {
-    real *potential;       /* [batch][node] */
-    struct metric *slopes; /* [batch]: its mean gradient */
-    uint8_t *varies;       /* [batch]: a bit for each direction */
-    real *heights;         /* [batch of mortars][large face, then each small one][face node] */
-    struct state *balance; /* shaped like the trace buffer */
+    real *potential, *fixed; /* [batch][node]: the whole, and the part that equations.potential gives, or NULL */
+    struct numbers jumps;    /* of the gas's own; see poisson/poisson.h */
+    uint8_t *varies;         /* [batch]: a bit for each direction */
+    real *heights;           /* [batch of mortars][large face, then each small one][face node] */
+    struct state *balance;   /* shaped like the trace buffer */
 };
 
 struct viscous_data {
@@ -106,11 +117,28 @@ struct viscous_data {
     struct state *face_terms[DIMENSION]; /* of the gradients; shaped like the trace buffer */
 };
 
+struct tracer_data {
+    int count;
+    bool moving, starts; /* this stage, and the step with it */
+    scalar weight;
+    size_t nodal_size, trace_size;      /* of one tracer */
+    real *values, *increments, *saved;  /* [tracer][batch][node] */
+    real *traces, *upwind;              /* [tracer], and then as the trace buffer and the fluxes */
+    real *ledger, *masses;              /* the second is [batch] */
+    struct tracer_account *accounts[2]; /* [element][tracer]: as the step found them, and limited */
+    struct passages passages;
+};
+
+struct entropy_mortar_data {
+    struct state *variables; /* the entropy variables; shaped like the trace buffer */
+    struct metric *defects;  /* [batch of mortars][face node], or NULL */
+};
+
 /* For one batch of elements or faces. */
 struct work_space {
-    real *nodal_values;
+    real *nodal_values, *inflows, *mass_sources;
     struct face_normal subcell_normals[MAX_FACE_NODES];
-    struct state subcell_fluxes[2][MAX_FACE_NODES];
+    struct state subcell_fluxes[2][MAX_FACE_NODES], upper_edges[MAX_FACE_NODES];
     struct point *points;
     bool smooth; /* the points are all near each other, and have no logarithms */
     struct state *residual;
@@ -147,14 +175,23 @@ struct cpu {
     struct state *fluxes;            /* [place in the schedule][side][face node] */
     bool boundaries_evaluated;
 
-    struct shock_data shocks; /* these three are empty unless the case needs them */
+    struct shock_data shocks; /* these are empty unless the case needs them */
     struct gravity_data gravity;
     struct viscous_data viscous;
+    struct entropy_mortar_data entropy_mortars;
+    struct tracer_data tracers;
     struct work_space work;
     double stamps[MAX_STAMPS];
 };
 
 static inline struct cpu *cpu_of(struct backend *backend) { return (struct cpu *)backend; }
+
+static inline void swap_tracers(struct cpu *cpu)
+{
+    real *saved = cpu->tracers.values;
+    cpu->fields[FIELD_TRACERS] = cpu->tracers.values = cpu->tracers.saved;
+    cpu->tracers.saved = saved;
+}
 
 static inline int32_t element_in(const struct cpu *cpu, int32_t batch, int lane)
 {
@@ -233,4 +270,10 @@ static inline struct cell_factors cell_factors_of(const struct cpu *cpu, int32_t
         factors.inverse_jacobian[lane] = (scalar)(1 / cell->jacobian);
     }
     return factors;
+}
+
+POINTWISE real inverse_jacobian_at(const struct cpu *cpu, const struct cell_factors *factors, int32_t batch, int node)
+{
+    return cpu->geometry.cells ? factors->inverse_jacobian
+                               : cpu->geometry.inverse_jacobian[(size_t)batch * cpu->nodes + node];
 }

@@ -1,7 +1,7 @@
 /* What the element pass will read next, to be fetched during its arithmetic. */
 #pragma once
 
-#include "cpu/gather.h"
+#include "cpu/tracer_faces.h"
 
 /* In batches: most of an element's neighbours are nearer than this, and so are in the cache. */
 enum { LOOK_AHEAD = 16, LOOK_BACK = 4 };
@@ -11,6 +11,9 @@ enum { CACHED_BYTES = 1 << 21 };
 
 /* A larger batch is read in bursts that are long enough for the hardware. */
 enum { LARGEST_FETCHED_BATCH = 1 << 17 };
+
+/* With a field, most of the second layer of the stresses is empty. */
+enum { FETCHED_LAYERS = MAGNETIC_FIELD > 0 ? 1 : STRESS_LAYERS };
 
 static struct range interface_slots(const struct cpu *cpu, int32_t i)
 {
@@ -90,6 +93,18 @@ static inline void plan_gradient_prefetch(struct cpu *cpu, int32_t current, int 
     prefetch_spread(wishes->plan, units);
 }
 
+/* A piece holds several nodes of a tracer. */
+static void want_tracer_faces(const struct cpu *cpu, struct wishes *wishes, int32_t batch, int face)
+{
+    const int32_t *nodes = node_table(cpu, face, 0);
+    const int run = face / 2 == 1 ? cpu->points : cpu->face_nodes;
+    for (int k = 0; k < cpu->tracers.count; k++)
+        for (int node = 0; node < cpu->face_nodes; node += run)
+            prefetch_add(wishes->plan,
+                         &cpu->tracers.values[k * cpu->tracers.nodal_size + (size_t)batch * cpu->nodes + nodes[node]],
+                         (nodes[node + run - 1] - nodes[node] + 1) * sizeof(real));
+}
+
 static inline void want_trace(struct cpu *cpu, struct wishes *wishes, struct trace trace)
 {
     const int32_t batch = trace.index / LANES;
@@ -97,9 +112,11 @@ static inline void want_trace(struct cpu *cpu, struct wishes *wishes, struct tra
         return;
     if (batch != wishes->batch + 1 && (cpu->viscous.enabled || is_far(wishes, batch)) &&
         is_new(wishes, batch, trace.face)) {
-        if (is_far(wishes, batch))
+        if (is_far(wishes, batch)) {
             want_face(cpu, wishes, element_batch(cpu, cpu->state, batch), trace.face);
-        for (int i = 0; cpu->viscous.enabled && i < STRESS_LAYERS; i++)
+            want_tracer_faces(cpu, wishes, batch, trace.face);
+        }
+        for (int i = 0; cpu->viscous.enabled && i < FETCHED_LAYERS; i++)
             want_face(cpu, wishes, layer_batch(cpu, cpu->viscous.stresses[i], batch), trace.face);
     }
 }
@@ -107,10 +124,12 @@ static inline void want_trace(struct cpu *cpu, struct wishes *wishes, struct tra
 static void want_for_step(struct cpu *cpu, struct wishes *wishes, struct schedule_step next)
 {
     want_shape(cpu, wishes, next.batch);
-    for (int i = 0; cpu->viscous.enabled && cpu->viscous.places[next.batch] >= 0 && i < STRESS_LAYERS; i++)
+    for (int i = 0; cpu->viscous.enabled && cpu->viscous.places[next.batch] >= 0 && i < FETCHED_LAYERS; i++)
         want_batch(cpu, wishes, layer_batch(cpu, cpu->viscous.stresses[i], next.batch));
     for (int32_t i = next.interfaces.first; i < next.interfaces.first + next.interfaces.count; i++) {
         const int32_t first = interface_slots(cpu, i).first;
+        if (cpu->tracers.moving)
+            prefetch_now(ledger_batch(cpu, first), (1 + cpu->tracers.count) * sizeof(real));
         for (int lane = 0; lane < LANES; lane++) {
             want_trace(cpu, wishes, cpu->mesh->faces.list[first + lane].left);
             want_trace(cpu, wishes, cpu->mesh->faces.list[first + lane].right);
@@ -132,8 +151,19 @@ static void plan_prefetch(struct cpu *cpu, int32_t step, bool saves)
         want_batch(cpu, wishes, element_batch(cpu, cpu->saved, steps[step].batch));
     if (step + LOOK_AHEAD < cpu->batches)
         want_batch(cpu, wishes, element_batch(cpu, cpu->state, steps[step + LOOK_AHEAD].batch));
+    for (int k = 0; k < cpu->tracers.count; k++) {
+        const size_t plane = k * cpu->tracers.nodal_size;
+        const size_t bytes = cpu->nodes * sizeof(real);
+        const int32_t ahead = steps[smaller(step + LOOK_AHEAD, cpu->batches - 1)].batch;
+        prefetch_add(wishes->plan, &cpu->tracers.increments[plane + (size_t)steps[step].batch * cpu->nodes], bytes);
+        if (cpu->tracers.starts)
+            prefetch_add(wishes->plan, &cpu->tracers.saved[plane + (size_t)steps[step].batch * cpu->nodes], bytes);
+        prefetch_add(wishes->plan, &cpu->tracers.values[plane + (size_t)ahead * cpu->nodes], bytes);
+    }
     if (step + 1 < cpu->batches)
         want_for_step(cpu, wishes, steps[step + 1]);
-    /* Each line gives two turns in the volume term, one at its face and one in the lift. Two points give one. */
-    prefetch_spread(&cpu->work.prefetch, 4 * DIMENSION * cpu->face_nodes + cpu->nodes / 2);
+    /* Each line gives two turns in the volume term, one at its face and one in the lift. Two points give one, and
+     * four nodes of a tracer. */
+    prefetch_spread(&cpu->work.prefetch,
+                    4 * DIMENSION * cpu->face_nodes + cpu->nodes / 2 + cpu->tracers.count * cpu->nodes / 4);
 }

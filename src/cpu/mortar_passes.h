@@ -2,6 +2,7 @@
  *     u_small = (to_half x to_half) u_large,   F*_large = sum over small faces of (from_half x from_half) F*_small */
 #pragma once
 
+#include "cpu/entropy_mortars.h"
 #include "cpu/face_passes.h"
 #include "cpu/gravity.h"
 
@@ -32,11 +33,13 @@ static void prolong2mortars_pass(struct backend *backend, const struct stage *st
     const struct constants c = constants_of(&stage->parameters);
     for (int32_t mortar = 0; mortar < cpu->mesh->faces.large.count; mortar += LANES) {
         gather_traces(cpu, solution_of(cpu), large_slot(cpu, mortar), false, cpu->work.left);
-        if (cpu->gravity.potential)
+        if (cpu->gravity.fixed)
             interpolate_in_balance(cpu, &c, mortar);
         else
             interpolate_to_small(cpu, mortar, cpu->traces);
-        if (cpu->config->limits_mortars)
+        if (cpu->config->mortars == MORTARS_ENTROPY_STABLE)
+            interpolate_entropy_variables(cpu, &c, mortar);
+        else if (cpu->config->limits_mortars)
             limit_outer_states(cpu, c, mortar);
         for (int i = 0; cpu->viscous.enabled && i < STRESS_LAYERS; i++) {
             gather_traces(cpu, cpu->viscous.stresses[i], large_slot(cpu, mortar), false, cpu->work.left);
@@ -45,19 +48,29 @@ static void prolong2mortars_pass(struct backend *backend, const struct stage *st
     }
 }
 
+static void set_projected_fluxes(struct cpu *cpu, const struct constants *c, int32_t mortar)
+{
+    struct state *small[CHILDREN];
+    for (int child = 0; child < CHILDREN; child++) {
+        compute_inner_faces(cpu, c, (struct range){small_slot(cpu, mortar, child), LANES});
+        small[child] = fluxes_of(cpu, small_slot(cpu, mortar, child), true);
+    }
+    struct state *large = fluxes_of(cpu, large_slot(cpu, mortar), true);
+    project_to_large(cpu, small, large);
+    for (int node = 0; cpu->gravity.fixed && node < cpu->face_nodes; node++)
+        large[node] = state_jump(entry_of(cpu, cpu->gravity.balance, large_slot(cpu, mortar))[node], large[node]);
+}
+
 static void mortar_flux_pass(struct backend *backend, const struct stage *stage)
 {
     struct cpu *cpu = cpu_of(backend);
     const struct constants c = constants_of(&stage->parameters);
     for (int32_t mortar = 0; mortar < cpu->mesh->faces.large.count; mortar += LANES) {
-        struct state *small[CHILDREN];
-        for (int child = 0; child < CHILDREN; child++) {
-            compute_inner_faces(cpu, &c, (struct range){small_slot(cpu, mortar, child), LANES});
-            small[child] = fluxes_of(cpu, small_slot(cpu, mortar, child), true);
-        }
-        struct state *large = fluxes_of(cpu, large_slot(cpu, mortar), true);
-        project_to_large(cpu, small, large);
-        for (int node = 0; cpu->gravity.potential && node < cpu->face_nodes; node++)
-            large[node] = state_jump(entry_of(cpu, cpu->gravity.balance, large_slot(cpu, mortar))[node], large[node]);
+        if (cpu->config->mortars == MORTARS_ENTROPY_STABLE)
+            set_entropy_stable_fluxes(cpu, &c, mortar);
+        else
+            set_projected_fluxes(cpu, &c, mortar);
+        if (cpu->tracers.moving)
+            cross_mortars(cpu, mortar);
     }
 }

@@ -1,8 +1,10 @@
 /* Allocates the CPU backend, and packs the geometry into lanes. */
 #pragma once
 
+#include "backend/mortar_defects.h"
 #include "backend/potential.h"
 #include "backend/units.h"
+#include "basis/tensor.h"
 #include "cpu/copying.h"
 #include "cpu/routes.h"
 
@@ -11,6 +13,7 @@
 static void round_operators(const struct basis *basis, struct operators *operators)
 {
     for (int i = 0; i < basis->points * basis->points; i++) {
+        operators->derivative[i] = (scalar)basis->derivative[i];
         operators->weak[i] = (scalar)basis->weak[i];
         operators->to_modes[i] = (scalar)basis->to_modes[i];
         operators->to_subcells[i] = (scalar)basis->to_subcells[i];
@@ -18,6 +21,15 @@ static void round_operators(const struct basis *basis, struct operators *operato
             operators->to_half[half][i] = (scalar)basis->to_half[half][i];
             operators->from_half[half][i] = (scalar)basis->from_half[half][i];
         }
+    }
+    double values[MAX_FACE_NODES];
+    tensor_weights(DIMENSION - 1, basis->points, basis->weights, values);
+    for (int node = 0; node < integer_power(basis->points, DIMENSION - 1); node++)
+        operators->face_weights[node] = (scalar)values[node];
+    for (int i = 1; i + 1 < basis->points; i++) {
+        subcell_stencil(basis, i, values);
+        for (int k = 0; k < STENCIL_SIZE; k++)
+            operators->stencils[i][k] = (scalar)values[k];
     }
 }
 
@@ -130,7 +142,8 @@ static ashlar_status pack_boundary_positions(struct cpu *cpu)
         return ASHLAR_SYSTEM_ERROR;
     for (int section = 0; section < config->boundary_count; section++) {
         const struct range slots = cpu->mesh->faces.boundaries[section];
-        const int32_t count = config->boundaries[section].state.outputs ? round_up(slots.count, LANES) : 0;
+        const struct boundary_config *boundary = &config->boundaries[section];
+        const int32_t count = boundary->state.outputs || boundary->tracers.outputs ? round_up(slots.count, LANES) : 0;
         TRY(ALLOCATE(&cpu->pool, cpu->geometry.boundary_positions[section], (size_t)(count / LANES) * cpu->face_nodes));
         for (int32_t i = 0; i < count; i++) {
             double coordinates[DIMENSION * MAX_FACE_NODES];
@@ -197,32 +210,76 @@ static void pack_lane(int count, const double *values, int32_t item, real *packe
         packed[(size_t)(item / LANES) * count + i][item % LANES] = (scalar)values[i];
 }
 
-static ashlar_status prepare_for_gravity(struct cpu *cpu)
+static ashlar_status pack_fixed_potential(struct cpu *cpu)
 {
     const int32_t mortars = round_up(cpu->mesh->faces.large.count, LANES);
     const int heights = (1 + CHILDREN) * cpu->face_nodes;
-    TRY(ALLOCATE(&cpu->pool, cpu->gravity.potential, (size_t)cpu->batches * cpu->nodes));
-    TRY(ALLOCATE(&cpu->pool, cpu->gravity.slopes, cpu->batches));
-    TRY(ALLOCATE(&cpu->pool, cpu->gravity.varies, cpu->batches));
+    TRY(ALLOCATE(&cpu->pool, cpu->gravity.fixed, (size_t)cpu->batches * cpu->nodes));
     TRY(ALLOCATE(&cpu->pool, cpu->gravity.heights, (size_t)(mortars / LANES) * heights));
-    TRY(ALLOCATE(&cpu->pool, cpu->work.weights, cpu->nodes));
     double values[MAX_NODES];
     for (int32_t i = 0; i < cpu->batches * LANES; i++) {
         potential_in_element(&cpu->config->potential, cpu->mesh, element_in(cpu, i / LANES, i % LANES), values);
-        pack_lane(cpu->nodes, values, i, cpu->gravity.potential);
+        pack_lane(cpu->nodes, values, i, cpu->gravity.fixed);
         for (int k = 0; k < DIMENSION; k++)
             for (const struct node_pair *pair = cpu->operators.pairs[k];
                  pair < cpu->operators.pairs[k] + cpu->operators.pair_count; pair++)
                 cpu->gravity.varies[i / LANES] |= (values[pair->a] != values[pair->b]) << k;
-        potential_slope(&cpu->config->potential, cpu->mesh, element_in(cpu, i / LANES, i % LANES),
-                        cpu->config->units.length, values);
-        pack_lane(DIMENSION, values, i, (real *)cpu->gravity.slopes);
     }
     for (int32_t mortar = 0; mortar < mortars; mortar++) {
         potential_on_mortar(&cpu->config->potential, cpu->mesh, mortar, values);
         pack_lane(heights, values, mortar, cpu->gravity.heights);
     }
     return allocate_buffer(cpu, &cpu->gravity.balance);
+}
+
+static ashlar_status prepare_for_gravity(struct cpu *cpu)
+{
+    TRY(ALLOCATE(&cpu->pool, cpu->gravity.varies, cpu->batches));
+    TRY(ALLOCATE(&cpu->pool, cpu->work.weights, cpu->nodes));
+    if (cpu->config->potential.outputs)
+        TRY(pack_fixed_potential(cpu));
+    cpu->gravity.potential = cpu->gravity.fixed;
+    if (!cpu->config->self_gravity.enabled)
+        return ASHLAR_OK;
+    memset(cpu->gravity.varies, UINT8_MAX, (size_t)cpu->batches);
+    return ALLOCATE(&cpu->pool, cpu->gravity.potential, (size_t)cpu->batches * cpu->nodes);
+}
+
+static ashlar_status prepare_entropy_mortars(struct cpu *cpu)
+{
+    const int32_t mortars =
+        has_mortar_defects(cpu->config, cpu->mesh) ? round_up(cpu->mesh->faces.large.count, LANES) : 0;
+    if (mortars > 0)
+        TRY(ALLOCATE(&cpu->pool, cpu->entropy_mortars.defects, (size_t)(mortars / LANES) * cpu->face_nodes));
+    for (int32_t mortar = 0; mortar < mortars; mortar++) {
+        double defects[3 * MAX_FACE_NODES];
+        mortar_defects(cpu->config, cpu->mesh, mortar, defects);
+        pack_lane(DIMENSION * cpu->face_nodes, defects, mortar, (real *)cpu->entropy_mortars.defects);
+    }
+    return allocate_buffer(cpu, &cpu->entropy_mortars.variables);
+}
+
+static ashlar_status prepare_for_tracers(struct cpu *cpu)
+{
+    struct tracer_data *tracers = &cpu->tracers;
+    const int count = tracers->count = cpu->config->equations->tracers;
+    tracers->nodal_size = (size_t)cpu->batches * cpu->nodes;
+    tracers->trace_size = (size_t)(cpu->mesh->faces.trace_count / LANES) * cpu->face_nodes;
+    TRY(add_field(&cpu->base, FIELD_TRACERS, count));
+    tracers->values = cpu->fields[FIELD_TRACERS];
+    TRY(ALLOCATE(&cpu->pool, tracers->increments, count * tracers->nodal_size));
+    TRY(ALLOCATE(&cpu->pool, tracers->saved, count * tracers->nodal_size));
+    TRY(ALLOCATE(&cpu->pool, tracers->traces, count * tracers->trace_size));
+    TRY(ALLOCATE(&cpu->pool, tracers->upwind, (size_t)count * cpu->schedule.place_count * cpu->face_nodes));
+    TRY(passages_list(cpu->config, cpu->mesh, &cpu->pool, &tracers->passages));
+    TRY(ALLOCATE(&cpu->pool, tracers->ledger, (size_t)divide_up(tracers->passages.entries, LANES) * (1 + count)));
+    TRY(ALLOCATE(&cpu->pool, tracers->masses, cpu->batches));
+    for (int i = 0; i < 2; i++)
+        TRY(ALLOCATE(&cpu->pool, tracers->accounts[i], (size_t)cpu->batches * LANES * count));
+    if (cpu->config->source_adds_mass)
+        TRY(ALLOCATE(&cpu->pool, cpu->work.mass_sources, cpu->nodes));
+    TRY(allocate_channel(cpu, count * cpu->face_nodes * (int)sizeof(scalar), &cpu->base.tracers));
+    return allocate_channel(cpu, count * (int)sizeof(struct tracer_account), &cpu->base.accounts);
 }
 
 static ashlar_status prepare_for_steps(struct cpu *cpu)
@@ -269,8 +326,14 @@ static ashlar_status allocate_storage(struct cpu *cpu)
         TRY(prepare_for_shocks(cpu));
     if (cpu->config->equations->viscous)
         TRY(prepare_for_viscosity(cpu));
-    if (cpu->config->potential.outputs)
+    if (has_gravity(cpu->config))
         TRY(prepare_for_gravity(cpu));
+    if (cpu->config->equations->tracers || cpu->config->self_gravity.enabled)
+        TRY(ALLOCATE(pool, cpu->work.inflows, FACES * cpu->face_nodes));
+    if (cpu->config->mortars == MORTARS_ENTROPY_STABLE)
+        TRY(prepare_entropy_mortars(cpu));
+    if (cpu->config->equations->tracers)
+        TRY(prepare_for_tracers(cpu));
     TRY(pack_geometry(cpu));
     return pack_boundary_positions(cpu);
 }

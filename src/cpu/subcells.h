@@ -2,7 +2,6 @@
  *     volume term_i = (1 - alpha) DG_i + alpha (F*_(i + 1/2) - F*_(i - 1/2)) / w_i */
 #pragma once
 
-#include "backend/potential.h"
 #include "cpu/conditioning.h"
 #include "cpu/face_passes.h"
 #include "cpu/volume.h"
@@ -53,7 +52,7 @@ static void set_subcell_normals(struct cpu *cpu, int32_t batch, int direction, i
 }
 
 /* The default flux at degree 3. With a line written out, what a node gives to both of its fluxes is computed once. */
-POINTWISE void add_short_subcell_lines(struct cpu *cpu, struct constants c, real alpha, struct sweep sweep)
+POINTWISE void add_short_subcell_lines(struct cpu *cpu, struct constants c, real alpha, struct sweep sweep, bool linear)
 {
     const int stride = integer_power(SHORT_LINE, sweep.direction);
     const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
@@ -64,51 +63,119 @@ POINTWISE void add_short_subcell_lines(struct cpu *cpu, struct constants c, real
         const struct point *restrict at = &sweep.at[starts[line]];
         struct state *restrict residual = &sweep.residual[starts[line]];
         struct state entering = zero_state();
+        struct point below = at[0];
         UNROLL
         for (int i = 0; i + 1 < SHORT_LINE; i++) {
             const struct face_normal normal = subcell_normal(cpu, SHORT_LINE, sweep, starts[line], i);
             const struct normal n = sweep.axis == ANY_DIRECTION ? unit_of(&normal) : unit_normal(sweep.axis);
             const struct point left = at[i * stride];
             const struct point right = at[(i + 1) * stride];
-            const struct face_flux flux = for_both_sides(flux_llf(c, left, right, n), left, right, n, normal.area);
+            struct point edges[] = {right, right};
+            if (linear && i + 2 < SHORT_LINE) {
+                const struct edge_excess excess =
+                    linear_excess(cpu->operators.stencils[i + 1], state_jump(primitives_of(right), primitives_of(left)),
+                                  state_jump(primitives_of(right), primitives_of(at[(i + 2) * stride])));
+                edges[0] = point_at_edge(c, right, excess.at[0]);
+                edges[1] = point_at_edge(c, right, excess.at[1]);
+            }
+            const struct face_flux flux =
+                for_both_sides(c, flux_llf(c, below, edges[0], n), left, right, n, normal.area);
             residual[i * stride] =
                 state_add(residual[i * stride], weights[i], i > 0 ? state_jump(entering, flux.left) : flux.left);
             entering = flux.right;
+            below = edges[1];
         }
         residual[(SHORT_LINE - 1) * stride] =
             state_add(residual[(SHORT_LINE - 1) * stride], -weights[SHORT_LINE - 1], entering);
     }
 }
 
-/* These leave what each side gets in cpu->work.subcell_fluxes, from the states in cpu->work.left and right. */
-static void set_subcell_fluxes(struct cpu *cpu, const struct constants *c)
+/* The edges between the nodes i and i + 1 of all lines of a batch that have one direction. */
+struct subcell_edges {
+    const int32_t *starts;
+    int i, stride;
+    const real *potential; /* at the batch's nodes, or NULL */
+};
+
+/* The primitive variables so many nodes further along the line, less those at the node. */
+static struct state neighbour_of(const struct cpu *cpu, struct subcell_edges edges, int node, int offset)
 {
-    surface_fluxes[cpu->config->shocks.flux](cpu, c, cpu->work.subcell_normals, cpu->work.subcell_fluxes[0],
-                                             cpu->work.subcell_fluxes[FLUX_SIDES - 1]);
+    const struct point *at = cpu->work.points;
+    const int other = node + offset * edges.stride;
+    if (edges.i + 1 + offset < 0 || edges.i + 1 + offset >= cpu->points)
+        return zero_state();
+#if HAS_GRAVITY
+    if (edges.potential)
+        return state_jump(primitives_of(at[node]),
+                          carried_to(at[node], at[other], edges.potential[other] - edges.potential[node]));
+#endif
+    return state_jump(primitives_of(at[node]), primitives_of(at[other]));
 }
 
-static void set_balanced_subcell_fluxes(struct cpu *cpu, const struct constants *c, int32_t batch, int direction, int i)
+/* Replaces the nodal states in cpu->work.left and right. */
+static void reconstruct(struct cpu *cpu, const struct constants *c, struct subcell_edges edges)
+{
+    const scalar *stencil = cpu->operators.stencils[edges.i + 1];
+    if (edges.i > 0)
+        memcpy(cpu->work.left, cpu->work.upper_edges, cpu->face_nodes * sizeof *cpu->work.left);
+    for (int line = 0; edges.i + 2 < cpu->points && line < cpu->face_nodes; line++) {
+        const int node = edges.starts[line] + (edges.i + 1) * edges.stride;
+        const struct point q = cpu->work.points[node];
+        const struct state below = neighbour_of(cpu, edges, node, -1);
+        const struct state above = neighbour_of(cpu, edges, node, 1);
+        const struct edge_excess excess =
+            cpu->config->shocks.reconstruction == SUBCELLS_LINEAR
+                ? linear_excess(stencil, below, above)
+                : weno_excess(*c, stencil, q,
+                              (struct neighbourhood){neighbour_of(cpu, edges, node, -2), below, above,
+                                                     neighbour_of(cpu, edges, node, 2)});
+        cpu->work.right[line] = conserved_of(point_at_edge(*c, q, excess.at[0]));
+        cpu->work.upper_edges[line] = conserved_of(point_at_edge(*c, q, excess.at[1]));
+    }
+}
+
+/* These leave what each side gets in cpu->work.subcell_fluxes, from the states in cpu->work.left and right. The
+ * nonconservative terms take the nodes' own states. */
+static void set_subcell_fluxes(struct cpu *cpu, struct constants c, struct subcell_edges edges)
+{
+    struct constants uncoupled = c;
+    uncoupled.coupling_weight = 0;
+    surface_fluxes[cpu->config->shocks.flux](cpu, &uncoupled, cpu->work.subcell_normals, cpu->work.subcell_fluxes[0],
+                                             cpu->work.subcell_fluxes[FLUX_SIDES - 1]);
+    for (int line = 0; FLUX_SIDES > 1 && line < cpu->face_nodes; line++)
+        for (int side = 0; side < 2; side++) {
+            const struct face_normal *normal = &cpu->work.subcell_normals[line * normal_step(cpu)];
+            const struct point *at = &cpu->work.points[edges.starts[line] + edges.i * edges.stride];
+            const struct point own = at[side * edges.stride];
+            cpu->work.subcell_fluxes[side][line] =
+                with_coupling(cpu->work.subcell_fluxes[side][line], own,
+                              add_coupling(no_coupling(), c.coupling_weight * normal->area, own,
+                                           at[!side * edges.stride], unit_of(normal)));
+        }
+}
+
+static void set_balanced_subcell_fluxes(struct cpu *cpu, const struct constants *c, struct subcell_edges edges)
 {
 #if HAS_GRAVITY
-    const real *potential = &cpu->gravity.potential[(size_t)batch * cpu->nodes];
     const struct point *at = cpu->work.points;
-    const int32_t *starts = node_table(cpu, 2 * direction, 0);
-    const int stride = integer_power(cpu->points, direction);
-    const scalar edge = (scalar)subcell_edge(&cpu->mesh->basis, i);
+    const int stride = edges.stride;
+    const scalar edge = (scalar)subcell_edge(&cpu->mesh->basis, edges.i);
     struct thinning thinnings[MAX_FACE_NODES];
     for (int line = 0; line < cpu->face_nodes; line++) {
-        const int a = starts[line] + i * stride;
-        thinnings[line] = thinning_between(at[a], at[a + stride], potential[a + stride] - potential[a]);
-        cpu->work.left[line] = state_scale(thinnings[line].left, cpu->work.left[line]);
-        cpu->work.right[line] = state_scale(thinnings[line].right, cpu->work.right[line]);
+        const int a = edges.starts[line] + edges.i * stride;
+        thinnings[line] = thinning_between(at[a], at[a + stride], edges.potential[a + stride] - edges.potential[a]);
+        cpu->work.left[line] = scale_gas(*c, thinnings[line].left, cpu->work.left[line]);
+        cpu->work.right[line] = scale_gas(*c, thinnings[line].right, cpu->work.right[line]);
     }
-    set_subcell_fluxes(cpu, c);
+    set_subcell_fluxes(cpu, *c, edges);
     const struct face_normal *normal = cpu->work.subcell_normals;
     for (int line = 0; line < cpu->face_nodes; line++, normal += normal_step(cpu)) {
-        const int a = starts[line] + i * stride;
+        const int a = edges.starts[line] + edges.i * stride;
+        const struct face_flux thinned = {cpu->work.subcell_fluxes[0][line],
+                                          cpu->work.subcell_fluxes[FLUX_SIDES - 1][line]};
         const struct face_flux result =
-            with_subcell_gravity(*c, cpu->work.subcell_fluxes[0][line], at[a], at[a + stride], thinnings[line],
-                                 potential[a + stride] - potential[a], edge, unit_of(normal), normal->area);
+            with_subcell_gravity(*c, thinned, at[a], at[a + stride], thinnings[line],
+                                 edges.potential[a + stride] - edges.potential[a], edge, unit_of(normal), normal->area);
         cpu->work.subcell_fluxes[0][line] = result.left;
         cpu->work.subcell_fluxes[1][line] = result.right;
     }
@@ -119,21 +186,25 @@ static void add_subcells(struct cpu *cpu, const struct constants *c, int32_t bat
 {
     struct state *residual = cpu->work.residual;
     const struct state *state = element_batch(cpu, cpu->state, batch);
+    const real *potential = cpu->gravity.potential ? &cpu->gravity.potential[(size_t)batch * cpu->nodes] : NULL;
     const struct state *to_left = cpu->work.subcell_fluxes[0];
-    const struct state *to_right = cpu->work.subcell_fluxes[FLUX_SIDES > 1 || cpu->gravity.potential];
+    const struct state *to_right = cpu->work.subcell_fluxes[FLUX_SIDES > 1 || potential];
     const int lines = cpu->face_nodes;
     for (int direction = 0, stride = 1; direction < DIMENSION; direction++, stride *= cpu->points)
         for (int i = 0; i + 1 < cpu->points; i++) {
             const int32_t *starts = node_table(cpu, 2 * direction, 0);
+            const struct subcell_edges edges = {starts, i, stride, potential};
             for (int line = 0; line < lines; line++) {
                 cpu->work.left[line] = state[starts[line] + i * stride];
                 cpu->work.right[line] = state[starts[line] + (i + 1) * stride];
             }
+            if (cpu->config->shocks.reconstruction != SUBCELLS_CONSTANT)
+                reconstruct(cpu, c, edges);
             set_subcell_normals(cpu, batch, direction, i, areas[direction]);
-            if (cpu->gravity.potential)
-                set_balanced_subcell_fluxes(cpu, c, batch, direction, i);
+            if (potential)
+                set_balanced_subcell_fluxes(cpu, c, edges);
             else
-                set_subcell_fluxes(cpu, c);
+                set_subcell_fluxes(cpu, *c, edges);
             const real leaving = alpha * (scalar)(1 / cpu->mesh->basis.weights[i]);
             const real entering = -alpha * (scalar)(1 / cpu->mesh->basis.weights[i + 1]);
             for (int line = 0; line < lines; line++) {
@@ -154,8 +225,12 @@ static void blend_subcells(struct cpu *cpu, const struct constants *c, int32_t b
     struct state *residual = cpu->work.residual;
     for (int node = 0; node < cpu->nodes; node++)
         residual[node] = state_scale(R(1) - alpha, residual[node]);
-    if (IS_GAS && cpu->points == SHORT_LINE && cpu->config->shocks.flux == FLUX_llf && !cpu->gravity.potential)
-        EACH_SWEEP(add_short_subcell_lines(cpu, *c, alpha, sweep));
+    const struct shock_config *shocks = &cpu->config->shocks;
+    const bool is_common = shocks->flux == FLUX_llf && IS_GAS && cpu->points == SHORT_LINE && !cpu->gravity.potential;
+    if (is_common && shocks->reconstruction == SUBCELLS_CONSTANT)
+        EACH_SWEEP(add_short_subcell_lines(cpu, *c, alpha, sweep, false));
+    else if (is_common && GASES == 1 && shocks->reconstruction == SUBCELLS_LINEAR) /* it is slow to compile */
+        EACH_SWEEP(add_short_subcell_lines(cpu, *c, alpha, sweep, true));
     else
         add_subcells(cpu, c, batch, areas, alpha);
 }

@@ -4,14 +4,32 @@
 
 #include "cpu/element_pass.h"
 
-POINTWISE real signal_rate_of(struct cpu *cpu, struct constants c, int32_t batch, bool cartesian)
+POINTWISE void survey_cleaning(const struct cpu *cpu, struct constants c, const struct cell_factors *factors,
+                               int32_t batch, int node, struct point q, real *rates)
 {
+    real flow = R(0);
+    UNROLL
+    for (int k = 0; k < DIMENSION; k++)
+        flow += cpu->geometry.cells ? factors->area[k] * metric_flow(c, q, unit_normal(k))
+                                    : metric_flow(c, q, normal_of(vector_of(metrics_of(cpu, batch, k)[node])));
+    if (c.coupling_weight > 0)
+        rates[RATE_FLOW] = real_max(rates[RATE_FLOW], flow * inverse_jacobian_at(cpu, factors, batch, node));
+    else
+        rates[RATE_SPEED] = real_max(rates[RATE_SPEED], speed_bound(c, q));
+}
+
+/* It raises the cleaning's rates itself. */
+POINTWISE real signal_rate_of(struct cpu *cpu, struct constants c, int32_t batch, bool cartesian, real *rates)
+{
+    const struct cell_factors factors = cell_factors_of(cpu, batch);
     const struct state *state = element_batch(cpu, cpu->state, batch);
     real fastest[DIMENSION] = {R(0)};
     mask physical = in_all_lanes(true);
     for (int node = 0; node < cpu->nodes; node++) {
         const struct point q = point_of(c, state[node]);
         physical &= is_physical(q);
+        if (MAGNETIC_FIELD > 0)
+            survey_cleaning(cpu, c, &factors, batch, node, q, rates);
         for (int k = 0; k < DIMENSION; k++)
             fastest[k] =
                 real_max(fastest[k], cartesian ? fastest_signal(c, q, unit_normal(k))
@@ -20,7 +38,6 @@ POINTWISE real signal_rate_of(struct cpu *cpu, struct constants c, int32_t batch
     }
     note_failures(cpu, batch, physical, FAILED_IN_SURVEY);
 
-    const struct cell_factors factors = cell_factors_of(cpu, batch);
     real rate = R(0);
     for (int k = 0; k < DIMENSION; k++)
         rate += cartesian ? fastest[k] * (factors.area[k] * factors.inverse_jacobian) : fastest[k];
@@ -101,6 +118,26 @@ static void try_source(struct cpu *cpu, const struct constants *c, int32_t batch
     }
 }
 
+/* Its mean over the elements, from its values on their faces. */
+static struct vector potential_slope(const struct cpu *cpu, int32_t batch)
+{
+    const struct cell_factors factors = cell_factors_of(cpu, batch);
+    const real *potential = &cpu->gravity.potential[(size_t)batch * cpu->nodes];
+    struct vector sum = zero_vector();
+    for (int face = 0; face < FACES; face++) {
+        struct vector normal = zero_vector();
+        normal.at[face / 2] = factors.area[face / 2];
+        for (int i = 0; i < cpu->face_nodes; i++) {
+            const int node = node_table(cpu, face, 0)[i];
+            sum = add(sum, scale((face % 2 ? 1 : -1) * cpu->operators.face_weights[i] * potential[node],
+                                 cpu->geometry.cells ? normal : vector_of(metrics_of(cpu, batch, face / 2)[node])));
+        }
+    }
+    return scale(R(1) / volume_of_element(cpu->nodes, cpu->operators.node_weights, inverse_jacobians_of(cpu, batch),
+                                          factors.inverse_jacobian),
+                 sum);
+}
+
 static void survey_sources(struct cpu *cpu, const struct constants *c, int32_t batch, real *rates)
 {
     const bool stiff = cpu->config->source.uses & USES_STATE;
@@ -114,7 +151,7 @@ static void survey_sources(struct cpu *cpu, const struct constants *c, int32_t b
     for (int node = 0; stiff && node < cpu->nodes; node++)
         rates[RATE_STIFFNESS] =
             real_max(rates[RATE_STIFFNESS], stiffness_at(*c, element_batch(cpu, cpu->state, batch)[node], tried, node));
-    const struct vector slope = cpu->gravity.slopes ? vector_of(cpu->gravity.slopes[batch]) : zero_vector();
+    const struct vector slope = cpu->gravity.potential ? potential_slope(cpu, batch) : zero_vector();
     rates[RATE_LOSS] = real_max(rates[RATE_LOSS], loss_rate(*c, mean_of_batch(cpu, batch), source, slope));
 }
 
@@ -126,8 +163,8 @@ static ashlar_status survey_state(struct backend *backend, const struct stage *n
     load_time(cpu, now->time);
     for (int32_t batch = 0; batch < cpu->batches; batch++) {
         const real own[] = {
-            [RATE_SIGNAL] =
-                cpu->geometry.cells ? signal_rate_of(cpu, c, batch, true) : signal_rate_of(cpu, c, batch, false),
+            [RATE_SIGNAL] = cpu->geometry.cells ? signal_rate_of(cpu, c, batch, true, rates)
+                                                : signal_rate_of(cpu, c, batch, false, rates),
             [RATE_DIFFUSION] = HAS_VISCOSITY && cpu->viscous.enabled ? diffusion_rate_of(cpu, c, batch) : R(0),
         };
         for (int i = 0; i < COUNT_OF(own); i++)

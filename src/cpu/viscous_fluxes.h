@@ -12,7 +12,7 @@ POINTWISE struct viscous_flux gather_stresses(const struct cpu *cpu, const struc
     return (struct viscous_flux){{gather_node(sources, node), gather_node_beyond(sources, node, apart)}};
 }
 
-POINTWISE void add_half_of_flux(int axis, const struct cpu *cpu, int32_t slot, const struct lane_sources *sources)
+POINTWISE void add_mean_flux(int axis, const struct cpu *cpu, int32_t slot, const struct lane_sources sources[2])
 {
     struct state *sides[] = {fluxes_of(cpu, slot, false), fluxes_of(cpu, slot, true)};
     const struct face_normal *normal = normals_of(cpu, slot);
@@ -20,10 +20,11 @@ POINTWISE void add_half_of_flux(int axis, const struct cpu *cpu, int32_t slot, c
     const int step = normal_step(cpu);
     for (int node = 0; node < count; node++, normal += step) {
         const real weight = R(-0.5) * normal->area * (axis == ANY_DIRECTION ? R(1) : normal->unit.at[axis]);
-        const struct state flux = viscous_flux_along(gather_stresses(cpu, sources, node),
-                                                     axis == ANY_DIRECTION ? unit_of(normal) : unit_normal(axis));
+        const struct normal n = axis == ANY_DIRECTION ? unit_of(normal) : unit_normal(axis);
+        const struct state sum = state_add(viscous_flux_along(gather_stresses(cpu, &sources[0], node), n), R(1),
+                                           viscous_flux_along(gather_stresses(cpu, &sources[1], node), n));
         for (int side = 0; side < FLUX_SIDES; side++)
-            add_to_diffused(&sides[side][node], weight, flux);
+            add_to_diffused(&sides[side][node], weight, sum);
     }
 }
 
@@ -32,34 +33,17 @@ POINTWISE void add_half_of_flux(int axis, const struct cpu *cpu, int32_t slot, c
 static void add_viscous_face_fluxes(const struct cpu *cpu, int32_t slot)
 {
     const real *unit = normals_of(cpu, slot)->unit.at;
-    for (int right = 0; right < 2; right++) {
-        struct lane_sources sources;
-        find_traces(cpu, cpu->viscous.stresses[0], slot, right, &sources);
-        if (cpu->geometry.cells && all_lanes(unit[0] != R(0)))
-            add_half_of_flux(0, cpu, slot, &sources);
-        else if (cpu->geometry.cells && all_lanes(unit[1] != R(0)))
-            add_half_of_flux(1, cpu, slot, &sources);
-        else if (cpu->geometry.cells && all_lanes(unit[DIMENSION - 1] != R(0)))
-            add_half_of_flux(DIMENSION - 1, cpu, slot, &sources);
-        else
-            add_half_of_flux(ANY_DIRECTION, cpu, slot, &sources);
-    }
-}
-
-static void add_viscous_boundary_fluxes(struct cpu *cpu, struct constants c, struct boundary_rule boundary,
-                                        int32_t slot)
-{
-    struct lane_sources sources;
-    find_traces(cpu, cpu->viscous.stresses[0], slot, false, &sources);
-    gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
-    struct state *fluxes = fluxes_of(cpu, slot, false);
-    const struct face_normal *normal = normals_of(cpu, slot);
-    for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
-        const struct state inner = viscous_flux_along(gather_stresses(cpu, &sources, node), unit_of(normal));
-        fluxes[node] = state_add(fluxes[node], -normal->area,
-                                 boundary_viscous_flux(c, boundary, inner, diffused_of(c, cpu->work.left[node]),
-                                                       entry_of(cpu, cpu->traces, slot)[node], unit_of(normal)));
-    }
+    struct lane_sources sources[2];
+    for (int right = 0; right < 2; right++)
+        find_traces(cpu, cpu->viscous.stresses[0], slot, right, &sources[right]);
+    if (cpu->geometry.cells && all_lanes(unit[0] != R(0)))
+        add_mean_flux(0, cpu, slot, sources);
+    else if (cpu->geometry.cells && all_lanes(unit[1] != R(0)))
+        add_mean_flux(1, cpu, slot, sources);
+    else if (DIMENSION == 3 && cpu->geometry.cells && all_lanes(unit[DIMENSION - 1] != R(0)))
+        add_mean_flux(DIMENSION - 1, cpu, slot, sources);
+    else
+        add_mean_flux(ANY_DIRECTION, cpu, slot, sources);
 }
 
 POINTWISE void subtract_divergence(int points, struct cpu *cpu, int32_t batch, struct sweep sweep)
@@ -74,7 +58,7 @@ POINTWISE void subtract_divergence(int points, struct cpu *cpu, int32_t batch, s
             fluxes[j] = state_scale(
                 weight_for(sweep, -1),
                 viscous_flux_along((struct viscous_flux){{first[node], second[node]}}, normal_at(sweep, node)));
-        add_weak_line(points, FIRST_DIFFUSED, true, cpu, fluxes, &sweep.residual[starts[line]], stride);
+        add_weak_line(points, FIRST_DIFFUSED, DIFFUSED_END, true, cpu, fluxes, &sweep.residual[starts[line]], stride);
     }
 }
 

@@ -63,9 +63,6 @@ POINTWISE real weight_for(struct sweep sweep, scalar weight)
     return sweep.axis == ANY_DIRECTION ? splat(weight) : weight * sweep.area;
 }
 
-/* Degree 3 is the common one, and some loops have code of their own for it. */
-enum { SHORT_LINE = 4, SHORT_LINES = DIMENSION == 2 ? 4 : 16, SHORT_PAIRS = 6 };
-
 /* At a time, so that they stay in the first-level cache. */
 enum { MOST_MEANS = 96 };
 
@@ -173,16 +170,16 @@ POINTWISE void add_short_lines(int flux, struct cpu *cpu, struct constants c, st
     }
 }
 
-/* Sets or adds the weak derivative of the fluxes on a line of nodes, for the variables from `first` on. */
-POINTWISE void add_weak_line(int points, int first, bool adding, const struct cpu *cpu, const struct state *fluxes,
-                             struct state *sums, int stride)
+/* Sets or adds the weak derivative of the fluxes on a line of nodes, for the variables from `first` to before `end`. */
+POINTWISE void add_weak_line(int points, int first, int end, bool adding, const struct cpu *cpu,
+                             const struct state *fluxes, struct state *sums, int stride)
 {
     for (int i = 0; i < points; i++) {
         struct state sum = adding ? sums[i * stride] : zero_state();
         for (int j = 0; j < points; j++)
             sum = state_add(sum, splat(cpu->operators.weak[i * points + j]), fluxes[j]);
         UNROLL
-        for (int v = first; v < VARIABLES; v++)
+        for (int v = first; v < end; v++)
             sums[i * stride].at[v] = sum.at[v];
     }
 }
@@ -200,7 +197,7 @@ POINTWISE void add_weak_form(int points, struct cpu *cpu, struct constants c, st
             fluxes[j] = sweep.axis == ANY_DIRECTION ? flux : state_scale(sweep.area, flux);
         }
         prefetch_some(&cpu->work.prefetch);
-        add_weak_line(points, 0, true, cpu, fluxes, &sweep.residual[starts[line]], stride);
+        add_weak_line(points, 0, VARIABLES, true, cpu, fluxes, &sweep.residual[starts[line]], stride);
     }
 }
 

@@ -42,6 +42,7 @@ int expression_input(struct expressions *graph, int input)
 int expression_extra(struct expressions *graph, int extra)
 {
     const unsigned uses = extra < EXTRA_QUANTITIES ? USES_DERIVATIVES
+                          : extra == EXTRA_SIZE    ? USES_SIZE
                           : extra < EXTRA_MEANS    ? USES_QUANTITIES
                           : extra < EXTRA_NORMAL   ? USES_MEANS
                                                    : USES_SURFACE;
@@ -84,7 +85,7 @@ struct compiler {
     bool busy[FORMULA_REGISTERS];
     bool exhausted;
     int length;
-    struct instruction code[3 * MAX_TERMS + MAX_VARIABLES];
+    struct instruction code[3 * MAX_TERMS + MAX_PRIMITIVES];
 };
 
 static uint8_t emit(struct compiler *compiler, struct instruction instruction)
@@ -176,7 +177,7 @@ static ashlar_status place_inputs(struct compiler *compiler, struct formula *for
             input = INPUT_EXTRAS + formula->extra_count++;
         }
         compiler->register_of[number] = input + 1;
-        formula->inputs |= UINT64_C(1) << input;
+        formula->inputs |= input < INPUT_EXTRAS ? UINT64_C(1) << input : 0;
     }
     return ASHLAR_OK;
 }

@@ -51,9 +51,10 @@ enum { MOST_QUANTITIES = 24, MOST_AVERAGES = 32 };
 /* What the formulas of output may read beside the primitive variables. A formula has registers for those that it does.
  */
 enum extra {
-    EXTRA_DERIVATIVES,                                        /* [primitive variable][axis] */
-    EXTRA_QUANTITIES = EXTRA_DERIVATIVES + 3 * MAX_VARIABLES, /* the rows of their table */
-    EXTRA_MEANS = EXTRA_QUANTITIES + MOST_QUANTITIES,         /* these two are in measure/averages.h */
+    EXTRA_DERIVATIVES,                                         /* [primitive variable][axis] */
+    EXTRA_QUANTITIES = EXTRA_DERIVATIVES + 3 * MAX_PRIMITIVES, /* the rows of their table */
+    EXTRA_SIZE = EXTRA_QUANTITIES + MOST_QUANTITIES - 1,       /* the last row, which [adapt] may read too */
+    EXTRA_MEANS,                                               /* these two are in measure/averages.h */
     EXTRA_SHARES = EXTRA_MEANS + MOST_AVERAGES,
     EXTRA_NORMAL = EXTRA_SHARES + MOST_AVERAGES, /* the rest are a surface's */
     EXTRA_SHEAR = EXTRA_NORMAL + 3,
@@ -70,13 +71,14 @@ enum {
     INPUT_Z,
     INPUT_TIME,
     INPUT_PRIMITIVES,
-    INPUT_EXTRAS = INPUT_PRIMITIVES + MAX_VARIABLES,
+    INPUT_EXTRAS = INPUT_PRIMITIVES + MAX_PRIMITIVES,
     INPUT_COUNT = INPUT_EXTRAS + MOST_EXTRAS,
     FORMULA_REGISTERS = INPUT_COUNT + 109,
     CONSTANT_OPERAND = 255, /* stands for the instruction's constant */
 };
 
-static_assert(INPUT_COUNT <= 64 && FORMULA_REGISTERS <= CONSTANT_OPERAND, "inputs have a bit, and registers a byte");
+static_assert(INPUT_EXTRAS <= 64 && INPUT_COUNT < FORMULA_REGISTERS && FORMULA_REGISTERS <= CONSTANT_OPERAND,
+              "variables have a bit, and registers a byte");
 
 /* What a formula depends on, or may depend on. */
 enum {
@@ -86,8 +88,10 @@ enum {
     USES_DERIVATIVES = 8,
     USES_QUANTITIES = 16,
     USES_MEANS = 32,
-    USES_SURFACE = 64,
-    USES_OUTPUT = USES_SURFACE - 1, /* all that is known inside an element */
+    USES_SIZE = 64,
+    USES_SURFACE = 128,
+    ON_HOST = USES_QUANTITIES | USES_SIZE, /* what only the host can give to the formulas of output */
+    USES_OUTPUT = USES_SURFACE - 1,        /* all that is known inside an element */
 };
 
 struct instruction {
@@ -98,13 +102,13 @@ struct instruction {
 struct formula {
     int length;
     const struct instruction *code;
-    int outputs;                   /* 0 if there is no formula */
-    uint8_t result[MAX_VARIABLES]; /* each output's register */
+    int outputs;                    /* 0 if there is no formula */
+    uint8_t result[MAX_PRIMITIVES]; /* each output's register */
     unsigned uses;
-    uint64_t inputs; /* a bit for each input register that is read */
+    uint64_t inputs; /* a bit for each register before INPUT_EXTRAS that is read */
     int extra_count;
     uint8_t extras[MOST_EXTRAS]; /* what the registers from INPUT_EXTRAS on hold */
-    const char *origins[MAX_VARIABLES];
+    const char *origins[MAX_PRIMITIVES];
 };
 
 #ifndef __cplusplus

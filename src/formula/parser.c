@@ -176,11 +176,11 @@ static ashlar_status parse_symbol(const struct parser *parser, const char *name,
         return BAD_INPUT(parser->origin, "'%s' is known only on a boundary, so only a [surface] can use it", name);
     if (forbidden)
         return BAD_INPUT(parser->origin, "'%s' cannot be used here, because this value may not depend on %s", name,
-                         forbidden & USES_MEANS                             ? "an average"
-                         : forbidden & (USES_DERIVATIVES | USES_QUANTITIES) ? "what only output measures"
-                         : forbidden & USES_STATE                           ? "the solution"
-                         : forbidden & USES_TIME                            ? "time"
-                                                                            : "the position");
+                         forbidden & USES_MEANS                                         ? "an average"
+                         : forbidden & (USES_DERIVATIVES | USES_QUANTITIES | USES_SIZE) ? "what only output measures"
+                         : forbidden & USES_STATE                                       ? "the solution"
+                         : forbidden & USES_TIME                                        ? "time"
+                                                                                        : "the position");
     *term = symbol->term;
     return ASHLAR_OK;
 }

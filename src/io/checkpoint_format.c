@@ -84,14 +84,19 @@ json_t *checkpoint_identity(const struct config *config)
     const int dimension = mesh->dimension;
     const double cells[] = {mesh->cells[0], mesh->cells[1], mesh->cells[2]};
     const double periodic[] = {mesh->periodic[0], mesh->periodic[1], mesh->periodic[2]};
-    const int gases = config->equations->gases;
+    const struct equations *equations = config->equations;
+    const int gases = equations->gases;
     const struct parameters *parameters = &config->parameters;
     return json_pack(
-        "{ss so so* so ss so so so so so si si ss}", "equations.type", config->equations->name, "equations.gamma",
+        "{ss* so* so* ss so so* so ss so so so so so si si ss}", "equations.thermodynamics",
+        equations->evolves_entropy ? "entropy" : NULL, "equations.reference_pressure",
+        parameters->reference_pressure > 0 ? json_real(parameters->reference_pressure) : NULL, "equations.tracers",
+        equations->tracers ? json_words(&equations->primitive_names[equations->variables]) : NULL, "equations.type",
+        config->equations->name, "equations.gamma",
         gases > 1 ? json_numbers(gases, parameters->gamma) : json_real(parameters->gamma[0]), "equations.gas_constant",
-        gases > 1 ? json_numbers(gases, parameters->gas_constant) : NULL, "equations.velocity",
-        json_numbers(3, config->parameters.velocity), "mesh.type", mesh_type_names[mesh->type], "mesh.min",
-        json_numbers(dimension, mesh->min), "mesh.max", json_numbers(dimension, mesh->max), "mesh.radii",
+        gases > 1 || equations->evolves_entropy ? json_numbers(gases, parameters->gas_constant) : NULL,
+        "equations.velocity", json_numbers(3, config->parameters.velocity), "mesh.type", mesh_type_names[mesh->type],
+        "mesh.min", json_numbers(dimension, mesh->min), "mesh.max", json_numbers(dimension, mesh->max), "mesh.radii",
         json_numbers(2, mesh->radii), "mesh.cells", json_numbers(dimension, cells), "mesh.periodic",
         json_numbers(dimension, periodic), "mesh.level", mesh->level, "mesh.geometry_degree", mesh->geometry_degree,
         "mesh.metrics", mesh->local_metrics ? "local" : "inherited");

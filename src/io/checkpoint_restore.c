@@ -2,6 +2,7 @@
 #include "io/checkpoint.h"
 
 #include "base/numbers.h"
+#include "base/words.h"
 #include "basis/tensor.h"
 
 #include <stdlib.h>
@@ -16,7 +17,8 @@ static ashlar_status refuse_key(const struct checkpoint *checkpoint, const char 
     char is[200] = "";
     json_dumpb(stored, was, sizeof was - 1, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
     json_dumpb(given, is, sizeof is - 1, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
-    return BAD_INPUT(checkpoint->path.text, "%s is %s in the checkpoint, but %s in the case" ADVICE, key, was, is);
+    return BAD_INPUT(checkpoint->path.text, "%s is %s in the checkpoint, but %s in the case" ADVICE, key,
+                     stored ? was : "not set", given ? is : "not set");
 }
 
 ashlar_status checkpoint_parse_case(const struct checkpoint *checkpoint, struct pool *pool, struct ini *ini)
@@ -66,6 +68,10 @@ ashlar_status checkpoint_match_case(const struct checkpoint *checkpoint, struct 
     json_object_foreach (stored, key, value)
         if (!json_equal(value, json_object_get(identity, key)))
             return refuse_key(checkpoint, key, value, json_object_get(identity, key));
+    json_object_foreach (identity, key, value)
+        if (words_find(WORDS("equations.tracers", "equations.thermodynamics"), key) >= 0 &&
+            !json_object_get(stored, key))
+            return refuse_key(checkpoint, key, NULL, value);
     if (checkpoint->dimension != config->mesh.dimension || checkpoint->variables != config->equations->variables)
         return BAD_INPUT(checkpoint->path.text, "the checkpoint has other variables than the case" ADVICE);
     TRY(match_base_level(checkpoint, &config->mesh));

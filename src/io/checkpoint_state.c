@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "base/ranks.h"
 #include "basis/tensor.h"
+#include "solver/tracers.h"
 
 /* Volumes that differ by less than this share do so by round-off. */
 static const double SAME_VOLUME = 1e-10;
@@ -24,6 +25,7 @@ struct field_reader {
     struct stored_mesh *stored; /* NULL if it is the solver's */
     double matrix[MAX_POINTS * MAX_POINTS];
     double volume_change; /* the largest, relative */
+    double *masses[2];    /* [element][node], stored and converted: with tracers */
 };
 
 static bool has_same_elements(const struct checkpoint *checkpoint, const struct config *config)
@@ -69,8 +71,23 @@ static double mean_above(int nodes, const double *shares, const double *values, 
     return mean;
 }
 
-static void convert_element(struct field_reader *reader, struct leaf leaf, const double *from, double *to)
+static double *masses_of(const struct field_reader *reader, int converted, int32_t element, int nodes)
 {
+    return &reader->masses[converted][(size_t)element * nodes];
+}
+
+static void note_masses(const struct field_reader *reader, int converted, int32_t element, int nodes,
+                        const double *shares, const double *state)
+{
+    for (int node = 0; reader->masses[converted] && node < nodes; node++)
+        masses_of(reader, converted, element, nodes)[node] =
+            shares[node] * equations_density(reader->solver->config.equations, nodes, state, node);
+}
+
+static void convert_element(struct field_reader *reader, int32_t element, double *const stored_values, double *to)
+{
+    const struct leaf leaf = reader->solver->mesh.leaves.list[element];
+    const double *from = stored_values;
     const struct config *config = &reader->solver->config;
     const struct mesh *mesh = &reader->solver->mesh;
     struct stored_mesh *stored = reader->stored;
@@ -94,8 +111,16 @@ static void convert_element(struct field_reader *reader, struct leaf leaf, const
         for (int node = 0; node < mesh->nodes; node++)
             values[node] += shift;
     }
-    if (reader->field == FIELD_STATE)
+    const int nodes = stored->geometry.nodes;
+    if (reader->field == FIELD_STATE) {
         config->equations->limit_state(&config->parameters, &config->limiter, mesh->nodes, after, to);
+        note_masses(reader, 0, element, nodes, before, stored_values);
+        note_masses(reader, 1, element, mesh->nodes, after, to);
+    }
+    if (reader->field == FIELD_TRACERS)
+        tracers_keep_means(reader->solver,
+                           (struct tracer_holders){1, nodes, masses_of(reader, 0, element, nodes), stored_values},
+                           (struct tracer_holders){1, mesh->nodes, masses_of(reader, 1, element, mesh->nodes), to});
 }
 
 static ashlar_status take_field(int64_t first, int32_t count, void *const *buffers, void *context)
@@ -103,7 +128,7 @@ static ashlar_status take_field(int64_t first, int32_t count, void *const *buffe
     struct field_reader *reader = context;
     const struct mesh *mesh = &reader->solver->mesh;
     const struct range elements = {(int32_t)first, count};
-    const double *stored = buffers[0];
+    double *stored = buffers[0];
     if (!reader->stored)
         return solver_write(reader->solver, reader->field, elements, stored);
 
@@ -112,7 +137,7 @@ static ashlar_status take_field(int64_t first, int32_t count, void *const *buffe
     double *values = NULL;
     TRY(ALLOCATE(scratch, values, count * width * mesh->nodes));
     for (int32_t i = 0; i < count; i++)
-        convert_element(reader, mesh->leaves.list[first + i], &stored[i * width * reader->stored->geometry.nodes],
+        convert_element(reader, elements.first + i, &stored[i * width * reader->stored->geometry.nodes],
                         &values[i * width * mesh->nodes]);
     return solver_write(reader->solver, reader->field, elements, values);
 }
@@ -125,12 +150,12 @@ static void read_fields(struct h5_file *file, const struct checkpoint *checkpoin
     checkpoint_element_columns(mesh->dimension, checkpoint->degree, checkpoint->variables, columns);
     reader->field = FIELD_STATE;
     h5_transfer_table(file, 1, &columns[1], element_share(mesh), take_field, reader);
-    for (reader->field = FIRST_ADDED_FIELD; reader->field < solver->field_count; reader->field++) {
+    for (reader->field = FIELD_TRACERS; reader->field < solver->field_count; reader->field++) {
         const struct field *field = &solver->fields[reader->field];
         struct path dataset;
         const struct h5_column column =
             checkpoint_field_column(mesh->dimension, checkpoint->degree, field->name, field->width, &dataset);
-        if (json_object_get(json_object_get(checkpoint->header, "fields"), field->name))
+        if (field->stored && json_object_get(json_object_get(checkpoint->header, "fields"), field->name))
             h5_transfer_table(file, 1, &column, element_share(mesh), take_field, reader);
     }
 }
@@ -140,7 +165,7 @@ ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, stru
     const struct mesh *mesh = &solver->mesh;
     solver->time = checkpoint->time;
     solver->steps = checkpoint->steps;
-    for (int v = 0; v < checkpoint->variables; v++)
+    for (int v = 0; v < primitive_count(solver->config.equations); v++)
         solver->totals_start[v] = entry_at(checkpoint->header, "totals_start", (size_t)v);
     solver_restore_record(solver, json_object_get(checkpoint->header, "steps"));
 
@@ -149,6 +174,9 @@ ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, stru
     degree_change_matrix(checkpoint->degree + 1, mesh->basis.points, reader.matrix);
     if (!has_same_elements(checkpoint, &solver->config))
         TRY(agree(mesh->comm, create_stored_mesh(checkpoint, mesh, scratch, &reader.stored)));
+    for (int i = 0; reader.stored && solver->config.equations->tracers && i < 2; i++)
+        TRY(agree(mesh->comm, ALLOCATE(scratch, reader.masses[i],
+                                       (size_t)mesh->elements * (i ? mesh->nodes : reader.stored->geometry.nodes))));
     struct h5_file file;
     h5_open(&file, mesh->comm, checkpoint->path.text);
     if (file.status == ASHLAR_OK && reader.stored && mesh->config->moved) {

@@ -87,14 +87,17 @@ static void describe_table(const struct table *table, json_t *header)
 static json_t *header_of(const struct solver *solver, json_t *run_id, json_t *frames)
 {
     const struct config *config = &solver->config;
+    json_t *variables = json_array();
+    for (int v = 0; v < config->equations->variables; v++)
+        json_array_append_new(variables, json_string(config->equations->conserved_names[v]));
     return json_pack("{ss ss si si si si sb so so so sO sO so* so* so s{}}", "program_version", ashlar_version(),
                      "precision", config->options.single_precision ? "single" : "double", "dimension",
                      config->mesh.dimension, "degree", config->degree, "base_level", config->mesh.base_level,
                      "shape_level", config->mesh.shape_level, "exact_volumes", config->mesh.exact_volumes, "variables",
-                     json_words(config->equations->conserved_names), "identity", checkpoint_identity(config),
-                     "totals_start", json_numbers(config->equations->variables, solver->totals_start), "frames", frames,
-                     "run", run_id, "case_file", real_path_of(config->path), "folder",
-                     real_path_of(config->options.output), "steps", solver_describe_record(solver), "fields");
+                     variables, "identity", checkpoint_identity(config), "totals_start",
+                     json_numbers(primitive_count(config->equations), solver->totals_start), "frames", frames, "run",
+                     run_id, "case_file", real_path_of(config->path), "folder", real_path_of(config->options.output),
+                     "steps", solver_describe_record(solver), "fields");
 }
 
 static void write_header(struct h5_file *file, const struct solver *solver, json_t *entries)

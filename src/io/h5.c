@@ -17,9 +17,8 @@ bool h5_check(struct h5_file *file, bool succeeded, const char *name)
 {
     if (succeeded || file->status != ASHLAR_OK)
         return h5_agree(file, ASHLAR_OK);
-    return h5_agree(
-        file, file->writing ? FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot write %s; is the disk full?", file->path.text, name)
-                            : BAD_INPUT(file->path.text, "the file is damaged: cannot read %s", name));
+    return h5_agree(file, file->writing ? FAIL(ASHLAR_SYSTEM_ERROR, "%s: HDF5 cannot write %s", file->path.text, name)
+                                        : BAD_INPUT(file->path.text, "the file is damaged: cannot read %s", name));
 }
 
 static void begin(struct h5_file *file, MPI_Comm comm, const char *path, bool writing)

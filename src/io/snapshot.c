@@ -73,13 +73,13 @@ static ashlar_status fill_cells(int64_t first, int32_t count, void *const *buffe
     const struct snapshot *snapshot = context;
     const struct config *config = &snapshot->solver->config;
     const int nodes = snapshot->solver->mesh.nodes;
-    const int size = config->equations->variables * nodes;
+    const int size = primitive_count(config->equations) * nodes;
     SCRATCH(scratch);
     double *states = NULL;
     double *values = NULL;
     TRY(ALLOCATE(scratch, states, count * size));
     TRY(ALLOCATE(scratch, values, config->output.variables.count * nodes));
-    TRY(solver_read(snapshot->solver, FIELD_STATE, (struct range){(int32_t)first, count}, states));
+    TRY(solver_read_elements(snapshot->solver, (struct range){(int32_t)first, count}, states));
     for (int32_t i = 0; i < count; i++) {
         double coordinates[3 * MAX_NODES];
         fill_cell(snapshot, (int32_t)first + i, i, buffers, coordinates);

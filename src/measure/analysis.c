@@ -11,9 +11,9 @@
 
 /* It holds nothing but tallies. */
 struct tallies {
-    struct tally volume, totals[MAX_VARIABLES], residuals[MAX_VARIABLES];
+    struct tally volume, totals[MAX_PRIMITIVES], residuals[MAX_PRIMITIVES];
     struct tally quantities[MOST_QUANTITIES];
-    struct tally fine_volume, errors[MAX_VARIABLES]; /* the sum of their squares, and the largest */
+    struct tally fine_volume, errors[MAX_PRIMITIVES]; /* the sum of their squares, and the largest */
 };
 
 enum { TALLIES = sizeof(struct tallies) / sizeof(struct tally) };
@@ -50,8 +50,8 @@ static ashlar_status fine_grid_init(struct fine_grid *fine, struct pool *pool, c
     TRY(ALLOCATE(pool, fine->weights, fine->nodes));
     TRY(ALLOCATE(pool, fine->coordinates, 3 * fine->nodes));
     TRY(ALLOCATE(pool, fine->jacobian, fine->nodes));
-    TRY(ALLOCATE(pool, fine->exact, MAX_VARIABLES * fine->nodes));
-    TRY(ALLOCATE(pool, fine->solution, MAX_VARIABLES * fine->nodes));
+    TRY(ALLOCATE(pool, fine->exact, MAX_PRIMITIVES * fine->nodes));
+    TRY(ALLOCATE(pool, fine->solution, MAX_PRIMITIVES * fine->nodes));
     tensor_weights(mesh->dimension, fine->points, weights, fine->weights);
     return ASHLAR_OK;
 }
@@ -73,15 +73,16 @@ static void add_errors(struct analyser *analyser, const struct shape *shape, con
     const int dimension = analyser->mesh->dimension;
     to_fine_grid(analyser, dimension, shape->coordinates, fine->coordinates);
     to_fine_grid(analyser, 1, shape->jacobian, fine->jacobian);
-    to_fine_grid(analyser, analyser->equations->variables, state, fine->solution);
+    to_fine_grid(analyser, primitive_count(analyser->equations), state, fine->solution);
     evaluate_state(config, &config->exact,
                    (struct formula_points){dimension, fine->nodes, fine->coordinates, analyser->solver->time},
                    fine->exact);
     analyser->equations->to_conserved(&config->parameters, fine->nodes, fine->exact);
+    tracers_to_densities(analyser->equations, fine->nodes, fine->exact);
 
     for (int node = 0; node < fine->nodes; node++)
         analyser->found.fine_volume.sum += fine->weights[node] * fabs(fine->jacobian[node]);
-    for (int v = 0; v < analyser->equations->variables; v++) {
+    for (int v = 0; v < primitive_count(analyser->equations); v++) {
         double sum = 0;
         for (int node = 0; node < fine->nodes; node++) {
             const double error = fine->exact[v * fine->nodes + node] - fine->solution[v * fine->nodes + node];
@@ -128,20 +129,22 @@ static ashlar_status add_element(const struct element_view *element, void *conte
     for (int node = 0; node < nodes; node++)
         volume += analyser->mesh->node_weights[node] * shape->jacobian[node];
     analyser->found.volume.sum += volume;
-    for (int v = 0; v < analyser->equations->variables; v++)
-        tally_add_element(&analyser->found.totals[v], INTEGRAL, analyser->mesh, shape, &element->state[v * nodes]);
     if (analyser->parts & ANALYSE_QUANTITIES)
         TRY(add_quantities(analyser, shape, element));
+    if (analyser->parts & ANALYSE_CHECKSUM)
+        analyser->checksum += hash_element(element, primitive_count(analyser->equations) * nodes);
+    tracers_to_densities(analyser->equations, nodes, element->state);
+    for (int v = 0; v < primitive_count(analyser->equations); v++)
+        tally_add_element(&analyser->found.totals[v], INTEGRAL, analyser->mesh, shape, &element->state[v * nodes]);
     if (analyser->parts & ANALYSE_ERRORS)
         add_errors(analyser, shape, element->state);
-    if (analyser->parts & ANALYSE_CHECKSUM)
-        analyser->checksum += hash_element(element, analyser->equations->variables * nodes);
     return ASHLAR_OK;
 }
 
 static bool digests_suffice(const struct analyser *analyser)
 {
-    bool suffice = analyser->parts == ANALYSE_QUANTITIES && !analyser->solver->unphysical;
+    bool suffice = analyser->parts == ANALYSE_QUANTITIES && !analyser->solver->unphysical &&
+                   !analyser->equations->tracers && !analyser->solver->config.self_gravity.enabled;
     for (int row = 0; row < MOST_QUANTITIES; row++)
         suffice &= !is_summarised(&analyser->solver->config, row) || quantities[row].digest != NO_DIGEST;
     return suffice;
@@ -188,7 +191,7 @@ static struct analysis conclude(const struct analyser *analyser)
         result.quantities[row] = quantities[row].needs & ~analyser->needs
                                      ? NAN
                                      : tally_result(found->quantities[row], quantities[row].reduction, volume);
-    for (int v = 0; v < analyser->equations->variables; v++) {
+    for (int v = 0; v < primitive_count(analyser->equations); v++) {
         result.totals[v] = (double)found->totals[v].sum;
         result.residuals[v] = analyser->needs & NEEDS_RATE ? tally_result(found->residuals[v], L2_NORM, volume) : NAN;
         result.l2[v] = tally_result(found->errors[v], L2_NORM, (double)found->fine_volume.sum);

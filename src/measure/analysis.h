@@ -7,10 +7,10 @@ enum { ANALYSE_ERRORS = 1, ANALYSE_QUANTITIES = 2, ANALYSE_CHECKSUM = 4 };
 
 struct analysis {
     double volume;
-    double totals[MAX_VARIABLES];
-    double residuals[MAX_VARIABLES];    /* L2 norms of du/dt, with the quantities */
+    double totals[MAX_PRIMITIVES];
+    double residuals[MAX_PRIMITIVES];   /* L2 norms of du/dt, with the quantities */
     double quantities[MOST_QUANTITIES]; /* by row, of those that are summarised */
-    double l2[MAX_VARIABLES], linf[MAX_VARIABLES];
+    double l2[MAX_PRIMITIVES], linf[MAX_PRIMITIVES];
     uint64_t checksum;
 };
 

@@ -99,9 +99,9 @@ ashlar_status averages_before_step(struct solver *solver)
         span->until = fmax(span->until, middle);
         is_due |= shares[i] > 0;
     }
-    if (is_due && !(averages->uses & USES_QUANTITIES))
+    if (is_due && !(averages->uses & ON_HOST))
         solver_average(solver, shares);
-    if (!is_due || !(averages->uses & USES_QUANTITIES))
+    if (!is_due || !(averages->uses & ON_HOST))
         return ASHLAR_OK;
     SCRATCH(scratch);
     struct host_averager averager = {solver, shares};

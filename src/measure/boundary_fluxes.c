@@ -19,16 +19,17 @@ static ashlar_status read_fluxes(const struct solver *solver, struct pool *pool,
     return ASHLAR_OK;
 }
 
-/* The viscous ones are what the scheme's fluxes gain by the viscosity. */
+/* The viscous ones are what the scheme's fluxes gain by diffusion. */
 ashlar_status boundary_fluxes_find(struct solver *solver, struct pool *pool, struct boundary_fluxes *fluxes)
 {
-    solver->parameters.viscosity = 0;
-    solver_evaluate_rate(solver);
-    solver->parameters.viscosity = solver->config.parameters.viscosity;
+    const struct parameters parameters = solver->parameters;
+    solver->parameters.viscosity = solver->parameters.resistivity = 0;
+    solver_evaluate_fluxes(solver);
+    solver->parameters = parameters;
     TRY(agree(solver->comm, read_fluxes(solver, pool, &fluxes->inviscid)));
     if (!solver->config.equations->viscous)
         return ASHLAR_OK;
-    solver_evaluate_rate(solver);
+    solver_evaluate_fluxes(solver);
     TRY(agree(solver->comm, read_fluxes(solver, pool, &fluxes->viscous)));
     for (size_t i = 0; i < boundary_flux_place(solver, solver->mesh.faces.small[0].first); i++)
         fluxes->viscous[i] -= fluxes->inviscid[i];

@@ -38,7 +38,7 @@ static ashlar_status allocate(const struct solver *solver, struct columns column
         for (int i = 0; i < column->formula.extra_count; i++)
             TRY(want_extra(evaluator, column->formula.extras[i], most_points, pool));
     }
-    return ALLOCATE(pool, evaluator->primitives_at_points, MAX_VARIABLES * most_points);
+    return ALLOCATE(pool, evaluator->primitives_at_points, MAX_PRIMITIVES * most_points);
 }
 
 ashlar_status evaluator_create(struct solver *solver, struct columns columns, int most_points, struct pool *pool,
@@ -92,9 +92,9 @@ ashlar_status evaluator_load(struct evaluator *evaluator, int32_t element, const
 {
     const struct solver *solver = evaluator->element.solver;
     const int nodes = solver->mesh.nodes;
-    double own[MAX_VARIABLES * MAX_NODES];
+    double own[MAX_PRIMITIVES * MAX_NODES];
     if (!state)
-        TRY(solver_read(solver, FIELD_STATE, (struct range){element, 1}, own));
+        TRY(solver_read_elements(solver, (struct range){element, 1}, own));
     measured_load(&evaluator->element, evaluator->needs, element, state ? state : own);
     evaluator->element.alpha = evaluator->alphas ? evaluator->alphas[element] : 0;
     for (int v = 0; v < solver->config.equations->variables; v++)
@@ -110,7 +110,7 @@ ashlar_status evaluator_load(struct evaluator *evaluator, int32_t element, const
 static void run_formulas(const struct evaluator *evaluator, struct formula_points points, double *values)
 {
     points.time = evaluator->element.solver->time;
-    points.field_count = MAX_VARIABLES;
+    points.field_count = MAX_PRIMITIVES;
     for (int i = 0; i < evaluator->columns.count; i++)
         formula_evaluate(&evaluator->columns.list[i].formula, points, &values[i * points.count]);
 }
@@ -131,14 +131,17 @@ void evaluate_at_nodes(const struct evaluator *evaluator, double *values)
 void evaluate_at_points(const struct evaluator *evaluator, struct formula_points points, point_map *map,
                         const void *context, double *values)
 {
-    for (int v = 0; v < MAX_VARIABLES; v++) {
+    for (int v = 0; v < MAX_PRIMITIVES; v++) {
         if (!(evaluator->inputs >> (INPUT_PRIMITIVES + v) & 1))
             continue;
         double *mapped = &evaluator->primitives_at_points[v * points.count];
-        const double least = evaluator->least[v];
-        map(context, &evaluator->element.primitives[v * evaluator->element.solver->mesh.nodes], mapped);
+        const struct solver *solver = evaluator->element.solver;
+        const int tracer = v - solver->config.equations->variables;
+        const struct tracer_range shown =
+            tracer >= 0 ? solver->record.ranges[tracer] : (struct tracer_range){evaluator->least[v], INFINITY};
+        map(context, &evaluator->element.primitives[v * solver->mesh.nodes], mapped);
         for (int i = 0; i < points.count; i++)
-            mapped[i] = mapped[i] < least ? least : mapped[i];
+            mapped[i] = mapped[i] < shown.least ? shown.least : mapped[i] > shown.most ? shown.most : mapped[i];
     }
     for (int extra = 0; extra < EXTRA_NORMAL; extra++) {
         const double *nodal = evaluator->at_nodes[extra];

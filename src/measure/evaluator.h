@@ -11,7 +11,7 @@ struct evaluator {
     unsigned needs;
     double *alphas;
     double shares[MOST_AVERAGES];
-    double least[MAX_VARIABLES];
+    double least[MAX_PRIMITIVES];
     double *at_nodes[EXTRA_COUNT];  /* NULL if no formula reads it */
     double *at_points[EXTRA_COUNT]; /* the same; the caller fills a surface's */
     double *primitives_at_points;

@@ -27,7 +27,7 @@ static ashlar_status start_on_device(struct reducer *reducer, struct pool *pool)
         SCRATCH(scratch);
         double *parts = NULL;
         reducer->tallies[i] = EMPTY_TALLY;
-        if (!(all->list[i].formula.uses & USES_QUANTITIES))
+        if (!(all->list[i].formula.uses & ON_HOST))
             TRY(solver_read_integral(solver, i, shares, scratch, &parts));
         for (int32_t element = 0; parts && element < solver->mesh.elements; element++)
             tally_add_part(&reducer->tallies[i], all->list[i].reduction, parts[element]);

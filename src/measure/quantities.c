@@ -1,11 +1,17 @@
 #include "measure/quantities.h"
 
 #include "backend/potential.h"
+#include "solver/self_gravity.h"
 
 #include <string.h>
 
 static double kinetic_energy(const struct measured *element, int node) { return element->gas[node].kinetic_energy; }
 static double entropy(const struct measured *element, int node) { return element->gas[node].entropy; }
+static double energy(const struct measured *element, int node) { return element->gas[node].energy; }
+static double size(const struct measured *element)
+{
+    return mesh_element_size(&element->solver->mesh, element->number);
+}
 static double density(const struct measured *element, int node) { return element->gas[node].density; }
 static double pressure(const struct measured *element, int node) { return element->gas[node].pressure; }
 static double speed(const struct measured *element, int node) { return element->gas[node].speed; }
@@ -29,11 +35,24 @@ static double magnetic_energy(const struct measured *element, int node)
     return sum / 2;
 }
 
+static ashlar_status self_potential(const struct measured *element, int component, double *values)
+{
+    const double *own = NULL;
+    TRY(self_gravity_potential(element->solver, element->number, &own));
+    memcpy(values, own, element->solver->mesh.nodes * sizeof *own);
+    return ASHLAR_OK;
+}
+
+/* Each pair of masses counts once. */
 static ashlar_status potential_energy(const struct measured *element, int component, double *values)
 {
-    potential_at_nodes(&element->solver->config.potential, &element->solver->mesh, element->number, values);
-    for (int node = 0; node < element->solver->mesh.nodes; node++)
-        values[node] *= element->gas[node].density;
+    const struct solver *solver = element->solver;
+    const double *own = NULL;
+    if (solver->config.self_gravity.enabled)
+        TRY(self_gravity_potential(solver, element->number, &own));
+    potential_at_nodes(&solver->config.potential, &solver->mesh, element->number, values);
+    for (int node = 0; node < solver->mesh.nodes; node++)
+        values[node] = (values[node] + (own ? own[node] / 2 : 0)) * element->gas[node].density;
     return ASHLAR_OK;
 }
 
@@ -86,14 +105,19 @@ const struct quantity quantities[MOST_QUANTITIES] = {
      .needs = NEEDS_GAS | NEEDS_POTENTIAL,
      .at_nodes = potential_energy,
      .digest = DIGEST_POTENTIAL_ENERGY},
+    {.summary = "total_energy", .reduction = INTEGRAL, .needs = NEEDS_GAS | NEEDS_ENTROPY_FORM, .at_node = energy},
+    {.name = "self_potential", .needs = NEEDS_SELF_GRAVITY, .at_nodes = self_potential},
     {.name = "level", .of_element = level},
     {.name = "alpha", .needs = NEEDS_ALPHA, .of_element = alpha},
+    [EXTRA_SIZE - EXTRA_QUANTITIES] = {.name = "element_size", .of_element = size},
 };
 
 bool quantity_applies(const struct config *config, int row)
 {
     const unsigned lacks = (config->equations->gases ? 0 : NEEDS_GAS) | (config->equations->field ? 0 : NEEDS_FIELD) |
-                           (config->potential.outputs ? 0 : NEEDS_POTENTIAL);
+                           (has_gravity(config) ? 0 : NEEDS_POTENTIAL) |
+                           (config->self_gravity.enabled ? 0 : NEEDS_SELF_GRAVITY) |
+                           (config->equations->evolves_entropy ? 0 : NEEDS_ENTROPY_FORM);
     return !(quantities[row].needs & lacks);
 }
 
@@ -108,7 +132,7 @@ void measured_load(struct measured *element, unsigned needs, int32_t number, con
     const struct equations *equations = solver->config.equations;
     const int nodes = solver->mesh.nodes;
     element->number = number;
-    memcpy(element->primitives, state, sizeof *state * equations->variables * nodes);
+    memcpy(element->primitives, state, sizeof *state * primitive_count(equations) * nodes);
     equations->to_primitive(&solver->parameters, nodes, element->primitives);
     if (needs & NEEDS_GAS)
         for (int node = 0; node < nodes; node++)
@@ -118,7 +142,8 @@ void measured_load(struct measured *element, unsigned needs, int32_t number, con
 ashlar_status quantity_at_nodes(int row, const struct measured *element, double *values)
 {
     const struct quantity *own = &quantities[row];
+    const double throughout = own->of_element ? own->of_element(element) : 0;
     for (int node = 0; node < element->solver->mesh.nodes; node++)
-        values[node] = own->at_node ? own->at_node(element, node) : own->of_element ? own->of_element(element) : 0;
+        values[node] = own->at_node ? own->at_node(element, node) : throughout;
     return own->at_nodes ? own->at_nodes(element, own->component, values) : ASHLAR_OK;
 }

@@ -4,13 +4,21 @@
 
 #include "solver/solver.h"
 
-enum { NEEDS_GAS = 1, NEEDS_FIELD = 2, NEEDS_RATE = 4, NEEDS_ALPHA = 8, NEEDS_POTENTIAL = 16 };
+enum {
+    NEEDS_GAS = 1,
+    NEEDS_FIELD = 2,
+    NEEDS_RATE = 4,
+    NEEDS_ALPHA = 8,
+    NEEDS_POTENTIAL = 16,
+    NEEDS_SELF_GRAVITY = 32,
+    NEEDS_ENTROPY_FORM = 64
+};
 
 /* One element. Arrays are [variable][node]. */
 struct measured {
     const struct solver *solver;
     int32_t number;
-    double primitives[MAX_VARIABLES * MAX_NODES];
+    double primitives[MAX_PRIMITIVES * MAX_NODES];
     struct gas_values gas[MAX_NODES]; /* with NEEDS_GAS */
     const double *rate;               /* du/dt, with NEEDS_RATE, which only summaries have */
     double alpha;                     /* with NEEDS_ALPHA, which only formulas have */

@@ -16,13 +16,14 @@ static const int64_t ONLY_NEAR = (int64_t)1 << 62;
 struct sampler {
     struct solver *solver;
     const struct mesh *mesh;
-    const struct lattice *lattice;
+    const struct lattice *lattice; /* or NULL, with */
+    const double *positions;       /* [point][3] */
     struct samples *samples;
     struct evaluator *evaluator;
     bool loaded;
     struct element_map map;
     struct point_block block;
-    int points[BLOCK_POINTS]; /* the block's, in the lattice */
+    int points[BLOCK_POINTS]; /* the block's, among all */
     double (*at_points)[BLOCK_POINTS];
 };
 
@@ -118,6 +119,15 @@ static ashlar_status sample_row(struct sampler *sampler, int32_t element, int ro
     return ASHLAR_OK;
 }
 
+static void enter_element(struct sampler *sampler, int32_t element)
+{
+    const struct mesh *mesh = sampler->mesh;
+    element_map_init(&sampler->map, mesh->dimension, &mesh->basis,
+                     geometry_coordinates(mesh->geometry, mesh->leaves.list[element]),
+                     2 * (mesh_is_cartesian(mesh) ? INSIDE : NEAR));
+    sampler->loaded = false;
+}
+
 static ashlar_status sample_element(struct sampler *sampler, int32_t element, const struct bounding_box *wanted)
 {
     const struct mesh *mesh = sampler->mesh;
@@ -128,12 +138,66 @@ static ashlar_status sample_element(struct sampler *sampler, int32_t element, co
             return ASHLAR_OK;
     const struct range columns = indices_within(sampler->lattice, 0, &box);
     const struct range rows = indices_within(sampler->lattice, 1, &box);
-    element_map_init(&sampler->map, mesh->dimension, &mesh->basis, geometry_coordinates(mesh->geometry, leaf),
-                     2 * (mesh_is_cartesian(mesh) ? INSIDE : NEAR));
-    sampler->loaded = false;
+    enter_element(sampler, element);
     for (int row = rows.first; row < rows.first + rows.count; row++)
         TRY(sample_row(sampler, element, row, columns));
     return sample_block(sampler, element);
+}
+
+/* For each element, a list of the points within its bounds. Entry 0 ends a list. */
+struct candidates {
+    int count;
+    int *firsts; /* [element] */
+    struct candidate {
+        int point, next;
+    } * entries;
+};
+
+static ashlar_status list_candidates(const struct sampler *sampler, struct pool *pool, struct candidates *found)
+{
+    const struct mesh *mesh = sampler->mesh;
+    struct bounding_box *bounds = NULL;
+    TRY(ALLOCATE(pool, bounds, mesh->elements));
+    TRY(ALLOCATE(pool, found->firsts, mesh->elements));
+    TRY(EXTEND(pool, found->entries, found->count));
+    found->count = 1;
+    for (int point = 0; point < sampler->samples->count; point++) {
+        struct bounding_box box = {0};
+        for (int m = 0; m < mesh->dimension; m++)
+            box.lower[m] = box.upper[m] = sampler->positions[3 * point + m];
+        if (!isfinite(box.lower[0] + box.lower[1] + box.lower[2]))
+            continue;
+        for (int32_t element = -1; (element = next_element_near(mesh, &box, element)) >= 0;) {
+            if (bounds[element].lower[0] == bounds[element].upper[0])
+                bounds[element] = element_bounds(mesh, mesh->leaves.list[element]);
+            if (!within_bounds(&bounds[element], box.lower))
+                continue;
+            TRY(EXTEND(pool, found->entries, found->count));
+            found->entries[found->count] = (struct candidate){point, found->firsts[element]};
+            found->firsts[element] = found->count++;
+        }
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status sample_positions(struct sampler *sampler, struct pool *pool)
+{
+    struct point_block *block = &sampler->block;
+    struct candidates found = {0};
+    TRY(list_candidates(sampler, pool, &found));
+    for (int32_t element = 0; element < sampler->mesh->elements; element++) {
+        if (found.firsts[element])
+            enter_element(sampler, element);
+        for (int i = found.firsts[element]; i; i = found.entries[i].next) {
+            const int point = found.entries[i].point;
+            for (int m = 0; m < sampler->mesh->dimension; m++)
+                block->positions[m][block->count] = sampler->positions[3 * point + m];
+            sampler->points[block->count++] = point;
+            if (block->count == BLOCK_POINTS || !found.entries[i].next)
+                TRY(sample_block(sampler, element));
+        }
+    }
+    return ASHLAR_OK;
 }
 
 static ashlar_status sample_locally(struct sampler *sampler, struct pool *pool, int64_t **winners)
@@ -147,8 +211,10 @@ static ashlar_status sample_locally(struct sampler *sampler, struct pool *pool, 
         samples->owners[point] = NO_OWNER;
     for (int i = 0; i < samples->count * samples->fields; i++)
         samples->values[i] = NAN;
-    const struct bounding_box box = lattice_bounds(sampler->lattice);
     TRY(prepare_element_search(&sampler->solver->mesh));
+    if (!sampler->lattice)
+        return sample_positions(sampler, pool);
+    const struct bounding_box box = lattice_bounds(sampler->lattice);
     for (int32_t element = -1; (element = next_element_near(sampler->mesh, &box, element)) >= 0;)
         TRY(sample_element(sampler, element, &box));
     return ASHLAR_OK;
@@ -164,15 +230,27 @@ static void gather_samples(MPI_Comm comm, int64_t *winners, struct samples *samp
     samples->owners = winners;
 }
 
+static ashlar_status sample(struct sampler *sampler, struct columns columns, struct pool *pool)
+{
+    MPI_Comm comm = sampler->solver->comm;
+    int64_t *winners = NULL;
+    TRY(evaluator_create(sampler->solver, columns, BLOCK_POINTS, pool, &sampler->evaluator));
+    TRY(agree(comm, sample_locally(sampler, pool, &winners)));
+    if (rank_count(comm) > 1)
+        gather_samples(comm, winners, sampler->samples);
+    return ASHLAR_OK;
+}
+
 ashlar_status sample_lattice(struct solver *solver, const struct lattice *lattice, struct columns columns,
                              struct pool *pool, struct samples *samples)
 {
     *samples = (struct samples){.count = lattice->counts[0] * lattice->counts[1], .fields = columns.count};
-    struct sampler sampler = {solver, &solver->mesh, lattice, samples};
-    TRY(evaluator_create(solver, columns, BLOCK_POINTS, pool, &sampler.evaluator));
-    int64_t *winners = NULL;
-    TRY(agree(solver->comm, sample_locally(&sampler, pool, &winners)));
-    if (rank_count(solver->comm) > 1)
-        gather_samples(solver->comm, winners, samples);
-    return ASHLAR_OK;
+    return sample(&(struct sampler){solver, &solver->mesh, lattice, NULL, samples}, columns, pool);
+}
+
+ashlar_status sample_points(struct solver *solver, int count, const double *points, struct columns columns,
+                            struct pool *pool, struct samples *samples)
+{
+    *samples = (struct samples){.count = count, .fields = columns.count};
+    return sample(&(struct sampler){solver, &solver->mesh, NULL, points, samples}, columns, pool);
 }

@@ -23,4 +23,8 @@ struct samples {
 ashlar_status sample_lattice(struct solver *solver, const struct lattice *lattice, struct columns columns,
                              struct pool *pool, struct samples *samples);
 
+/* The same at points[count][3]. */
+ashlar_status sample_points(struct solver *solver, int count, const double *points, struct columns columns,
+                            struct pool *pool, struct samples *samples);
+
 void lattice_point(const struct lattice *lattice, int i, int j, double position[3]);

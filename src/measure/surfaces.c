@@ -106,7 +106,7 @@ static void load_shape(const struct mesh *mesh, struct face_data *face)
     }
 }
 
-/* The heat is the flux of energy less the work of the shear. On a wall that works with the wall's own velocity. */
+/* The heat is the flux of energy less the field's and the work of the shear, at a wall's own velocity. */
 static void load_shear_and_heat(const struct surface_sampler *sampler, struct face_data *face)
 {
     const struct solver *solver = sampler->solver;
@@ -131,6 +131,8 @@ static void load_shear_and_heat(const struct surface_sampler *sampler, struct fa
             const double shear = fluxes[(equations->momentum + k) * count + node] / face->areas[node];
             face->extras[EXTRA_SHEAR - EXTRA_NORMAL + k][node] = shear;
             heat -= shear * (velocity[k * count] - across * face->extras[k][node]);
+            const int field = (equations->field + k) * count + node;
+            heat -= equations->field ? fluxes[field] * primitives[field] / face->areas[node] : 0;
         }
         face->extras[EXTRA_HEAT_FLUX - EXTRA_NORMAL][node] = heat;
     }
@@ -144,7 +146,7 @@ static double gamma_at(const struct solver *solver, const double *primitives, in
         at_rest[gas] = primitives[gas * solver->mesh.nodes + node];
     at_rest[equations->pressure] = 1;
     equations->to_conserved(&solver->parameters, 1, at_rest);
-    return 1 + 1 / at_rest[equations->momentum + equations->components];
+    return 1 + 1 / equations->diagnose(&solver->parameters, 1, at_rest, 0).energy;
 }
 
 /* The pressure that a wall exerts has far less error than that just inside it. The gas follows at constant entropy. */

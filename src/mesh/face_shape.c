@@ -1,4 +1,4 @@
-/* Normals and positions of a slot's nodes. */
+/* Normals and positions of a slot's nodes, and the size of an element. */
 #include "mesh/mesh.h"
 
 #include <math.h>
@@ -41,4 +41,14 @@ void mesh_face_coordinates(const struct mesh *mesh, int32_t slot, double *coordi
     for (int m = 0; m < mesh->dimension; m++)
         for (int node = 0; node < mesh->face_nodes; node++)
             coordinates[m * mesh->face_nodes + node] = all[m * mesh->nodes + element_node(mesh, owner, node)];
+}
+
+double mesh_element_size(const struct mesh *mesh, int32_t element)
+{
+    const struct leaf leaf = mesh->leaves.list[element];
+    double volume = mesh_is_cartesian(mesh) ? ldexp(geometry_cell(mesh->geometry, leaf).jacobian, mesh->dimension) : 0;
+    const double *jacobian = mesh_is_cartesian(mesh) ? NULL : geometry_shape(mesh->geometry, leaf)->jacobian;
+    for (int node = 0; jacobian && node < mesh->nodes; node++)
+        volume += mesh->node_weights[node] * jacobian[node];
+    return pow(volume, 1.0 / mesh->dimension);
 }

@@ -96,3 +96,8 @@ struct faces {
     int neighbor_count;
     struct neighbor *neighbors;
 };
+
+static inline int32_t large_slot_of(const struct faces *faces, int32_t small)
+{
+    return faces->large.first + (small - faces->small[0].first) % (faces->small[1].first - faces->small[0].first);
+}

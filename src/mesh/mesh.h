@@ -74,6 +74,9 @@ ashlar_status mesh_check_boundary_names(const struct mesh *mesh);
 
 static inline bool mesh_is_cartesian(const struct mesh *mesh) { return geometry_is_cartesian(mesh->geometry); }
 
+/* The edge of a cube, or a square, of the same volume. */
+double mesh_element_size(const struct mesh *mesh, int32_t element);
+
 /* On a Cartesian mesh a face has one normal, and otherwise one for each node. */
 static inline int mesh_normals_per_face(const struct mesh *mesh)
 {

@@ -7,6 +7,11 @@
 #include "physics/parameters.h"
 #include "physics/real.h"
 
+/* Whether the place ENERGY holds a measure of the entropy, which struct point then has too. */
+#ifndef EVOLVES_ENTROPY
+#define EVOLVES_ENTROPY 0
+#endif
+
 struct vector {
     real at[COMPONENTS];
 };
@@ -29,7 +34,10 @@ struct constants {
     scalar gamma, gamma_minus_one, inverse_gamma_minus_one;
     scalar gas_constant[MAX_GASES], heat_capacity[MAX_GASES]; /* per mass, at constant volume */
     scalar least_gamma_minus_one;
-    scalar viscosity, conductivity; /* the second goes with the gradient of p/rho */
+    scalar viscosity, conductivity;  /* the second goes with the gradient of p/rho */
+    scalar resistivity, diffusivity; /* the second is the fastest of the gas's, times the density */
+    scalar coupling_weight;          /* of the nonconservative terms */
+    scalar reference_pressure, log_density_unit, log_temperature_unit, attraction;
     scalar sutherland_factor, sutherland_constant;
     scalar cleaning_speed, cleaning_decay, magnetic_weight, lmars_speed;
     scalar velocity[3];
@@ -46,15 +54,21 @@ static inline struct constants constants_of(const struct parameters *parameters)
     const double *velocity = parameters->velocity;
     const double gamma = parameters->gamma[0];
     const double reference = parameters->sutherland_reference;
+    const double conduction = parameters->viscosity > 0 ? parameters->viscosity * gamma / parameters->prandtl : 0;
     struct constants c = {
         .gamma = (scalar)gamma,
         .gamma_minus_one = (scalar)(gamma - 1),
         .inverse_gamma_minus_one = (scalar)(1 / (gamma - 1)),
         .least_gamma_minus_one = (scalar)(gamma - 1),
         .viscosity = (scalar)parameters->viscosity,
-        .conductivity =
-            (scalar)(parameters->viscosity > 0 ? parameters->viscosity * gamma / ((gamma - 1) * parameters->prandtl)
-                                               : 0),
+        .conductivity = (scalar)(conduction / (gamma - 1)),
+        .resistivity = (scalar)parameters->resistivity,
+        .diffusivity = (scalar)fmax(4.0 / 3 * parameters->viscosity, conduction),
+        .coupling_weight = (scalar)!parameters->conservative,
+        .reference_pressure = (scalar)parameters->reference_pressure,
+        .log_density_unit = (scalar)parameters->log_density_unit,
+        .log_temperature_unit = (scalar)parameters->log_temperature_unit,
+        .attraction = (scalar)parameters->attraction,
         .sutherland_factor =
             (scalar)(reference > 0 ? (reference + parameters->sutherland_constant) / (reference * sqrt(reference)) : 0),
         .sutherland_constant = (scalar)parameters->sutherland_constant,
@@ -146,7 +160,6 @@ POINTWISE struct vector add_along(struct vector a, real amount, struct normal n)
 
 /* These take a unit normal. */
 POINTWISE struct vector tangential(struct vector a, struct normal n) { return add_along(a, -along(a, n), n); }
-POINTWISE struct vector reflect(struct vector a, struct normal n) { return add_along(a, R(-2) * along(a, n), n); }
 
 POINTWISE struct vector vector_in(struct state u, int first)
 {

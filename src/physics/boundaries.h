@@ -31,7 +31,8 @@ POINTWISE struct state boundary_flux(struct constants c, struct boundary_rule ru
                                      struct state given, struct normal unit)
 {
 #if HAS_CONDUCTING_WALL
-    return conducting_wall_flux(c, point_of(c, inner), along(vector_in(given, FIELD), unit), unit);
+    return conducting_wall_flux(c, point_of(c, inner), along(vector_in(given, FIELD), unit), vector_in(given, VELOCITY),
+                                unit);
 #elif HAS_WALL_FLUX
     return wall_flux(c, point_of(c, inner), unit);
 #else

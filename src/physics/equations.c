@@ -26,13 +26,40 @@ void equations_list_names(const char **names)
             }
 }
 
-const struct equations *equations_find(const char *name, int dimension, int gases)
+const struct equations *equations_find(const char *name, int dimension, int gases, bool evolves_entropy)
 {
     for (int row = 0; row < COUNT_OF(table); row++)
         for (const struct equations *form = table[row][dimension - 2]; form->name; form++)
-            if (strcmp(form->name, name) == 0 && (form->gases <= 1 || form->gases == gases))
+            if (strcmp(form->name, name) == 0 && form->evolves_entropy == evolves_entropy &&
+                (form->gases <= 1 || form->gases == gases))
                 return form;
     return NULL;
+}
+
+double equations_density(const struct equations *equations, int count, const double *conserved, int node)
+{
+    double density = 0;
+    for (int k = 0; k < equations->gases; k++)
+        density += conserved[(equations->density + k) * count + node];
+    return density;
+}
+
+void tracers_to_densities(const struct equations *equations, int count, double *values)
+{
+    for (int node = 0; equations->tracers && node < count; node++) {
+        const double density = equations_density(equations, count, values, node);
+        for (int v = equations->variables; v < primitive_count(equations); v++)
+            values[v * count + node] *= density;
+    }
+}
+
+void tracers_to_fractions(const struct equations *equations, int count, double *values)
+{
+    for (int node = 0; equations->tracers && node < count; node++) {
+        const double density = equations_density(equations, count, values, node);
+        for (int v = equations->variables; v < primitive_count(equations); v++)
+            values[v * count + node] /= density;
+    }
 }
 
 bool equations_need_positive(const struct equations *equations, int primitive)

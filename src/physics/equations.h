@@ -10,7 +10,7 @@
 enum { WEAK_FORM = -1 };
 
 struct gas_values {
-    double density, pressure, speed, kinetic_energy, entropy;
+    double density, pressure, speed, kinetic_energy, entropy, energy;
     double entropy_variables[MAX_VARIABLES];
 };
 
@@ -28,10 +28,13 @@ struct equations {
     const char *instance; /* of the backends, like multi_gas_3 */
     int dimension;
     int variables;
+    int tracers;              /* of a case; their names follow the variables' */
+    int density;              /* the first gas's place among the conserved variables */
     int gases;                /* whose densities are the first primitive variables */
     int momentum, components; /* its place among the conserved ones, and its length */
     int pressure, field;      /* places among the primitive ones, or 0. The velocity follows the densities. */
-    bool nonconservative, has_walls, has_gravity, viscous;
+    bool nonconservative, has_walls, has_gravity, viscous, evolves_entropy;
+    bool may_diffuse; /* a case makes them viscous by giving a coefficient */
 
     /* These lists end with NULL. A flux's number is its place in its list. */
     const char *const *primitive_names;
@@ -40,6 +43,7 @@ struct equations {
     const char *const *volume_fluxes;
     const char *const *surface_fluxes;
     const char *default_volume_flux;
+    unsigned conserving_fluxes; /* a bit for each volume flux that conserves entropy */
 
     /* These convert values[variable][count] in place. */
     void (*to_conserved)(const struct parameters *parameters, int count, double *values);
@@ -62,7 +66,20 @@ enum { MOST_EQUATIONS = 32 };
 void equations_list_names(const char **names);
 
 /* `gases` chooses among variants of one name, and counts only if there are any. NULL if none fits. */
-const struct equations *equations_find(const char *name, int dimension, int gases);
+const struct equations *equations_find(const char *name, int dimension, int gases, bool evolves_entropy);
+
+static inline int primitive_count(const struct equations *equations)
+{
+    return equations->variables + equations->tracers;
+}
+
+/* At one node of conserved[variable][count]. */
+double equations_density(const struct equations *equations, int count, const double *conserved, int node);
+
+/* In an array of conserved variables, the host keeps the tracers as fractions. These turn them into densities, and
+ * back. */
+void tracers_to_densities(const struct equations *equations, int count, double *values);
+void tracers_to_fractions(const struct equations *equations, int count, double *values);
 
 /* Densities and the pressure must be given. They must be positive, but one of several gases may be absent. */
 bool equations_need_positive(const struct equations *equations, int primitive);

@@ -18,12 +18,25 @@ POINTWISE struct state with_mechanics(struct state u, struct vector momentum, re
     return with_vector(u, MOMENTUM, momentum);
 }
 
+/* Of a state or a flux. */
+POINTWISE real mass_in(struct state u)
+{
+    real mass = u.at[DENSITY];
+    UNROLL
+    for (int k = 1; k < GASES; k++)
+        mass += u.at[DENSITY + k];
+    return mass;
+}
+
+POINTWISE struct vector velocity_in(struct state u) { return scale(reciprocal(mass_in(u)), vector_in(u, MOMENTUM)); }
+
 POINTWISE real kinetic_energy(struct point q) { return R(0.5) * q.density * squared_length(q.velocity); }
 
-/* Every variable enters the pressure, so a NaN in any of them shows here. */
+/* Every variable enters the pressure or the energy, so a NaN in any of them shows here. */
 POINTWISE mask is_physical(struct point q)
 {
-    return is_positive_and_finite(q.density) & is_positive_and_finite(q.pressure);
+    const mask physical = is_positive_and_finite(q.density) & is_positive_and_finite(q.pressure);
+    return EVOLVES_ENTROPY ? physical & is_positive_and_finite(q.energy) : physical;
 }
 
 /* The temperature, times the gas constant. */

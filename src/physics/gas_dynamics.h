@@ -13,17 +13,41 @@ POINTWISE real wave_speed(struct constants c, struct point q, struct normal n)
     return root(squared_sound_speed(c, q));
 }
 
+#if EVOLVES_ENTROPY
+/* What the flow carries in the place ENERGY, and what a unit of mass has there behind an acoustic wave. */
+POINTWISE real carried_heat(struct point q) { return q.entropy; }
+POINTWISE real heat_behind(struct point q, real work) { return q.entropy * reciprocal(q.density); }
+
+/* `carried` holds the fluxes of the densities, and `mass` their sum. */
+POINTWISE struct state entropy_form_flux(struct point left, struct point right, struct normal n, struct state carried,
+                                         real mass, real entropy)
+{
+    const struct vector velocity = vector_mean(left.velocity, right.velocity);
+    return with_mechanics(carried, add_along(scale(mass, velocity), mean(left.pressure, right.pressure), n), entropy);
+}
+#else
+POINTWISE real carried_heat(struct point q) { return q.energy + q.pressure; }
+POINTWISE real heat_behind(struct point q, real work) { return q.energy * reciprocal(q.density) + work; }
+
+/* The same gas, so many times as dense. */
+POINTWISE struct state scale_gas(struct constants c, real factor, struct state u) { return state_scale(factor, u); }
+#endif
+
 /* What a flow speed carries with it, and a pressure's force. */
 POINTWISE struct state convected(struct point q, real speed, real pressure, struct normal n)
 {
     return with_mechanics(state_scale(speed, densities_of(q)),
-                          add_along(scale(q.density * speed, q.velocity), pressure, n),
-                          (q.energy + q.pressure) * speed);
+                          add_along(scale(q.density * speed, q.velocity), pressure, n), carried_heat(q) * speed);
 }
 
 POINTWISE struct state physical_flux(struct constants c, struct point q, struct normal n)
 {
     return convected(q, along(q.velocity, n), q.pressure, n);
+}
+
+POINTWISE struct state flux_of_gas(struct constants c, struct point q, struct normal n)
+{
+    return physical_flux(c, q, n);
 }
 
 #include "physics/generic_fluxes.h"
@@ -69,7 +93,7 @@ POINTWISE struct state star_flux(struct constants c, struct point q, struct norm
 {
     const real flow = along(q.velocity, n);
     const real swept_mass = q.density * (wave - flow);
-    const real energy = q.energy * reciprocal(q.density) + (contact - flow) * (contact + q.pressure / swept_mass);
+    const real energy = heat_behind(q, (contact - flow) * (contact + q.pressure / swept_mass));
     const struct state per_mass = with_mechanics(state_scale(reciprocal(q.density), densities_of(q)),
                                                  add_along(q.velocity, contact - flow, n), energy);
     const struct state star = state_scale(swept_mass / (wave - contact), per_mass);

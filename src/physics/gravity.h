@@ -14,7 +14,15 @@ POINTWISE real gravity_between(struct point own, struct point other, real potent
 POINTWISE struct state with_gravity(struct state volume, struct point q, struct vector weight)
 {
     return with_mechanics(volume, add(vector_in(volume, MOMENTUM), weight),
-                          volume.at[ENERGY] + dot(q.velocity, weight));
+                          EVOLVES_ENTROPY ? volume.at[ENERGY] : volume.at[ENERGY] + dot(q.velocity, weight));
+}
+
+/* The gas's own potential jumps at faces, and each side takes half of that. `normal` and `mass_flux` point outward. */
+POINTWISE struct state with_potential_jump(struct state sum, real density, real mass_flux, struct vector normal,
+                                           real jump)
+{
+    return with_mechanics(sum, add(vector_in(sum, MOMENTUM), scale(R(0.5) * density * jump, normal)),
+                          EVOLVES_ENTROPY ? sum.at[ENERGY] : sum.at[ENERGY] + R(0.5) * mass_flux * jump);
 }
 
 /* Between two subcells, the dissipation must not see the part of their jump that gravity holds up. So the lower state
@@ -32,17 +40,29 @@ POINTWISE struct thinning thinning_between(struct point left, struct point right
                              choose(rise < R(0), clamp(R(1) / ratio, atmosphere, R(1)), R(1))};
 }
 
-/* Completes the flux of the thinned states, and gives each subcell its weight. `edge` is the share of the way from the
- * left node to the right one at which they meet. */
-POINTWISE struct face_flux with_subcell_gravity(struct constants c, struct state flux, struct point left,
+/* A neighbour's primitive variables, carried to a node's height in the same way. At rest they are the node's own. */
+POINTWISE struct state carried_to(struct point own, struct point other, real rise)
+{
+    const struct thinning thinning = thinning_between(own, other, rise);
+    const real factor = thinning.right / thinning.left;
+    struct state w = scale_densities(factor, primitives_of(other));
+    w.at[PRESSURE] *= factor;
+    return w;
+}
+
+/* Completes the fluxes of the thinned states, and gives each subcell its weight. `edge` is the share of the way from
+ * the left node to the right one at which they meet. */
+POINTWISE struct face_flux with_subcell_gravity(struct constants c, struct face_flux flux, struct point left,
                                                 struct point right, struct thinning thinning, real rise, scalar edge,
                                                 struct normal unit, real area)
 {
-    flux = state_add(flux, area * (R(1) - edge) * (R(1) - thinning.left), physical_flux(c, left, unit));
-    flux = state_add(flux, area * edge * (R(1) - thinning.right), physical_flux(c, right, unit));
+    const struct state lost =
+        state_add(state_scale(area * (R(1) - edge) * (R(1) - thinning.left), flux_of_gas(c, left, unit)),
+                  area * edge * (R(1) - thinning.right), flux_of_gas(c, right, unit));
     const real weight = R(2) * area * gravity_between(with_logarithms(left), with_logarithms(right), rise, false);
-    return (struct face_flux){with_gravity(flux, left, add_along(zero_vector(), weight * edge, unit)),
-                              with_gravity(flux, right, add_along(zero_vector(), weight * (edge - R(1)), unit))};
+    return (struct face_flux){
+        with_gravity(state_add(flux.left, R(1), lost), left, add_along(zero_vector(), weight * edge, unit)),
+        with_gravity(state_add(flux.right, R(1), lost), right, add_along(zero_vector(), weight * (edge - R(1)), unit))};
 }
 
 enum { SQUARINGS = 8 }; /* (1 + x/256)^256 is near enough to exp(x) */
@@ -99,7 +119,7 @@ POINTWISE real stratification(struct atmosphere atmosphere, real height)
     return real_exp(-height / atmosphere.temperature);
 }
 
-/* Divides the states of a large face by their stratification. */
+/* Divides the gas of a large face by their stratification. */
 POINTWISE struct atmosphere remove_atmosphere(struct constants c, struct node_set face, const real *heights)
 {
     const real share = R(1) / R(face.nodes);
@@ -113,7 +133,8 @@ POINTWISE struct atmosphere remove_atmosphere(struct constants c, struct node_se
     /* A gas so cold that a face spans more than four scale heights is not at rest on this mesh. */
     atmosphere.temperature = real_max(atmosphere.temperature, R(0.5) * tallest);
     for (int node = 0; node < face.nodes; node++) {
-        const struct state u = state_scale(R(1) / stratification(atmosphere, heights[node]), node_state(face, 0, node));
+        const struct state u =
+            scale_gas(c, R(1) / stratification(atmosphere, heights[node]), node_state(face, 0, node));
         atmosphere.pressure += share * point_of(c, u).pressure;
         set_node_state(face, 0, node, u);
     }

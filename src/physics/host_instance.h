@@ -77,8 +77,10 @@ static struct gas_values diagnose_node(const struct parameters *parameters, int 
                                        int node)
 {
     const struct constants c = constants_of(parameters);
-    const struct diagnostics found = diagnose(c, point_of(c, load(count, conserved, node)));
-    struct gas_values values = {found.density, found.pressure, found.speed, found.kinetic_energy, found.entropy, {0}};
+    const struct point q = point_of(c, load(count, conserved, node));
+    const struct diagnostics found = diagnose(c, q);
+    struct gas_values values = {found.density, found.pressure, found.speed, found.kinetic_energy,
+                                found.entropy, q.energy,       {0}};
     store(1, values.entropy_variables, 0, found.entropy_variables);
     return values;
 }
@@ -87,9 +89,9 @@ static struct gas_values diagnose_node(const struct parameters *parameters, int 
 #define FLUX_NAME(name, needs_logarithms) #name,
 
 #if IS_GAS
-#define GAS_MEMBERS                                                                                                \
-    .gases = GASES, .momentum = MOMENTUM, .components = COMPONENTS, .pressure = PRESSURE, .field = MAGNETIC_FIELD, \
-    .diagnose = diagnose_node
+#define GAS_MEMBERS                                                                                           \
+    .gases = GASES, .density = DENSITY, .momentum = MOMENTUM, .components = COMPONENTS, .pressure = PRESSURE, \
+    .field = MAGNETIC_FIELD, .diagnose = diagnose_node
 #else
 #define GAS_MEMBERS .gases = 0
 #endif
@@ -100,20 +102,22 @@ static const char *const parameter_names[] = {PARAMETER_NAMES, NULL};
 static const char *const volume_fluxes[] = {VOLUME_FLUXES(FLUX_NAME) NULL};
 static const char *const surface_fluxes[] = {SURFACE_FLUXES(FLUX_NAME) NULL};
 
-#define FORM(form_name, is_viscous)                                                                             \
-    {                                                                                                           \
-        .name = form_name, .instance = QUOTE(EQUATIONS_ID), .dimension = DIMENSION, .variables = VARIABLES,     \
-        .nonconservative = HAS_NONCONSERVATIVE_TERMS,                                                           \
-        .has_walls = HAS_WALL_FLUX + HAS_CONDUCTING_WALL + HAS_MIRROR_WALL > 0, .has_gravity = HAS_GRAVITY,     \
-        .viscous = is_viscous, .primitive_names = primitive_names, .conserved_names = conserved_names,          \
-        .parameter_names = parameter_names, .volume_fluxes = volume_fluxes, .surface_fluxes = surface_fluxes,   \
-        .default_volume_flux = DEFAULT_VOLUME_FLUX, .to_conserved = to_conserved, .to_primitive = to_primitive, \
-        .transfer = transfer_family, .limit_state = limit_state, GAS_MEMBERS                                    \
+#define FORM(form_name, is_viscous)                                                                                    \
+    {                                                                                                                  \
+        .name = form_name, .instance = QUOTE(EQUATIONS_ID), .dimension = DIMENSION, .variables = VARIABLES,            \
+        .nonconservative = HAS_NONCONSERVATIVE_TERMS,                                                                  \
+        .has_walls = HAS_WALL_FLUX + HAS_CONDUCTING_WALL + HAS_MIRROR_WALL > 0, .has_gravity = HAS_GRAVITY,            \
+        .evolves_entropy = EVOLVES_ENTROPY, .viscous = is_viscous, .may_diffuse = HAS_VISCOSITY && MAGNETIC_FIELD > 0, \
+        .primitive_names = primitive_names, .conserved_names = conserved_names, .parameter_names = parameter_names,    \
+        .volume_fluxes = volume_fluxes, .surface_fluxes = surface_fluxes, .default_volume_flux = DEFAULT_VOLUME_FLUX,  \
+        .to_conserved = to_conserved, .to_primitive = to_primitive,                                                    \
+        .conserving_fluxes = 0U VOLUME_FLUXES(LOGARITHM_BIT), .transfer = transfer_family, .limit_state = limit_state, \
+        GAS_MEMBERS                                                                                                    \
     }
 
 const struct equations JOIN(equations_, INSTANCE_ID)[] = {
-    FORM(QUOTE(EQUATIONS), false),
-#if HAS_VISCOSITY
+    FORM(EQUATIONS_NAME, false),
+#ifdef VISCOUS_FORM
     FORM(VISCOUS_FORM, true),
 #endif
     {0},

@@ -8,6 +8,7 @@
 #ifndef IS_GAS
 #define IS_GAS 0
 #define GASES 0
+#define DENSITY 0
 struct log_means {
     real none;
 };
@@ -17,10 +18,34 @@ POINTWISE struct log_means log_means_of(struct constants c, struct point left, s
 {
     return (struct log_means){R(0)};
 }
+POINTWISE real mass_in(struct state u) { return R(1); }
+POINTWISE struct vector velocity_in(struct state u) { return zero_vector(); }
 #endif
 #ifndef MAGNETIC_FIELD
 #define MAGNETIC_FIELD 0
 #endif
+#ifndef EQUATIONS_NAME
+#define EQUATIONS_NAME QUOTE(EQUATIONS)
+#endif
+
+/* Shock capturing and entropy-stable mortars need the total energy. */
+#define CONSERVES_ENERGY (IS_GAS && !EVOLVES_ENTROPY)
+
+#if CONSERVES_ENERGY
+/* The size of the variable in the place ENERGY. */
+POINTWISE real heat_scale(struct point q) { return q.energy; }
+
+/* What a source adds to the thermal energy. */
+POINTWISE real heating_by(struct constants c, struct point q, struct state source)
+{
+    real heating = source.at[ENERGY] - dot(q.velocity, vector_in(source, MOMENTUM)) +
+                   R(0.5) * squared_length(q.velocity) * mass_in(source);
+    for (int v = MAGNETIC_FIELD; MAGNETIC_FIELD > 0 && v < VARIABLES; v++)
+        heating -= conserved_of(q).at[v] * source.at[v];
+    return heating;
+}
+#endif
+
 #ifndef HAS_WALL_FLUX
 #define HAS_WALL_FLUX 0
 #endif
@@ -29,7 +54,8 @@ POINTWISE struct log_means log_means_of(struct constants c, struct point left, s
 #endif
 #ifdef VISCOUS_FORM
 #define HAS_VISCOSITY 1
-#else
+#endif
+#ifndef HAS_VISCOSITY
 #define HAS_VISCOSITY 0
 #endif
 #ifndef HAS_MIRROR_WALL
@@ -60,9 +86,10 @@ POINTWISE struct state with_coupling(struct state flux, struct point own, struct
 POINTWISE struct coupling no_coupling(void) { return (struct coupling){R(0)}; }
 
 /* Adds half of the nonconservative terms, as the node `own` sees them, to a flux. */
-POINTWISE struct state with_nonconservative(struct state flux, struct point own, struct point other, struct normal n)
+POINTWISE struct state with_nonconservative(struct constants c, struct state flux, struct point own, struct point other,
+                                            struct normal n)
 {
-    return with_coupling(flux, own, add_coupling(no_coupling(), R(1), own, other, n));
+    return with_coupling(flux, own, add_coupling(no_coupling(), splat(c.coupling_weight), own, other, n));
 }
 
 /* The volume fluxes come first, so a flux has the same number in both lists. */
@@ -124,11 +151,11 @@ struct face_flux {
     struct state left, right;
 };
 
-POINTWISE struct face_flux for_both_sides(struct state shared, struct point left, struct point right,
-                                          struct normal unit, real area)
+POINTWISE struct face_flux for_both_sides(struct constants c, struct state shared, struct point left,
+                                          struct point right, struct normal unit, real area)
 {
-    return (struct face_flux){state_scale(area, with_nonconservative(shared, left, right, unit)),
-                              state_scale(area, with_nonconservative(shared, right, left, unit))};
+    return (struct face_flux){state_scale(area, with_nonconservative(c, shared, left, right, unit)),
+                              state_scale(area, with_nonconservative(c, shared, right, left, unit))};
 }
 
 POINTWISE struct face_flux face_flux(int flux, struct constants c, struct state left, struct state right,
@@ -136,7 +163,7 @@ POINTWISE struct face_flux face_flux(int flux, struct constants c, struct state 
 {
     const struct point a = point_for_flux(flux, c, left);
     const struct point b = point_for_flux(flux, c, right);
-    return for_both_sides(two_point_flux(flux, c, a, b, unit), a, b, unit, area);
+    return for_both_sides(c, two_point_flux(flux, c, a, b, unit), a, b, unit, area);
 }
 
 /* The signal speed along a metric vector, times that vector's length. */
@@ -144,6 +171,23 @@ POINTWISE real metric_signal(struct constants c, struct point q, struct vector m
 {
     const real length = root(squared_length(metric));
     return length * fastest_signal(c, q, normal_of(scale(reciprocal(length), metric)));
+}
+
+/* For the cleaning of a field: what a node gives to sigma of the flow alone along one metric vector, and a bound on its
+ * signals in all directions. Each form of the equations needs one of them. */
+POINTWISE real metric_flow(struct constants c, struct point q, struct normal metric)
+{
+    return real_abs(flow_speed(c, q, metric));
+}
+
+POINTWISE real speed_bound(struct constants c, struct point q)
+{
+#ifdef HAS_CLEANING
+    return root(squared_length(q.velocity)) +
+           root(squared_sound_speed(c, q) + squared_length(q.field) * reciprocal(q.density));
+#else
+    return R(0);
+#endif
 }
 
 /* The law of Sutherland (1893) at this p/rho, over the viscosity of the case. */
@@ -154,11 +198,12 @@ POINTWISE real viscosity_ratio(struct constants c, real warmth)
     return c.sutherland_factor * root(warmth) * divide(warmth, warmth + c.sutherland_constant);
 }
 
-/* What a node adds to the rate of diffusion along a metric vector, per unit of viscosity. */
+/* What a node adds to the rate of diffusion along a metric vector. */
 POINTWISE real metric_diffusion(struct constants c, struct point q, struct vector metric, real inverse_jacobian)
 {
 #if HAS_VISCOSITY
-    return squared_length(scale(inverse_jacobian, metric)) * reciprocal(q.density) * viscosity_ratio(c, warmth_of(q));
+    const real of_gas = c.diffusivity * reciprocal(q.density) * viscosity_ratio(c, warmth_of(q));
+    return squared_length(scale(inverse_jacobian, metric)) * real_max(of_gas, splat(c.resistivity));
 #else
     return R(0);
 #endif

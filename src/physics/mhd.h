@@ -1,5 +1,5 @@
-/* Ideal MHD with hyperbolic divergence cleaning (GLM), in the form of Derigs, Winters, Gassner, Walch and Bohm (2018).
- * Velocity and field have three components in 2D too. */
+/* MHD with hyperbolic divergence cleaning (GLM), in the form of Derigs, Winters, Gassner, Walch and Bohm (2018).
+ * Velocity and field have three components in 2D too. viscous.h adds viscosity and resistivity. */
 #pragma once
 
 #define COMPONENTS 3
@@ -8,11 +8,13 @@
 #define CONSERVED_NAMES "rho", "mx", "my", "mz", "energy", "bx", "by", "bz", "psi"
 #define PARAMETER_NAMES "gamma", "glm_scale", "glm_damping"
 #define VOLUME_FLUXES(X) X(central, false) X(hindenlang_gassner, true) X(derigs, true)
-#define RIEMANN_SOLVERS(X) X(llf, false) X(llf_naive, false) X(hll, false) X(hlle, false)
+#define RIEMANN_SOLVERS(X) X(llf, false) X(llf_naive, false) X(hll, false) X(hlle, false) X(hlld, false)
 #define DEFAULT_VOLUME_FLUX "hindenlang_gassner"
 #define HAS_NONCONSERVATIVE_TERMS 1
 #define HAS_CONDUCTING_WALL 1
 #define HAS_CLEANING 1
+#define HAS_GRAVITY 1
+#define HAS_VISCOSITY 1
 #define MAGNETIC_FIELD FIELD
 
 #include "physics/algebra.h"
@@ -122,6 +124,22 @@ POINTWISE struct state physical_flux(struct constants c, struct point q, struct 
                       c.cleaning_speed * field);
 }
 
+/* Gravity holds up the gas, and not the field. */
+POINTWISE struct state scale_gas(struct constants c, real factor, struct state u)
+{
+    const struct state gas = gas_state(factor * u.at[DENSITY], scale(factor, vector_in(u, MOMENTUM)),
+                                       factor * u.at[ENERGY] + (R(1) - factor) * field_energy(u));
+    return with_field(gas, vector_in(u, FIELD), u.at[PSI]);
+}
+
+POINTWISE struct state flux_of_gas(struct constants c, struct point q, struct normal n)
+{
+    const real speed = along(q.velocity, n);
+    const real mass = q.density * speed;
+    return gas_state(mass, add_along(scale(mass, q.velocity), q.pressure, n),
+                     speed * (kinetic_energy(q) + c.gamma * c.inverse_gamma_minus_one * q.pressure));
+}
+
 #include "physics/generic_fluxes.h"
 
 /* The Powell and GLM terms at a node are its own values times two numbers, which depend on the other node. So a sum
@@ -209,6 +227,8 @@ POINTWISE struct state flux_hlle(struct constants c, struct point left, struct p
                          real_max(flow + fast, along(right.velocity, n) + wave_speed(c, right, n)));
 }
 
+#include "physics/hlld.h"
+
 /* Dedner et al. (2002). The total energy keeps what psi loses, as heat. */
 POINTWISE struct state with_cleaning_decay(struct constants c, struct state change, real step, struct state u)
 {
@@ -218,16 +238,19 @@ POINTWISE struct state with_cleaning_decay(struct constants c, struct state chan
 
 /* A perfect conductor holds the normal field at `frozen`. Where that is not 0 the field lines are tied to the wall,
  * which drags the gas through an Alfven wave. The normal has unit length and points out of the gas. */
-POINTWISE struct state conducting_wall_flux(struct constants c, struct point q, real frozen, struct normal n)
+POINTWISE struct state conducting_wall_flux(struct constants c, struct point q, real frozen, struct vector velocity,
+                                            struct normal n)
 {
     const real flow = along(q.velocity, n);
     const real signal = fastest_signal(c, q, n);
     const real excess = along(q.field, n) - frozen;
     const real cleaning = c.cleaning_speed * q.psi + signal * excess;
-    const struct vector tension =
-        combine(-frozen, q.field, real_abs(frozen) * real_sqrt(q.density), tangential(q.velocity, n));
+    const struct vector sliding = tangential(velocity, n);
+    const struct vector tension = combine(-frozen, q.field, real_abs(frozen) * real_sqrt(q.density),
+                                          subtract(tangential(q.velocity, n), sliding));
     const struct vector momentum = add_along(tension, total_pressure(q) + q.density * flow * (flow + signal), n);
-    const struct state flux = with_field(gas_state(R(0), momentum, frozen * cleaning),
-                                         add_along(zero_vector(), cleaning, n), c.cleaning_speed * frozen);
-    return with_coupling(flux, q, (struct coupling){frozen - excess, flow * q.psi});
+    const struct state flux = with_field(gas_state(R(0), momentum, frozen * cleaning + dot(tension, sliding)),
+                                         add_along(scale(-frozen, sliding), cleaning, n), c.cleaning_speed * frozen);
+    return with_coupling(flux, q,
+                         (struct coupling){c.coupling_weight * (frozen - excess), c.coupling_weight * flow * q.psi});
 }

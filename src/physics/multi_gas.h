@@ -1,57 +1,15 @@
 /* A mixture of ideal gases with one velocity and one temperature, after Gouasmi, Duraisamy and Murman (2020). */
 #pragma once
 
-#define GASES VARIANT
-#define COMPONENTS DIMENSION
-#define VARIABLES (DIMENSION + 1 + GASES)
-#define DENSITY_NAMES_2 "rho1", "rho2"
-#define DENSITY_NAMES_3 DENSITY_NAMES_2, "rho3"
-#define DENSITY_NAMES_4 DENSITY_NAMES_3, "rho4"
-#if DIMENSION == 2
-#define PRIMITIVE_NAMES JOIN(DENSITY_NAMES_, GASES), "vx", "vy", "p"
-#define CONSERVED_NAMES "mx", "my", "energy", JOIN(DENSITY_NAMES_, GASES)
-#else
-#define PRIMITIVE_NAMES JOIN(DENSITY_NAMES_, GASES), "vx", "vy", "vz", "p"
-#define CONSERVED_NAMES "mx", "my", "mz", "energy", JOIN(DENSITY_NAMES_, GASES)
-#endif
-#define PARAMETER_NAMES "gamma"
+#define THERMAL_NAME "energy"
 #define VOLUME_FLUXES(X) X(central, false) X(ranocha, true) X(chandrashekar, true)
 #define RIEMANN_SOLVERS(X) X(llf, false) X(llf_naive, false) X(hll, false) X(hlle, false) X(hllc, false) X(lmars, false)
 #define DEFAULT_VOLUME_FLUX "ranocha"
 
-#include "physics/algebra.h"
+/* beta is density / pressure, and with_logarithms sets the rest. */
+#define MORE_OF_POINT real beta, log_densities[GASES], log_density, log_beta;
 
-/* The densities come last among the conserved variables, and first among the primitive ones. */
-enum { MOMENTUM = 0, ENERGY = COMPONENTS, DENSITY = ENERGY + 1, VELOCITY = GASES, PRESSURE = GASES + COMPONENTS };
-
-#define EACH_GAS(k) \
-    UNROLL          \
-    for (int k = 0; k < GASES; k++)
-
-struct point {
-    real densities[GASES], density;
-    struct vector velocity;
-    real pressure, energy;
-    real gas_constant, heat_capacity;                 /* per volume */
-    real beta;                                        /* density / pressure */
-    real log_densities[GASES], log_density, log_beta; /* set by with_logarithms */
-};
-
-POINTWISE real gamma_of(struct constants c, struct point q) { return R(1) + q.gas_constant / q.heat_capacity; }
-
-#include "physics/gas.h"
-
-POINTWISE struct point mixture_of(struct constants c, struct state u, int first)
-{
-    struct point q = {{R(0)}};
-    EACH_GAS (k) {
-        q.densities[k] = u.at[first + k];
-        q.density += q.densities[k];
-        q.gas_constant += c.gas_constant[k] * q.densities[k];
-        q.heat_capacity += c.heat_capacity[k] * q.densities[k];
-    }
-    return q;
-}
+#include "physics/mixture.h"
 
 POINTWISE struct point at_pressure(struct point q, real pressure)
 {
@@ -79,26 +37,9 @@ POINTWISE struct point point_of_primitives(struct constants c, struct state w)
     return q;
 }
 
-POINTWISE struct state densities_of(struct point q)
-{
-    struct state u = zero_state();
-    EACH_GAS (k)
-        u.at[DENSITY + k] = q.densities[k];
-    return u;
-}
-
 POINTWISE struct state conserved_of(struct point q)
 {
     return with_mechanics(densities_of(q), scale(q.density, q.velocity), q.energy);
-}
-
-POINTWISE struct state primitives_of(struct point q)
-{
-    struct state w = with_vector(zero_state(), VELOCITY, q.velocity);
-    EACH_GAS (k)
-        w.at[k] = q.densities[k];
-    w.at[PRESSURE] = q.pressure;
-    return w;
 }
 
 /* The limiter needs a pressure that is concave in the state. The true one is not, but this lower bound is. */

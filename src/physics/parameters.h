@@ -2,7 +2,12 @@
 
 #include <stdbool.h>
 
-enum { MAX_VARIABLES = 9, MAX_GASES = 4 };
+/* The primitive variables of a case are those of its equations, and then its tracers. */
+enum { MAX_VARIABLES = 9, MAX_GASES = 4, MOST_TRACERS = 16, MAX_PRIMITIVES = MAX_VARIABLES + MOST_TRACERS };
+
+struct tracer_range {
+    double least, most;
+};
 
 /* The viscous flux at a node takes the room of this many states. */
 enum { STRESS_LAYERS = 2 };
@@ -14,12 +19,17 @@ enum watched_modes { HIGHEST_MODE, TWO_HIGHEST_MODES, WATCHES };
 /* The numbers in the equations. */
 struct parameters {
     double gamma[MAX_GASES], gas_constant[MAX_GASES];
-    double viscosity, prandtl;
+    double viscosity, prandtl, resistivity;
     double sutherland_reference, sutherland_constant; /* as p/rho; 0 for a constant viscosity */
+    double reference_pressure;                        /* of the potential temperature */
+    double log_density_unit, log_temperature_unit;    /* of a backend, which a mixture's entropy must know */
+    double attraction;                                /* 4 pi G, with self-gravity */
     double lmars_speed;
     double cleaning_speed;      /* of MHD's divergence cleaning; set anew for every step */
     double cleaning_decay;      /* the rate at which psi is damped; likewise */
+    double fastest_rate;        /* sigma; likewise */
     double magnetic_weight;     /* of the magnetic pressure, in the shock indicator */
+    bool conservative;          /* without the nonconservative terms */
     double velocity[3];         /* of advection */
     enum watched_modes watched; /* by shock capturing; set anew for every step */
 };
@@ -36,6 +46,7 @@ struct stage {
     bool saves;                 /* keeps u in a third register, so that the step can be undone */
     bool local;                 /* each element takes its own multiple of the step */
     double lasting;             /* the share of a change to this stage's result that the later ones keep */
+    double weight;              /* the time for which its du/dt counts in the step's result */
     struct parameters parameters;
 };
 
@@ -44,6 +55,8 @@ struct weighing {
     bool adds; /* the earlier sum */
     double state, increment, saved;
 };
+
+enum reconstruction { SUBCELLS_CONSTANT, SUBCELLS_LINEAR, SUBCELLS_WENO };
 
 /* How roughness becomes the finite-volume share alpha. */
 struct blending {

@@ -2,11 +2,14 @@
 #pragma once
 
 #include "physics/boundaries.h"
+#include "physics/entropy_mortars.h"
 #include "physics/floors.h"
 #include "physics/indicators.h"
 #include "physics/positivity.h"
+#include "physics/reconstruction.h"
 #include "physics/runge_kutta.h"
 #include "physics/source_limits.h"
+#include "physics/tracers.h"
 #if HAS_GRAVITY
 #include "physics/gravity.h"
 #endif

@@ -86,6 +86,30 @@ POINTWISE void lift_gas(int variable, mask active, real at_mean, struct node_set
         }
 }
 
+POINTWISE void pull(mask active, struct state mean_state, real kept, struct node_set set)
+{
+    for (int part = 0; part < set.parts && any_lane(active); part++)
+        for (int node = 0; node < set.nodes; node++) {
+            const struct state u = node_state(set, part, node);
+            set_node_state(set, part, node,
+                           state_choose(active, state_add(mean_state, kept, state_jump(mean_state, u)), u));
+        }
+}
+
+/* With the entropy evolved the pressure is not concave. Nodes that are still too low go half of the way, and at last
+ * all of it. */
+POINTWISE void pull_further(struct constants c, real floor, mask active, struct state mean_state, struct node_set set)
+{
+    for (int round = 12; round >= 0 && any_lane(active); round--) {
+        mask low = in_all_lanes(false);
+        for (int part = 0; part < set.parts; part++)
+            for (int node = 0; node < set.nodes; node++)
+                low |= point_of(c, node_state(set, part, node)).pressure < floor;
+        active &= low;
+        pull(active, mean_state, R(round > 0 ? 0.5 : 0), set);
+    }
+}
+
 POINTWISE void lift(struct constants c, struct floors floors, bool pressure, mask active, struct state mean_state,
                     struct node_set set)
 {
@@ -110,12 +134,9 @@ POINTWISE void lift(struct constants c, struct floors floors, bool pressure, mas
      * above it. */
     const real kept = choose(at_mean > floor, (at_mean - floor) / (at_mean - least), R(0));
     active &= least_true < floor;
-    for (int part = 0; part < set.parts && any_lane(active); part++)
-        for (int node = 0; node < set.nodes; node++) {
-            const struct state u = node_state(set, part, node);
-            set_node_state(set, part, node,
-                           state_choose(active, state_add(mean_state, kept, state_jump(mean_state, u)), u));
-        }
+    pull(active, mean_state, kept, set);
+    if (EVOLVES_ENTROPY && pressure)
+        pull_further(c, floor, active, mean_state, set);
 }
 
 /* Changes the active lanes only. */

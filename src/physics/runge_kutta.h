@@ -35,6 +35,12 @@ POINTWISE struct registers after_stage(struct stage_weights weights, struct regi
     return (struct registers){state_add(moved, splat(weights.keep), state_jump(moved, before.k)), before.u};
 }
 
+/* The same for one number, which comes back in the first place. */
+POINTWISE struct registers value_after_stage(struct stage_weights weights, real value, real increment, real change)
+{
+    return after_stage(weights, (struct registers){{{value}}, {{increment}}}, (struct state){{change}});
+}
+
 /* The largest entry of a change to a state, as a share of its variable's size. Only gases have sizes of their own; for
  * other equations the host divides by the largest `size` in the mesh. */
 struct relative_change {
@@ -45,14 +51,15 @@ POINTWISE struct relative_change with_change(struct relative_change largest, str
                                              struct state change)
 {
 #if IS_GAS
-    const real density = point_of(c, u).density;
-    const real field = real_sqrt(u.at[ENERGY]);
+    const struct point q = point_of(c, u);
+    const real density = q.density;
+    const real field = real_sqrt(q.energy);
     const real momentum = real_sqrt(density) * field;
 #endif
     UNROLL
     for (int v = 0; v < VARIABLES; v++) {
 #if IS_GAS
-        const real size = v == ENERGY                                  ? u.at[ENERGY]
+        const real size = v == ENERGY                                  ? heat_scale(q)
                           : v >= MOMENTUM && v < MOMENTUM + COMPONENTS ? momentum
                           : v >= DENSITY && v < DENSITY + GASES        ? density
                                                                        : field;

@@ -15,7 +15,7 @@ POINTWISE struct state nudged(struct constants c, struct state u)
     const real share = R(1) / (R(1) + real_sqrt(squared_length(q.velocity) / warmth_of(q)));
     UNROLL
     for (int v = 0; v < VARIABLES; v++)
-        sizes.at[v] = share * (v == ENERGY                                  ? q.pressure
+        sizes.at[v] = share * (v == ENERGY ? (EVOLVES_ENTROPY ? heat_scale(q) : q.pressure)
                                : v >= MOMENTUM && v < MOMENTUM + COMPONENTS ? q.density * real_sqrt(warmth_of(q))
                                : v >= DENSITY && v < DENSITY + GASES        ? q.density
                                                                             : real_sqrt(q.pressure));
@@ -56,23 +56,20 @@ POINTWISE real stiffness_at(struct constants c, struct state u, struct node_set 
 }
 
 /* From an element's means. A step of 1/loss uses up at most half of its mass or heat; the last term is for a cold gas
- * that falls, whose heat is a small difference of energies. */
+ * that falls, whose heat is a small difference of energies, or that collapses. */
 POINTWISE real loss_rate(struct constants c, struct state u, struct state source, struct vector potential_slope)
 {
 #if IS_GAS
     const struct point q = point_of(c, u);
     const real heat = q.pressure / (gamma_of(c, q) - R(1));
     const struct vector force = vector_in(source, MOMENTUM);
-    real mass = R(0);
-    for (int k = 0; k < GASES; k++)
-        mass += source.at[DENSITY + k];
-    real heating = source.at[ENERGY] - dot(q.velocity, force) + R(0.5) * squared_length(q.velocity) * mass;
-    for (int v = MAGNETIC_FIELD; MAGNETIC_FIELD > 0 && v < VARIABLES; v++)
-        heating -= u.at[v] * source.at[v];
+    const real mass = mass_in(source);
+    const real heating = heating_by(c, q, source);
     const struct vector acceleration =
         subtract(combine(R(1) / q.density, force, -mass / q.density, q.velocity), potential_slope);
-    const real rate = real_max(R(-2) * real_min(mass / q.density, heating / heat),
-                               real_sqrt(squared_length(acceleration) * q.density / heat));
+    const real rate =
+        real_max(R(-2) * real_min(mass / q.density, heating / heat),
+                 real_sqrt(real_max(squared_length(acceleration) / heat, R(4) * c.attraction) * q.density));
 
     /* A sink that has taken all the heat that round-off leaves would hold the step near 0 for ever. */
     const mask drained =

@@ -1,15 +1,21 @@
-/* The viscous terms of the Navier-Stokes equations, for the method of Bassi and Rebay (1997).
+/* Viscosity, heat conduction and resistivity, for the method of Bassi and Rebay (1997).
  *
- * Halos and mortars move states, so everything here is kept in states. The diffused values, which are the velocity and
- * p/rho, stand in the places of the momentum and the energy. */
+ * Halos and mortars move states, so everything here is kept in states. The diffused values, which are the velocity,
+ * p/rho and any field, stand in the places of the momentum, the energy and the field. */
 #pragma once
 
 #include "physics/boundaries.h"
 
-enum { STRESSES = DIMENSION * (DIMENSION + 1) / 2, FIRST_DIFFUSED = MOMENTUM };
-static_assert(STRESSES + DIMENSION <= STRESS_LAYERS * VARIABLES, "the layers hold the viscous flux");
+enum {
+    FIRST_DIFFUSED = MOMENTUM,
+    DIFFUSED_END = MAGNETIC_FIELD > 0 ? MAGNETIC_FIELD + COMPONENTS : ENERGY + 1,
+    STRESSES = COMPONENTS * (COMPONENTS + 1) / 2,
+    CURRENTS = STRESSES + DIMENSION,
+    VISCOUS_ENTRIES = CURRENTS + (MAGNETIC_FIELD > 0 ? 3 : 0)
+};
+static_assert(VISCOUS_ENTRIES <= STRESS_LAYERS * VARIABLES, "the layers hold the viscous flux");
 
-/* The symmetric stress tensor, and then the flux of energy. */
+/* The symmetric stress tensor, the flux of energy, and the antisymmetric flux of the field. */
 struct viscous_flux {
     struct state layers[STRESS_LAYERS];
 };
@@ -19,20 +25,57 @@ struct gradient {
     struct state along[DIMENSION];
 };
 
-POINTWISE struct state diffused_at(struct point q) { return with_mechanics(zero_state(), q.velocity, warmth_of(q)); }
+/* These two give zero, and change nothing, without a field. */
+POINTWISE struct vector field_in(struct state values)
+{
+    return MAGNETIC_FIELD > 0 ? vector_in(values, MAGNETIC_FIELD) : zero_vector();
+}
+
+POINTWISE struct state with_diffused_field(struct state values, struct vector field)
+{
+    return MAGNETIC_FIELD > 0 ? with_vector(values, MAGNETIC_FIELD, field) : values;
+}
+
+POINTWISE struct state diffused_at(struct point q)
+{
+    return with_diffused_field(with_mechanics(zero_state(), q.velocity, warmth_of(q)), field_in(primitives_of(q)));
+}
+
 POINTWISE struct state diffused_of(struct constants c, struct state u) { return diffused_at(point_of(c, u)); }
 
-/* The place of the density is not in use, and is left alone. */
+/* The other places are not in use, and are left alone. */
 POINTWISE void add_to_diffused(struct state *sum, real weight, struct state values)
 {
     UNROLL
-    for (int v = FIRST_DIFFUSED; v < VARIABLES; v++)
+    for (int v = FIRST_DIFFUSED; v < DIFFUSED_END; v++)
         sum->at[v] += weight * values.at[v];
 }
 
-POINTWISE int stress_place(int i, int j) { return i == j ? i : DIMENSION - 1 + i + j; }
+POINTWISE void set_diffused(struct state *to, struct state values)
+{
+    UNROLL
+    for (int v = FIRST_DIFFUSED; v < DIFFUSED_END; v++)
+        to->at[v] = values.at[v];
+}
+
+POINTWISE int stress_place(int i, int j) { return i == j ? i : COMPONENTS - 1 + i + j; }
 
 #define ENTRY(flux, place) (flux).layers[(place) / VARIABLES].at[(place) % VARIABLES]
+
+/* The flux of the field's component j along the axis i. */
+POINTWISE real field_flux_in(struct viscous_flux flux, int i, int j)
+{
+    if (MAGNETIC_FIELD == 0 || i == j)
+        return R(0);
+    const real entry = ENTRY(flux, CURRENTS + i + j - 1);
+    return i < j ? entry : -entry;
+}
+
+/* In 2D nothing changes along the third axis. */
+POINTWISE real slope_of(struct gradient gradient, int variable, int axis)
+{
+    return axis < DIMENSION ? gradient.along[axis].at[variable] : R(0);
+}
 
 POINTWISE struct viscous_flux viscous_flux_of(struct constants c, struct state values, struct gradient gradient)
 {
@@ -46,10 +89,15 @@ POINTWISE struct viscous_flux viscous_flux_of(struct constants c, struct state v
     for (int i = 0; i < DIMENSION; i++) {
         real energy = c.conductivity * ratio * gradient.along[i].at[ENERGY];
         UNROLL
-        for (int j = 0; j < DIMENSION; j++) {
-            const real strain = gradient.along[i].at[MOMENTUM + j] + gradient.along[j].at[MOMENTUM + i];
+        for (int j = 0; j < COMPONENTS; j++) {
+            const real strain = slope_of(gradient, MOMENTUM + j, i) + slope_of(gradient, MOMENTUM + i, j);
             ENTRY(flux, stress_place(i, j)) = c.viscosity * ratio * (i == j ? strain - expansion : strain);
             energy += ENTRY(flux, stress_place(i, j)) * values.at[MOMENTUM + j];
+            if (MAGNETIC_FIELD > 0 && i < j)
+                ENTRY(flux, CURRENTS + i + j - 1) = c.resistivity * (slope_of(gradient, MAGNETIC_FIELD + j, i) -
+                                                                     slope_of(gradient, MAGNETIC_FIELD + i, j));
+            if (MAGNETIC_FIELD > 0 && i != j)
+                energy += field_flux_in(flux, i, j) * values.at[MAGNETIC_FIELD + j];
         }
         ENTRY(flux, STRESSES + i) = energy;
     }
@@ -59,17 +107,22 @@ POINTWISE struct viscous_flux viscous_flux_of(struct constants c, struct state v
 POINTWISE struct state viscous_flux_along(struct viscous_flux flux, struct normal n)
 {
     struct vector traction;
-    struct vector energy;
+    struct vector field;
+    struct vector energy = zero_vector();
     UNROLL
-    for (int i = 0; i < DIMENSION; i++) {
-        struct vector row;
+    for (int j = 0; j < COMPONENTS; j++) {
+        struct vector stress = zero_vector();
+        struct vector current = zero_vector();
         UNROLL
-        for (int j = 0; j < DIMENSION; j++)
-            row.at[j] = ENTRY(flux, stress_place(i, j));
-        traction.at[i] = along(row, n);
-        energy.at[i] = ENTRY(flux, STRESSES + i);
+        for (int i = 0; i < DIMENSION; i++) {
+            stress.at[i] = ENTRY(flux, stress_place(i, j));
+            current.at[i] = field_flux_in(flux, i, j);
+            energy.at[i] = ENTRY(flux, STRESSES + i);
+        }
+        traction.at[j] = along(stress, n);
+        field.at[j] = along(current, n);
     }
-    return with_mechanics(zero_state(), traction, along(energy, n));
+    return with_diffused_field(with_mechanics(zero_state(), traction, along(energy, n)), field);
 }
 
 /* An open boundary that takes both the velocity and the shear from inside lets vortices grow, unless the flow carries
@@ -87,37 +140,58 @@ POINTWISE struct vector open_velocity(real viscosity, struct boundary_rule rule,
     return add(inner, scale(choose(flushed, R(0), R(1)), tangential(subtract(scale(factor, outer), inner), unit)));
 }
 
+/* The same for the field. */
+POINTWISE struct vector open_field(struct constants c, struct boundary_rule rule, struct state inner,
+                                   struct state given, struct normal unit, real depth)
+{
+    if (rule.type == BOUNDARY_OUTFLOW)
+        return field_in(inner);
+    const mask flushed = along(vector_in(given, VELOCITY), unit) * depth > R(0.5) * c.resistivity;
+    return add(field_in(inner),
+               scale(choose(flushed, R(0), R(1)), tangential(subtract(field_in(given), field_in(inner)), unit)));
+}
+
 /* The diffused values on a boundary. `given` is the primitive state of the case's formulas, where it has one. No flow
  * crosses a wall, whatever its velocity. */
 POINTWISE struct state boundary_values(struct constants c, struct boundary_rule rule, struct state inner,
                                        struct state given, struct normal unit, real depth)
 {
     if (rule.viscous == VISCOUS_FREE)
-        return with_vector(inner, MOMENTUM,
+        return with_vector(with_diffused_field(inner, open_field(c, rule, inner, given, unit, depth)), MOMENTUM,
                            open_velocity(c.viscosity * viscosity_ratio(c, inner.at[ENERGY]), rule,
                                          vector_in(inner, MOMENTUM), given, unit, depth));
     const struct state outer = rule.viscous == VISCOUS_SLIP ? inner : diffused_at(point_of_primitives(c, given));
     if (rule.viscous == VISCOUS_GIVEN)
         return outer;
-    return with_mechanics(outer, tangential(vector_in(outer, MOMENTUM), unit),
+    return with_mechanics(inner, tangential(vector_in(outer, MOMENTUM), unit),
                           rule.isothermal ? outer.at[ENERGY] : inner.at[ENERGY]);
 }
 
-/* The viscous flux through a boundary, from the inner one along the unit normal. Of each value and its flux a boundary
- * prescribes just one, which keeps the scheme stable. */
-POINTWISE struct state boundary_viscous_flux(struct constants c, struct boundary_rule rule, struct state flux,
-                                             struct state inner, struct state given, struct normal unit)
+/* An outflow takes both the field and its flux from inside. Only the waves' dissipation keeps that stable, so less of
+ * the flux passes where diffusion outruns them. */
+POINTWISE real share_of_current(struct constants c, struct state inner, real depth)
 {
+    return real_min(R(2) * root(c.gamma * inner.at[ENERGY]) * depth / c.resistivity, R(1));
+}
+
+/* The viscous flux through a boundary, from the inner one along the unit normal. Of each value and its flux a boundary
+ * prescribes just one, which keeps the scheme stable. Walls are perfect conductors, so no field diffuses into them. */
+POINTWISE struct state boundary_viscous_flux(struct constants c, struct boundary_rule rule, struct state flux,
+                                             struct state inner, struct state given, struct normal unit, real depth)
+{
+    if (MAGNETIC_FIELD > 0 && rule.type == BOUNDARY_OUTFLOW && c.resistivity > 0)
+        flux = with_diffused_field(flux, scale(share_of_current(c, inner, depth), field_in(flux)));
     const struct vector traction = vector_in(flux, MOMENTUM);
+    const real magnetic = MAGNETIC_FIELD > 0 ? dot(field_in(flux), field_in(inner)) : R(0);
     if (rule.viscous == VISCOUS_SLIP)
-        return with_mechanics(flux, add_along(zero_vector(), along(traction, unit), unit), R(0));
+        return with_mechanics(zero_state(), add_along(zero_vector(), along(traction, unit), unit), R(0));
     if (rule.viscous == VISCOUS_GIVEN)
         return flux;
     if (rule.viscous == VISCOUS_FREE) {
         const struct vector shear = tangential(traction, unit);
-        return with_mechanics(flux, shear, dot(shear, vector_in(inner, MOMENTUM)));
+        return with_mechanics(flux, shear, dot(shear, vector_in(inner, MOMENTUM)) + magnetic);
     }
     const real work = dot(traction, tangential(vector_in(given, VELOCITY), unit));
-    const real heat = flux.at[ENERGY] - dot(traction, vector_in(inner, MOMENTUM));
-    return with_mechanics(flux, traction, rule.isothermal ? work + heat : work);
+    const real heat = flux.at[ENERGY] - dot(traction, vector_in(inner, MOMENTUM)) - magnetic;
+    return with_mechanics(zero_state(), traction, rule.isothermal ? work + heat : work);
 }

@@ -4,6 +4,7 @@
 #include "backend/units.h"
 #include "measure/analysis.h"
 #include "solver/element_walk.h"
+#include "solver/tracers.h"
 
 #include <math.h>
 
@@ -17,7 +18,7 @@ struct access {
 int ashlar_dimension(const ashlar_simulation *simulation) { return simulation->solver.mesh.dimension; }
 int ashlar_variable_count(const ashlar_simulation *simulation)
 {
-    return simulation->solver.config.equations->variables;
+    return primitive_count(simulation->solver.config.equations);
 }
 size_t ashlar_nodes_per_element(const ashlar_simulation *simulation) { return (size_t)simulation->solver.mesh.nodes; }
 
@@ -30,7 +31,7 @@ const char *ashlar_variable_name(const ashlar_simulation *simulation, ashlar_var
 {
     const struct equations *equations = simulation->solver.config.equations;
     const char *const *names = kind == ASHLAR_PRIMITIVE ? equations->primitive_names : equations->conserved_names;
-    return variable >= 0 && variable < equations->variables ? names[variable] : NULL;
+    return variable >= 0 && variable < primitive_count(equations) ? names[variable] : NULL;
 }
 
 static ashlar_status check_size(const ashlar_simulation *simulation, const char *name, size_t nodes,
@@ -80,9 +81,11 @@ static ashlar_status copy_out(const struct element_view *element, void *context)
     const struct access *access = context;
     const struct config *config = &access->simulation->solver.config;
     const int nodes = access->simulation->solver.mesh.nodes;
-    const int variables = config->equations->variables;
+    const int variables = primitive_count(config->equations);
     if (access->kind == ASHLAR_PRIMITIVE)
         config->equations->to_primitive(&config->parameters, nodes, element->state);
+    else
+        tracers_to_densities(config->equations, nodes, element->state);
     for (int i = 0; i < nodes * variables; i++)
         access->to[(size_t)element->number * nodes * variables + i] =
             element->state[i % variables * nodes + i / variables];
@@ -101,12 +104,14 @@ static ashlar_status copy_in(const struct element_view *element, void *context)
     const struct access *access = context;
     const struct config *config = &access->simulation->solver.config;
     const int nodes = access->simulation->solver.mesh.nodes;
-    const int variables = config->equations->variables;
+    const int variables = primitive_count(config->equations);
     for (int i = 0; i < nodes * variables; i++)
         element->state[i % variables * nodes + i / variables] =
             access->from[(size_t)element->number * nodes * variables + i];
     if (access->kind == ASHLAR_PRIMITIVE)
         config->equations->to_conserved(&config->parameters, nodes, element->state);
+    else
+        tracers_to_fractions(config->equations, nodes, element->state);
     return ASHLAR_OK;
 }
 
@@ -120,7 +125,7 @@ static ashlar_status check_element(const struct element_view *element, void *con
     TRY(copy_in(element, context));
     for (int node = 0; node < mesh->nodes; node++) {
         bool physical = true;
-        for (int v = 0; v < config->equations->variables; v++) {
+        for (int v = 0; v < primitive_count(config->equations); v++) {
             double *value = &element->state[v * mesh->nodes + node];
             const double unit = unit_of_variable(config, v);
             *value = config->options.single_precision ? unit * (float)(*value / unit) : *value;
@@ -151,13 +156,13 @@ static ashlar_status check_change(const ashlar_simulation *simulation, const cha
 
 static ashlar_status note_change(ashlar_simulation *simulation)
 {
-    simulation->output.checkpoint_step = -1;
+    simulation_forget_row(simulation);
     if (simulation->solver.steps == 0)
         TRY(note_totals(&simulation->solver));
     TRY(solver_plan_step(&simulation->solver));
     TRY(solver_judge_steadiness(&simulation->solver, true));
     solver_forget_stall(&simulation->solver);
-    return ASHLAR_OK;
+    return output_after_change(simulation);
 }
 
 ashlar_status ashlar_set_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes, const double *values)
@@ -166,6 +171,7 @@ ashlar_status ashlar_set_state(ashlar_simulation *simulation, ashlar_variables k
     struct access access = {simulation, kind, NULL, values};
     TRY(agree(simulation->solver.comm, walk_elements(&simulation->solver, 0, check_element, &access)));
     TRY(agree(simulation->solver.comm, walk_elements(&simulation->solver, WRITE_STATE, copy_in, &access)));
+    TRY(tracers_find_ranges(&simulation->solver, false));
     return note_change(simulation);
 }
 

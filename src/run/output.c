@@ -148,8 +148,8 @@ static ashlar_status start_history(ashlar_simulation *simulation, const struct r
 /* `resumed` is for the first row. */
 static ashlar_status write_row(ashlar_simulation *simulation, const struct resumption *resumed)
 {
-    json_auto_t *row = json_object();
-    TRY(summary_history_row(&simulation->solver, row));
+    TRY(summary_find_row(simulation));
+    json_t *row = simulation->row;
     return ON_FIRST_RANK(simulation->solver.comm, resumed ? start_history(simulation, resumed, row)
                                                           : history_append(&simulation->output.history, row));
 }
@@ -180,6 +180,7 @@ ashlar_status ashlar_checkpoint(ashlar_simulation *simulation, const char *path)
         return FAIL(ASHLAR_UNPHYSICAL, "%s: an unphysical state is not saved as a checkpoint", solver->config.path);
     if (!path && !solver->config.options.output)
         return BAD_INPUT(__func__, "there is no output folder; give a path, or set the option 'output'");
+    simulation->output.was_asked_to_save |= !path;
     return path ? checkpoint_write(solver, simulation->output.run_id, simulation->output.frames, path, REPLACE_EARLIER)
                 : write_checkpoint(simulation);
 }
@@ -248,6 +249,19 @@ ashlar_status output_start(ashlar_simulation *simulation, const struct checkpoin
         TRY(write_checkpoint(simulation));
     count_time(output, start);
     return ASHLAR_OK;
+}
+
+ashlar_status output_after_change(ashlar_simulation *simulation)
+{
+    struct output *output = &simulation->output;
+    output->checkpoint_step = -1;
+    if (!simulation->solver.config.options.output || simulation->solver.steps > 0 || output->restarted_from.text[0] ||
+        output->was_asked_to_save)
+        return ASHLAR_OK;
+    history_close(&output->history);
+    json_object_clear(output->frames);
+    simulation->solver.config.options.overwrite = true; /* what the folder's ledger owns is this run's by now */
+    return output_start(simulation, &(struct checkpoint){0});
 }
 
 /* The checkpoint comes last, so that a restart from it finds the rest written. */

@@ -14,6 +14,7 @@ struct output {
     struct history history;
     struct path restarted_from, checkpoint; /* empty until there is one */
     int64_t checkpoint_step;
+    bool was_asked_to_save;                     /* into the folder, by the caller */
     double checkpoint_clock;                    /* when that was written, or the run began */
     double checkpoint_seconds, longest_seconds; /* what a checkpoint takes, and the longest output so far */
     double seconds;                             /* spent on all output */
@@ -27,6 +28,9 @@ ashlar_status output_check_folder(ashlar_simulation *simulation);
 
 /* Prepares the folder and writes the first state, unless a restart has it already. */
 ashlar_status output_start(ashlar_simulation *simulation, const struct checkpoint *restart);
+
+/* After the caller has changed the state or the nodes. At the start of a run, that becomes its first state. */
+ashlar_status output_after_change(ashlar_simulation *simulation);
 
 /* Writes what the step from `previous_time` has made due. */
 ashlar_status output_after_step(ashlar_simulation *simulation, double previous_time, bool checkpoint_wanted);

@@ -30,7 +30,7 @@ static ashlar_status build_mesh(struct solver *solver, const struct checkpoint *
         TRY(checkpoint_restore_forest(restart, mesh));
     TRY(mesh_lay_out(mesh, NULL));
     solver_choose_units(solver, json_object_get(restart->header, "steps"));
-    TRY(agree(solver->comm, solver_create_backend(solver, NULL)));
+    TRY(solver_create_backend(solver, NULL));
     return averages_add_fields(solver);
 }
 
@@ -134,6 +134,7 @@ void ashlar_destroy(ashlar_simulation *simulation)
 {
     if (!simulation)
         return;
+    simulation_forget_row(simulation);
     output_release(&simulation->output);
     solver_release(&simulation->solver);
 }

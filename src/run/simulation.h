@@ -9,6 +9,7 @@
 struct ashlar_simulation {
     struct solver solver;
     struct output output;
+    json_t *row;                          /* of the history, for the current state; NULL until it is asked for */
     bool failed;                          /* the latest step, or its output */
     volatile sig_atomic_t stop_requested; /* on this rank */
     double deadline;                      /* on this rank's clock */
@@ -24,6 +25,12 @@ ashlar_status move_nodes(struct solver *solver, const char *origin, const double
 
 /* Collective. Lists the keys that a restart has changed, and refuses a change that would have no effect. */
 ashlar_status list_restart_changes(const struct checkpoint *checkpoint, ashlar_simulation *simulation);
+
+static inline void simulation_forget_row(ashlar_simulation *simulation)
+{
+    json_decref(simulation->row);
+    simulation->row = NULL;
+}
 
 bool simulation_casts(const void *owner, enum vote vote);
 

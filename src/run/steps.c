@@ -74,6 +74,7 @@ static ashlar_status step_and_write(ashlar_simulation *simulation)
 {
     const double previous_time = simulation->solver.time;
     const bool *carried = simulation->solver.carried;
+    simulation_forget_row(simulation);
     ashlar_status status = adapt_if_due(simulation);
     if (status == ASHLAR_OK)
         status = average(&simulation->solver);

@@ -45,7 +45,7 @@ static void add_timing(json_t *object, const ashlar_simulation *simulation)
 
 static void add_analysis(json_t *object, const struct solver *solver, const struct analysis *found)
 {
-    const int variables = solver->config.equations->variables;
+    const int variables = primitive_count(solver->config.equations);
     if (solver->config.errors) {
         SET("l2", json_numbers(variables, found->l2));
         SET("linf", json_numbers(variables, found->linf));
@@ -53,7 +53,7 @@ static void add_analysis(json_t *object, const struct solver *solver, const stru
     SET("volume", json_finite(found->volume));
     SET("totals_start", json_numbers(variables, solver->totals_start));
     SET("totals", json_numbers(variables, found->totals));
-    SET("residuals", json_numbers(variables, found->residuals));
+    SET("residuals", json_numbers(solver->config.equations->variables, found->residuals));
     for (int row = 0; row < MOST_QUANTITIES; row++)
         if (is_summarised(&solver->config, row))
             SET(quantities[row].summary, json_finite(found->quantities[row]));
@@ -68,6 +68,8 @@ static ashlar_status measure(struct solver *solver, unsigned parts, json_t *obje
         SET("residual_share",
             json_finite(solver->unphysical ? NAN : solver->residual / solver->record.residuals.first));
     SET("rejected_steps", json_integer(solver->record.rejected));
+    if (solver->config.self_gravity.enabled)
+        SET("poisson_iterations", json_integer(solver->record.poisson_iterations));
     if (solver->config.equations->gases) {
         SET("limiter_actions", json_integer((json_int_t)solver->record.tallies[TALLY_ACTIONS]));
         SET("added_mass", json_finite(solver->record.tallies[TALLY_MASS]));
@@ -102,7 +104,7 @@ static void add_groups(json_t *row, const char *kind, json_t *groups)
             add_column(row, kind, name, column, value);
 }
 
-ashlar_status summary_history_row(struct solver *solver, json_t *object)
+static ashlar_status fill_row(struct solver *solver, json_t *object)
 {
     SET("step", json_integer(solver->steps));
     SET("time", json_real(solver->time));
@@ -136,6 +138,16 @@ ashlar_status summary_history_row(struct solver *solver, json_t *object)
     return status;
 }
 
+ashlar_status summary_find_row(ashlar_simulation *simulation)
+{
+    if (simulation->row)
+        return ASHLAR_OK;
+    json_auto_t *row = json_object();
+    TRY(fill_row(&simulation->solver, row));
+    simulation->row = json_incref(row);
+    return ASHLAR_OK;
+}
+
 static ashlar_status pick_column(json_t *row, const char *name, double *value)
 {
     const char *names[256] = {0};
@@ -156,9 +168,8 @@ static ashlar_status pick_column(json_t *row, const char *name, double *value)
 ashlar_status ashlar_measure(ashlar_simulation *simulation, const char *name, double *value)
 {
     TRY(simulation_check_intact(simulation));
-    json_auto_t *row = json_object();
-    TRY(summary_history_row(&simulation->solver, row));
-    return agree(simulation->solver.comm, pick_column(row, name, value));
+    TRY(summary_find_row(simulation));
+    return agree(simulation->solver.comm, pick_column(simulation->row, name, value));
 }
 
 /* The newest of each kind. */

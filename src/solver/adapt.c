@@ -53,7 +53,7 @@ static ashlar_status follow_forest(struct solver *solver, bool *changed)
     solver->backend = NULL;
     const ashlar_status status = migrate_fields(solver, old, &plan, costs);
     solver->lost = status != ASHLAR_OK && go_back(solver, old, all, leaves, scratch) != ASHLAR_OK;
-    old->methods->destroy(old);
+    backend_destroy(old);
     return status;
 }
 

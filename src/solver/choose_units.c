@@ -22,13 +22,14 @@ static void include_element(const struct solver *solver, struct leaf leaf, struc
 {
     const struct config *config = &solver->config;
     const int nodes = solver->mesh.nodes;
-    double primitives[MAX_VARIABLES * MAX_NODES];
+    double primitives[MAX_PRIMITIVES * MAX_NODES];
     double indicator[MAX_NODES] = {0};
     struct formula_points points = {solver->mesh.dimension, nodes, geometry_coordinates(solver->mesh.geometry, leaf)};
     evaluate_state(config, &config->initial, points, primitives);
-    points.field_count = config->equations->variables;
+    points.field_count = primitive_count(config->equations);
     points.fields = primitives;
-    formula_evaluate(&config->adapt.variable, points, indicator);
+    if (!(config->adapt.variable.uses & USES_SIZE))
+        formula_evaluate(&config->adapt.variable, points, indicator);
     for (int node = 0; node < nodes; node++) {
         double density = 0;
         for (int k = 0; k < config->equations->gases; k++)

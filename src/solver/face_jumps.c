@@ -43,7 +43,7 @@ ashlar_status face_jumps_init(struct face_jumps *jumps, struct pool *pool, const
             code[i] = (struct instruction){
                 OP_COPY, code[i].target, {CONSTANT_OPERAND, CONSTANT_OPERAND, CONSTANT_OPERAND}, 0.5};
     }
-    return ALLOCATE(pool, jumps->samples, DEPTHS * solver->config.equations->variables * solver->mesh.nodes);
+    return ALLOCATE(pool, jumps->samples, DEPTHS * primitive_count(solver->config.equations) * solver->mesh.nodes);
 }
 
 /* It clears the rounding of the coordinates, in a mesh file too. */
@@ -78,7 +78,7 @@ static void sample(const struct probe *probe, const struct formula *formula, con
 
 static int value_count(const struct probe *probe)
 {
-    return probe->jumps->solver->config.equations->variables * probe->mesh->nodes;
+    return primitive_count(probe->jumps->solver->config.equations) * probe->mesh->nodes;
 }
 
 static double *samples_at(const struct probe *probe, enum depth depth)
@@ -168,7 +168,7 @@ void face_jumps_take_inside(const struct face_jumps *jumps, struct formula_point
     evaluate_state(config, &jumps->quiet, nodes, samples_at(&probe, IN_DOUBT));
     sample(&probe, &jumps->quiet, inside, samples_at(&probe, INSIDE));
     sample(&probe, &jumps->quiet, (const double[3]){2 * step, 2 * step, 2 * step}, samples_at(&probe, DEEPER));
-    bool differs[MAX_VARIABLES * MAX_NODES] = {0};
+    bool differs[MAX_PRIMITIVES * MAX_NODES] = {0};
     bool any = false;
     for (int value = 0; value < value_count(&probe); value++)
         any |= differs[value] = is_jump(&probe, value);

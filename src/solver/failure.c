@@ -25,6 +25,9 @@ static const char *hint(const struct config *config)
         return "Remove time.dt, so that each step is chosen, and redone if it fails";
     if (config->volume_flux == WEAK_FORM && config->equations->gases)
         return "Shorter steps did not help. Try the default scheme.volume_flux, or a finer mesh there";
+    if (config->equations->evolves_entropy)
+        return "Shorter steps did not help. 'thermodynamics = entropy' is for smooth flow: use 'energy', or a finer "
+               "mesh there";
     if (config->equations->gases && !(config->shocks.enabled && config->limiter.enabled))
         return "Shorter steps did not help. Shocks need [shock_capturing] and [positivity] on, and a degree from 2";
     return "Shorter steps did not help. Check any source and boundary formulas, or try a finer mesh there";

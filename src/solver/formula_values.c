@@ -22,11 +22,11 @@ void evaluate_state(const struct config *config, const struct formula *formula, 
     }
     for (int node = 0; node < points.count; node++) {
         double position[3] = {0};
-        double primitives[MAX_VARIABLES] = {0};
+        double primitives[MAX_PRIMITIVES] = {0};
         for (int m = 0; m < points.dimension; m++)
             position[m] = points.coordinates[m * points.count + node];
         config->options.initial(position, points.time, primitives, config->options.initial_context);
-        for (int v = 0; v < config->equations->variables; v++)
+        for (int v = 0; v < primitive_count(config->equations); v++)
             values[v * points.count + node] = primitives[v];
     }
 }
@@ -64,7 +64,7 @@ static ashlar_status evaluate_checked(const struct config *config, enum formula_
     evaluate_state(config, formula, points, values);
     if (role == RESERVOIR)
         TRY(check_reservoir(config, formula, points, values));
-    for (int v = 0; v < equations->variables; v++) {
+    for (int v = 0; v < (formula->outputs ? formula->outputs : primitive_count(equations)); v++) {
         const bool bounded = !is_source && equations_need_positive(equations, v);
         const bool may_vanish = v < equations->gases && equations->gases > 1;
         for (int node = 0; node < points.count; node++) {
@@ -110,9 +110,9 @@ static ashlar_status check_source(const struct element_view *element, void *cont
     const struct config *config = &solver->config;
     struct formula_points points = nodes_of(solver, element->leaf);
     config->equations->to_primitive(&config->parameters, points.count, element->state);
-    points.field_count = config->equations->variables;
+    points.field_count = primitive_count(config->equations);
     points.fields = element->state;
-    double values[MAX_VARIABLES * MAX_NODES];
+    double values[MAX_PRIMITIVES * MAX_NODES];
     return evaluate_checked(config, SOURCE_TERM, &config->source, points, values);
 }
 
@@ -125,6 +125,18 @@ static ashlar_status check_potential(const struct solver *solver, struct leaf le
     for (int node = 0; node < points.count; node++)
         if (!isfinite(values[node]))
             return refuse_value(potential->origins[0], "formula", "potential", values[node], "finite", points, node);
+    return ASHLAR_OK;
+}
+
+static ashlar_status check_entering_tracers(const struct equations *equations, const struct formula *formula,
+                                            struct formula_points points, double *values)
+{
+    formula_evaluate(formula, points, values);
+    for (int i = 0; i < formula->outputs * points.count; i++)
+        if (!isfinite(values[i]))
+            return refuse_value(formula->origins[i / points.count], "boundary's tracer",
+                                equations->primitive_names[equations->variables + i / points.count], values[i],
+                                "finite", points, i % points.count);
     return ASHLAR_OK;
 }
 
@@ -141,12 +153,14 @@ ashlar_status solver_check_formulas(struct solver *solver)
                                        : rule.type == BOUNDARY_INFLOW ? RESERVOIR
                                                                       : OUTER_STATE;
         const struct range slots = mesh->faces.boundaries[i];
-        for (int32_t slot = slots.first; state->outputs && slot < slots.first + slots.count; slot++) {
+        for (int32_t slot = slots.first; slot < slots.first + slots.count; slot++) {
             double coordinates[3 * MAX_FACE_NODES];
-            double values[MAX_VARIABLES * MAX_FACE_NODES];
+            double values[MAX_PRIMITIVES * MAX_FACE_NODES];
             mesh_face_coordinates(mesh, slot, coordinates);
             const struct formula_points points = {mesh->dimension, mesh->face_nodes, coordinates, solver->time};
-            TRY(evaluate_checked(config, role, state, points, values));
+            if (state->outputs)
+                TRY(evaluate_checked(config, role, state, points, values));
+            TRY(check_entering_tracers(config->equations, &config->mesh.boundaries[i].tracers, points, values));
         }
     }
     return config->source.outputs ? walk_elements(solver, READ_STATE, check_source, solver) : ASHLAR_OK;

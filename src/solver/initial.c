@@ -5,6 +5,7 @@
 #include "base/ranks.h"
 #include "solver/element_walk.h"
 #include "solver/face_jumps.h"
+#include "solver/tracers.h"
 
 struct sampler {
     const struct solver *solver;
@@ -70,5 +71,6 @@ ashlar_status solver_set_initial_state(struct solver *solver)
     SCRATCH(scratch);
     struct face_jumps jumps;
     TRY(agree(solver->comm, face_jumps_init(&jumps, scratch, solver)));
-    return sample(solver, &jumps);
+    TRY(sample(solver, &jumps));
+    return tracers_find_ranges(solver, true);
 }

@@ -15,7 +15,8 @@ const struct integrator integrators[] = {
          {3.16, 2.05, 1.45, 1.13, 0.93, 0.77, 0.66, 0.58, 0.51},
          4.65,
          1.07,
-         0.7},
+         0.7,
+         1.1},
     /* Shu and Osher (1988): third order. */
     [INTEGRATOR_SSPRK33] = {3,
                             true,
@@ -23,7 +24,8 @@ const struct integrator integrators[] = {
                             {2.12, 1.25, 0.83, 0.62, 0.50, 0.41, 0.35, 0.31, 0.27},
                             2.51,
                             1.07,
-                            0.7},
+                            0.7,
+                            1.1},
     /* Kraaijevanger (1991): third order, with twice the step for which the bounds of forward Euler hold. */
     [INTEGRATOR_SSPRK43] = {4,
                             true,
@@ -31,7 +33,8 @@ const struct integrator integrators[] = {
                             {2.85, 1.81, 1.32, 1.04, 0.85, 0.72, 0.63, 0.55, 0.49},
                             5.14,
                             1.07,
-                            0.7},
+                            0.7,
+                            1.1},
     /* Toulorge and Desmet (2012): third and fourth order, made for DG's spectrum. */
     [INTEGRATOR_RKC73] = {7,
                           false,
@@ -47,7 +50,8 @@ const struct integrator integrators[] = {
                           {5.45, 3.38, 2.70, 2.09, 1.67, 1.39, 1.19, 1.04, 0.92},
                           8.35,
                           1,
-                          0.5},
+                          0.5,
+                          0.85},
     [INTEGRATOR_RKC84] = {8,
                           false,
                           {
@@ -63,8 +67,19 @@ const struct integrator integrators[] = {
                           {5.45, 3.38, 2.70, 2.09, 1.67, 1.39, 1.19, 1.04, 0.92},
                           8.35,
                           1,
-                          0.7},
+                          0.7,
+                          0.85},
 };
+
+double weight_of_stage(const struct integrator *integrator, int stage)
+{
+    double weight = integrator->convex ? 1 : 0;
+    for (int s = integrator->stage_count - 1; s >= stage; s--)
+        weight = integrator->convex
+                     ? weight * (1 - integrator->stages[s].keep)
+                     : (weight + integrator->stages[s].advance) * (s > stage ? integrator->stages[s].keep : 1);
+    return weight * integrator->stages[stage].step;
+}
 
 /* Of the powers 1 to 3 in three series. */
 static double determinant(const double *a, const double *b, const double *c)

@@ -15,9 +15,13 @@ struct integrator {
      * method is stable. */
     double largest_cfl[MAX_DEGREE], real_reach;
     double with_hllc, without_dissipation; /* factors for that cfl; the first holds from degree 3 */
+    double drifting;                       /* the same for the cleaning's waves in a fast flow, which are damped less */
 };
 
 extern const struct integrator integrators[];
+
+/* The share of the step for which a stage's du/dt counts in its result. */
+double weight_of_stage(const struct integrator *integrator, int stage);
 
 /* A step's error is about the sum of these, which are taken before and after its last stage. */
 struct error_estimate {

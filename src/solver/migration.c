@@ -1,6 +1,7 @@
 #include "solver/solver.h"
 
 #include "base/ranks.h"
+#include "solver/tracers.h"
 
 #include <string.h>
 
@@ -41,7 +42,7 @@ static ashlar_status read_old(const struct migration *migration, const double *w
                               double *values)
 {
     if (!whole)
-        return migration->old->methods->read(migration->old, migration->field, elements, values);
+        return backend_read(migration->old, migration->field, elements, values);
     memcpy(values, &whole[elements.first * migration->size], elements.count * migration->size * sizeof *values);
     return ASHLAR_OK;
 }
@@ -58,7 +59,7 @@ static ashlar_status remap(const struct solver *solver, const struct remapping *
     SCRATCH(scratch);
     double *sources = NULL;
     double *whole = NULL;
-    if (old->methods->remap) { /* a device, which takes long over each read */
+    if (old->methods->remap || migration->field == FIELD_POTENTIAL) { /* which take long over each read */
         TRY(ALLOCATE(scratch, whole, mesh->elements * migration->size));
         TRY(read_old(migration, NULL, (struct range){0, mesh->elements}, whole));
     }
@@ -155,6 +156,56 @@ static ashlar_status settle(struct solver *solver, const struct migration *migra
     return ASHLAR_OK;
 }
 
+/* The state before and after the mesh has changed, and the tracers before. */
+struct gas_around {
+    double *states[2], *tracers, *masses[2];
+};
+
+static void keep_family_masses(const struct solver *solver, const struct remapping *plan, struct move move,
+                               const struct gas_around *gas, double *remapped)
+{
+    const struct equations *equations = solver->config.equations;
+    const int nodes = solver->mesh.nodes;
+    const int children = 1 << solver->mesh.dimension;
+    struct tracer_holders sides[2];
+    for (int after = 0; after < 2; after++) {
+        const bool are_children = (move.kind == MOVE_MERGE) != after;
+        const size_t first = (size_t)(after ? move.to : move.from) * nodes;
+        sides[after] = (struct tracer_holders){are_children ? children : 1, nodes, gas->masses[after],
+                                               &(after ? remapped : gas->tracers)[first * equations->tracers]};
+        const size_t jacobians = ((size_t)move.family * (children + 1) + are_children) * nodes;
+        for (int i = 0; i < sides[after].count * nodes; i++)
+            gas->masses[after][i] =
+                solver->mesh.node_weights[i % nodes] * (plan->jacobians ? plan->jacobians[jacobians + i] : 1) *
+                equations_density(equations, nodes, &gas->states[after][(first + i - i % nodes) * equations->variables],
+                                  i % nodes);
+    }
+    tracers_keep_means(solver, sides[0], sides[1]);
+}
+
+/* The tracers have been transferred like any field. This gives each family the masses that it had. */
+static ashlar_status keep_tracer_masses(const struct solver *solver, const struct remapping *plan,
+                                        const struct migration *state, const struct migration *tracers)
+{
+    SCRATCH(scratch);
+    const struct range before = {0, solver->mesh.elements};
+    struct gas_around gas = {.states[1] = state->remapped};
+    TRY(ALLOCATE(scratch, gas.states[0], before.count * state->size));
+    TRY(ALLOCATE(scratch, gas.tracers, before.count * tracers->size));
+    TRY(read_old(state, NULL, before, gas.states[0]));
+    TRY(read_old(tracers, NULL, before, gas.tracers));
+    if (!state->remapped) {
+        TRY(ALLOCATE(scratch, gas.states[1], plan->element_count * state->size));
+        TRY(state->old->methods->read_remapped(state->old, (struct range){0, plan->element_count}, gas.states[1]));
+    }
+    for (int i = 0; i < 2; i++)
+        TRY(ALLOCATE(scratch, gas.masses[i], solver->mesh.nodes << solver->mesh.dimension));
+    for (const struct move *move = plan->moves; move < plan->moves + plan->move_count; move++)
+        if (move->kind != MOVE_KEEP)
+            keep_family_masses(solver, plan, *move, &gas, tracers->remapped);
+    return ASHLAR_OK;
+}
+
 ashlar_status migrate_fields(struct solver *solver, struct backend *old, const struct remapping *plan,
                              const uint8_t *costs)
 {
@@ -168,13 +219,15 @@ ashlar_status migrate_fields(struct solver *solver, struct backend *old, const s
         all[count] =
             (struct migration){.old = old, .field = field, .size = (size_t)solver->fields[field].width * mesh->nodes};
         TRY(agree(mesh->comm, remap(solver, plan, scratch, &all[count++])));
+        if (field == FIELD_TRACERS)
+            TRY(agree(mesh->comm, keep_tracer_masses(solver, plan, &all[0], &all[count - 1])));
     }
     int64_t *before = NULL;
     int64_t *after = NULL;
     TRY(list_offsets(mesh, scratch, &before));
     TRY(mesh_lay_out(mesh, costs));
     TRY(list_offsets(mesh, scratch, &after));
-    TRY(agree(mesh->comm, solver_create_backend(solver, old)));
+    TRY(solver_create_backend(solver, old));
     for (struct migration *migration = all; migration < all + count; migration++) {
         migration->before = before;
         migration->after = after;

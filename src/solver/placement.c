@@ -3,6 +3,7 @@
 #include "base/machine.h"
 #include "base/numbers.h"
 #include "base/ranks.h"
+#include "poisson/poisson.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -31,8 +32,8 @@ static double backend_bytes_per_element(const struct config *config, bool on_dev
     if (config->equations->viscous)
         numbers += STRESS_LAYERS * variables * nodes +
                    (STRESS_LAYERS + dimension) * variables * (SLOT_MARGIN - 1) * slot_nodes;
-    if (config->potential.outputs)
-        numbers += nodes;
+    numbers += (config->potential.outputs + config->self_gravity.enabled * (1 + 1.5 * on_device)) * nodes;
+    numbers += config->equations->tracers * (on_device ? 4 * nodes + 3 * slot_nodes : 3 * nodes + slot_nodes);
     if (on_device && has_rates(config))
         numbers += variables * nodes;
     if (on_device && config->shocks.enabled)
@@ -42,7 +43,8 @@ static double backend_bytes_per_element(const struct config *config, bool on_dev
             ? dimension * nodes
             : 0;
     const double bytes = numbers * (config->options.single_precision ? 4 : 8) +
-                         (coordinates + config->averages.columns.count * nodes) * 8 + 500;
+                         (coordinates + config->averages.columns.count * nodes) * 8 + 500 +
+                         config->self_gravity.enabled * poisson_bytes_per_element(dimension, config->degree, curved);
 
     /* While the mesh adapts there are two backends, and the state on its way between them. */
     return config->adapt.enabled ? 2 * bytes + variables * nodes * 8 : bytes;

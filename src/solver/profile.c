@@ -1,7 +1,8 @@
 #include "solver/profile.h"
 
-const char *const activity_names[ACTIVITY_COUNT] = {"volume",      "interface", "boundary",  "prolong2mortars",
-                                                    "mortar_flux", "halo",      "step_size", "gradients"};
+const char *const activity_names[ACTIVITY_COUNT] = {"volume",          "interface",   "boundary",
+                                                    "prolong2mortars", "mortar_flux", "halo",
+                                                    "step_size",       "gradients",   "self_gravity"};
 
 void profile_start(struct profile *profile, struct backend *backend)
 {

@@ -20,14 +20,23 @@ static json_t *describe_residuals(const struct solver *solver)
                      (json_int_t)residuals->low_step);
 }
 
+static json_t *describe_ranges(const struct solver *solver)
+{
+    json_t *ranges = solver->config.equations->tracers ? json_array() : NULL;
+    for (int k = 0; k < solver->config.equations->tracers; k++)
+        json_array_append_new(ranges, json_pack("[ff]", solver->record.ranges[k].least, solver->record.ranges[k].most));
+    return ranges;
+}
+
 json_t *solver_describe_record(const struct solver *solver)
 {
     const struct step_record *record = &solver->record;
     const struct units *units = &solver->config.units;
-    return json_pack("{sf so* so* sf sI sb so so*}", "accurate_step", record->accurate_step, "residuals",
-                     describe_residuals(solver), "averages", describe_spans(solver), "share", record->share, "rejected",
-                     (json_int_t)record->rejected, "shocked", record->shocked, "limiter",
-                     json_numbers(TALLY_COUNT, record->tallies), "units",
+    return json_pack("{sI so* sf so* so* sf sI sb so so*}", "poisson_iterations",
+                     (json_int_t)record->poisson_iterations, "tracer_ranges", describe_ranges(solver), "accurate_step",
+                     record->accurate_step, "residuals", describe_residuals(solver), "averages", describe_spans(solver),
+                     "share", record->share, "rejected", (json_int_t)record->rejected, "shocked", record->shocked,
+                     "limiter", json_numbers(TALLY_COUNT, record->tallies), "units",
                      solver->config.options.single_precision
                          ? json_numbers(3, (const double[]){units->density, units->speed, units->length})
                          : NULL);
@@ -40,6 +49,7 @@ void solver_restore_record(struct solver *solver, const json_t *stored)
     solver->record = (struct step_record){
         .share = share > 0 && share < 1 ? share : 1,
         .rejected = json_integer_value(json_object_get(stored, "rejected")),
+        .poisson_iterations = json_integer_value(json_object_get(stored, "poisson_iterations")),
         .shocked = json_is_true(json_object_get(stored, "shocked")),
         .accurate_step = json_number_value(json_object_get(stored, "accurate_step")),
         .residuals = {json_number_value(json_object_get(residuals, "first")), number_at(residuals, "low"),
@@ -50,6 +60,11 @@ void solver_restore_record(struct solver *solver, const json_t *stored)
     for (int i = 0; i < averages->count; i++)
         solver->record.spans[i] =
             (struct mean_span){entry_at(spans, averages->list[i].name, 0), entry_at(spans, averages->list[i].name, 1)};
+    for (size_t k = 0; k < MOST_TRACERS; k++) {
+        const json_t *range = json_array_get(json_object_get(stored, "tracer_ranges"), k);
+        solver->record.ranges[k] = (struct tracer_range){json_number_value(json_array_get(range, 0)),
+                                                         json_number_value(json_array_get(range, 1))};
+    }
     for (size_t i = 0; i < TALLY_COUNT; i++)
         solver->record.tallies[i] = json_number_value(json_array_get(json_object_get(stored, "limiter"), i));
 }

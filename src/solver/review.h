@@ -15,3 +15,6 @@ void review_field(struct solver *solver);
 
 /* Warns of steps that are too long to be stable, or too short for single precision to register. */
 ashlar_status review_steps(struct solver *solver);
+
+/* After each step. Warns once of a shock, if the equations are for smooth flow. */
+ashlar_status review_smoothness(struct solver *solver);

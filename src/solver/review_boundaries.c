@@ -9,7 +9,7 @@ enum { MOMENTS = 7 };
 struct given_face {
     const struct mesh *mesh;
     double coordinates[3 * MAX_FACE_NODES], normals[4 * MAX_FACE_NODES];
-    double values[MAX_VARIABLES * MAX_FACE_NODES];
+    double values[MAX_PRIMITIVES * MAX_FACE_NODES];
 };
 
 static struct formula_points load_face(const struct solver *solver, int section, int32_t slot, double time,
@@ -108,7 +108,7 @@ static ashlar_status check_wall_field(const struct solver *solver, int section)
     const int field = config->equations->field;
     for (int32_t slot = slots.first; slot < slots.first + slots.count; slot++) {
         struct given_face face;
-        double initial[MAX_VARIABLES * MAX_FACE_NODES];
+        double initial[MAX_PRIMITIVES * MAX_FACE_NODES];
         evaluate_state(config, &config->initial, load_face(solver, section, slot, 0, &face), initial);
         for (int node = 0; node < solver->mesh.face_nodes; node++)
             if (fabs(outward_part(&face, initial, field, node) - outward_part(&face, face.values, field, node)) >

@@ -9,7 +9,7 @@ static void add_element(const struct solver *solver, struct leaf leaf, double su
     const struct mesh *mesh = &solver->mesh;
     const struct equations *equations = solver->config.equations;
     const struct shape *shape = geometry_shape(mesh->geometry, leaf);
-    double primitives[MAX_VARIABLES * MAX_NODES];
+    double primitives[MAX_PRIMITIVES * MAX_NODES];
     evaluate_state(&solver->config, &solver->config.initial,
                    (struct formula_points){mesh->dimension, mesh->nodes, shape->coordinates}, primitives);
     double flux = 0;

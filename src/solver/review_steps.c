@@ -3,6 +3,8 @@
 #include "solver/element_walk.h"
 #include "solver/step_size.h"
 
+#include <string.h>
+
 /* A change below this share of a variable loses over a percent in single precision. */
 static const double REGISTERS = 50 * FLT_EPSILON;
 
@@ -32,19 +34,19 @@ static ashlar_status note_changes(const struct element_view *element, void *cont
     const struct config *config = &changes->solver->config;
     const struct mesh *mesh = &changes->solver->mesh;
     const int count = config->equations->variables * mesh->nodes;
-    double primitives[MAX_VARIABLES * MAX_NODES];
-    double source[MAX_VARIABLES * MAX_NODES];
+    double primitives[MAX_PRIMITIVES * MAX_NODES];
+    double source[MAX_PRIMITIVES * MAX_NODES];
     double largest = 0;
     for (int i = 0; i < count; i++) {
-        primitives[i] = element->state[i];
         source[i] = 0;
         largest = fmax(largest, fabs(element->state[i]));
     }
+    memcpy(primitives, element->state, sizeof *primitives * primitive_count(config->equations) * mesh->nodes);
     config->equations->to_primitive(&config->parameters, mesh->nodes, primitives);
     formula_evaluate(&config->source,
                      (struct formula_points){mesh->dimension, mesh->nodes,
                                              geometry_coordinates(mesh->geometry, element->leaf), changes->solver->time,
-                                             config->equations->variables, primitives},
+                                             primitive_count(config->equations), primitives},
                      source);
     for (int i = 0; i < count; i++) {
         const double own =

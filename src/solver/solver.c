@@ -3,18 +3,37 @@
 #include "backend/units.h"
 #include "base/numbers.h"
 #include "base/ranks.h"
+#include "solver/self_gravity.h"
 
-ashlar_status solver_create_backend(struct solver *solver, struct backend *earlier)
+#include <string.h>
+
+static ashlar_status create_backend(struct solver *solver, struct backend *earlier)
 {
-    TRY(halo_init(&solver->halo, &solver->mesh.layout_pool, &solver->mesh));
+    const struct faces *faces = &solver->mesh.faces;
+    TRY(halo_init(&solver->halo, &solver->mesh.layout_pool, solver->comm, faces->neighbor_count, faces->neighbors));
     TRY(backend_create_in_units(solver->placement.create, &solver->config, &solver->mesh, earlier, &solver->backend));
     const int variables = solver->config.equations->variables;
     solver->fields[FIELD_STATE] = (struct field){.name = "state", .width = variables, .remapped = true, .stored = true};
     solver->fields[FIELD_INCREMENT] = (struct field){.name = "increment", .width = variables};
+    const int tracers = solver->config.equations->tracers;
+    solver->fields[FIELD_TRACERS] =
+        (struct field){.name = "tracers", .width = tracers, .remapped = tracers > 0, .stored = tracers > 0};
+    const bool gravitates = solver->config.self_gravity.enabled;
+    solver->fields[FIELD_POTENTIAL] = (struct field){.name = "self_gravity",
+                                                     .width = gravitates ? POISSON_FIELD_WIDTH : 0,
+                                                     .remapped = gravitates,
+                                                     .stored = gravitates};
+    solver->inflows_admitted = false;
     solver->field_count = larger(solver->field_count, FIRST_ADDED_FIELD);
     for (int field = FIRST_ADDED_FIELD; field < solver->field_count; field++)
         TRY(solver->backend->methods->add_field(solver->backend, field, solver->fields[field].width));
     return ASHLAR_OK;
+}
+
+ashlar_status solver_create_backend(struct solver *solver, struct backend *earlier)
+{
+    TRY(agree(solver->comm, create_backend(solver, earlier)));
+    return self_gravity_open(solver);
 }
 
 ashlar_status solver_add_field(struct solver *solver, struct field field, int *number)
@@ -29,8 +48,7 @@ ashlar_status solver_add_field(struct solver *solver, struct field field, int *n
 
 static void destroy_backend(struct solver *solver)
 {
-    if (solver->backend)
-        solver->backend->methods->destroy(solver->backend);
+    backend_destroy(solver->backend);
     solver->backend = NULL;
 }
 
@@ -38,11 +56,11 @@ ashlar_status solver_save_fields(const struct solver *solver, struct backend *fr
                                  double *saved[MOST_FIELDS])
 {
     for (int field = 0; field < solver->field_count; field++) {
-        if (field == FIELD_INCREMENT)
+        if (field == FIELD_INCREMENT || solver->fields[field].width == 0)
             continue;
         TRY(agree(solver->comm,
                   ALLOCATE(pool, saved[field], (size_t)elements * solver->fields[field].width * solver->mesh.nodes)));
-        TRY(agree(solver->comm, from->methods->read(from, field, (struct range){0, elements}, saved[field])));
+        TRY(agree(solver->comm, backend_read(from, field, (struct range){0, elements}, saved[field])));
     }
     return ASHLAR_OK;
 }
@@ -51,9 +69,9 @@ ashlar_status solver_rebuild(struct solver *solver, const double *shapes, double
 {
     destroy_backend(solver);
     TRY(mesh_move(&solver->mesh, shapes));
-    TRY(agree(solver->comm, solver_create_backend(solver, NULL)));
+    TRY(solver_create_backend(solver, NULL));
     for (int field = 0; field < solver->field_count; field++)
-        if (field != FIELD_INCREMENT)
+        if (field != FIELD_INCREMENT && solver->fields[field].width > 0)
             TRY(agree(solver->comm,
                       solver_write(solver, field, (struct range){0, solver->mesh.elements}, saved[field])));
     return ASHLAR_OK;
@@ -72,12 +90,59 @@ void solver_release(struct solver *solver)
 
 ashlar_status solver_read(const struct solver *solver, int field, struct range elements, double *values)
 {
-    return solver->backend->methods->read(solver->backend, field, elements, values);
+    return backend_read(solver->backend, field, elements, values);
 }
 
 ashlar_status solver_write(struct solver *solver, int field, struct range elements, const double *values)
 {
-    return solver->backend->methods->write(solver->backend, field, elements, values);
+    return backend_write(solver->backend, field, elements, values);
+}
+
+/* Of the state or the tracers, among both. */
+struct element_part {
+    size_t first, size, whole;
+};
+
+static struct element_part part_for(const struct solver *solver, int field)
+{
+    const struct equations *equations = solver->config.equations;
+    const size_t nodes = (size_t)solver->mesh.nodes;
+    return (struct element_part){field == FIELD_TRACERS ? equations->variables * nodes : 0,
+                                 solver->fields[field].width * nodes, primitive_count(equations) * nodes};
+}
+
+static const int element_fields[] = {FIELD_STATE, FIELD_TRACERS};
+
+ashlar_status solver_read_elements(const struct solver *solver, struct range elements, double *values)
+{
+    if (!solver->config.equations->tracers)
+        return solver_read(solver, FIELD_STATE, elements, values);
+    for (int f = 0; f < COUNT_OF(element_fields); f++) {
+        SCRATCH(scratch);
+        const struct element_part part = part_for(solver, element_fields[f]);
+        double *own = NULL;
+        TRY(ALLOCATE(scratch, own, elements.count * part.size));
+        TRY(solver_read(solver, element_fields[f], elements, own));
+        for (int32_t i = 0; i < elements.count; i++)
+            memcpy(&values[i * part.whole + part.first], &own[i * part.size], part.size * sizeof *own);
+    }
+    return ASHLAR_OK;
+}
+
+ashlar_status solver_write_elements(struct solver *solver, struct range elements, const double *values)
+{
+    if (!solver->config.equations->tracers)
+        return solver_write(solver, FIELD_STATE, elements, values);
+    for (int f = 0; f < COUNT_OF(element_fields); f++) {
+        SCRATCH(scratch);
+        const struct element_part part = part_for(solver, element_fields[f]);
+        double *own = NULL;
+        TRY(ALLOCATE(scratch, own, elements.count * part.size));
+        for (int32_t i = 0; i < elements.count; i++)
+            memcpy(&own[i * part.size], &values[i * part.whole + part.first], part.size * sizeof *own);
+        TRY(solver_write(solver, element_fields[f], elements, own));
+    }
+    return ASHLAR_OK;
 }
 
 ashlar_status solver_read_boundary_fluxes(const struct solver *solver, struct range slots, double *values)

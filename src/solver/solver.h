@@ -2,7 +2,6 @@
 #pragma once
 
 #include "base/json.h"
-#include "solver/halo.h"
 #include "solver/placement.h"
 #include "solver/profile.h"
 
@@ -32,12 +31,13 @@ struct mean_span {
 /* What the steps so far leave behind. Checkpoints store it. */
 struct step_record {
     double share; /* of the planned step, which a rejection lowers */
-    int64_t rejected;
+    int64_t rejected, poisson_iterations;
     bool shocked;                /* the highest mode has shown a shock */
     double tallies[TALLY_COUNT]; /* over all ranks */
     double accurate_step;        /* the longest next one for time.tolerance, or 0 */
     struct residual_record residuals;
     struct mean_span spans[MOST_AVERAGES];
+    struct tracer_range ranges[MOST_TRACERS];
 };
 
 struct solver {
@@ -48,6 +48,7 @@ struct solver {
     struct mesh mesh;
     struct backend *backend;
     struct halo halo;
+    struct fetched_potential *fetched; /* see self_gravity.c */
     struct field fields[MOST_FIELDS];
     int field_count;
 
@@ -57,9 +58,10 @@ struct solver {
     int64_t steps;
     double residual; /* the latest that was measured, or NaN */
     enum steadiness steadiness;
-    bool unphysical;
+    bool inflows_admitted; /* the tracers' ranges hold what this mesh's fixed boundaries give */
+    bool unphysical, warned_of_shock;
     bool lost; /* the device, MPI or a change of the mesh failed half-way, and there is no state */
-    double totals_start[MAX_VARIABLES];
+    double totals_start[MAX_PRIMITIVES];
     struct step_record record;
     struct profile profile;
     json_t *warnings; /* the owner's list */
@@ -78,6 +80,10 @@ ashlar_status solver_add_field(struct solver *solver, struct field field, int *n
 /* values[element][component][node] */
 ashlar_status solver_read(const struct solver *solver, int field, struct range elements, double *values);
 ashlar_status solver_write(struct solver *solver, int field, struct range elements, const double *values);
+
+/* The same for the state with the tracers behind its variables. */
+ashlar_status solver_read_elements(const struct solver *solver, struct range elements, double *values);
+ashlar_status solver_write_elements(struct solver *solver, struct range elements, const double *values);
 
 /* Collective. Copies this rank's part of the fields that last, so that they can be put back into another backend. */
 ashlar_status solver_save_fields(const struct solver *solver, struct backend *from, int32_t elements, struct pool *pool,
@@ -118,7 +124,8 @@ void solver_choose_units(struct solver *solver, const json_t *stored);
 /* Refuses boundary states and sources that are unusable at the start, while their lines can still be named. */
 ashlar_status solver_check_formulas(struct solver *solver);
 
-/* Collective. Sets the step size and the cleaning speed from the state, or finds that it is unphysical. */
+/* Collective. Sets the potential, the step size and the cleaning speed from the state, or finds that it is unphysical.
+ */
 ashlar_status solver_plan_step(struct solver *solver);
 
 json_t *solver_describe_record(const struct solver *solver);
@@ -138,7 +145,10 @@ void solver_run_stage(struct solver *solver, const struct stage *stage);
 /* Collective. Leaves du/dt in the backend's FIELD_INCREMENT. */
 void solver_evaluate_rate(struct solver *solver);
 
-/* Collective. The same, and it sets solver->residual. */
+/* Collective. The same without the nonconservative terms, of which a face's flux holds a half that is no force. */
+void solver_evaluate_fluxes(struct solver *solver);
+
+/* Collective. As solver_evaluate_rate, and it sets solver->residual. */
 ashlar_status solver_measure_residual(struct solver *solver);
 
 /* Collective, with time.steady. Sets solver->steadiness after every few steps or, if the state is `new`, at once. */
@@ -150,7 +160,7 @@ void solver_forget_stall(struct solver *solver);
 /* Collective. Gives the backend each element's own step. */
 ashlar_status solver_plan_local_steps(struct solver *solver);
 
-/* For the mesh as it is laid out now. `earlier` is as for backend_constructor. */
+/* Collective. For the mesh as it is laid out now. `earlier` is as for backend_constructor. */
 ashlar_status solver_create_backend(struct solver *solver, struct backend *earlier);
 
 /* Collective. Lays the forest out as it is shared now, with shapes as for mesh_move, and puts the fields back. */

@@ -14,26 +14,33 @@ static const double SAFETY = 0.9;
 /* The largest eigenvalue of the viscous terms at each degree, over sigma_v. */
 static const double DIFFUSION_RADIUS[MAX_DEGREE] = {1, 6.5, 21, 51, 107, 200, 346, 562, 866};
 
-static double diffusion_rate(const struct config *config, const double rates[RATE_COUNT])
+/* sigma of a signal at the cleaning speed c_h, over glm_scale. Without the nonconservative terms the scheme is unstable
+ * where any other wave is as fast as c_h. */
+static double cleaning_reach(double unit_speed_rate, const double rates[RATE_COUNT])
 {
-    const struct parameters *parameters = &config->parameters;
-    if (parameters->viscosity == 0)
-        return 0;
-    return fmax(4.0 / 3, parameters->gamma[0] / parameters->prandtl) * parameters->viscosity * rates[RATE_DIFFUSION];
+    return fmax(rates[RATE_SIGNAL], rates[RATE_SPEED] * unit_speed_rate);
 }
 
 /* glm_damping c_h/h, where h = 2 d/((N + 1) unit_speed_rate) is the mean spacing of the nodes in the smallest element.
  */
-static double cleaning_decay(const struct config *config, double signal_rate)
+static double cleaning_decay(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
 {
-    return config->glm_damping * config->glm_scale * signal_rate / (2 * config->mesh.dimension) * (config->degree + 1);
+    return config->glm_damping * config->glm_scale * cleaning_reach(unit_speed_rate, rates) /
+           (2 * config->mesh.dimension) * (config->degree + 1);
 }
 
-void set_cleaning(const struct config *config, double unit_speed_rate, double signal_rate,
+void set_cleaning(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT],
                   struct parameters *parameters)
 {
-    parameters->cleaning_speed = config->glm_scale * signal_rate / unit_speed_rate;
-    parameters->cleaning_decay = cleaning_decay(config, signal_rate);
+    parameters->cleaning_speed = config->glm_scale * cleaning_reach(unit_speed_rate, rates) / unit_speed_rate;
+    parameters->cleaning_decay = cleaning_decay(config, unit_speed_rate, rates);
+}
+
+/* sigma of the cleaning's waves. With the nonconservative terms they drift with the flow. */
+static double cleaning_sigma(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
+{
+    const double at_rest = config->glm_scale * cleaning_reach(unit_speed_rate, rates);
+    return fmax(at_rest, (at_rest + rates[RATE_FLOW]) / integrators[config->time.integrator].drifting);
 }
 
 static bool is_surface_flux(const struct config *config, const char *name)
@@ -54,24 +61,24 @@ static double wave_rate(const struct config *config, double unit_speed_rate, dou
         const double ratio = config->parameters.lmars_speed * unit_speed_rate / sigma;
         sigma *= sigma > 0 ? fmax(ratio, 1 / ratio) : 1;
     }
-    return (config->degree + 1) * sigma * fmax(1, config->glm_scale) / (2 * cfl);
+    return (config->degree + 1) * sigma / (2 * cfl);
 }
 
 /* The same for all that decays: by diffusion, and by sources. */
-static double decay_rate(const struct config *config, const double rates[RATE_COUNT])
+static double decay_rate(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
 {
-    return (DIFFUSION_RADIUS[config->degree - 1] * diffusion_rate(config, rates) + 2 * rates[RATE_STIFFNESS] +
-            cleaning_decay(config, rates[RATE_SIGNAL])) /
+    return (DIFFUSION_RADIUS[config->degree - 1] * rates[RATE_DIFFUSION] + 2 * rates[RATE_STIFFNESS] +
+            cleaning_decay(config, unit_speed_rate, rates)) /
            integrators[config->time.integrator].real_reach;
 }
 
-static double step_of_cfl(const struct config *config, const double rates[RATE_COUNT])
+static double step_of_cfl(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
 {
     const double cfl = config->time.cfl;
     const double sigma = rates[RATE_BOUNDARY] > 1.5 * rates[RATE_SIGNAL] ? rates[RATE_BOUNDARY] : rates[RATE_SIGNAL];
-    const double waves = cfl * 2 / ((config->degree + 1) * sigma);
-    const double diffusion = cfl * 10 / (pow(config->degree + 1, 4) * diffusion_rate(config, rates));
-    const double stiffness = fmax(rates[RATE_STIFFNESS], cleaning_decay(config, rates[RATE_SIGNAL]));
+    const double waves = cfl * 2 / ((config->degree + 1) * fmax(sigma, cleaning_reach(unit_speed_rate, rates)));
+    const double diffusion = cfl * 10 / (pow(config->degree + 1, 4) * rates[RATE_DIFFUSION]);
+    const double stiffness = fmax(rates[RATE_STIFFNESS], cleaning_decay(config, unit_speed_rate, rates));
     return fmin(fmin(waves, diffusion), integrators[config->time.integrator].real_reach / (2 * stiffness));
 }
 
@@ -100,15 +107,17 @@ bool outruns_subcells(const struct config *config, double share, const double be
 static double safe_step(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
 {
     const double sigma = fmax(rates[RATE_SIGNAL], rates[RATE_BOUNDARY]);
-    return SAFETY /
-           (blending_factor(config, rates) * wave_rate(config, unit_speed_rate, sigma) + decay_rate(config, rates));
+    const double waves = fmax(blending_factor(config, rates) * wave_rate(config, unit_speed_rate, sigma),
+                              wave_rate(config, unit_speed_rate, cleaning_sigma(config, unit_speed_rate, rates)));
+    return SAFETY / (waves + decay_rate(config, unit_speed_rate, rates));
 }
 
 double planned_step(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
 {
     if (!chooses_steps(config))
         return config->time.fixed_step;
-    return fmin(config->time.cfl > 0 ? step_of_cfl(config, rates) : safe_step(config, unit_speed_rate, rates),
+    return fmin(config->time.cfl > 0 ? step_of_cfl(config, unit_speed_rate, rates)
+                                     : safe_step(config, unit_speed_rate, rates),
                 1 / rates[RATE_LOSS]);
 }
 
@@ -119,7 +128,7 @@ struct step_parts step_parts_of(const struct config *config, double unit_speed_r
     waves[RATE_DIFFUSION] = waves[RATE_STIFFNESS] = waves[RATE_LOSS] = 0;
     const double diffusion[RATE_COUNT] = {[RATE_DIFFUSION] = 1};
     const double rest[RATE_COUNT] = {[RATE_STIFFNESS] =
-                                         rates[RATE_STIFFNESS] + cleaning_decay(config, rates[RATE_SIGNAL]),
+                                         rates[RATE_STIFFNESS] + cleaning_decay(config, unit_speed_rate, rates),
                                      [RATE_LOSS] = rates[RATE_LOSS]};
     return (struct step_parts){1 / (planned_step(config, unit_speed_rate, waves) * rates[RATE_SIGNAL]),
                                1 / planned_step(config, unit_speed_rate, diffusion),
@@ -135,5 +144,6 @@ double step_for_forcing(const struct config *config, double unit_speed_rate, con
 
 double stability_limit(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
 {
-    return 1 / fmax(wave_rate(config, unit_speed_rate, rates[RATE_SIGNAL]), decay_rate(config, rates));
+    const double sigma = fmax(rates[RATE_SIGNAL], cleaning_sigma(config, unit_speed_rate, rates));
+    return 1 / fmax(wave_rate(config, unit_speed_rate, sigma), decay_rate(config, unit_speed_rate, rates));
 }

@@ -20,7 +20,7 @@ double step_for_forcing(const struct config *config, double unit_speed_rate, con
 double stability_limit(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT]);
 
 /* Sets the speed and the decay of MHD's divergence cleaning. */
-void set_cleaning(const struct config *config, double unit_speed_rate, double signal_rate,
+void set_cleaning(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT],
                   struct parameters *parameters);
 
 /* Whether a shock has appeared within a step, whose share of the default one was then beyond the stable one. */

@@ -4,7 +4,10 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "solver/integrators.h"
+#include "solver/review.h"
+#include "solver/self_gravity.h"
 #include "solver/step_size.h"
+#include "solver/tracers.h"
 
 #include <float.h>
 #include <math.h>
@@ -29,8 +32,10 @@ static void run_pass(struct solver *solver, enum pass pass, enum activity activi
 void solver_run_stage(struct solver *solver, const struct stage *stage)
 {
     solver->backend->methods->run_pass(solver->backend, PASS_PACK_HALO, stage);
-    halo_start(&solver->halo, &solver->mesh, solver->backend->traces);
-    halo_start(&solver->halo, &solver->mesh, solver->backend->values);
+    halo_start(&solver->halo, solver->backend->traces);
+    halo_start(&solver->halo, solver->backend->values);
+    if (stage->advance != 0)
+        halo_start(&solver->halo, solver->backend->tracers);
     profile_stamp(&solver->profile, solver->backend, ACTIVITY_HALO);
     run_pass(solver, PASS_BOUNDARIES, ACTIVITY_BOUNDARIES, stage);
     if (solver->config.equations->viscous) {
@@ -38,7 +43,7 @@ void solver_run_stage(struct solver *solver, const struct stage *stage)
         profile_stamp(&solver->profile, solver->backend, ACTIVITY_HALO);
         run_pass(solver, PASS_GRADIENTS, ACTIVITY_GRADIENTS, stage);
         for (int i = 0; i < STRESS_LAYERS; i++)
-            halo_start(&solver->halo, &solver->mesh, solver->backend->stresses[i]);
+            halo_start(&solver->halo, solver->backend->stresses[i]);
     }
     run_pass(solver, PASS_INTERFACES, ACTIVITY_INTERFACES, stage);
     halo_finish(&solver->halo);
@@ -52,6 +57,13 @@ void solver_evaluate_rate(struct solver *solver)
 {
     const struct stage stage = {.number = 1, .time = solver->time, .step = 1, .parameters = solver->parameters};
     solver_run_stage(solver, &stage);
+}
+
+void solver_evaluate_fluxes(struct solver *solver)
+{
+    solver->parameters.conservative = true;
+    solver_evaluate_rate(solver);
+    solver->parameters.conservative = solver->config.parameters.conservative;
 }
 
 /* Gives all ranks the same survey. One message per step carries all that they must agree on. */
@@ -97,7 +109,8 @@ static ashlar_status plan_from(struct solver *solver, const struct survey *surve
     memcpy(solver->rates, survey->rates, sizeof solver->rates);
     solver->record.share = chooses_steps(config) ? solver->record.share : 1;
     solver->step_size = solver->record.share * planned_step(config, solver->mesh.unit_speed_rate, survey->rates);
-    set_cleaning(config, solver->mesh.unit_speed_rate, survey->rates[RATE_SIGNAL], &solver->parameters);
+    set_cleaning(config, solver->mesh.unit_speed_rate, survey->rates, &solver->parameters);
+    solver->parameters.fastest_rate = fmax(survey->rates[RATE_SIGNAL], survey->rates[RATE_BOUNDARY]);
     solver->record.shocked |= shows_shock(config, survey->rates);
     solver->parameters.watched = solver->record.shocked ? TWO_HIGHEST_MODES : HIGHEST_MODE;
     if (config->time.tolerance > 0 && solver->record.accurate_step > 0)
@@ -108,6 +121,7 @@ static ashlar_status plan_from(struct solver *solver, const struct survey *surve
 ashlar_status solver_plan_step(struct solver *solver)
 {
     struct survey survey;
+    TRY(self_gravity_renew(solver));
     TRY(take_survey(solver, solver->time, &survey));
     return plan_from(solver, &survey);
 }
@@ -123,6 +137,18 @@ ashlar_status solver_check_reach(const struct solver *solver)
         "a step of %.3g cannot reach the end at t = %g: it would be lost in the time's round-off on the way. "
         "Check time.dt, time.cfl, time.end and the units; for a run without an end, set time.max_steps",
         solver->step_size, time->end);
+}
+
+static void settle_tracers(struct solver *solver, double step)
+{
+    tracers_admit_inflows(solver, step);
+    for (enum settling part = SHARE_MEANS; part <= FIT_TRACERS; part++) {
+        solver->backend->methods->settle_tracers(solver->backend, part, solver->record.ranges);
+        if (part != FIT_TRACERS)
+            halo_start(&solver->halo, solver->backend->accounts);
+        halo_finish(&solver->halo);
+    }
+    profile_stamp(&solver->profile, solver->backend, ACTIVITY_ELEMENTS);
 }
 
 /* With time.tolerance, `error` becomes the step's as a multiple of it. */
@@ -141,6 +167,7 @@ static ashlar_status run_stages(struct solver *solver, double step, double *erro
             .saves = s == 0 && saves_steps(&solver->config),
             .local = steps_locally(&solver->config),
             .lasting = 1,
+            .weight = weight_of_stage(integrator, s) * step,
             .parameters = solver->parameters,
         };
         for (int later = s + 1; integrator->convex && later < integrator->stage_count; later++)
@@ -148,7 +175,11 @@ static ashlar_status run_stages(struct solver *solver, double step, double *erro
         if (tolerance > 0 && stage.number == integrator->stage_count)
             TRY(solver_weigh(solver, error_estimate_of(integrator).before, NULL));
         solver_run_stage(solver, &stage);
+        const double reached = stage.number < integrator->stage_count ? integrator->stages[s + 1].when : 1;
+        TRY(self_gravity_follow(solver, solver->time + reached * step));
     }
+    if (solver->config.equations->tracers)
+        settle_tracers(solver, step);
     solver->profile.node_stages += (double)solver->mesh.global_elements * solver->mesh.nodes * integrator->stage_count;
     if (tolerance == 0)
         return ASHLAR_OK;
@@ -157,9 +188,17 @@ static ashlar_status run_stages(struct solver *solver, double step, double *erro
     return ASHLAR_OK;
 }
 
+/* The total energy bounds the speeds that a step can leave, unless the entropy is evolved in its place. */
+static bool ran_away(const struct solver *solver, double step, const struct survey *at_end)
+{
+    return solver->config.equations->evolves_entropy &&
+           step > 2 * planned_step(&solver->config, solver->mesh.unit_speed_rate, at_end->rates);
+}
+
 static bool was_too_long(const struct solver *solver, double step, const struct survey *at_end)
 {
     return at_end->unphysical || (at_end->overdrawn && solver->record.share > LEAST_SHARE_IF_OVERDRAWN) ||
+           ran_away(solver, step, at_end) ||
            outruns_subcells(&solver->config, solver->record.share, solver->rates, at_end->rates) ||
            step > 2 * step_for_forcing(&solver->config, solver->mesh.unit_speed_rate, at_end->rates);
 }
@@ -185,7 +224,7 @@ static ashlar_status advance(struct solver *solver)
     const double end = solver->config.time.end;
     struct survey survey;
     double reached = 0;
-    for (;; record->rejected++) {
+    for (bool is_redone = false;; is_redone = true, record->rejected++) {
         const double step = fmin(solver->step_size, end - solver->time);
         if (solver->time + step == solver->time) {
             solver->unphysical = true;
@@ -193,6 +232,7 @@ static ashlar_status advance(struct solver *solver)
         }
         reached = time_reaches(solver->time + step, end) ? end : solver->time + step;
         double error = 0;
+        TRY(self_gravity_begin_step(solver, is_redone));
         TRY(run_stages(solver, step, &error));
         TRY(take_survey(solver, reached, &survey));
         const double share = record->share * (isfinite(solver->step_size) ? step / solver->step_size : 1) / 2;
@@ -212,6 +252,7 @@ static ashlar_status advance(struct solver *solver)
     for (int i = 0; i < TALLY_COUNT && !survey.unphysical; i++)
         record->tallies[i] += survey.tallies[i];
     TRY(plan_from(solver, &survey));
+    TRY(review_smoothness(solver));
     return solver_judge_steadiness(solver, false);
 }
 

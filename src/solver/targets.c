@@ -28,7 +28,7 @@ ashlar_status solver_alphas(struct solver *solver, const struct blending *blendi
     double *sent = &halo[faces->received_count];
     for (int32_t i = 0; i < faces->sent_count; i++)
         sent[i] = roughness[faces->sent[i].index];
-    halo_start(&solver->halo, mesh, (struct channel){sent, halo, sizeof(double)});
+    halo_start(&solver->halo, (struct channel){sent, halo, sizeof(double)});
     halo_finish(&solver->halo);
 
     const struct blend_rule rule = blend_rule_of(blending, mesh->basis.points);

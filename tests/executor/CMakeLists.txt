@@ -14,10 +14,14 @@ target_link_libraries(executor PUBLIC ashlar_settings PRIVATE Boost::context)
 
 set_source_files_properties(${ASHLAR_GPU_SOURCES} PROPERTIES LANGUAGE CXX)
 add_library(emulated_gpu OBJECT ${ASHLAR_GPU_SOURCES})
-if(ASHLAR_SANITIZE) # optimising these would then take three times as long
+target_compile_options(emulated_gpu PRIVATE -fno-exceptions)
+# Optimising takes longer than it saves, except where the tests run long.
+if(ASHLAR_SANITIZE)
   set_source_files_properties(${ASHLAR_GPU_SOURCES} PROPERTIES COMPILE_OPTIONS -O0)
 else()
-  target_compile_options(emulated_gpu PRIVATE -O1 -finline-functions)
+  set_source_files_properties(${ASHLAR_GPU_SOURCES} PROPERTIES COMPILE_OPTIONS "-O1;-finline-functions")
+  list(FILTER ASHLAR_GPU_SOURCES INCLUDE REGEX "/gpu_(multi_gas|euler_entropy|advection)[^/]*$")
+  set_source_files_properties(${ASHLAR_GPU_SOURCES} PROPERTIES COMPILE_OPTIONS -Og)
 endif()
 target_link_libraries(emulated_gpu PUBLIC executor)
 

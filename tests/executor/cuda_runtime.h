@@ -7,8 +7,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
-#include <tuple>
+#include <type_traits>
 #include <utility>
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these are CUDA's names.
@@ -87,10 +86,11 @@ struct site {
     int line;
 };
 
-/* A kernel's address, and a way to copy its arguments at the launch. */
+/* A kernel, and what a launch needs to copy its arguments and to call it with the copies. */
 struct entry {
     const void *address;
-    std::function<std::function<void()>(void **arguments)> bind;
+    const size_t *sizes; /* of the arguments, and then 0 */
+    void (*call)(const void *address, void *const *arguments);
 };
 
 void block_barrier(site where);
@@ -107,21 +107,26 @@ inline void check_access(const T *data, size_t first, size_t count, size_t size)
     note_access(data, first, count, size, sizeof(T));
 }
 
-template <class... Parameters, size_t... I>
-std::function<void()> with_arguments(void (*code)(Parameters...), void **arguments,
-                                     std::index_sequence<I...> /* places */)
-{
-    return [code, copies = std::make_tuple(*static_cast<Parameters *>(arguments[I])...)] { std::apply(code, copies); };
-}
+template <class... Parameters>
+struct caller {
+    template <size_t... I>
+    static entry entry_of(void (*code)(Parameters...), std::index_sequence<I...> /* places */)
+    {
+        static_assert((std::is_trivially_copyable_v<Parameters> && ...), "a launch copies bytes");
+        static constexpr size_t sizes[] = {sizeof(Parameters)..., 0};
+        return {reinterpret_cast<const void *>(code), sizes, [](const void *address, void *const *arguments) {
+                    reinterpret_cast<decltype(code)>(const_cast<void *>(address))(
+                        *static_cast<Parameters *>(arguments[I])...);
+                }};
+    }
+};
 
 } // namespace executor
 
 template <class... Parameters>
 executor::entry gpu_entry(void (*code)(Parameters...))
 {
-    return {reinterpret_cast<const void *>(code), [code](void **arguments) {
-                return executor::with_arguments(code, arguments, std::index_sequence_for<Parameters...>{});
-            }};
+    return executor::caller<Parameters...>::entry_of(code, std::index_sequence_for<Parameters...>{});
 }
 
 void *block_shared_memory();

@@ -147,8 +147,11 @@ cudaError_t launch(const entry &kernel, dim3 grid, dim3 block, void **arguments,
     if (refusal != cudaSuccess)
         return refusal;
     the_counts().kernels[kernel.address].launches++;
-    stream->pending.emplace_back([work = grid_launch{kernel.address, kernel.bind(arguments), grid, block, shared_bytes,
-                                                     cooperative}] { run_grid(work); });
+    grid_launch work = {kernel, {}, grid, block, shared_bytes, cooperative};
+    for (size_t i = 0; kernel.sizes[i] > 0; i++)
+        work.arguments.emplace_back(static_cast<char *>(arguments[i]),
+                                    static_cast<char *>(arguments[i]) + kernel.sizes[i]);
+    stream->pending.emplace_back([work = std::move(work)]() mutable { run_grid(work); });
     return kept_failure();
 }
 

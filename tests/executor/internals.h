@@ -4,8 +4,10 @@
 #include "cuda_runtime.h"
 
 #include <deque>
+#include <functional>
 #include <map>
 #include <string>
+#include <vector>
 
 struct executor_stream {
     std::deque<std::function<void()>> pending;
@@ -68,14 +70,14 @@ counts &the_counts();
 std::string kernel_name(const void *address);
 
 struct grid_launch {
-    const void *kernel;
-    std::function<void()> thread;
+    entry kernel;
+    std::vector<std::vector<char>> arguments;
     dim3 grid, block;
     size_t shared_bytes;
     bool cooperative;
 };
 
-void run_grid(const grid_launch &launch);
+void run_grid(grid_launch &launch);
 void fail_in_kernel(const std::string &message);
 [[noreturn]] void bad_access(const void *address, size_t index, size_t size);
 

@@ -44,6 +44,7 @@ struct live_block {
 };
 
 const grid_launch *running;
+void *const *running_arguments;
 kernel_counts *running_counts;
 stop_point reached;
 void *running_shared;
@@ -64,7 +65,7 @@ void wait_at(waiting kind, site where)
 
 __attribute__((no_sanitize("address"))) void thread_body()
 {
-    running->thread();
+    running->kernel.call(running->kernel.address, running_arguments);
     reached = {waiting::finished, {"", 0}};
     fiber::pause();
 }
@@ -144,7 +145,7 @@ bool is_dropped(const char *kind, site where)
 void fail_in_kernel(const std::string &message)
 {
     if (kept_failure() == cudaSuccess)
-        fail("in " + kernel_name(running->kernel) + ", " + message);
+        fail("in " + kernel_name(running->kernel.address) + ", " + message);
 }
 
 void block_barrier(site where)
@@ -175,15 +176,20 @@ void bad_access(const void *address, size_t index, size_t size)
     abandon_thread();
 }
 
-void run_grid(const grid_launch &launch)
+void run_grid(grid_launch &launch)
 {
     static std::mt19937 random(1);
     const order chosen = the_settings().thread_order;
     const order how = chosen == order::mixed ? static_cast<order>(random() % 3) : chosen;
     const std::vector<dim3> blocks = indices_in_order(launch.grid, how, random);
     const std::vector<dim3> threads = indices_in_order(launch.block, how, random);
+    std::vector<void *> arguments;
+    arguments.reserve(launch.arguments.size());
+    for (std::vector<char> &bytes : launch.arguments)
+        arguments.push_back(bytes.data());
     running = &launch;
-    running_counts = the_settings().counts_file.empty() ? nullptr : &the_counts().kernels[launch.kernel];
+    running_arguments = arguments.data();
+    running_counts = the_settings().counts_file.empty() ? nullptr : &the_counts().kernels[launch.kernel.address];
     start_scope(scope::launch);
     gridDim = launch.grid;
     blockDim = launch.block;

@@ -43,6 +43,11 @@ double entry(const json_t *object, const char *key, size_t index);
 const char *text(const json_t *object, const char *key);
 size_t length(const json_t *object, const char *key);
 
+static inline double integral(const json_t *summary, const char *name)
+{
+    return number(json_object_get(summary, "integrals"), name);
+}
+
 int occurrences(const char *haystack, const char *needle);
 
 /* The largest difference in errors, totals and extrema, relative to max(1, |value|). */

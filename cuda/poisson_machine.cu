@@ -1,0 +1,219 @@
+#define VECTORISED 0
+
+#include "cuda/poisson_machine.cuh"
+
+#include "cuda/kernel.cuh"
+#include "cuda/staging.cuh"
+
+#include <cassert>
+#include <cfloat>
+#include <cmath>
+#include <new>
+
+namespace
+{
+
+#include "poisson/kernels.h"
+
+/* x is the lane, y the row and z the batch. With POINTS 0 the shape is a run-time value. */
+#define DEFINE_KERNEL(name, rows)                                                                             \
+    template <int DIMENSION, int POINTS>                                                                      \
+    KERNEL(2)                                                                                                 \
+    poisson_##name(const GRID_CONSTANT poisson_task task)                                                     \
+    {                                                                                                         \
+        spot at = {POINTS ? DIMENSION : task.level.grid.dimension, POINTS ? POINTS : task.level.grid.points}; \
+        for (const int batch : GRID_STRIDE(z, task.batches))                                                  \
+            for (const int row : GRID_STRIDE(y, rows_for(rows, at)))                                          \
+                for (const int lane : GRID_STRIDE(x, int{BATCH_LANES})) {                                     \
+                    at.batch = batch;                                                                         \
+                    at.lane = lane;                                                                           \
+                    at.colour = task.colour;                                                                  \
+                    name(&task, at, row);                                                                     \
+                }                                                                                             \
+    }
+POISSON_KERNELS(DEFINE_KERNEL)
+
+KERNEL(4) link_step_in_grid(link_program program, link_step step)
+{
+    for (const int item : GRID_STRIDE(x, step.count))
+        take_link_step(&program.levels[step.level], step.operation, step.first + item);
+}
+
+/* One block takes the small levels down and up again. */
+KERNEL(1) link_steps_in_block(link_program program, int first, int count)
+{
+    for (int i = first; i < first + count; i++) {
+        const link_step step = program.steps[i];
+        for (const int item : along_row(step.count))
+            take_link_step(&program.levels[step.level], step.operation, step.first + item);
+        __syncthreads();
+    }
+}
+
+KERNEL(4) pick_numbers(numbers to, numbers from, indices places)
+{
+    for (const size_t i : GRID_STRIDE(x, places.size))
+        AT(to, i) = AT(from, AT(places, i));
+}
+
+KERNEL(1) scalar_steps(const GRID_CONSTANT scalar_task task)
+{
+    for (const int i : GRID_STRIDE(x, static_cast<int>(task.out.size)))
+        take_scalar_step(&task, i);
+}
+
+using word = unsigned long long;
+
+/* A block adds its terms in shared memory first. */
+KERNEL(4) add_up_terms(numbers terms, int count, device_span<word> sums)
+{
+    const device_span<word> own = shared_row<word>(count * SUM_WORDS);
+    const size_t share = terms.size / count;
+    for (const int k : along_row(count * SUM_WORDS))
+        own[k] = 0;
+    __syncthreads();
+    for (size_t i = blockIdx.y * blockDim.x + threadIdx.x; i < terms.size;
+         i += static_cast<size_t>(gridDim.y) * blockDim.x) {
+        const sum_parts term = parts_of_term(AT(terms, i));
+        for (int k = 0; k < 3; k++)
+            atomicAdd(&own[i / share * SUM_WORDS + term.first + k], static_cast<word>(term.parts[k]));
+    }
+    __syncthreads();
+    for (const int k : along_row(count * SUM_WORDS))
+        if (own[k])
+            atomicAdd(&sums[k], own[k]);
+}
+
+class gpu_machine : public poisson_machine
+{
+public:
+    ashlar_status open(const gpu_device &shared)
+    {
+        lanes = BATCH_LANES;
+        TRY(device.open(&shared));
+        device.block_size = shared.block_size;
+        stager.open(device);
+#define BIND_KERNEL(name, rows)                                   \
+    kernels[KERNEL_##name][0].bind(device, poisson_##name<0, 0>); \
+    kernels[KERNEL_##name][1].bind(device, poisson_##name<3, 4>);
+        POISSON_KERNELS(BIND_KERNEL)
+        in_grid.bind(device, link_step_in_grid);
+        in_block.bind(device, link_steps_in_block, 0, GPU_MAX_THREADS, 1);
+        picker.bind(device, pick_numbers);
+        adder.bind(device, add_up_terms, MOST_TERMS * sizeof(exact_sum), GPU_MAX_THREADS, 1);
+        reckoner.bind(device, scalar_steps);
+        return status();
+    }
+
+    ashlar_status status() { return device.status(); }
+
+    void *allocate(size_t bytes)
+    {
+        const device_span<char> memory = device.allocate<char>(bytes);
+        device.clear(memory);
+        return memory.data;
+    }
+
+    void upload(void *to, const void *from, size_t bytes)
+    {
+        stager.write(device_span<char>{static_cast<char *>(to), bytes}, static_cast<const char *>(from));
+    }
+
+    void download(void *to, const void *from, size_t bytes)
+    {
+        static_cast<void>(stager.download(static_cast<char *>(to),
+                                          device_span<char>{static_cast<char *>(const_cast<void *>(from)), bytes}));
+    }
+
+    void run(const poisson_task *task, int count, const poisson_kernel *chosen)
+    {
+#define KERNEL_ROWS(name, rows) rows,
+        static constexpr row_kind kinds[] = {POISSON_KERNELS(KERNEL_ROWS)};
+        const spot shape = {task->level.grid.dimension, task->level.grid.points};
+        for (int i = 0; i < count; i++)
+            kernels[chosen[i]][shape.dimension == 3 && shape.points == 4].launch_3d(
+                BATCH_LANES, rows_for(kinds[chosen[i]], shape), task->batches, LAUNCH_ORDINARY, *task);
+    }
+
+    void run_links(link_program program, int first, int count, const link_step *steps)
+    {
+        for (int i = 0; i < count;) {
+            int small = 0;
+            while (i + small < count && steps[i + small].count <= SMALL_STEP)
+                small++;
+            if (small > 0)
+                in_block.launch_rows(GPU_MAX_THREADS, 1, program, first + i, small);
+            else
+                in_grid.launch_1d(steps[i].count, LAUNCH_ORDINARY, program, steps[i]);
+            i += std::max(small, 1);
+        }
+    }
+
+    void pick(numbers to, numbers from, indices places)
+    {
+        picker.launch_1d(static_cast<int64_t>(places.size), LAUNCH_ORDINARY, to, from, places);
+    }
+
+    void run_scalars(const scalar_task *task)
+    {
+        reckoner.launch_1d(static_cast<int64_t>(task->out.size), LAUNCH_ORDINARY, *task);
+    }
+
+    void add_up(numbers terms, int count, exact_sum *sums)
+    {
+        const device_span<word> words = {reinterpret_cast<word *>(sums), static_cast<size_t>(count) * SUM_WORDS};
+        adder.launch_resident_rows(GPU_MAX_THREADS,
+                                   static_cast<int64_t>((terms.size + GPU_MAX_THREADS - 1) / GPU_MAX_THREADS), terms,
+                                   count, words);
+    }
+
+    gpu_device device;
+
+private:
+    static constexpr int SMALL_STEP = 8 * GPU_MAX_THREADS;
+
+    staging stager;
+    kernel<poisson_task> kernels[POISSON_KERNEL_COUNT][2];
+    kernel<link_program, link_step> in_grid;
+    kernel<link_program, int, int> in_block;
+    kernel<numbers, numbers, indices> picker;
+    kernel<scalar_task> reckoner;
+    kernel<numbers, int, device_span<word>> adder;
+};
+
+template <auto member, class... Arguments>
+auto method(poisson_machine *self, Arguments... arguments)
+{
+    auto *machine = static_cast<gpu_machine *>(self);
+    machine->device.make_current();
+    return (machine->*member)(arguments...);
+}
+
+void destroy(poisson_machine *self)
+{
+    static_cast<gpu_machine *>(self)->device.make_current();
+    delete static_cast<gpu_machine *>(self);
+}
+
+} // namespace
+
+ashlar_status open_poisson_machine(const gpu_device &shared, poisson_machine **machine)
+{
+    static poisson_machine_methods methods = {};
+    methods = {destroy,
+               method<&gpu_machine::status>,
+               method<&gpu_machine::allocate>,
+               method<&gpu_machine::upload>,
+               method<&gpu_machine::download>,
+               method<&gpu_machine::run>,
+               method<&gpu_machine::run_links>,
+               method<&gpu_machine::pick>,
+               method<&gpu_machine::run_scalars>,
+               method<&gpu_machine::add_up>};
+    auto *made = new (std::nothrow) gpu_machine();
+    if (!made)
+        return FAIL(ASHLAR_SYSTEM_ERROR, "out of memory");
+    made->methods = &methods;
+    *machine = made;
+    return made->open(shared);
+}

@@ -1,0 +1,22 @@
+/* What takes nodal values to the edges of the subcells around the nodes. */
+#pragma once
+
+#include "basis/basis.h"
+
+/* A subcell reads so many nodes on either side of its own, through three parabolas. */
+enum { STENCIL_REACH = 2, PARABOLAS = 3 };
+
+/* The places of a subcell's numbers. y counts its widths from its lower edge. */
+enum {
+    STENCIL_TO_EDGES,                                   /* [lower, upper]: the distance from the node, in xi */
+    STENCIL_SLOPES = STENCIL_TO_EDGES + 2,              /* 1 over those two, and over the neighbours' distance */
+    STENCIL_SHARES = STENCIL_SLOPES + 3,                /* [parabola][edge]: 0 if the parabola leaves the element */
+    STENCIL_PARABOLAS = STENCIL_SHARES + 2 * PARABOLAS, /* [parabola][A, B, C of A + B y + C y^2][node] */
+    STENCIL_SIZE = STENCIL_PARABOLAS + 9 * PARABOLAS
+};
+
+/* For a node that is at neither end. */
+void subcell_stencil(const struct basis *basis, int i, double stencil[STENCIL_SIZE]);
+
+/* The share of the way from the node i to the next at which their subcells meet. */
+double subcell_edge(const struct basis *basis, int i);

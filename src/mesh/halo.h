@@ -1,0 +1,24 @@
+/* Moves packed data between neighbouring ranks. */
+#pragma once
+
+#include "mesh/mesh.h"
+
+/* Something that travels with each item that the neighbours share, like a trace. */
+struct channel {
+    void *sent, *received;
+    int bytes; /* per item; 0 if the channel is not in use */
+};
+
+struct halo {
+    MPI_Comm comm;
+    int neighbor_count, count;
+    const struct neighbor *neighbors;
+    MPI_Request *requests;
+};
+
+ashlar_status halo_init(struct halo *halo, struct pool *pool, MPI_Comm comm, int neighbor_count,
+                        const struct neighbor *neighbors);
+
+/* Three channels may be under way at once. */
+void halo_start(struct halo *halo, struct channel channel);
+void halo_finish(struct halo *halo);

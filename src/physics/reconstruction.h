@@ -1,0 +1,117 @@
+/* Sharper subcells: the primitive variables at a subcell's two edges, from the nodes of its line. The subcells at the
+ * ends of a line stay constant, so no element reads another. */
+#pragma once
+
+#include "basis/stencils.h"
+#include "physics/instance.h"
+
+/* Of a subcell's primitive variables over its node's, at the lower and the upper edge. */
+struct edge_excess {
+    struct state at[2];
+};
+
+/* The neighbours' primitive variables less the node's. One beyond the element may be anything finite. */
+struct neighbourhood {
+    struct state far_below, below, above, far_above;
+};
+
+/* The slope is the central one, cut so that each edge stays between two nodes. */
+POINTWISE struct edge_excess linear_excess(const scalar *stencil, struct state below, struct state above)
+{
+    struct edge_excess excess;
+    UNROLL
+    for (int v = 0; v < VARIABLES; v++) {
+        const real lower = -stencil[STENCIL_SLOPES] * below.at[v];
+        const real upper = stencil[STENCIL_SLOPES + 1] * above.at[v];
+        const real slope = clamp(stencil[STENCIL_SLOPES + 2] * (above.at[v] - below.at[v]),
+                                 real_min(real_max(lower, upper), R(0)), real_max(real_min(lower, upper), R(0)));
+        excess.at[0].at[v] = stencil[STENCIL_TO_EDGES] * slope;
+        excess.at[1].at[v] = stencil[STENCIL_TO_EDGES + 1] * slope;
+    }
+    return excess;
+}
+
+#if IS_GAS
+/* The weights of Borges, Carmona, Costa and Don (2008), among the parabolas that fit. */
+POINTWISE void weno_edges(const scalar *stencil, const real values[2 * STENCIL_REACH + 1], real edges[2])
+{
+    real at_edges[PARABOLAS][2];
+    real roughness[PARABOLAS];
+    real least = R(SCALAR_MAX);
+    real largest = R(0);
+    UNROLL
+    for (int k = 0; k < PARABOLAS; k++) {
+        real terms[3];
+        UNROLL
+        for (int power = 0; power < 3; power++) {
+            const scalar *row = &stencil[STENCIL_PARABOLAS + 9 * k + 3 * power];
+            terms[power] = row[0] * values[k] + row[1] * values[k + 1] + row[2] * values[k + 2];
+        }
+        at_edges[k][0] = terms[0];
+        at_edges[k][1] = terms[0] + terms[1] + terms[2];
+        roughness[k] = square(terms[1] + terms[2]) + R(13.0 / 3) * square(terms[2]);
+        least = stencil[STENCIL_SHARES + 2 * k] > 0 ? real_min(least, roughness[k]) : least;
+        largest = stencil[STENCIL_SHARES + 2 * k] > 0 ? real_max(largest, roughness[k]) : largest;
+    }
+    real sums[2] = {R(0), R(0)};
+    real weights[2] = {R(0), R(0)};
+    UNROLL
+    for (int k = 0; k < PARABOLAS; k++) {
+        /* It is capped for single precision. */
+        const real trust = R(1) + real_min(divide(largest - least, roughness[k] + R(1e-12)), R(1e24));
+        UNROLL
+        for (int edge = 0; edge < 2; edge++) {
+            weights[edge] += stencil[STENCIL_SHARES + 2 * k + edge] * trust;
+            sums[edge] += stencil[STENCIL_SHARES + 2 * k + edge] * trust * at_edges[k][edge];
+        }
+    }
+    edges[0] = divide(sums[0], weights[0]);
+    edges[1] = divide(sums[1], weights[1]);
+}
+
+/* An edge whose density or pressure would fall to a tenth of the node's stays constant. */
+POINTWISE struct edge_excess weno_excess(struct constants c, const scalar *stencil, struct point q,
+                                         struct neighbourhood around)
+{
+    const real sound = squared_sound_speed(c, q);
+    struct edge_excess excess;
+    UNROLL
+    for (int v = 0; v < VARIABLES; v++) {
+        const real unit = v < GASES       ? q.density
+                          : v < PRESSURE  ? root(sound)
+                          : v == PRESSURE ? q.density * sound
+                                          : root(q.density * sound);
+        const real inverse = reciprocal(unit);
+        const real values[] = {inverse * around.far_below.at[v], inverse * around.below.at[v], R(0),
+                               inverse * around.above.at[v], inverse * around.far_above.at[v]};
+        real edges[2];
+        weno_edges(stencil, values, edges);
+        excess.at[0].at[v] = unit * edges[0];
+        excess.at[1].at[v] = unit * edges[1];
+    }
+    UNROLL
+    for (int edge = 0; edge < 2; edge++) {
+        real density = R(0);
+        UNROLL
+        for (int k = 0; k < GASES; k++) {
+            if (GASES > 1)
+                excess.at[edge].at[k] = real_max(excess.at[edge].at[k], -primitives_of(q).at[k]);
+            density += excess.at[edge].at[k];
+        }
+        const mask safe = (density > R(-0.9) * q.density) & (excess.at[edge].at[PRESSURE] > R(-0.9) * q.pressure);
+        excess.at[edge] = state_choose(safe, excess.at[edge], zero_state());
+    }
+    return excess;
+}
+#else
+POINTWISE struct edge_excess weno_excess(struct constants c, const scalar *stencil, struct point q,
+                                         struct neighbourhood around)
+{
+    return linear_excess(stencil, around.below, around.above);
+}
+#endif
+
+POINTWISE struct point point_at_edge(struct constants c, struct point q, struct state excess)
+{
+    return point_of_primitives(c, state_add(primitives_of(q), R(1), excess));
+}

@@ -1,0 +1,214 @@
+/* The graph of the elements, and the ways between the ranks that share a graph. */
+#include "poisson/cell_graph.h"
+
+#include "base/numbers.h"
+
+#include <stdlib.h>
+
+ashlar_status graph_number(struct cell_graph *graph, struct pool *pool)
+{
+    const int ranks = rank_count(graph->comm);
+    const int64_t count = graph->count;
+    TRY(agree(graph->comm, ALLOCATE(pool, graph->firsts, ranks + 1)));
+    MPI_Allgather(&count, 1, MPI_INT64_T, graph->firsts + 1, 1, MPI_INT64_T, graph->comm);
+    for (int rank = 0; rank < ranks; rank++)
+        graph->firsts[rank + 1] += graph->firsts[rank];
+    graph->first = graph->firsts[rank_of(graph->comm)];
+    return ASHLAR_OK;
+}
+
+/* A cell that is its own neighbour gains nothing by it. */
+static void add_link(const struct element_terms *terms, int32_t element, struct trace other, double conductance,
+                     struct cell_graph *graph)
+{
+    const int64_t cell = other.face == BUFFERED ? terms->halo[other.index].element : graph->first + other.index;
+    if (cell != graph->first + element)
+        graph->links[graph->first_link[element] + graph->cells[element].links++] =
+            (struct graph_link){cell, conductance};
+}
+
+static void add_element(const struct mesh *mesh, const struct element_terms *terms, int32_t element,
+                        struct cell_graph *graph)
+{
+    const struct faces *faces = &mesh->faces;
+    const int dimension = mesh->dimension;
+    const int area = 1 << (dimension - 1);
+    const struct leaf leaf = mesh->leaves.list[element];
+    graph->cells[element] =
+        (struct graph_cell){leaf, (leaf.at[0] + leaf.at[1] + leaf.at[2]) & 1, 0, ldexp(1, -dimension * leaf.level)};
+    for (int face = 0; face < 2 * dimension; face++) {
+        const struct link link = faces->links[element * 2 * dimension + face];
+        const double conductance = area * terms->conductances[((size_t)element * 3 + 1) * dimension + face];
+        if (link.slot < faces->first_buffered)
+            add_link(terms, element, trace_across(faces->list[link.slot], link), conductance, graph);
+        else if (link.slot < faces->small[0].first)
+            graph->cells[element].wall += conductance;
+        else if (link.slot < faces->large.first)
+            add_link(terms, element, faces->list[large_slot_of(faces, link.slot)].left, conductance, graph);
+        for (int child = 0; link.slot >= faces->large.first && child < area; child++)
+            add_link(terms, element, faces->list[faces->small[child].first + link.slot - faces->large.first].left,
+                     conductance / area, graph);
+    }
+    graph->first_link[element + 1] = graph->first_link[element] + graph->cells[element].links;
+}
+
+static ashlar_status allocate_rows(struct cell_graph *graph, size_t links, struct pool *pool)
+{
+    TRY(ALLOCATE(pool, graph->cells, graph->count));
+    TRY(ALLOCATE(pool, graph->first_link, graph->count + 1));
+    return ALLOCATE(pool, graph->links, links);
+}
+
+ashlar_status graph_of_elements(const struct mesh *mesh, const struct element_terms *terms, struct pool *pool,
+                                struct cell_graph *graph)
+{
+    *graph = (struct cell_graph){.comm = mesh->comm, .dimension = mesh->dimension, .count = mesh->elements};
+    TRY(graph_number(graph, pool));
+    TRY(agree(mesh->comm, allocate_rows(graph, (size_t)mesh->faces.first_adjacent[mesh->elements], pool)));
+    for (int32_t element = 0; element < mesh->elements; element++)
+        add_element(mesh, terms, element, graph);
+    return ASHLAR_OK;
+}
+
+static ashlar_status gather_all(MPI_Comm comm, size_t bytes, const void *own, int count, void *all)
+{
+    SCRATCH(scratch);
+    const int ranks = rank_count(comm);
+    int *counts = NULL;
+    TRY(agree(comm, ALLOCATE(scratch, counts, 2 * ranks)));
+    int *firsts = &counts[ranks];
+    MPI_Allgather(&count, 1, MPI_INT, counts, 1, MPI_INT, comm);
+    for (int rank = 1; rank < ranks; rank++)
+        firsts[rank] = firsts[rank - 1] + counts[rank - 1];
+    MPI_Datatype item = MPI_DATATYPE_NULL;
+    MPI_Type_contiguous((int)bytes, MPI_BYTE, &item);
+    MPI_Type_commit(&item);
+    MPI_Allgatherv(own, count, item, all, counts, firsts, item, comm);
+    MPI_Type_free(&item);
+    return ASHLAR_OK;
+}
+
+ashlar_status graph_copy_to_all(const struct cell_graph *graph, struct pool *pool, struct cell_graph *copy)
+{
+    const int32_t links = graph->first_link[graph->count];
+    *copy =
+        (struct cell_graph){.comm = MPI_COMM_SELF, .dimension = graph->dimension, .count = (int32_t)graph_total(graph)};
+    TRY(agree(graph->comm, allocate_rows(copy, (size_t)count_over_ranks(graph->comm, links), pool)));
+    TRY(gather_all(graph->comm, sizeof *graph->cells, graph->cells, graph->count, copy->cells));
+    TRY(gather_all(graph->comm, sizeof *graph->links, graph->links, links, copy->links));
+    for (int32_t i = 0; i < copy->count; i++)
+        copy->first_link[i + 1] = copy->first_link[i] + copy->cells[i].links;
+    return agree(graph->comm, graph_number(copy, pool));
+}
+
+ashlar_status send_to_ranks(MPI_Comm comm, size_t bytes, const void *items, const int *counts, struct pool *pool,
+                            void **arrived, int *arrived_counts)
+{
+    SCRATCH(scratch);
+    const int ranks = rank_count(comm);
+    int *firsts = NULL;
+    TRY(agree(comm, ALLOCATE(scratch, firsts, 2 * ranks + 2)));
+    int *arrived_firsts = &firsts[ranks + 1];
+    MPI_Alltoall(counts, 1, MPI_INT, arrived_counts, 1, MPI_INT, comm);
+    for (int rank = 0; rank < ranks; rank++) {
+        firsts[rank + 1] = firsts[rank] + counts[rank];
+        arrived_firsts[rank + 1] = arrived_firsts[rank] + arrived_counts[rank];
+    }
+    *arrived = pool_allocate(pool, (size_t)arrived_firsts[ranks], bytes);
+    TRY(agree(comm, *arrived ? ASHLAR_OK : ASHLAR_SYSTEM_ERROR));
+    MPI_Datatype item = MPI_DATATYPE_NULL;
+    MPI_Type_contiguous((int)bytes, MPI_BYTE, &item);
+    MPI_Type_commit(&item);
+    MPI_Alltoallv(items, counts, firsts, item, *arrived, arrived_counts, arrived_firsts, item, comm);
+    MPI_Type_free(&item);
+    return ASHLAR_OK;
+}
+
+static int compare_cells(const void *a, const void *b)
+{
+    return (*(const int64_t *)a > *(const int64_t *)b) - (*(const int64_t *)a < *(const int64_t *)b);
+}
+
+static bool is_own(const struct cell_graph *graph, int64_t cell)
+{
+    return cell >= graph->first && cell < graph->first + graph->count;
+}
+
+/* counts[rank] becomes the number of ghosts that the rank owns. */
+static ashlar_status list_ghosts(const struct cell_graph *graph, size_t count, const int64_t *wanted, struct pool *pool,
+                                 struct graph_ghosts *ghosts, int **counts)
+{
+    const size_t links = (size_t)graph->first_link[graph->count];
+    size_t found = 0;
+    TRY(ALLOCATE(pool, *counts, 2 * rank_count(graph->comm)));
+    TRY(ALLOCATE(pool, ghosts->cells, links + count));
+    for (size_t i = 0; i < links + count; i++) {
+        const int64_t cell = i < links ? graph->links[i].cell : wanted[i - links];
+        if (!is_own(graph, cell) && cell >= 0 && cell < graph_total(graph))
+            ghosts->cells[found++] = cell;
+    }
+    qsort(ghosts->cells, found, sizeof *ghosts->cells, compare_cells);
+    int owner = 0;
+    for (size_t i = 0; i < found; i++) {
+        if (ghosts->count > 0 && ghosts->cells[i] == ghosts->cells[ghosts->count - 1])
+            continue;
+        while (ghosts->cells[i] >= graph->firsts[owner + 1])
+            owner++;
+        (*counts)[owner]++;
+        ghosts->cells[ghosts->count++] = ghosts->cells[i];
+    }
+    return ASHLAR_OK;
+}
+
+static ashlar_status list_readers(const struct cell_graph *graph, const int *counts, const int64_t *asked,
+                                  struct pool *pool, struct graph_ghosts *ghosts)
+{
+    const int ranks = rank_count(graph->comm);
+    for (int32_t rank = 0, received = 0; rank < ranks;
+         received += counts[rank], ghosts->sent_count += counts[ranks + rank], rank++) {
+        if (counts[rank] + counts[ranks + rank] == 0)
+            continue;
+        TRY(EXTEND(pool, ghosts->neighbors, ghosts->neighbor_count));
+        ghosts->neighbors[ghosts->neighbor_count++] =
+            (struct neighbor){rank, {ghosts->sent_count, counts[ranks + rank]}, {received, counts[rank]}};
+    }
+    TRY(ALLOCATE(pool, ghosts->sent, ghosts->sent_count));
+    for (int32_t i = 0; i < ghosts->sent_count; i++)
+        ghosts->sent[i] = (int32_t)(asked[i] - graph->first);
+    return ASHLAR_OK;
+}
+
+ashlar_status graph_find_ghosts(const struct cell_graph *graph, size_t count, const int64_t *wanted, struct pool *pool,
+                                struct graph_ghosts *ghosts)
+{
+    int *counts = NULL;
+    void *asked = NULL;
+    *ghosts = (struct graph_ghosts){0};
+    TRY(agree(graph->comm, list_ghosts(graph, count, wanted, pool, ghosts, &counts)));
+    TRY(send_to_ranks(graph->comm, sizeof *ghosts->cells, ghosts->cells, counts, pool, &asked,
+                      &counts[rank_count(graph->comm)]));
+    return agree(graph->comm, list_readers(graph, counts, asked, pool, ghosts));
+}
+
+int32_t graph_place_of(const struct cell_graph *graph, const struct graph_ghosts *ghosts, int32_t first_ghost,
+                       int64_t cell)
+{
+    if (is_own(graph, cell))
+        return (int32_t)(cell - graph->first);
+    const int64_t *found = bsearch(&cell, ghosts->cells, (size_t)ghosts->count, sizeof cell, compare_cells);
+    return first_ghost + (int32_t)(found - ghosts->cells);
+}
+
+ashlar_status graph_fetch(const struct cell_graph *graph, const struct graph_ghosts *ghosts, size_t bytes, void *items)
+{
+    SCRATCH(scratch);
+    struct halo halo;
+    char *sent = NULL;
+    TRY(agree(graph->comm, ALLOCATE(scratch, sent, ghosts->sent_count * bytes)));
+    TRY(agree(graph->comm, halo_init(&halo, scratch, graph->comm, ghosts->neighbor_count, ghosts->neighbors)));
+    for (int32_t i = 0; i < ghosts->sent_count; i++)
+        memcpy(&sent[i * bytes], (char *)items + ghosts->sent[i] * bytes, bytes);
+    halo_start(&halo, (struct channel){sent, (char *)items + graph->count * bytes, (int)bytes});
+    halo_finish(&halo);
+    return ASHLAR_OK;
+}

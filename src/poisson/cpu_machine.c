@@ -1,0 +1,129 @@
+/* The Poisson solver's machine on the CPU. A vector's lanes are different elements. */
+#define VECTORISED 1
+
+#include "poisson/machine.h"
+
+#include "base/pool.h"
+#include "poisson/kernels.h"
+
+struct cpu_machine {
+    struct poisson_machine base;
+    struct pool pool;
+    bool failed;
+};
+
+static struct cpu_machine *own(struct poisson_machine *machine) { return (struct cpu_machine *)machine; }
+static void destroy(struct poisson_machine *machine) { pool_free(&own(machine)->pool); }
+static ashlar_status status(struct poisson_machine *machine)
+{
+    return own(machine)->failed ? ASHLAR_SYSTEM_ERROR : ASHLAR_OK;
+}
+
+static void *allocate(struct poisson_machine *machine, size_t bytes)
+{
+    void *memory = own(machine)->failed ? NULL : pool_allocate(&own(machine)->pool, bytes, 1);
+    own(machine)->failed = !memory;
+    return memory;
+}
+
+static void copy(struct poisson_machine *machine, void *to, const void *from, size_t bytes)
+{
+    if (!own(machine)->failed && bytes > 0)
+        memcpy(to, from, bytes);
+}
+
+/* Degree 3 is the common one. Its nodes and its next level get code of their own. */
+#define IN_ROWS(name, rows, dimension, points, colour, UNROLLING)     \
+    do {                                                              \
+        const struct spot at = {dimension, points, batch, 0, colour}; \
+        UNROLLING                                                     \
+        for (int row = 0; row < rows_for(rows, at); row++)            \
+            name(task, at, row);                                      \
+    } while (0)
+
+/* With its line and colour known, a cell knows which of its neighbours lie across a face. */
+#define EACH_LINE _Pragma("GCC unroll 16")
+#define AS_A_LOOP
+
+POINTWISE bool is_worth_unrolling(enum poisson_kernel kernel)
+{
+    return kernel == KERNEL_smooth || kernel == KERNEL_start_smoothing || kernel == KERNEL_set_cell_residual ||
+           kernel == KERNEL_set_fluxes || kernel == KERNEL_set_outward_slopes;
+}
+
+POINTWISE bool sweeps_black(enum poisson_kernel kernel, const struct poisson_task *task)
+{
+    return kernel == KERNEL_smooth && task->colour;
+}
+
+#define DEFINE_KERNEL(name, rows)                                                        \
+    static void run_##name(const struct poisson_task *restrict task, size_t batch)       \
+    {                                                                                    \
+        const struct cell_grid *grid = &task->level.grid;                                \
+        const bool is_cubic_3d = grid->points == 4 && grid->dimension == 3;              \
+        if (is_cubic_3d && sweeps_black(KERNEL_##name, task))                            \
+            IN_ROWS(name, rows, 3, 4, 1, EACH_LINE);                                     \
+        else if (is_cubic_3d && is_worth_unrolling(KERNEL_##name))                       \
+            IN_ROWS(name, rows, 3, 4, 0, EACH_LINE);                                     \
+        else if (is_cubic_3d)                                                            \
+            IN_ROWS(name, rows, 3, 4, task->colour, AS_A_LOOP);                          \
+        else if (grid->points == 4)                                                      \
+            IN_ROWS(name, rows, 2, 4, task->colour, AS_A_LOOP);                          \
+        else if (grid->points == 2 && grid->dimension == 3)                              \
+            IN_ROWS(name, rows, 3, 2, task->colour, AS_A_LOOP);                          \
+        else                                                                             \
+            IN_ROWS(name, rows, grid->dimension, grid->points, task->colour, AS_A_LOOP); \
+    }
+POISSON_KERNELS(DEFINE_KERNEL)
+
+static void run(struct poisson_machine *machine, const struct poisson_task *task, int count,
+                const enum poisson_kernel *kernels)
+{
+#define KERNEL_ENTRY(name, rows) run_##name,
+    static void (*const functions[])(const struct poisson_task *, size_t) = {POISSON_KERNELS(KERNEL_ENTRY)};
+    for (int32_t batch = 0; batch < task->batches; batch++)
+        for (int i = 0; i < count; i++)
+            functions[kernels[i]](task, (size_t)batch);
+}
+
+static void run_links(struct poisson_machine *machine, struct link_program program, int first, int count,
+                      const struct link_step *steps)
+{
+    for (int i = 0; i < count; i++) {
+        const struct link_step step = steps[i];
+        for (int32_t item = step.first; item < step.first + step.count; item++)
+            take_link_step(&program.levels[step.level], step.operation, item);
+    }
+}
+
+static void pick(struct poisson_machine *machine, struct numbers to, struct numbers from, struct indices places)
+{
+    for (size_t i = 0; i < places.size; i++)
+        to.data[i] = from.data[places.data[i]];
+}
+
+static void run_scalars(struct poisson_machine *machine, const struct scalar_task *task)
+{
+    for (int i = 0; i < (int)task->out.size; i++)
+        take_scalar_step(task, i);
+}
+
+static void add_up(struct poisson_machine *machine, struct numbers terms, int count, struct exact_sum *sums)
+{
+    const size_t share = terms.size / (size_t)count;
+    for (int i = 0; i < count; i++)
+        for (size_t term = i * share; term < (i + 1) * share; term++)
+            exact_sum_add(&sums[i], terms.data[term]);
+}
+
+ashlar_status poisson_cpu_machine(struct poisson_machine **machine)
+{
+    static const struct poisson_machine_methods methods = {destroy, status,    allocate, copy,        copy,
+                                                           run,     run_links, pick,     run_scalars, add_up};
+    struct pool pool = {0};
+    struct cpu_machine *cpu = NULL;
+    TRY(ALLOCATE(&pool, cpu, 1));
+    *cpu = (struct cpu_machine){{&methods, BATCH_LANES, true}, pool, false};
+    *machine = &cpu->base;
+    return ASHLAR_OK;
+}

@@ -1,0 +1,137 @@
+/* The solver's memory, and the way of its field to the host and back. */
+#include "poisson/grid_views.h"
+
+#include "base/numbers.h"
+#include "base/ranks.h"
+#include "poisson/vectors.h"
+
+/* The widest vector of a caller's. */
+enum { PADDED_ELEMENTS = 16 };
+
+static ashlar_status allocate_vectors(struct poisson *poisson)
+{
+    struct poisson_machine *machine = poisson->machine;
+    const struct mesh *mesh = poisson->mesh;
+    const size_t padded = (size_t)poisson->batches * machine->lanes;
+    struct numbers *const plain[] = {&poisson->density, &poisson->product, &poisson->first_residual};
+    for (int i = 0; i < COUNT_OF(plain); i++)
+        *plain[i] = numbers_on(machine, padded * mesh->nodes, NULL);
+    poisson->potential = numbers_on(machine, poisson->value_plan.size, NULL);
+    poisson->direction = numbers_on(machine, poisson->value_plan.size, NULL);
+    for (int i = 0; i <= MOST_CHANGES; i++)
+        poisson->changes[i] = (struct change){numbers_on(machine, poisson->value_plan.size, NULL),
+                                              numbers_on(machine, MOST_CHANGES, NULL)};
+    poisson->scalars = numbers_on(machine, SCALAR_COUNT, NULL);
+    poisson->exact_sums = copy_on(machine, MOST_TERMS * sizeof(struct exact_sum), NULL);
+    poisson->jumps = numbers_on(machine, padded * 2 * mesh->dimension * mesh->face_nodes, NULL);
+    poisson->task.sums = numbers_on(machine, padded * MOST_TERMS, NULL);
+    poisson->task.scratch = numbers_on(
+        machine, (machine->shares_scratch ? (size_t)machine->lanes : padded) * mesh->dimension * mesh->nodes, NULL);
+    return machine->methods->status(machine);
+}
+
+static ashlar_status start(const struct mesh *mesh, struct poisson_machine *machine, struct poisson **result)
+{
+    struct pool pool = {0};
+    if (ALLOCATE(&pool, *result, 1) != ASHLAR_OK) {
+        machine->methods->destroy(machine);
+        return ASHLAR_SYSTEM_ERROR;
+    }
+    const int32_t batches = divide_up(round_up(mesh->elements, PADDED_ELEMENTS), machine->lanes);
+    **result = (struct poisson){.pool = pool,
+                                .machine = machine,
+                                .mesh = mesh,
+                                .elements = mesh->elements,
+                                .batches = batches,
+                                .nodes = mesh->nodes,
+                                .task.batches = batches,
+                                .given_time = NAN,
+                                .change_count = KEPT_CHANGES};
+    return ASHLAR_OK;
+}
+
+ashlar_status poisson_create(const struct mesh *mesh, const char *origin, struct poisson_machine *machine,
+                             struct poisson **result)
+{
+    SCRATCH(scratch);
+    struct element_terms terms = {0};
+    TRY(agree(mesh->comm, start(mesh, machine, result)));
+    struct poisson *poisson = *result;
+    poisson->has_boundary = count_over_ranks(mesh->comm, boundary_slots(&mesh->faces)) > 0;
+    TRY(set_up_operator(poisson, scratch, &terms));
+    TRY(set_up_cell_levels(poisson, &terms));
+    TRY(set_up_link_levels(poisson, origin, &terms));
+    TRY(agree(mesh->comm, allocate_vectors(poisson)));
+    set_inner_products(poisson, scalar_at(poisson, SCALAR_SUM), poisson->masses, &ONES);
+    return read_scalars(poisson, scalar_at(poisson, SCALAR_SUM), &poisson->volume);
+}
+
+void poisson_destroy(struct poisson *poisson)
+{
+    if (!poisson)
+        return;
+    poisson->machine->methods->destroy(poisson->machine);
+    pool_free(&poisson->pool);
+}
+
+struct poisson_arrays poisson_arrays_of(const struct poisson *poisson)
+{
+    return (struct poisson_arrays){poisson->machine->lanes, poisson->density, poisson->potential, poisson->jumps};
+}
+
+void poisson_keep_changes(struct poisson *poisson, int count)
+{
+    for (int i = count; i < KEPT_CHANGES; i++)
+        set_sum(poisson, poisson->changes[i].vector, (struct weighted_sum){0});
+    poisson->change_count = KEPT_CHANGES;
+    poisson->knows_products = false;
+}
+
+/* It moves the whole batches that hold the elements. One of `read` and `written` is NULL. */
+static ashlar_status transfer(struct poisson *poisson, struct range elements, double *read, const double *written)
+{
+    SCRATCH(scratch);
+    struct poisson_machine *machine = poisson->machine;
+    const int lanes = machine->lanes;
+    const size_t nodes = (size_t)poisson->nodes;
+    const int32_t skipped = elements.first % lanes;
+    const size_t size = round_up(skipped + elements.count, lanes) * nodes;
+    double *batches = NULL;
+    TRY(ALLOCATE(scratch, batches, size));
+    for (int part = 0; elements.count > 0 && part < POISSON_FIELD_WIDTH; part++) {
+        double *first =
+            &(part ? poisson->changes[part - 1].vector : poisson->potential).data[(elements.first - skipped) * nodes];
+        machine->methods->download(machine, batches, first, size * sizeof *batches);
+        for (int32_t i = 0; i < elements.count; i++) {
+            double *own = &batches[place_in_batch(lanes, nodes, skipped + i, 0)];
+            const size_t place = ((size_t)i * POISSON_FIELD_WIDTH + part) * nodes;
+            for (size_t node = 0; node < nodes; node++)
+                if (read)
+                    read[place + node] = own[node * lanes];
+                else
+                    own[node * lanes] = written[place + node];
+        }
+        if (!read)
+            machine->methods->upload(machine, first, batches, size * sizeof *batches);
+    }
+    return machine->methods->status(machine);
+}
+
+ashlar_status poisson_read(struct poisson *poisson, struct range elements, double *values)
+{
+    return elements.count > 0 ? transfer(poisson, elements, values, NULL) : ASHLAR_OK;
+}
+
+ashlar_status poisson_write(struct poisson *poisson, struct range elements, const double *values)
+{
+    poisson->knows_products = false;
+    return elements.count > 0 ? transfer(poisson, elements, NULL, values) : ASHLAR_OK;
+}
+
+double poisson_bytes_per_element(int dimension, int degree, bool curved)
+{
+    const double nodes = integer_power(degree + 1, dimension);
+    const double on_faces = 2 * dimension * nodes / (degree + 1);
+    const double vectors = 9.5 + MOST_CHANGES + dimension;
+    return sizeof(double) * (vectors * nodes + 3 * on_faces + curved * ((3 * dimension - 3) * nodes + on_faces)) + 1200;
+}

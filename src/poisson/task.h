@@ -1,0 +1,160 @@
+/* What the Poisson solver's kernels are given. They are written once, and a machine runs them: see poisson/machine.h.
+ *
+ * Items, which are elements or faces, lie side by side in batches. Arrays are [batch][row][lane], and a CPU vector or a
+ * GPU's warp has one row of a batch. */
+#pragma once
+
+#include "base/exact_sum.h"
+#include "basis/basis.h"
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* In a machine's memory. */
+struct numbers {
+    double *data;
+    size_t size;
+};
+
+struct indices {
+    int32_t *data;
+    size_t size;
+};
+
+/* A view is three rows of indices, with which each lane finds a face's values anywhere in an array: that of the face's
+ * first cell, and the steps along its two axes. */
+enum { VIEW_ROWS = 3 };
+
+/* What stands behind the elements' own values in an array, for the faces that cannot read another element's. Each has
+ * [batch][face cell][lane], in rows from the array's start. A mortar's large face follows its small ones. */
+struct tail {
+    size_t mortars, others;
+};
+
+/* The cells of one level within the elements. Those of the first level are the nodes. */
+struct cell_grid {
+    int dimension, points;
+    struct indices across;  /* [batch][face]: views */
+    struct indices mortars; /* [batch][each small face, the large one]: views, in the large face's frame */
+    struct indices others;  /* [batch]: views of the faces that are copied, or of those on boundaries */
+    struct tail tail;
+};
+
+/* The next level has the largest power of two below this one's count. */
+POINTWISE int coarser_points(int points) { return points > 8 ? 8 : points > 4 ? 4 : points > 2 ? 2 : 1; }
+
+struct cell_level {
+    struct cell_grid grid;
+    struct numbers x, b;
+    struct numbers damping; /* [batch][face]: 1.5 where the cells across have the same colour, and otherwise 1 */
+    struct numbers tables;  /* see below */
+};
+
+/* The places in a level's tables. The matrices have rows of MAX_POINTS. */
+enum {
+    SQUARE = MAX_POINTS * MAX_POINTS,
+    CELL_WIDTHS = 0,
+    CELL_NEARNESS = MAX_POINTS,                   /* [i]: 1 over the distance across the edge below the cell i */
+    CELL_SHARES = CELL_NEARNESS + MAX_POINTS + 1, /* [i][I]: of the cell i, that lies in the next level's cell I */
+    CELL_TO_HALF = CELL_SHARES + SQUARE, /* [half][i][I]: of a small face's cell, that lies in the large one's */
+    CELL_FROM_HALF = CELL_TO_HALF + 2 * SQUARE,
+    CELL_TABLES = CELL_FROM_HALF + 2 * SQUARE
+};
+
+/* The same for the operator. */
+enum {
+    NODE_WEIGHTS = 0,
+    NODE_DERIVATIVE = (int)MAX_POINTS,
+    NODE_TO_HALF = NODE_DERIVATIVE + SQUARE,
+    NODE_FROM_HALF = NODE_TO_HALF + 2 * SQUARE, /* its transpose */
+    NODE_TABLES = NODE_FROM_HALF + 2 * SQUARE
+};
+
+struct penalty_operator {
+    bool curved;
+    struct cell_grid values, slopes; /* the second is that of the array below */
+    struct numbers outward_slopes;   /* [batch][face][face node] */
+    struct numbers metrics;          /* [batch][node][pair of directions] of Ja . Ja/J; in a box, [batch][direction] */
+    struct numbers penalties;        /* [batch][face][face node, or one] */
+    struct numbers mortar_penalties; /* [batch][small face][face node] */
+    struct numbers given;            /* [batch of boundary faces][face node] */
+    struct numbers tables;
+};
+
+enum { MOST_TERMS = 6 };
+
+enum boundary_values { ZERO_VALUES, GIVEN_VALUES, OWN_VALUES };
+
+/* A kernel takes what it needs of this. */
+struct poisson_task {
+    struct penalty_operator nodes;
+    struct cell_level level, coarser;
+    struct numbers conductances; /* [batch][each direction, each face] */
+    struct numbers scratch;      /* [batch][direction][node]; the CPU has one batch's */
+    struct numbers sums;         /* [sum][batch] */
+    struct numbers in, out, terms[MOST_TERMS];
+    double weights[MOST_TERMS], offset;
+    struct numbers factors, offset_factor; /* if there are any, they multiply the last weights, and the offset */
+    int term_count, colour;
+    int32_t batches;
+    enum boundary_values boundaries;
+};
+
+/* The name of a kernel, and its rows: 1, one for each line of cells, of the next level's, face, or face of a mortar. */
+#define POISSON_KERNELS(X)              \
+    X(set_outward_slopes, OF_LINES)     \
+    X(set_fluxes, OF_LINES)             \
+    X(set_divergence, OF_LINES)         \
+    X(set_jumps, OF_FACES)              \
+    X(invert_diagonal, OF_LINES)        \
+    X(add_up_energy, OF_ELEMENTS)       \
+    X(pass_mortars, OF_MORTAR_FACES)    \
+    X(pass_boundaries, OF_ELEMENTS)     \
+    X(start_smoothing, OF_LINES)        \
+    X(smooth, OF_LINES)                 \
+    X(smooth_by_testing, OF_LINES)      \
+    X(set_cell_residual, OF_LINES)      \
+    X(restrict_cells, OF_COARSE_LINES)  \
+    X(prolong_cells, OF_LINES)          \
+    X(overlap_mortars, OF_MORTAR_FACES) \
+    X(copy_faces, OF_ELEMENTS)          \
+    X(combine, OF_LINES)                \
+    X(multiply, OF_LINES)               \
+    X(add_up_products, OF_ELEMENTS)
+
+#define KERNEL_NUMBER(name, rows) KERNEL_##name,
+enum poisson_kernel { POISSON_KERNELS(KERNEL_NUMBER) POISSON_KERNEL_COUNT };
+
+/* Work on the few numbers that steer a solve. See poisson/scalar_kernels.h. */
+enum scalar_operation { SCALARS_ROUND, SCALARS_DIVIDE, SCALARS_SOLVE };
+
+struct scalar_task {
+    enum scalar_operation operation;
+    struct numbers out, in[MOST_TERMS];
+    struct exact_sum *sums;
+};
+
+/* Above the elements, a level is cells with links. Its arrays hold this rank's cells, and then those of others. */
+struct link_level {
+    int32_t cells, reds;
+    struct indices order;              /* the red cells, and then the black ones */
+    struct indices first_link, linked; /* [cell], and [link] */
+    struct numbers conductances, walls, inverse_diagonals;
+    struct indices parents;               /* places in the next level's arrays */
+    struct indices first_child, children; /* for the cells of the next level that this rank sums */
+    struct numbers x, b, next;
+};
+
+enum link_operation { LINKS_START, LINKS_RELAX, LINKS_COMMIT, LINKS_RESIDUAL, LINKS_RESTRICT, LINKS_PROLONG };
+
+/* The items are places in `order`, or cells. */
+struct link_step {
+    int32_t operation, level, first, count;
+};
+
+struct link_program {
+    struct link_level *levels;
+    struct link_step *steps;
+    int step_count;
+};

@@ -1,0 +1,150 @@
+#include "solver/self_gravity.h"
+
+#include "base/numbers.h"
+#include "base/ranks.h"
+
+enum { FETCHED_NODES = 1 << 14 };
+
+/* A device takes long over each read, so the host keeps some elements. */
+struct fetched_potential {
+    struct range elements;
+    double values[POISSON_FIELD_WIDTH * FETCHED_NODES];
+};
+
+/* A stored potential counts as solved within this multiple of the tolerance, since its error is measured anew. */
+static const double LENIENCE = 10, LEAST_MEASURED_ERROR = 1e-11;
+
+ashlar_status self_gravity_open(struct solver *solver)
+{
+    struct backend *backend = solver->backend;
+    struct poisson_machine *machine = NULL;
+    if (!solver->config.self_gravity.enabled)
+        return ASHLAR_OK;
+    if (!solver->fetched)
+        TRY(agree(solver->comm, ALLOCATE(&solver->pool, solver->fetched, 1)));
+    const ashlar_status status = agree(solver->comm, backend->methods->open_poisson_machine(backend, &machine));
+    if (status != ASHLAR_OK && machine)
+        machine->methods->destroy(machine);
+    TRY(status);
+    return poisson_create(&solver->mesh, solver->config.self_gravity.origin, machine, &backend->poisson);
+}
+
+struct poisson_problem self_gravity_problem(const struct config *config, double time)
+{
+    const struct self_gravity_config *own = &config->self_gravity;
+    return (struct poisson_problem){config->parameters.attraction, &own->boundary, time, own->tolerance,
+                                    own->max_iterations};
+}
+
+static void give_density(struct solver *solver)
+{
+    const struct poisson_arrays arrays = poisson_arrays_of(solver->backend->poisson);
+    solver->fetched->elements.count = 0;
+    solver->backend->methods->give_density(solver->backend, &arrays);
+}
+
+static void take_potential(struct solver *solver)
+{
+    const struct poisson_arrays arrays = poisson_arrays_of(solver->backend->poisson);
+    solver->backend->methods->take_potential(solver->backend, &arrays);
+}
+
+static ashlar_status solve(struct solver *solver, double time, bool *is_finite)
+{
+    const struct poisson_problem problem = self_gravity_problem(&solver->config, time);
+    struct poisson_outcome outcome;
+    TRY(poisson_solve(solver->backend->poisson, &problem, &outcome));
+    solver->record.poisson_iterations += outcome.iterations;
+    *is_finite = !isnan(outcome.error);
+    if (outcome.error > problem.tolerance)
+        return FAIL(ASHLAR_SYSTEM_ERROR,
+                    "%s: self-gravity's solve has not converged after %d iterations, at t = %.6g: its error is %.2g, "
+                    "and the tolerance %g. Elements that are much longer than wide slow it down; use rounder ones, or "
+                    "raise self_gravity.max_iterations or tolerance",
+                    solver->config.self_gravity.origin, outcome.iterations, time, outcome.error, problem.tolerance);
+    return ASHLAR_OK;
+}
+
+static ashlar_status check_boundary(const struct solver *solver, double time)
+{
+    const struct mesh *mesh = &solver->mesh;
+    const struct formula *formula = &solver->config.self_gravity.boundary;
+    for (int section = 0; section < mesh->config->boundary_count; section++) {
+        const struct range slots = mesh->faces.boundaries[section];
+        for (int32_t slot = slots.first; slot < slots.first + slots.count; slot++) {
+            double coordinates[3 * MAX_FACE_NODES];
+            double values[MAX_FACE_NODES];
+            mesh_face_coordinates(mesh, slot, coordinates);
+            if (!formula->outputs)
+                return BAD_INPUT(
+                    solver->config.self_gravity.origin,
+                    "the mesh has a boundary, at %s for one, and [self_gravity] gives no potential there; "
+                    "add 'boundary = FORMULA', like -G M/r for a mass M far from it, or make the mesh periodic",
+                    place_text(mesh->dimension, coordinates, mesh->face_nodes, 0).text);
+            formula_evaluate(formula, (struct formula_points){mesh->dimension, mesh->face_nodes, coordinates, time},
+                             values);
+            for (int node = 0; node < mesh->face_nodes; node++)
+                if (!isfinite(values[node]))
+                    return BAD_INPUT(formula->origins[0], "the boundary's potential is not finite at %s, at t = %g",
+                                     place_text(mesh->dimension, coordinates, mesh->face_nodes, node).text, time);
+        }
+    }
+    return ASHLAR_OK;
+}
+
+ashlar_status self_gravity_follow(struct solver *solver, double time)
+{
+    bool is_finite = true;
+    if (!solver->config.self_gravity.enabled)
+        return ASHLAR_OK;
+    give_density(solver);
+    TRY(solve(solver, time, &is_finite));
+    take_potential(solver);
+    profile_stamp(&solver->profile, solver->backend, ACTIVITY_SELF_GRAVITY);
+    return is_finite ? ASHLAR_OK : agree(solver->comm, check_boundary(solver, time));
+}
+
+/* A first guess that is far off sets a loose scale for the error, so the solve is repeated. Its changes are then of no
+ * use for later guesses. */
+ashlar_status self_gravity_renew(struct solver *solver)
+{
+    if (!solver->config.self_gravity.enabled)
+        return ASHLAR_OK;
+    const struct poisson_problem problem = self_gravity_problem(&solver->config, solver->time);
+    bool is_finite = true;
+    double error = 0;
+    TRY(agree(solver->comm, check_boundary(solver, solver->time)));
+    give_density(solver);
+    TRY(poisson_check(solver->backend->poisson, &problem, &error));
+    const int solves = error > 0.1 ? 2 : error > fmax(LENIENCE * problem.tolerance, LEAST_MEASURED_ERROR);
+    for (int i = 0; i < solves; i++)
+        TRY(solve(solver, solver->time, &is_finite));
+    if (solves == 2)
+        poisson_keep_changes(solver->backend->poisson, 0);
+    take_potential(solver);
+    return ASHLAR_OK;
+}
+
+ashlar_status self_gravity_begin_step(struct solver *solver, bool is_redone)
+{
+    if (!solver->config.self_gravity.enabled)
+        return ASHLAR_OK;
+    if (is_redone) {
+        poisson_run_part(solver->backend->poisson, POISSON_RESET);
+        TRY(self_gravity_renew(solver));
+    }
+    poisson_keep_changes(solver->backend->poisson, KEPT_CHANGES);
+    return ASHLAR_OK;
+}
+
+ashlar_status self_gravity_potential(const struct solver *solver, int32_t element, const double **values)
+{
+    struct fetched_potential *fetched = solver->fetched;
+    const int nodes = solver->mesh.nodes;
+    if (element < fetched->elements.first || element >= fetched->elements.first + fetched->elements.count) {
+        fetched->elements = (struct range){element, smaller(FETCHED_NODES / nodes, solver->mesh.elements - element)};
+        TRY(solver_read(solver, FIELD_POTENTIAL, fetched->elements, fetched->values));
+    }
+    *values = &fetched->values[(size_t)(element - fetched->elements.first) * POISSON_FIELD_WIDTH * nodes];
+    return ASHLAR_OK;
+}

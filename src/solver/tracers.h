@@ -1,0 +1,21 @@
+/* The host's part in the tracers: their ranges, and their masses when elements change. See physics/tracers.h. */
+#pragma once
+
+#include "solver/solver.h"
+
+/* Collective. Widens the ranges to the state. With `from_initial`, they also take what [initial] has between the nodes.
+ */
+ashlar_status tracers_find_ranges(struct solver *solver, bool from_initial);
+
+/* Collective. Widens them to what the boundaries give in a step of this length. */
+void tracers_admit_inflows(struct solver *solver, double step);
+
+/* Some elements that fill the same space before and after a change. */
+struct tracer_holders {
+    int count, nodes;
+    const double *masses; /* [element][node], in any unit */
+    double *values;       /* [element][tracer][node] */
+};
+
+/* Gives `after` the means of `before`, within the ranges. */
+void tracers_keep_means(const struct solver *solver, struct tracer_holders before, struct tracer_holders after);

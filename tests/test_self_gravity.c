@@ -1,0 +1,146 @@
+/* [self_gravity] */
+#include "tests/support/cases.h"
+#include "tests/support/everywhere.h"
+
+#include "base/numbers.h"
+#include "base/words.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+PROGRAM_SUITE(self_gravity);
+
+#define EULER "[equations]\ntype = euler\n"
+#define SQUARE "[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\ncells = 4, 4\n"
+#define MIDDLE " --set 'refine.where=max(abs(x - 0.5), abs(y - 0.5)) < 0.25'"
+#define GIVEN " --set 'define.exact=s + 100*x^2' --set self_gravity.boundary=exact --set boundary.type=slip_wall"
+#define PERIODIC " --set mesh.periodic=x,y"
+
+/* The density is 200 and the Laplacian of s. Where the potential is given, a parabola stands for the 200. */
+#define KNOWN_POTENTIAL                                                                                              \
+    EULER SQUARE                                                                                                     \
+        "[define]\na = 2*pi*x\nb = 2*pi*y\ns = exp((sin(a) + sin(b))/2)\nexact = s - 1.0634833707413236^2\n"         \
+        "[initial]\np = 1\nrho = 200 + s*pi^2*(cos(a)^2 + cos(b)^2 - 2*sin(a) - 2*sin(b))\n[time]\nend = 0\n"        \
+        "[self_gravity]\nconstant = 1/(4*pi)\ntolerance = 1e-12\n[integral.error]\nof = phi - exact\nreduce = rms\n" \
+        "[integral.mean]\nof = phi - exact\nreduce = mean\n"
+
+Test(self_gravity, the_potential_converges)
+{
+    static const struct {
+        const char *keys;
+        bool is_periodic;
+        double errors[3];
+    } rows[] = {
+        {PERIODIC, true, {3.796e-5, 1.168e-6, 3.796e-8}},
+        {MIDDLE GIVEN, false, {4.512e-5, 1.847e-6, 7.879e-8}},
+    };
+    write_file("case.ini", KNOWN_POTENTIAL);
+    for (int i = 0; i < COUNT_OF(rows); i++)
+        for (int level = 1; level <= 3; level++) {
+            const json_t *found = run_cpu(1, "case.ini --set mesh.level=%d %s", level, rows[i].keys);
+            const double error =
+                sqrt(pow(integral(found, "error"), 2) - rows[i].is_periodic * pow(integral(found, "mean"), 2));
+            cr_expect_float_eq(error / rows[i].errors[level - 1], 1, 0.01, "row %d, level %d: %g", i, level, error);
+        }
+}
+
+#define NOISE \
+    EULER "[initial]\np = 1\nrho = 2 + random(1)\n[time]\nend = 1\n[self_gravity]\nconstant = 1\ntolerance = 1e-10\n"
+
+Test(self_gravity, few_iterations_on_any_mesh)
+{
+    write_file("2d.ini", NOISE SQUARE "periodic = x, y\n");
+    write_file("3d.ini", NOISE "boundary = 0\n[boundary]\ntype = slip_wall\n" BENT_BOX_3D);
+    write_file("shell.ini",
+               NOISE "boundary = 0\n[boundary]\ntype = slip_wall\n[mesh]\ntype = shell\nradii = 1, 2\ncells = 4, 2\n");
+    for (const char *const *run =
+             WORDS("2d.ini", "2d.ini --set mesh.level=3", "2d.ini --set mesh.cells=27,27",
+                   "2d.ini --set mesh.cells=8,16", "2d.ini --degrees 1 --set mesh.level=2", "2d.ini --degrees 8",
+                   format_text("2d.ini --set refine.times=4%s", MIDDLE), "3d.ini", "shell.ini");
+         *run; run++) {
+        succeed(shell(CPU " bench %s --backend cpu --precision double --seconds 0 --json b.json", *run));
+        const json_t *rows = json_object_get(read_json("b.json"), "rows");
+        const json_t *solve = json_array_get(rows, json_array_size(rows) - 1);
+        const json_t *plain = json_array_get(rows, json_array_size(rows) - 2);
+        cr_expect(number(solve, "iterations") <= 35 && number(solve, "iterations") >= 5, "%s: %g", *run,
+                  number(solve, "iterations"));
+        cr_expect_gt(number(plain, "iterations"), number(solve, "iterations"), "%s", *run);
+    }
+}
+
+Test(self_gravity, jeans_instability_grows_at_its_rate)
+{
+    for (const char *const *keys =
+             WORDS("", MIDDLE, "--set equations.type=mhd", "--set equations.thermodynamics=entropy");
+         *keys; keys++) {
+        const json_t *found =
+            run_cpu(1, EXAMPLE("jeans_2d") " --set mesh.level=3 --set time.end=0.4 --set time.cfl=0.5 %s", *keys);
+        cr_expect_float_eq(integral(found, "growth"), 1, 1e-3, "%s: %g", *keys, integral(found, "growth"));
+    }
+}
+
+Test(self_gravity, energy_is_conserved_to_the_time_error)
+{
+    const char *run =
+        EXAMPLE("jeans_2d") " --set mesh.level=2 --set define.height=0.1 --set shock_capturing.enabled=no "
+                            "--set time.dt=1e-3 --set 'integral.all.of=p/(gamma - 1) + rho*(vx^2 + vy^2 + phi)/2' "
+                            "--set time.end=";
+    const json_t *last = run_cpu(1, "%s0.2", run);
+    cr_expect_float_eq(integral(last, "all"), integral(run_cpu(1, "%s0", run), "all"), 1e-8);
+    cr_expect_lt(number(last, "potential_energy"), -0.01);
+}
+
+#define LUMP                                                                                                           \
+    "[boundary]\ntype = slip_wall\n[self_gravity]\nconstant = 0.3\nboundary = t - y\ntolerance = 1e-11\n[initial]\np " \
+    "= 1\n"
+
+#define MAGNETISED LUMP "rho = 1 + y^2\nbx = 0.3\n[equations]\ntype = mhd\npotential = y\n"
+#define MIXTURE LUMP "rho1 = 1 + y^2\nrho2 = 0.5\nrho3 = 1 + y\n[equations]\ntype = multi_gas\ngamma = 1.4, 1.3, 1.2\n"
+
+/* The next test looks for races, which takes long. */
+Test(self_gravity, one_result_everywhere)
+{
+    setenv("ASHLAR_EXECUTOR_RACES", "0", 1);
+    write_file("case.ini", BENT_BOX_2D SIX_STEPS MAGNETISED);
+    expect_one_result("case.ini --set scheme.degree=2 --set time.integrator=ssprk33" ADAPTING);
+}
+
+Test(self_gravity, curved_mortars_in_3d_give_one_result)
+{
+    const char *run = "case.ini --set time.integrator=ssprk33 --set self_gravity.tolerance=1e-4" STEPS(1);
+    write_file("case.ini", BENT_BOX_3D SIX_STEPS MIXTURE);
+    const json_t *plain = run_cpu(1, "%s", with_state(run));
+    cr_expect_str_eq(text(run_cpu(3, "%s", run), "checksum"), text(plain, "checksum"));
+    cr_expect_leq(run_distance(plain, run_emulated("", 2, "%s", with_state(run))), 1e-11);
+}
+
+/* It has levels above the elements that are spread over the ranks. */
+Test(self_gravity, a_large_mesh_gives_the_same_bits_on_any_ranks)
+{
+    const char *run = EXAMPLE("jeans_2d") " --set mesh.level=5 --set scheme.degree=1 --set analysis.errors=yes --set "
+                                          "time.integrator=ssprk33" MIDDLE STEPS(1);
+    const json_t *alone = run_cpu(1, "%s", run);
+    for (int ranks = 2; ranks <= 5; ranks += 3)
+        cr_expect_str_eq(text(run_cpu(ranks, "%s", run), "checksum"), text(alone, "checksum"));
+    cr_expect_leq(summary_distance(alone, run_emulated("", 3, "%s", run)), 1e-11);
+}
+
+Test(self_gravity, the_stored_checkpoint_opens_with_its_potential)
+{
+    const char *run = EXAMPLE("jeans_2d") " --set mesh.level=1";
+    const json_t *stored = run_cpu(1, "%s --restart " SOURCE_DIR "/tests/data/format_3_self_gravity.h5" STEPS(2), run);
+    const json_t *fresh = run_cpu(1, "%s" STEPS(2), run);
+    cr_expect_float_eq(number(stored, "potential_energy") / number(fresh, "potential_energy"), 1, 1e-6);
+}
+
+Test(self_gravity, failures_name_their_cause)
+{
+    write_file("case.ini", NOISE SQUARE);
+    expect_failure(shell(CPU " check case.ini --set boundary.type=slip_wall"), 2, "gives no potential there");
+    expect_failure(shell(CPU " check case.ini --set boundary.type=slip_wall --set self_gravity.boundary=1/x"), 2,
+                   "not finite at");
+    expect_failure(shell("%s " CPU " run case.ini --set self_gravity.max_iterations=2" PERIODIC, launcher(2)), 1,
+                   "has not converged after 2 iterations");
+    expect_failure(shell(CPU " check case.ini --set self_gravity.constant=-1" PERIODIC), 2, "'constant'");
+    expect_failure(shell(CPU " check " REFERENCE("advection_3d") " --set self_gravity.constant=1"), 2, "needs a gas");
+}

@@ -1,0 +1,140 @@
+/* equations.tracers */
+#include "tests/support/cases.h"
+#include "tests/support/everywhere.h"
+
+#include "base/words.h"
+
+#include <math.h>
+
+PROGRAM_SUITE(tracers);
+
+#define SQUARE "[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\n"
+#define BOUNDS                                                                                      \
+    "[integral.off]\nof = abs(one - 0.7)\nreduce = max\n[integral.least]\nof = dye\nreduce = min\n" \
+    "[integral.most]\nof = dye\nreduce = max\n"
+
+/* A blast runs through a dense cloud. */
+#define CLOUD                                                                                                 \
+    "[define]\ncloud = (x - 0.6)^2 + (y - 0.4)^2 < 0.06\n[boundary]\ntype = slip_wall\n" BOUNDS "[initial]\n" \
+    "p = if(x < 0.3, 100, 0.1)\ndye = cloud\none = 0.7\nramp = y\n"
+#define GAS(type) "rho = 1 + 9*cloud\n[equations]\ntracers = dye, one, ramp\ntype = " type "\n"
+
+static void expect_kept(const json_t *summary, const char *what)
+{
+    cr_expect(integral(summary, "off") == 0 && integral(summary, "least") >= 0 && integral(summary, "most") <= 1, "%s",
+              what);
+    for (size_t v = length(summary, "totals") - 3; v < length(summary, "totals"); v++)
+        cr_expect_float_eq(entry(summary, "totals", v), entry(summary, "totals_start", v), 1e-13, "%s", what);
+}
+
+Test(tracers, they_keep_their_mass_and_range_through_shocks_mortars_and_adaptation)
+{
+    write_file("case.ini",
+               BENT_BOX_2D CLOUD GAS("euler") "[time]\nend = 0.15\n[adapt]\nindicator = loehner\n"
+                                              "variable = p*(1 + dye)\nmax_threshold = 0.1\nmax_level = 2\n");
+    for (const char *const *keys = WORDS("time.integrator=ck45", "time.integrator=ssprk33", "time.integrator=rkc84",
+                                         "scheme.degree=5", "scheme.mortars=entropy_stable", "equations.potential=y",
+                                         "time.tolerance=1e-3", "equations.type=mhd --set initial.bx=3",
+                                         "equations.type=navier_stokes --set equations.viscosity=0.01");
+         *keys; keys++)
+        expect_kept(run_cpu(1, "case.ini --set %s", *keys), *keys);
+    const json_t *redone = run_cpu(2, "case.ini --set time.cfl=5");
+    cr_expect_gt(number(redone, "rejected_steps"), 0);
+    expect_kept(redone, "with steps that are redone");
+
+    run_cpu(2, "case.ini --output first --set time.end=0.05 --set mesh.geometry_degree=3");
+    expect_kept(
+        run_cpu(3, "case.ini --restart first --set mesh.geometry_degree=3 --set scheme.degree=4 --set time.end=0.06"),
+        "at another degree");
+}
+
+Test(tracers, they_leave_the_flow_as_it_is)
+{
+    write_file("with.ini", BENT_BOX_2D CLOUD GAS("euler") SIX_STEPS);
+    succeed(shell("grep -v -E '^(tracers|dye|one|ramp) |integral|^of |^reduce' with.ini > without.ini"));
+    cr_expect_eq(number(run_cpu(1, "with.ini"), "entropy"), number(run_cpu(1, "without.ini"), "entropy"));
+}
+
+Test(tracers, one_result_everywhere)
+{
+    write_file("3d.ini", BENT_BOX_3D CLOUD GAS("mhd") SIX_STEPS);
+    expect_kept(expect_one_result("3d.ini --set initial.p=1+y --set initial.rho=2-y --set scheme.degree=2" ADAPTING),
+                "in 3D");
+    write_file("2d.ini",
+               BENT_BOX_2D CLOUD "rho1 = 1\nrho2 = 0.1 + cloud\nrho3 = 0.2\nvy = 1\n[equations]\n"
+                                 "tracers = dye, one, ramp\ntype = multi_gas\ngamma = 1.4, 1.3, 1.2\n" SIX_STEPS
+                                 "[source]\nrho2 = dye*x\nenergy = -ramp\n[average]\nmean = dye + dramp_dy\n"
+                                 "[integral.mean]\nof = mean*ramp\n");
+    const char *run =
+        "2d.ini --set initial.p=1+x --set boundary.type=state --set boundary.ramp=2+t --set time.integrator=ssprk43";
+    const double mean = integral(expect_one_result(run), "mean");
+    const json_t *emulated = run_emulated("", 2, "%s", run);
+    cr_expect_float_eq(mean, integral(emulated, "mean"), 1e-12);
+}
+
+Test(tracers, a_redone_step_is_undone_on_a_gpu)
+{
+    write_file("case.ini", BENT_BOX_2D CLOUD GAS("euler") SIX_STEPS);
+    const json_t *summary = run_emulated("", 1, "%s", with_state("case.ini --set time.cfl=8" STEPS(2)));
+    cr_expect_gt(number(summary, "rejected_steps"), 0);
+    cr_expect_leq(run_distance(summary, run_cpu(1, "%s", with_state("case.ini --set time.cfl=8" STEPS(2)))), 1e-10);
+}
+
+/* The peaks lie between the nodes, and the source adds gas unevenly. */
+Test(tracers, they_converge_at_the_order_of_the_flow)
+{
+    write_file("case.ini", SQUARE "periodic = y\nmap_y = y + 0.05*sin(2*pi*x)\n[refine]\nwhere = abs(x - 0.5) < 0.25\n"
+                                  "[equations]\ntype = euler\ntracers = a, b, c, d, e, f, g, dye\n[define]\n"
+                                  "added = 1 + cos(2*pi*(y - t))\n[initial]\nrho = 1 + t*added\nvx = 2\nvy = 1\np = 1\n"
+                                  "dye = sin(2*pi*(x - 2*t) + 0.3)*cos(2*pi*(y - t) + 1)\n[source]\nrho = added\n"
+                                  "mx = 2*added\nmy = added\nenergy = 2.5*added\n[boundary]\ntype = state\n[exact]\n"
+                                  "[time]\nend = 0.5\n");
+    const json_t *coarse = run_cpu(1, "case.ini --set mesh.level=3");
+    const json_t *fine = run_cpu(2, "case.ini --set mesh.level=4");
+    cr_expect_geq(entry(coarse, "l2", 11) / entry(fine, "l2", 11), pow(2, 3.7));
+    cr_expect_geq(entry(coarse, "linf", 11) / entry(fine, "linf", 11), pow(2, 3.3));
+}
+
+Test(tracers, an_inflow_brings_its_own_and_output_stays_in_range)
+{
+    write_file("case.ini", SQUARE "cells = 32, 1\nperiodic = y\n[equations]\ntype = euler\ntracers = Dye\n[initial]\n"
+                                  "rho = 2\nvx = 0.5\np = 1\n[boundary.xmin]\ntype = far_field\ndye = 0.4\n[boundary]\n"
+                                  "type = outflow\n[time]\nend = 0.7\n[line.a]\nfrom = 0, 0.5\nto = 1, 0.5\n");
+    const json_t *summary = run_cpu(1, "case.ini --output out");
+    cr_expect_float_eq(entry(summary, "totals", 4), 0.4 * 0.7, 1e-13);
+    cr_expect_str_eq(shell("awk -F, 'NR == 1 || $NF < 0 || $NF > 0.4 { print $NF }' out/line_a_0001.csv").output,
+                     "dye\n");
+}
+
+Test(tracers, a_stored_checkpoint_goes_on)
+{
+    write_file("case.ini",
+               SQUARE "level = 1\nperiodic = x, y\n[equations]\ntype = euler\ntracers = a, b\n[initial]\n"
+                      "rho = 2\nvx = 1\np = 1\na = sin(2*pi*(x - t))\nb = 0.25\n[exact]\n[time]\nend = 0.2\n");
+    const json_t *summary = run_cpu(2, "case.ini --restart " SOURCE_DIR "/tests/data/format_3_tracers.h5");
+    cr_expect_float_eq(entry(summary, "l2", 4), entry(run_cpu(1, "case.ini"), "l2", 4), 1e-4);
+    cr_expect(entry(summary, "linf", 5) < 1e-14 && fabs(entry(summary, "totals_start", 5) - 0.5) < 1e-14);
+    expect_failure(
+        shell(CPU " run case.ini --set equations.tracers=b,a --restart " SOURCE_DIR "/tests/data/format_3_tracers.h5"),
+        2, "equations.tracers is [\"a\", \"b\"] in the checkpoint");
+}
+
+Test(tracers, mistakes_are_refused_by_name)
+{
+    write_file("case.ini", BENT_BOX_2D CLOUD GAS("euler") SIX_STEPS);
+    for (const char *const *row =
+             WORDS("rho", "named 'rho'", "Energy", "named 'energy'", "dye", "named 'dye'", "type", "key of [boundary]",
+                   "mach", "'mach' already means", "x", "'x' already means", "2a", "cannot be a name", "cloud",
+                   "'cloud' already means", "a,b,c,d,e,f,g,h,i,j,k,l,m,n", "at most 16 tracers");
+         *row; row += 2)
+        expect_failure(shell(CPU " check case.ini --set equations.tracers=dye,one,ramp,%s", row[0]), 2, row[1]);
+    for (const char *const *row =
+             WORDS("source.dye=1", "'dye' keeps its mass", "time.steady=1e-3", "not built for tracers",
+                   "'initial.dye=log(x - 2)'", "'dye' is nan", "boundary.dye=1", "'dye' has no effect");
+         *row; row += 2)
+        expect_failure(shell(CPU " check case.ini --set %s", row[0]), 2, row[1]);
+    expect_failure(shell(CPU " check " REFERENCE("advection_3d") " --set equations.tracers=a"), 2, "move with a gas");
+    run_cpu(1, EXAMPLE("couette_2d") " --output plain" STEPS(1));
+    expect_failure(shell(CPU " run " EXAMPLE("couette_2d") " --restart plain --set equations.tracers=a"), 2,
+                   "equations.tracers is not set in the checkpoint");
+}
