@@ -1,0 +1,223 @@
+"""A case that is set up, and can be stepped, read and changed."""
+
+import contextlib
+import json
+import operator
+import warnings
+from collections.abc import Mapping, Sequence
+from typing import Any, Literal, NamedTuple, TypedDict
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+from typing_extensions import Self, Unpack
+
+from ashlar import _case, _core, _mpi, _running
+from ashlar._case import Path, Sections, encode
+from ashlar.errors import AshlarError, BadInput, CaseWarning
+
+Array = NDArray[np.float64]
+
+
+class Options(TypedDict, total=False):
+    """`set` overrides keys, as in {"mesh.level": 3}. The rest but `comm` are the command's options."""
+
+    set: Mapping[str, Any]
+    output: Path | None
+    overwrite: bool
+    restart: Path | None
+    backend: Literal["auto", "cpu", "cuda"]
+    precision: Literal["double", "single"]
+    errors: bool
+    extra_levels: int
+    comm: _mpi.Communicator | None
+
+
+class Grid(NamedTuple):
+    """values[i, j] is at axes[0][i], axes[1][j], and likewise in 3D."""
+
+    values: Array
+    axes: tuple[Array, ...]
+
+
+class Simulation:
+    """A case from a file or a dict of sections. It writes no file unless `output` names a folder.
+
+    Under mpirun it runs on all ranks, or on those of `comm`, and each of them must make the same calls.
+    """
+
+    def __init__(self, case: Path | Sections, **options: Unpack[Options]) -> None:
+        comm = _mpi.handle_of(options.get("comm"))
+        self._create(_case.case_of(case) if isinstance(case, Mapping) else _core.Case.read(comm, encode(case)), options)
+
+    @classmethod
+    def from_text(cls, text: str, **options: Unpack[Options]) -> Self:
+        """From what a case file would hold."""
+        return cls.__new__(cls)._create(_core.Case.from_text(b"case", encode(text)), options)
+
+    @classmethod
+    def from_checkpoint(cls, path: Path, **options: Unpack[Options]) -> Self:
+        """At a checkpoint's state, with the case that wrote it."""
+        comm = _mpi.handle_of(options.get("comm"))
+        return cls.__new__(cls)._create(_core.Case.from_checkpoint(comm, encode(path)), options)
+
+    def _create(self, case: _core.Case, options: Options) -> Self:
+        comm = _mpi.handle_of(options.get("comm"))
+        _case.set_keys(case, options.get("set", {}).items())
+        for name, value in options.items():
+            if name not in ("set", "comm") and value is not None:
+                case.option(name, encode(_case.text_of(value, name)))
+        self._core = _core.Simulation(comm, case)
+        self._is_first_rank = _core.rank_and_size(comm)[0] == 0
+        self._warned: set[str] = set()
+        _mpi.live.add(self)
+        self._warn(self.describe())
+        return self
+
+    def _warn(self, report: Mapping[str, Any]) -> None:
+        for warning in report["warnings"]:
+            if self._is_first_rank and warning not in self._warned:
+                self._warned.add(warning)
+                warnings.warn(warning, CaseWarning, stacklevel=4)
+
+    def close(self) -> None:
+        """Frees its memory and its output folder."""
+        self._core.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    @property
+    def time(self) -> float:
+        return self._core.time()
+
+    @property
+    def steps(self) -> int:
+        return self._core.steps()
+
+    @property
+    def finished(self) -> bool:
+        return self._core.finished()
+
+    @property
+    def dimension(self) -> int:
+        return self._core.dimension()
+
+    def step(self, count: int = 1) -> None:
+        """Takes so many steps, or as many as are left, and writes the output that is due."""
+        for _ in range(count):
+            self._core.step()
+            if self.finished:
+                break
+
+    def run(self, progress: bool = True) -> dict[str, Any]:
+        """Steps to the end, and returns the summary. Ctrl-C writes a checkpoint and raises KeyboardInterrupt."""
+        with _running.stopping_on_interrupt(self._core):
+            try:
+                _running.step_to_the_end(self._core, self.describe(), progress and self._is_first_rank)
+            except AshlarError:
+                # The folder's summary says how the run ended, if its state is still there.
+                with contextlib.suppress(AshlarError):
+                    self.summary()
+                raise
+            return self.summary()
+
+    def describe(self) -> dict[str, Any]:
+        """The scheme, sizes, boundaries and memory."""
+        return dict(json.loads(self._core.describe()))
+
+    def summary(self) -> dict[str, Any]:
+        """Of the current state. It is written to the output folder too."""
+        summary = dict(json.loads(self._core.summarize()))
+        self._warn(summary)
+        return summary
+
+    def measure(self, name: str) -> float:
+        """A column of the history, like "entropy" or "l2.rho". A state is analysed once, however many are read."""
+        return self._core.measure(encode(name))
+
+    def checkpoint(self, path: Path | None = None) -> None:
+        """Saves the state in this file, or in the output folder."""
+        self._core.checkpoint(b"" if path is None else encode(path))
+
+    def variables(self, conserved: bool = False) -> list[str]:
+        return [self._core.variable_name(conserved, i) for i in range(self._core.variable_count())]
+
+    def coordinates(self) -> Array:
+        """Of this rank's nodes, as (nodes, dimension). With [adapt], a step may change the nodes."""
+        coordinates = np.empty((self._core.local_nodes(), 3))
+        self._core.get_coordinates(coordinates)
+        return coordinates[:, : self.dimension]
+
+    def weights(self) -> Array:
+        """Their sum with a nodal value, over all ranks, is its integral."""
+        weights = np.empty(self._core.local_nodes())
+        self._core.get_weights(weights)
+        return weights
+
+    def state(self, conserved: bool = False) -> Array:
+        """A copy, as (nodes, variables)."""
+        state = np.empty((self._core.local_nodes(), self._core.variable_count()))
+        self._core.get_state(conserved, state)
+        return state
+
+    def set_state(self, values: ArrayLike | Mapping[str, ArrayLike], conserved: bool = False) -> None:
+        """Takes (nodes, variables), or some variables by name. Before the first step, it becomes the first frame."""
+        state = self.state(conserved)
+        try:
+            _fill_state(state, self.variables(conserved), values)
+        except (TypeError, ValueError) as cause:
+            # The other ranks are in this call, and must be refused too.
+            with contextlib.suppress(BadInput):
+                self._core.set_state(conserved, np.empty(state.size + 1))
+            raise BadInput(f"set_state: {cause}") from None
+        self._core.set_state(conserved, state)
+
+    def sample(self, formula: str, points: ArrayLike) -> Array:
+        """A formula of output at points of the shape (..., dimension). It is NaN outside the mesh."""
+        given = np.asarray(points, dtype=np.float64)
+        if given.shape[-1:] != (self.dimension,):
+            raise BadInput(f"sample: the points have the shape {given.shape}; it must be (..., {self.dimension})")
+        values = np.empty(given.shape[:-1])
+        padded = np.zeros((values.size, 3))
+        padded[:, : self.dimension] = given.reshape(-1, self.dimension)
+        self._core.sample(encode(formula), padded, values.reshape(-1))
+        return values
+
+    def sample_grid(
+        self,
+        formula: str,
+        cells: int | Sequence[int],
+        lower: Sequence[float] | None = None,
+        upper: Sequence[float] | None = None,
+    ) -> Grid:
+        """The same at the centres of a box's equal cells. The box is the mesh's, unless its corners are given."""
+        dimension = self.dimension
+        least, most = self._core.bounds()
+        counts = [operator.index(n) for n in np.broadcast_to(cells, np.shape(cells) or dimension)]
+        lower = least[:dimension] if lower is None else lower
+        upper = most[:dimension] if upper is None else upper
+        if {len(counts), len(lower), len(upper)} != {dimension} or min(counts) < 1:
+            raise BadInput(f"sample_grid: cells, lower and upper need {dimension} entries each, and cells at least 1")
+        values = np.empty(counts[::-1])
+        self._core.sample_grid(encode(formula), [*lower, 0][:3], [*upper, 0][:3], [*counts, 1][:3], values)
+        axes = (a + (b - a) * (np.arange(n) + 0.5) / n for a, b, n in zip(lower, upper, counts, strict=True))
+        return Grid(values.T, tuple(axes))
+
+
+def _fill_state(state: Array, names: list[str], values: ArrayLike | Mapping[str, ArrayLike]) -> None:
+    if not isinstance(values, Mapping):
+        if np.shape(values) != state.shape:
+            raise ValueError(
+                f"the array has the shape {np.shape(values)}; it must be {state.shape}, for {', '.join(names)}"
+            )
+        np.copyto(state, np.asarray(values))
+        return
+    for name, column in values.items():
+        if name not in names:
+            raise ValueError(f"there is no variable '{name}'; there are {', '.join(names)}")
+        if np.shape(column) not in ((), (len(state),)):
+            raise ValueError(f"'{name}' has the shape {np.shape(column)}; it must be one number, or ({len(state)},)")
+        np.copyto(state[:, names.index(name)], np.asarray(column))

@@ -1,0 +1,203 @@
+/* The C interface, function by function, as ashlar._core. The interpreter's lock stays held, which keeps the library to
+ * one thread at a time. */
+#include <ashlar/ashlar.h>
+
+#include <nanobind/nanobind.h>
+#include <nanobind/ndarray.h>
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/pair.h>
+
+#include <array>
+#include <cstdlib>
+#include <memory>
+
+namespace nb = nanobind;
+
+namespace
+{
+
+using values_out = nb::ndarray<double, nb::c_contig, nb::device::cpu>;
+using values_in = nb::ndarray<const double, nb::c_contig, nb::device::cpu>;
+using corner = std::array<double, 3>;
+
+[[noreturn]] void fail(ashlar_status status, const char *message)
+{
+    const nb::object error =
+        nb::module_::import_("ashlar.errors").attr("error_of")(static_cast<int>(status), nb::bytes(message));
+    PyErr_SetObject(error.type().ptr(), error.ptr());
+    throw nb::python_error();
+}
+
+void check(ashlar_status status)
+{
+    if (status != ASHLAR_OK)
+        fail(status, ashlar_error_message());
+}
+
+nb::bytes json_of(ashlar_status (*function)(ashlar_simulation *, char **), ashlar_simulation *simulation)
+{
+    char *text = nullptr;
+    check(function(simulation, &text));
+    const std::unique_ptr<char, void (*)(void *)> owner(text, std::free);
+    return nb::bytes(text);
+}
+
+bool mpi_says(int (*question)(int *))
+{
+    int answer = 0;
+    question(&answer);
+    return answer != 0;
+}
+
+struct input {
+    std::unique_ptr<ashlar_case, void (*)(ashlar_case *)> handle;
+};
+
+template <typename First>
+input make_case(ashlar_status (*function)(First, const char *, ashlar_case **), First first, const nb::bytes &second)
+{
+    ashlar_case *made = nullptr;
+    check(function(first, second.c_str(), &made));
+    return {{made, ashlar_case_destroy}};
+}
+
+class simulation
+{
+public:
+    simulation(int comm, const input &given)
+    {
+        ashlar_simulation *made = nullptr;
+        check(ashlar_create(MPI_Comm_f2c(comm), given.handle.get(), &made));
+        handle.reset(made);
+    }
+
+    void close() { handle.reset(); }
+
+    ashlar_simulation *operator*() const
+    {
+        if (!handle)
+            fail(ASHLAR_BAD_INPUT, "this simulation is closed");
+        return handle.get();
+    }
+
+private:
+    std::unique_ptr<ashlar_simulation, void (*)(ashlar_simulation *)> handle{nullptr, ashlar_destroy};
+};
+
+ashlar_variables kind_of(bool conserved) { return conserved ? ASHLAR_CONSERVED : ASHLAR_PRIMITIVE; }
+
+/* The library then refuses an array of the wrong size, on every rank. */
+size_t nodes_in(size_t size, size_t width) { return size % width ? SIZE_MAX : size / width; }
+size_t nodes_in_state(const simulation &own, size_t size) { return nodes_in(size, ashlar_variable_count(*own)); }
+
+void bind_mpi(nb::module_ &module)
+{
+    module.def("mpi_has_begun", [] { return mpi_says(MPI_Initialized); });
+    module.def("mpi_has_ended", [] { return mpi_says(MPI_Finalized); });
+    module.def("begin_mpi",
+               [] { MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, std::array<int, 1>().data()); });
+    module.def("end_mpi", [] { MPI_Finalize(); });
+    module.def("world", [] { return MPI_Comm_c2f(MPI_COMM_WORLD); });
+    module.def("rank_and_size", [](int comm) {
+        std::pair<int, int> result;
+        MPI_Comm_rank(MPI_Comm_f2c(comm), &result.first);
+        MPI_Comm_size(MPI_Comm_f2c(comm), &result.second);
+        return result;
+    });
+}
+
+void bind_case(nb::module_ &module)
+{
+    nb::class_<input>(module, "Case")
+        .def_static("read", [](int comm,
+                               const nb::bytes &path) { return make_case(ashlar_case_read, MPI_Comm_f2c(comm), path); })
+        .def_static("from_checkpoint",
+                    [](int comm, const nb::bytes &path) {
+                        return make_case(ashlar_case_from_checkpoint, MPI_Comm_f2c(comm), path);
+                    })
+        .def_static("from_text",
+                    [](const nb::bytes &name, const nb::bytes &text) {
+                        return make_case(ashlar_case_from_text, name.c_str(), text);
+                    })
+        .def("set", [](const input &own,
+                       const nb::bytes &assignment) { check(ashlar_case_set(own.handle.get(), assignment.c_str())); })
+        .def("option", [](const input &own, const char *name, const nb::bytes &value) {
+            check(ashlar_case_option(own.handle.get(), name, value.c_str()));
+        });
+}
+
+void bind_running(nb::class_<simulation> &type)
+{
+    type.def(nb::init<int, const input &>())
+        .def("close", &simulation::close)
+        .def("step", [](const simulation &own) { check(ashlar_step(*own)); })
+        .def("request_stop", [](const simulation &own) { ashlar_request_stop(*own); })
+        .def("finished", [](const simulation &own) { return ashlar_finished(*own); })
+        .def("time", [](const simulation &own) { return ashlar_time(*own); })
+        .def("steps", [](const simulation &own) { return ashlar_steps(*own); })
+        .def("describe", [](const simulation &own) { return json_of(ashlar_describe, *own); })
+        .def("summarize", [](const simulation &own) { return json_of(ashlar_summarize, *own); })
+        .def("checkpoint",
+             [](const simulation &own, const nb::bytes &path) {
+                 check(ashlar_checkpoint(*own, path.size() ? path.c_str() : nullptr));
+             })
+        .def("measure", [](const simulation &own, const nb::bytes &name) {
+            double value = 0;
+            check(ashlar_measure(*own, name.c_str(), &value));
+            return value;
+        });
+}
+
+void bind_arrays(nb::class_<simulation> &type)
+{
+    type.def("dimension", [](const simulation &own) { return ashlar_dimension(*own); })
+        .def("local_nodes", [](const simulation &own) { return ashlar_local_nodes(*own); })
+        .def("variable_count", [](const simulation &own) { return ashlar_variable_count(*own); })
+        .def("variable_name", [](const simulation &own, bool conserved,
+                                 int variable) { return ashlar_variable_name(*own, kind_of(conserved), variable); })
+        .def("get_coordinates",
+             [](const simulation &own, const values_out &to) {
+                 check(ashlar_get_coordinates(*own, nodes_in(to.size(), 3), to.data()));
+             })
+        .def("get_weights",
+             [](const simulation &own, const values_out &to) { check(ashlar_get_weights(*own, to.size(), to.data())); })
+        .def("get_state",
+             [](const simulation &own, bool conserved, const values_out &to) {
+                 check(ashlar_get_state(*own, kind_of(conserved), nodes_in_state(own, to.size()), to.data()));
+             })
+        .def("set_state", [](const simulation &own, bool conserved, const values_in &from) {
+            check(ashlar_set_state(*own, kind_of(conserved), nodes_in_state(own, from.size()), from.data()));
+        });
+}
+
+/* Their callers in simulation.py make the arrays. */
+void bind_sampling(nb::class_<simulation> &type)
+{
+    type.def("bounds",
+             [](const simulation &own) {
+                 std::pair<corner, corner> box;
+                 check(ashlar_get_bounds(*own, box.first.data(), box.second.data()));
+                 return box;
+             })
+        .def("sample",
+             [](const simulation &own, const nb::bytes &formula, const values_in &points, const values_out &to) {
+                 check(ashlar_sample(*own, formula.c_str(), to.size(), points.data(), to.data()));
+             })
+        .def("sample_grid", [](const simulation &own, const nb::bytes &formula, const corner &lower,
+                               const corner &upper, const std::array<int, 3> &cells, const values_out &to) {
+            check(ashlar_sample_grid(*own, formula.c_str(), lower.data(), upper.data(), cells.data(), to.data()));
+        });
+}
+
+} // namespace
+
+NB_MODULE(_core, module)
+{
+    module.def("version", ashlar_version);
+    bind_mpi(module);
+    bind_case(module);
+    nb::class_<simulation> type(module, "Simulation");
+    bind_running(type);
+    bind_arrays(type);
+    bind_sampling(type);
+}
