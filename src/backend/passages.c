@@ -1,14 +1,12 @@
 #include "backend/passages.h"
 
-static int32_t holder_of(struct trace trace) { return trace.face == BUFFERED ? ~trace.index : trace.index; }
-
 /* Returns the place after the face's last passage. */
 static struct passage *add_face(const struct mesh *mesh, struct link link, struct passage *next)
 {
     const struct faces *faces = &mesh->faces;
     if (link.slot >= faces->large.first) {
         for (int child = 0; child < 1 << (mesh->dimension - 1); child++) {
-            const int32_t small = faces->small[child].first + link.slot - faces->large.first;
+            const int32_t small = small_slot_of(faces, link.slot, child);
             *next++ = (struct passage){small, holder_of(faces->list[small].left), -1};
         }
         return next;

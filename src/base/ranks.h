@@ -32,6 +32,15 @@ static inline double reduce_over_ranks(MPI_Comm comm, MPI_Op operation, double v
     return value;
 }
 
+/* So many of one type, as a single item. The caller frees it with MPI_Type_free. */
+static inline MPI_Datatype contiguous_type(int count, MPI_Datatype part)
+{
+    MPI_Datatype whole = MPI_DATATYPE_NULL;
+    MPI_Type_contiguous(count, part, &whole);
+    MPI_Type_commit(&whole);
+    return whole;
+}
+
 static inline bool is_as_on_first_rank(MPI_Comm comm, uint64_t value)
 {
     uint64_t first = value;

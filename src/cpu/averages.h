@@ -3,7 +3,6 @@
 #pragma once
 
 #include "cpu/formulas.h"
-#include "cpu/tracer_elements.h"
 #include "cpu/volume.h"
 
 /* Of a primitive variable, from cpu->work.points. */

@@ -35,13 +35,13 @@ static void load_primitives(struct cpu *cpu, int count, const struct point *poin
     }
 }
 
-static void load_tracers(struct cpu *cpu, uint64_t inputs, size_t first, int count)
+static void load_tracers(struct cpu *cpu, uint64_t inputs, int32_t batch, int first, int count)
 {
     for (int k = 0, input = INPUT_PRIMITIVES + VARIABLES; k < cpu->tracers.count; k++, input++)
         for (int node = 0; inputs >> input & 1 && node < count; node++)
             for (int lane = 0; lane < LANES; lane++)
                 register_at(cpu, input, node)[lane] =
-                    cpu->tracers.values[k * cpu->tracers.nodal_size + first + node][lane];
+                    tracer_batch(cpu, cpu->tracers.values, k, batch)[first + node][lane];
 }
 
 POINTWISE real formula_output(struct cpu *cpu, const struct formula *formula, int output, int node)
@@ -88,6 +88,6 @@ static void evaluate_in_elements(struct cpu *cpu, const struct formula *formula,
         load_cell_positions(cpu, batch, first, count);
     if (formula->uses & USES_STATE)
         load_primitives(cpu, count, &cpu->work.points[first]);
-    load_tracers(cpu, formula->inputs, (size_t)batch * cpu->nodes + first, count);
+    load_tracers(cpu, formula->inputs, batch, first, count);
     formula_run_block(formula, &cpu->work.formulas, count * LANES);
 }

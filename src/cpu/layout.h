@@ -227,6 +227,11 @@ static inline struct state *element_batch(const struct cpu *cpu, struct state *d
     return &data[(size_t)batch * cpu->nodes];
 }
 
+static inline real *tracer_batch(const struct cpu *cpu, real *data, int k, int32_t batch)
+{
+    return &data[k * cpu->tracers.nodal_size + (size_t)batch * cpu->nodes];
+}
+
 static inline struct state *layer_batch(const struct cpu *cpu, struct layer layer, int32_t batch)
 {
     return element_batch(cpu, layer.nodal, layer.places ? layer.places[batch] : batch);

@@ -100,8 +100,7 @@ static void want_tracer_faces(const struct cpu *cpu, struct wishes *wishes, int3
     const int run = face / 2 == 1 ? cpu->points : cpu->face_nodes;
     for (int k = 0; k < cpu->tracers.count; k++)
         for (int node = 0; node < cpu->face_nodes; node += run)
-            prefetch_add(wishes->plan,
-                         &cpu->tracers.values[k * cpu->tracers.nodal_size + (size_t)batch * cpu->nodes + nodes[node]],
+            prefetch_add(wishes->plan, &tracer_batch(cpu, cpu->tracers.values, k, batch)[nodes[node]],
                          (nodes[node + run - 1] - nodes[node] + 1) * sizeof(real));
 }
 
@@ -152,13 +151,12 @@ static void plan_prefetch(struct cpu *cpu, int32_t step, bool saves)
     if (step + LOOK_AHEAD < cpu->batches)
         want_batch(cpu, wishes, element_batch(cpu, cpu->state, steps[step + LOOK_AHEAD].batch));
     for (int k = 0; k < cpu->tracers.count; k++) {
-        const size_t plane = k * cpu->tracers.nodal_size;
         const size_t bytes = cpu->nodes * sizeof(real);
         const int32_t ahead = steps[smaller(step + LOOK_AHEAD, cpu->batches - 1)].batch;
-        prefetch_add(wishes->plan, &cpu->tracers.increments[plane + (size_t)steps[step].batch * cpu->nodes], bytes);
+        prefetch_add(wishes->plan, tracer_batch(cpu, cpu->tracers.increments, k, steps[step].batch), bytes);
         if (cpu->tracers.starts)
-            prefetch_add(wishes->plan, &cpu->tracers.saved[plane + (size_t)steps[step].batch * cpu->nodes], bytes);
-        prefetch_add(wishes->plan, &cpu->tracers.values[plane + (size_t)ahead * cpu->nodes], bytes);
+            prefetch_add(wishes->plan, tracer_batch(cpu, cpu->tracers.saved, k, steps[step].batch), bytes);
+        prefetch_add(wishes->plan, tracer_batch(cpu, cpu->tracers.values, k, ahead), bytes);
     }
     if (step + 1 < cpu->batches)
         want_for_step(cpu, wishes, steps[step + 1]);

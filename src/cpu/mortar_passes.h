@@ -22,7 +22,7 @@ static void limit_outer_states(const struct cpu *cpu, struct constants c, int32_
     for (int lane = 0; lane < LANES; lane++) {
         const struct trace large = faces->list[faces->large.first + mortar + lane].left;
         for (int v = 0; v < VARIABLES; v++)
-            mean_state.at[v][lane] = values_at(cpu, large.face == BUFFERED ? ~large.index : large.index)->mean[v];
+            mean_state.at[v][lane] = values_at(cpu, holder_of(large))->mean[v];
     }
     limit(c, cpu->shocks.floors, below, mean_state, set);
 }

@@ -4,11 +4,6 @@
 #include "cpu/conditioning.h"
 #include "cpu/tracer_faces.h"
 
-static inline real *tracer_batch(const struct cpu *cpu, real *data, int k, int32_t batch)
-{
-    return &data[k * cpu->tracers.nodal_size + (size_t)batch * cpu->nodes];
-}
-
 /* Turns the densities in cpu->work.nodal_values into the nodes' masses, and returns their sum. */
 static real weigh_nodes(const struct cpu *cpu, const struct cell_factors *factors, int32_t batch)
 {

@@ -28,9 +28,7 @@ static ashlar_status gather_rows(MPI_Comm comm, struct pool *pool, struct surfac
     for (int rank = 0; rank < ranks; rank++)
         firsts[rank + 1] = firsts[rank] + counts[rank];
     TRY(agree(comm, ALLOCATE(pool, rows, (size_t)firsts[ranks] * samples->width)));
-    MPI_Datatype row = MPI_DATATYPE_NULL;
-    MPI_Type_contiguous(samples->width, MPI_DOUBLE, &row);
-    MPI_Type_commit(&row);
+    MPI_Datatype row = contiguous_type(samples->width, MPI_DOUBLE);
     MPI_Gatherv(samples->rows, samples->nodes, row, rows, counts, firsts, row, 0, comm);
     MPI_Type_free(&row);
     samples->nodes = firsts[ranks];

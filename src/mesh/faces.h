@@ -50,6 +50,9 @@ POINTWISE struct trace trace_across(struct face face, struct link link)
     return face.left;
 }
 
+/* A trace's element, or ~(its entry of the buffer). */
+static inline int32_t holder_of(struct trace trace) { return trace.face == BUFFERED ? ~trace.index : trace.index; }
+
 /* From a node of an element's face to the next one inside. */
 POINTWISE int inward_stride(int points, int face)
 {
@@ -100,4 +103,9 @@ struct faces {
 static inline int32_t large_slot_of(const struct faces *faces, int32_t small)
 {
     return faces->large.first + (small - faces->small[0].first) % (faces->small[1].first - faces->small[0].first);
+}
+
+static inline int32_t small_slot_of(const struct faces *faces, int32_t large, int child)
+{
+    return faces->small[child].first + large - faces->large.first;
 }

@@ -1,5 +1,7 @@
 #include "mesh/halo.h"
 
+#include "base/ranks.h"
+
 enum { HALO_TAG = 7100, MOST_CHANNELS = 3 };
 
 ashlar_status halo_init(struct halo *halo, struct pool *pool, MPI_Comm comm, int neighbor_count,
@@ -15,9 +17,7 @@ void halo_start(struct halo *halo, struct channel channel)
     if (halo->neighbor_count == 0 || channel.bytes == 0)
         return;
     /* Counting in items keeps a message above 2 GB within MPI's int. */
-    MPI_Datatype trace = MPI_DATATYPE_NULL;
-    MPI_Type_contiguous(channel.bytes, MPI_BYTE, &trace);
-    MPI_Type_commit(&trace);
+    MPI_Datatype trace = contiguous_type(channel.bytes, MPI_BYTE);
     const size_t bytes = (size_t)channel.bytes;
     for (int i = 0; i < halo->neighbor_count; i++) {
         const struct neighbor *other = &halo->neighbors[i];
@@ -34,4 +34,14 @@ void halo_finish(struct halo *halo)
     if (halo->count > 0)
         MPI_Waitall(halo->count, halo->requests, MPI_STATUSES_IGNORE);
     halo->count = 0;
+}
+
+ashlar_status halo_swap(MPI_Comm comm, int neighbor_count, const struct neighbor *neighbors, struct channel channel)
+{
+    SCRATCH(scratch);
+    struct halo halo;
+    TRY(agree(comm, halo_init(&halo, scratch, comm, neighbor_count, neighbors)));
+    halo_start(&halo, channel);
+    halo_finish(&halo);
+    return ASHLAR_OK;
 }

@@ -22,3 +22,6 @@ ashlar_status halo_init(struct halo *halo, struct pool *pool, MPI_Comm comm, int
 /* Three channels may be under way at once. */
 void halo_start(struct halo *halo, struct channel channel);
 void halo_finish(struct halo *halo);
+
+/* Collective. All three, for a channel that is used once. */
+ashlar_status halo_swap(MPI_Comm comm, int neighbor_count, const struct neighbor *neighbors, struct channel channel);

@@ -27,9 +27,7 @@ ashlar_status splits_add(struct splits *splits, MPI_Comm comm, int32_t count, co
     TRY(agree(comm, ALLOCATE(pool, list, total)));
     for (int32_t i = 0; i < splits->count; i++)
         list[i] = splits->list[i];
-    MPI_Datatype type = MPI_DATATYPE_NULL;
-    MPI_Type_contiguous(sizeof(struct split), MPI_BYTE, &type);
-    MPI_Type_commit(&type);
+    MPI_Datatype type = contiguous_type(sizeof(struct split), MPI_BYTE);
     MPI_Allgatherv(own, count, type, list, counts, starts, type, comm);
     MPI_Type_free(&type);
     qsort(list, (size_t)total, sizeof *list, compare_splits);

@@ -46,8 +46,8 @@ static void add_element(const struct mesh *mesh, const struct element_terms *ter
         else if (link.slot < faces->large.first)
             add_link(terms, element, faces->list[large_slot_of(faces, link.slot)].left, conductance, graph);
         for (int child = 0; link.slot >= faces->large.first && child < area; child++)
-            add_link(terms, element, faces->list[faces->small[child].first + link.slot - faces->large.first].left,
-                     conductance / area, graph);
+            add_link(terms, element, faces->list[small_slot_of(faces, link.slot, child)].left, conductance / area,
+                     graph);
     }
     graph->first_link[element + 1] = graph->first_link[element] + graph->cells[element].links;
 }
@@ -80,9 +80,7 @@ static ashlar_status gather_all(MPI_Comm comm, size_t bytes, const void *own, in
     MPI_Allgather(&count, 1, MPI_INT, counts, 1, MPI_INT, comm);
     for (int rank = 1; rank < ranks; rank++)
         firsts[rank] = firsts[rank - 1] + counts[rank - 1];
-    MPI_Datatype item = MPI_DATATYPE_NULL;
-    MPI_Type_contiguous((int)bytes, MPI_BYTE, &item);
-    MPI_Type_commit(&item);
+    MPI_Datatype item = contiguous_type((int)bytes, MPI_BYTE);
     MPI_Allgatherv(own, count, item, all, counts, firsts, item, comm);
     MPI_Type_free(&item);
     return ASHLAR_OK;
@@ -116,9 +114,7 @@ ashlar_status send_to_ranks(MPI_Comm comm, size_t bytes, const void *items, cons
     }
     *arrived = pool_allocate(pool, (size_t)arrived_firsts[ranks], bytes);
     TRY(agree(comm, *arrived ? ASHLAR_OK : ASHLAR_SYSTEM_ERROR));
-    MPI_Datatype item = MPI_DATATYPE_NULL;
-    MPI_Type_contiguous((int)bytes, MPI_BYTE, &item);
-    MPI_Type_commit(&item);
+    MPI_Datatype item = contiguous_type((int)bytes, MPI_BYTE);
     MPI_Alltoallv(items, counts, firsts, item, *arrived, arrived_counts, arrived_firsts, item, comm);
     MPI_Type_free(&item);
     return ASHLAR_OK;
@@ -202,13 +198,10 @@ int32_t graph_place_of(const struct cell_graph *graph, const struct graph_ghosts
 ashlar_status graph_fetch(const struct cell_graph *graph, const struct graph_ghosts *ghosts, size_t bytes, void *items)
 {
     SCRATCH(scratch);
-    struct halo halo;
     char *sent = NULL;
     TRY(agree(graph->comm, ALLOCATE(scratch, sent, ghosts->sent_count * bytes)));
-    TRY(agree(graph->comm, halo_init(&halo, scratch, graph->comm, ghosts->neighbor_count, ghosts->neighbors)));
     for (int32_t i = 0; i < ghosts->sent_count; i++)
         memcpy(&sent[i * bytes], (char *)items + ghosts->sent[i] * bytes, bytes);
-    halo_start(&halo, (struct channel){sent, (char *)items + graph->count * bytes, (int)bytes});
-    halo_finish(&halo);
-    return ASHLAR_OK;
+    return halo_swap(graph->comm, ghosts->neighbor_count, ghosts->neighbors,
+                     (struct channel){sent, (char *)items + graph->count * bytes, (int)bytes});
 }

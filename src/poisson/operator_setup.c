@@ -63,16 +63,6 @@ static double metric_of(const struct geometry_terms *found, struct trace trace, 
     return trace.index < mesh->faces.received_count ? found->halo[(size_t)trace.index * found->per_face + own] : 0;
 }
 
-static ashlar_status swap_with_neighbors(const struct mesh *mesh, struct channel channel)
-{
-    SCRATCH(scratch);
-    struct halo halo;
-    TRY(agree(mesh->comm, halo_init(&halo, scratch, mesh->comm, mesh->faces.neighbor_count, mesh->faces.neighbors)));
-    halo_start(&halo, channel);
-    halo_finish(&halo);
-    return ASHLAR_OK;
-}
-
 static ashlar_status share_metrics(const struct geometry_terms *found)
 {
     SCRATCH(scratch);
@@ -81,7 +71,8 @@ static ashlar_status share_metrics(const struct geometry_terms *found)
     TRY(agree(mesh->comm, ALLOCATE(scratch, sent, (size_t)mesh->faces.sent_count * found->per_face)));
     for (int32_t i = 0; i < mesh->faces.sent_count * found->per_face; i++)
         sent[i] = metric_of(found, mesh->faces.sent[i / found->per_face], i % found->per_face);
-    return swap_with_neighbors(mesh, (struct channel){sent, found->halo, found->per_face * (int)sizeof *sent});
+    return halo_swap(mesh->comm, mesh->faces.neighbor_count, mesh->faces.neighbors,
+                     (struct channel){sent, found->halo, found->per_face * (int)sizeof *sent});
 }
 
 static double *conductances_of(const struct mesh *mesh, const struct element_terms *terms, int32_t element)
@@ -108,7 +99,8 @@ static ashlar_status share_records(const struct mesh *mesh, const struct element
         sent[i] = (struct face_record){mesh->leaves.first_local + own.index, conductance_at(mesh, terms, own, of_faces),
                                        own.face};
     }
-    return swap_with_neighbors(mesh, (struct channel){sent, terms->halo, sizeof *sent});
+    return halo_swap(mesh->comm, mesh->faces.neighbor_count, mesh->faces.neighbors,
+                     (struct channel){sent, terms->halo, sizeof *sent});
 }
 
 /* The small faces of a mortar share one conductance, which follows from their mean. So they are left for later. */
@@ -122,8 +114,7 @@ static double face_conductance(const struct mesh *mesh, const struct element_ter
         return own;
     double small = 0;
     for (int child = 0; child < children; child++)
-        small += conductance_at(mesh, terms,
-                                faces->list[faces->small[child].first + link.slot - faces->large.first].left, false);
+        small += conductance_at(mesh, terms, faces->list[small_slot_of(faces, link.slot, child)].left, false);
     return 1 / (1 / small + 1 / own);
 }
 

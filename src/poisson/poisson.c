@@ -41,7 +41,6 @@ static ashlar_status start(const struct mesh *mesh, struct poisson_machine *mach
     **result = (struct poisson){.pool = pool,
                                 .machine = machine,
                                 .mesh = mesh,
-                                .elements = mesh->elements,
                                 .batches = batches,
                                 .nodes = mesh->nodes,
                                 .task.batches = batches,
@@ -98,7 +97,7 @@ static ashlar_status transfer(struct poisson *poisson, struct range elements, do
     const size_t size = round_up(skipped + elements.count, lanes) * nodes;
     double *batches = NULL;
     TRY(ALLOCATE(scratch, batches, size));
-    for (int part = 0; elements.count > 0 && part < POISSON_FIELD_WIDTH; part++) {
+    for (int part = 0; part < POISSON_FIELD_WIDTH; part++) {
         double *first =
             &(part ? poisson->changes[part - 1].vector : poisson->potential).data[(elements.first - skipped) * nodes];
         machine->methods->download(machine, batches, first, size * sizeof *batches);

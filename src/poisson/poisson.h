@@ -53,7 +53,7 @@ void poisson_keep_changes(struct poisson *poisson, int count);
 ashlar_status poisson_read(struct poisson *poisson, struct range elements, double *values);
 ashlar_status poisson_write(struct poisson *poisson, struct range elements, const double *values);
 
-/* For the benchmarks. Collective. It returns when the work is done. */
+/* Collective. It returns when the work is done. All but the reset are only for the benchmarks. */
 enum poisson_part { POISSON_SMOOTHER, POISSON_TESTING_SMOOTHER, POISSON_OPERATOR, POISSON_RESET };
 void poisson_run_part(struct poisson *poisson, enum poisson_part part);
 

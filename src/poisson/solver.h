@@ -42,7 +42,7 @@ struct poisson {
     struct pool pool;
     struct poisson_machine *machine;
     const struct mesh *mesh;
-    int32_t elements, batches;
+    int32_t batches;
     int nodes;
     bool has_boundary;
     double volume;

@@ -153,6 +153,9 @@ ashlar_status solver_check_formulas(struct solver *solver)
                                        : rule.type == BOUNDARY_INFLOW ? RESERVOIR
                                                                       : OUTER_STATE;
         const struct range slots = mesh->faces.boundaries[i];
+        const struct formula *tracers = &config->mesh.boundaries[i].tracers;
+        if (!state->outputs && !tracers->outputs)
+            continue;
         for (int32_t slot = slots.first; slot < slots.first + slots.count; slot++) {
             double coordinates[3 * MAX_FACE_NODES];
             double values[MAX_PRIMITIVES * MAX_FACE_NODES];
@@ -160,7 +163,7 @@ ashlar_status solver_check_formulas(struct solver *solver)
             const struct formula_points points = {mesh->dimension, mesh->face_nodes, coordinates, solver->time};
             if (state->outputs)
                 TRY(evaluate_checked(config, role, state, points, values));
-            TRY(check_entering_tracers(config->equations, &config->mesh.boundaries[i].tracers, points, values));
+            TRY(check_entering_tracers(config->equations, tracers, points, values));
         }
     }
     return config->source.outputs ? walk_elements(solver, READ_STATE, check_source, solver) : ASHLAR_OK;

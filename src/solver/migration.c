@@ -117,9 +117,7 @@ static ashlar_status collect_leaving(const struct solver *solver, struct migrati
 static void exchange(const struct solver *solver, const struct migration *migration)
 {
     const int me = rank_of(solver->comm);
-    MPI_Datatype element = MPI_DATATYPE_NULL;
-    MPI_Type_contiguous((int)migration->size, MPI_DOUBLE, &element);
-    MPI_Type_commit(&element);
+    MPI_Datatype element = contiguous_type((int)migration->size, MPI_DOUBLE);
     double *leaving = migration->leaving;
     double *arriving = migration->arriving;
     int count = 0;

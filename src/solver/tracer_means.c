@@ -5,8 +5,6 @@
 
 #include "physics/tracers.h"
 
-#include <string.h>
-
 static double mass_of(struct tracer_holders holders)
 {
     double whole = 0;

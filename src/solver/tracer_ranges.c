@@ -155,7 +155,7 @@ static void search_boundaries(struct search *search, bool moving, double time)
 void tracers_admit_inflows(struct solver *solver, double step)
 {
     const struct config *config = &solver->config;
-    for (int between = 0; config->equations->tracers > 0 && !solver->inflows_admitted && between < 2; between++) {
+    for (int between = 0; !solver->inflows_admitted && between < 2; between++) {
         struct search search = begin_search(solver, between);
         search_boundaries(&search, false, 0);
         end_search(&search);
