@@ -3,6 +3,7 @@
 set(ASHLAR_GPU auto CACHE STRING
     "The GPU backend: auto (CUDA if nvcc is found), local (CUDA for this machine's GPUs, if any), cuda, hip or none")
 set(ASHLAR_PROCESSOR native CACHE STRING "What CPU to compile for: native, portable, or a name for -march")
+set(ASHLAR_INSTANCES "" CACHE STRING "Build only the instances whose names begin with these, like euler_2d_double;mhd")
 set(ASHLAR_GPU_MAX_THREADS 256 CACHE STRING "Launch bound: the most threads in a block")
 set(ASHLAR_GPU_MIN_BLOCKS 0 CACHE STRING "Launch bound: blocks that must fit on an SM; 0 chooses for each kernel")
 option(ASHLAR_INSTALL "Add the rules for installing" ${PROJECT_IS_TOP_LEVEL})
@@ -45,6 +46,15 @@ if(ASHLAR_WERROR)
 endif()
 if(NOT ASHLAR_PROCESSOR STREQUAL portable)
   list(APPEND host_flags -march=${ASHLAR_PROCESSOR})
+endif()
+
+# Machines with different processors may share a cache, and ccache takes -march=native for one setting.
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM AND PROJECT_IS_TOP_LEVEL AND NOT DEFINED CMAKE_C_COMPILER_LAUNCHER)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} ${host_flags} -dM -E -x c /dev/null OUTPUT_VARIABLE target_macros)
+  string(MD5 target_hash "${target_macros}")
+  set(CMAKE_C_COMPILER_LAUNCHER env CCACHE_NAMESPACE=${target_hash} ${CCACHE_PROGRAM})
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_C_COMPILER_LAUNCHER})
 endif()
 
 # Only the kernels fuse multiplications and additions, so meshes and initial states do not depend on the processor.

@@ -13,17 +13,17 @@ static __global__ void empty_kernel() {}
 #ifndef __HIP_DEVICE_COMPILE__
 
 #ifdef GPU_EXECUTOR
-#define BUILT EQUATIONS_LIST
+#define BUILT INSTANCES_LIST
 #else
-#define BUILT GPU_EQUATIONS_LIST
+#define BUILT GPU_INSTANCES_LIST
 #endif
 #define INSTANCE(name) gpu_create_##name
-BUILT(BACKEND_CONSTRUCTORS)
+BUILT(BACKEND_CONSTRUCTOR)
 
 namespace
 {
 
-const backend_instance instances[] = {BUILT(BACKEND_INSTANCES){}};
+const backend_instance instances[] = {BUILT(BACKEND_INSTANCE){}};
 
 ashlar_status explain_driver()
 {

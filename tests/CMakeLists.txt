@@ -1,14 +1,16 @@
 pkg_check_modules(criterion REQUIRED IMPORTED_TARGET criterion)
 
 ashlar_instances(flux_tests test_fluxes_%.c tests/flux_properties.h double single)
-list(FILTER flux_tests EXCLUDE REGEX "multi_gas_(2_3d|3_2d|4|entropy_3_2d)|euler_entropy_3d")
+if(NOT ASHLAR_INSTANCES)
+  list(FILTER flux_tests EXCLUDE REGEX "multi_gas_(2_3d|3_2d|4|entropy_3_2d)|euler_entropy_3d")
+endif()
 set_source_files_properties(${flux_tests} PROPERTIES COMPILE_OPTIONS "-O1;-ffp-contract=fast")
 file(GLOB sources CONFIGURE_DEPENDS test_*.c test_*.cpp support/*.c fuzz/targets.c)
 set_source_files_properties(${sources} PROPERTIES COMPILE_OPTIONS -O0) # their time goes into what they call
 add_executable(ashlar-tests ${sources} ${flux_tests})
 target_link_libraries(ashlar-tests PRIVATE emulated PkgConfig::criterion)
 target_compile_definitions(ashlar-tests PRIVATE SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}"
-                           MPI_PROGRAM="${MPIEXEC_EXECUTABLE}" MPI_LAUNCHER="${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
+                           SOME_INSTANCES=$<BOOL:${ASHLAR_INSTANCES}> MPI_PROGRAM="${MPIEXEC_EXECUTABLE}" MPI_LAUNCHER="${MPIEXEC_EXECUTABLE} ${MPIEXEC_NUMPROC_FLAG}")
 add_dependencies(ashlar-tests ashlar ashlar-emulated)
 
 # These let Open MPI run as root and oversubscribed, and start quickly on one machine. Under ASan, hwloc's PCI plugin

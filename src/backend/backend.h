@@ -193,17 +193,15 @@ typedef ashlar_status backend_constructor(const struct config *config, const str
 struct backend_instance {
     const char *equations;
     int dimension;
-    bool single_precision;
+    const char *precision;
     backend_constructor *create;
 };
 
-/* The rows for one set of equations. INSTANCE(name) gives a constructor's full name. */
-#define BACKEND_INSTANCES(name)                                                                   \
-    {#name, 2, false, INSTANCE(name##_2d_double)}, {#name, 3, false, INSTANCE(name##_3d_double)}, \
-        {#name, 2, true, INSTANCE(name##_2d_single)}, {#name, 3, true, INSTANCE(name##_3d_single)},
-#define BACKEND_CONSTRUCTORS(name)                                                                          \
-    backend_constructor INSTANCE(name##_2d_double), INSTANCE(name##_3d_double), INSTANCE(name##_2d_single), \
-        INSTANCE(name##_3d_single);
+/* For the lists of equations_list.h. INSTANCE(name) gives a constructor's full name. */
+#define BACKEND_INSTANCE(name, dimension, precision) \
+    {#name, dimension, #precision, INSTANCE(name##_##dimension##d_##precision)},
+#define BACKEND_CONSTRUCTOR(name, dimension, precision) \
+    backend_constructor INSTANCE(name##_##dimension##d_##precision);
 
 struct device_info {
     char name[256];

@@ -242,6 +242,11 @@ extern const char *const halo_route_names[];
 /* A time that round-off leaves just short of the end counts. */
 static inline bool time_reaches(double time, double end) { return time >= end * (1 - 100 * DBL_EPSILON); }
 
+static inline const char *precision_name(const struct config *config)
+{
+    return config->options.single_precision ? "single" : "double";
+}
+
 static inline int deepest_level(int dimension) { return dimension == 2 ? MAX_LEVEL_2D : MAX_LEVEL_3D; }
 
 static inline bool needs_element_values(const struct config *config)

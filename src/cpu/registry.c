@@ -2,8 +2,8 @@
 #include "equations_list.h"
 
 #define INSTANCE(name) cpu_create_##name
-EQUATIONS_LIST(BACKEND_CONSTRUCTORS)
+INSTANCES_LIST(BACKEND_CONSTRUCTOR)
 
-static const struct backend_instance instances[] = {EQUATIONS_LIST(BACKEND_INSTANCES){0}};
+static const struct backend_instance instances[] = {INSTANCES_LIST(BACKEND_INSTANCE){0}};
 
 const struct backend_kind cpu_backend = {.name = "cpu", .instances = instances};

@@ -14,7 +14,7 @@ void summary_add_sizes(json_t *object, const struct solver *solver)
     SET("nodes", json_integer(mesh->global_elements * mesh->nodes));
     SET("ranks", json_integer(rank_count(solver->comm)));
     SET("backend", json_string(solver->placement.kind->name));
-    SET("precision", json_string(solver->config.options.single_precision ? "single" : "double"));
+    SET("precision", json_string(precision_name(&solver->config)));
     if (solver->placement.kind == &gpu_backend) {
         SET("device", json_text(solver->placement.device.name));
         SET("mortar_kernels", json_string(mortar_variant_names[solver->backend->mortar_kernels]));

@@ -263,7 +263,7 @@ static ashlar_status compare(struct comparison *both, const struct checkpoint *c
     for (int side = 1; side >= 0; side--)
         for (int i = 0; i < both->cases[side].count; i++)
             TRY(list_section(both, side, &both->cases[side].sections[i], changes));
-    const char *precision = config->options.single_precision ? "single" : "double";
+    const char *precision = precision_name(config);
     if (strcmp(precision, text_at(checkpoint->header, "precision")) != 0)
         add_change(changes, "precision", text_at(checkpoint->header, "precision"), precision);
 

@@ -88,15 +88,23 @@ ashlar_status placement_place(MPI_Comm comm, enum backend_choice choice, struct 
     return ASHLAR_OK;
 }
 
+static backend_constructor *constructor_for(const struct backend_kind *kind, const struct config *config)
+{
+    for (const struct backend_instance *row = kind->instances; row->create; row++)
+        if (strcmp(row->equations, config->equations->instance) == 0 && row->dimension == config->mesh.dimension &&
+            strcmp(row->precision, precision_name(config)) == 0)
+            return row->create;
+    return NULL;
+}
+
 ashlar_status placement_choose(MPI_Comm comm, const struct config *config, struct placement *placement)
 {
+    if (!constructor_for(&cpu_backend, config))
+        return BAD_INPUT(config->path, "this build's ASHLAR_INSTANCES leaves out %s_%dd_%s",
+                         config->equations->instance, config->mesh.dimension, precision_name(config));
     TRY(placement_place(comm, config->options.backend, placement));
     placement_estimate(config, placement);
-
-    for (const struct backend_instance *row = placement->kind->instances; row->create; row++)
-        if (strcmp(row->equations, config->equations->instance) == 0 && row->dimension == config->mesh.dimension &&
-            row->single_precision == config->options.single_precision)
-            placement->create = row->create;
+    placement->create = constructor_for(placement->kind, config);
     if (!placement->create)
         return BAD_INPUT(config->path, "this build's ASHLAR_GPU_EQUATIONS leaves out %s; use '--backend cpu'",
                          config->equations->instance);

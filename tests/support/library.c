@@ -24,7 +24,9 @@ ashlar_case *case_of(const char *case_text)
 ashlar_simulation *simulation_of(MPI_Comm comm, ashlar_case *input)
 {
     ashlar_simulation *simulation = NULL;
-    cr_assert_eq(ashlar_create(comm, input, &simulation), ASHLAR_OK, "%s", ashlar_error_message());
+    const ashlar_status status = ashlar_create(comm, input, &simulation);
+    skip_if_left_out(status == ASHLAR_OK ? "" : ashlar_error_message());
+    cr_assert_eq(status, ASHLAR_OK, "%s", ashlar_error_message());
     ashlar_case_destroy(input);
     return simulation;
 }

@@ -78,11 +78,19 @@ json_t *read_json(const char *path)
 
 bool file_exists(const char *path) { return access(path, F_OK) == 0; }
 
+void skip_if_left_out(const char *message)
+{
+    if (SOME_INSTANCES && strstr(message, "ASHLAR_INSTANCES leaves out"))
+        cr_skip_test("%s", message);
+}
+
 struct outcome shell(const char *format, ...)
 {
     FORMAT_INTO(command, format);
     const int status = system(format_text("(%s) </dev/null >.output 2>.errors", command));
-    return (struct outcome){WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(".output"), read_file(".errors")};
+    const char *errors = read_file(".errors");
+    skip_if_left_out(errors);
+    return (struct outcome){WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(".output"), errors};
 }
 
 const char *launcher(int ranks) { return ranks == 1 ? "" : format_text("%s %d", MPI_LAUNCHER, ranks); }

@@ -17,6 +17,9 @@ void leave_scratch_folder(void);
 
 #define PROGRAM_SUITE(name) TestSuite(name, .init = enter_scratch_folder, .fini = leave_scratch_folder)
 
+/* In a build of only some instances, a test ends where it needs another. */
+void skip_if_left_out(const char *message);
+
 struct outcome {
     int status;
     const char *output, *errors;
