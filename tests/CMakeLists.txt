@@ -20,7 +20,11 @@ set(environment OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 OMPI_M
     OMPI_MCA_btl=self,vader OMPI_MCA_ess_singleton_isolated=1 HWLOC_PLUGINS_PATH=/dev/null
     LSAN_OPTIONS=suppressions=${CMAKE_CURRENT_SOURCE_DIR}/support/leaks.supp:print_suppressions=0)
 
-# Criterion passes when a filter matches nothing, so that is made a failure.
+# Criterion passes when a filter matches nothing, so that is made a failure, unless tests may be skipped.
+set(if_none_ran FAIL)
+if(ASHLAR_INSTANCES)
+  set(if_none_ran SKIP)
+endif()
 function(add_suite name filter label)
   add_test(NAME ${name} COMMAND ${ARGN} $<TARGET_FILE:ashlar-tests> --jobs 1 --filter ${filter})
   # Telling MPI's leaks from ours takes seconds per process, so the suites that start many go without.
@@ -29,8 +33,7 @@ function(add_suite name filter label)
     set(leaks detect_leaks=0)
   endif()
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment};ASAN_OPTIONS=abort_on_error=1:${leaks}"
-                       TIMEOUT 900 LABELS ${label}
-                       FAIL_REGULAR_EXPRESSION "Tested: 0 ")
+                       TIMEOUT 900 LABELS ${label} ${if_none_ran}_REGULAR_EXPRESSION "Tested: 0 ")
 endfunction()
 
 # Every suite that the sources name becomes a test. The quick ones also run under the sanitizers.
