@@ -62,12 +62,11 @@ double fingerprint_distance(const struct fingerprint *print, const struct finger
 static void take_sample(struct solver *solver, double seconds[KERNELS])
 {
     struct backend *backend = solver->backend;
-    const struct stage stage = {
-        .number = 1, .keep = -0.5, .step = TINY_STEP, .advance = 0.5, .parameters = solver->parameters};
+    const struct stage stage = {.number = 1, .keep = -0.5, .step = TINY_STEP, .advance = 0.5};
 
     solver->profile = (struct profile){0};
     profile_start(&solver->profile, backend);
-    solver_run_stage(solver, &stage);
+    solver_run_stage(solver, stage);
     profile_finish(&solver->profile, backend);
     const double *parts = solver->profile.sampled;
     seconds[VOLUME] = parts[ACTIVITY_ELEMENTS];
@@ -79,7 +78,7 @@ static void take_sample(struct solver *solver, double seconds[KERNELS])
 
     /* The whole stage is timed without the stamps between its kernels. */
     backend->methods->stamp(backend, 0);
-    solver_run_stage(solver, &stage);
+    solver_run_stage(solver, stage);
     backend->methods->stamp(backend, 1);
     seconds[STAGE] = backend->methods->seconds_between(backend, 0, 1);
 }
@@ -120,7 +119,7 @@ static ashlar_status sample_all(struct solver *solver, double seconds, double (*
     double sample[KERNELS] = {0};
 
     /* The increment still holds the rate, which the samples would add to the state. */
-    solver_run_stage(solver, &(struct stage){.number = 1, .step = TINY_STEP, .parameters = solver->parameters});
+    solver_run_stage(solver, (struct stage){.number = 1, .step = TINY_STEP});
     for (int i = 0; i < WARM_UPS; i++)
         take_sample(solver, sample);
     const double start = clock_seconds();

@@ -38,8 +38,10 @@ backend_methods make_methods()
     table.survey = method<&gpu_instance::survey_state>;
     table.read_failures = method<&gpu_instance::read_failures>;
     table.read_indicator = method<&gpu_instance::read_indicator>;
-    table.read_digests = method<&gpu_instance::read_digests>;
-    table.read_integral = method<&gpu_instance::read_integral>;
+    if (!SINGLE_PRECISION) { /* whose sums would lack digits */
+        table.read_digests = method<&gpu_instance::read_digests>;
+        table.read_integral = method<&gpu_instance::read_integral>;
+    }
     table.average = method<&gpu_instance::average>;
     table.weigh = method<&gpu_instance::weigh>;
     table.read_rates = method<&gpu_instance::read_rates>;

@@ -1,4 +1,4 @@
-/* What the solver asks of a backend. A backend owns its memory layout.
+/* What the solver asks of a backend. A backend owns its memory layout, and its methods work in the units of units.h.
  *
  * Passes return nothing. A device's first failure is kept, later work is skipped, and the next method that returns a
  * status reports it. So a rank whose device fails still takes part in every exchange, and nobody hangs. */
@@ -85,7 +85,7 @@ enum digest {
 /* A share of 1 forgets the mean, and one of 0 the present, even if they are NaN. */
 POINTWISE double moved_mean(double mean, double share, double present)
 {
-    return share == 1 ? present : share > 0 ? mean + share * (present - mean) : mean;
+    return share == 1 ? present : share != 0 ? mean + share * (present - mean) : mean;
 }
 
 struct poisson;
@@ -95,7 +95,9 @@ struct poisson_machine;
 struct backend {
     struct poisson *poisson; /* or NULL */
     const struct backend_methods *methods;
-    struct conversion *conversion; /* see backend/units.h */
+    const struct config *case_config; /* in the case's units; the constructor gets it in the backend's */
+    struct pool converted_formulas;
+    int element_nodes;
     int widths[MOST_FIELDS];
     struct channel traces;                  /* [trace][variable][face node], in the working precision */
     struct channel values;                  /* of the traces' elements, for shock capturing and the mortars' limiter */
@@ -180,8 +182,9 @@ struct backend_methods {
     double (*seconds_between)(struct backend *backend, int earlier, int later);
 };
 
-/* These serve for every field, and the last for NULL too. */
+/* These take and give the case's units. They serve for every field, and the last for NULL too. */
 ashlar_status backend_read(struct backend *backend, int field, struct range elements, double *values);
+ashlar_status backend_read_remapped(struct backend *backend, struct range elements, double *values);
 ashlar_status backend_write(struct backend *backend, int field, struct range elements, const double *values);
 void backend_destroy(struct backend *backend);
 
@@ -189,6 +192,10 @@ void backend_destroy(struct backend *backend);
  * `earlier` is NULL, or the backend of the mesh before it adapted, which may be left with nothing but its fields. */
 typedef ashlar_status backend_constructor(const struct config *config, const struct mesh *mesh, struct backend *earlier,
                                           struct backend **result);
+
+/* Calls the constructor with the config in the backend's units. */
+ashlar_status backend_create(backend_constructor *create, const struct config *config, const struct mesh *mesh,
+                             struct backend *earlier, struct backend **result);
 
 struct backend_instance {
     const char *equations;
@@ -200,8 +207,7 @@ struct backend_instance {
 /* For the lists of equations_list.h. INSTANCE(name) gives a constructor's full name. */
 #define BACKEND_INSTANCE(name, dimension, precision) \
     {#name, dimension, #precision, INSTANCE(name##_##dimension##d_##precision)},
-#define BACKEND_CONSTRUCTOR(name, dimension, precision) \
-    backend_constructor INSTANCE(name##_##dimension##d_##precision);
+#define BACKEND_CONSTRUCTOR(name, dimension, precision) backend_constructor INSTANCE(name##_##dimension##d_##precision);
 
 struct device_info {
     char name[256];

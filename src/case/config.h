@@ -262,10 +262,12 @@ static inline bool has_gravity(const struct config *config)
 /* A fixed step is taken as it is given, and never redone. */
 static inline bool chooses_steps(const struct config *config) { return config->time.fixed_step == 0; }
 
+/* Whether the state before a step takes a register of its own. A solve for gravity may fail in any step. */
 static inline bool saves_steps(const struct config *config)
 {
     const enum integrator_type type = config->time.integrator;
-    return chooses_steps(config) && type != INTEGRATOR_SSPRK33 && type != INTEGRATOR_SSPRK43;
+    return (chooses_steps(config) || config->self_gravity.enabled) && type != INTEGRATOR_SSPRK33 &&
+           type != INTEGRATOR_SSPRK43;
 }
 
 static inline bool steps_locally(const struct config *config)

@@ -34,10 +34,11 @@ void averages_begin(struct solver *solver)
             average_begin_anew(solver, i);
 }
 
-/* Of the mean up to `time` that is not yet in the field. */
+/* The present's share in the mean up to `time`, beyond what the field has. It is negative if the field reaches further,
+ * as it does by a step that was not completed. */
 static double share_up_to(struct mean_span span, double time)
 {
-    return time > span.until ? (time - span.until) / (time - span.since) : 0;
+    return time > span.since ? (time - span.until) / (time - span.since) : 0;
 }
 
 /* Before its start an average is the present value. */
@@ -45,7 +46,7 @@ void averages_pending_shares(const struct solver *solver, double shares[MOST_AVE
 {
     for (int i = 0; i < solver->config.averages.columns.count; i++) {
         const struct mean_span span = solver->record.spans[i];
-        shares[i] = span.until > span.since ? share_up_to(span, solver->time) : 1;
+        shares[i] = solver->time > span.since ? share_up_to(span, solver->time) : 1;
     }
 }
 
@@ -87,17 +88,17 @@ static ashlar_status average_on_host(struct host_averager *averager, struct pool
     return ASHLAR_OK;
 }
 
-ashlar_status averages_before_step(struct solver *solver)
+ashlar_status averages_before_step(struct solver *solver, double step)
 {
     const struct average_config *averages = &solver->config.averages;
-    const double middle = solver->time + fmin(solver->step_size, solver->config.time.end - solver->time) / 2;
+    const double middle = solver->time + step / 2;
     double shares[MOST_AVERAGES] = {0};
     bool is_due = false;
     for (int i = 0; i < averages->columns.count; i++) {
         struct mean_span *span = &solver->record.spans[i];
         shares[i] = share_up_to(*span, middle);
-        span->until = fmax(span->until, middle);
-        is_due |= shares[i] > 0;
+        span->until = fmax(span->since, middle);
+        is_due |= shares[i] != 0;
     }
     if (is_due && !(averages->uses & ON_HOST))
         solver_average(solver, shares);

@@ -14,7 +14,7 @@ void averages_begin(struct solver *solver);
 /* After a restart whose case has another formula for this one. */
 void average_begin_anew(struct solver *solver, int number);
 
-/* Collective. */
-ashlar_status averages_before_step(struct solver *solver);
+/* A step_observer. If the step is redone, the present's weight shrinks with it. */
+ashlar_status averages_before_step(struct solver *solver, double step);
 
 void averages_pending_shares(const struct solver *solver, double shares[MOST_AVERAGES]);

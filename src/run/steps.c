@@ -62,14 +62,6 @@ static ashlar_status adapt_if_due(ashlar_simulation *simulation)
     return status;
 }
 
-static ashlar_status average(struct solver *solver)
-{
-    const double start = clock_seconds();
-    TRY(averages_before_step(solver));
-    solver->profile.loop_seconds += clock_seconds() - start;
-    return ASHLAR_OK;
-}
-
 static ashlar_status step_and_write(ashlar_simulation *simulation)
 {
     const double previous_time = simulation->solver.time;
@@ -77,9 +69,7 @@ static ashlar_status step_and_write(ashlar_simulation *simulation)
     simulation_forget_row(simulation);
     ashlar_status status = adapt_if_due(simulation);
     if (status == ASHLAR_OK)
-        status = average(&simulation->solver);
-    if (status == ASHLAR_OK)
-        status = solver_step(&simulation->solver);
+        status = solver_step(&simulation->solver, averages_before_step);
     if (status != ASHLAR_OK)
         return status == ASHLAR_UNPHYSICAL ? output_after_failure(simulation) : status;
     TRY(output_after_step(simulation, previous_time, carried[VOTE_STOP] || carried[VOTE_CHECKPOINT]));

@@ -108,7 +108,7 @@ static ashlar_status collect_leaving(const struct solver *solver, struct migrati
             memcpy(next, &migration->remapped[part.first * migration->size],
                    part.count * migration->size * sizeof *next);
         else
-            TRY(migration->old->methods->read_remapped(migration->old, part, next));
+            TRY(backend_read_remapped(migration->old, part, next));
         next += part.count * migration->size;
     }
     return ASHLAR_OK;
@@ -194,7 +194,7 @@ static ashlar_status keep_tracer_masses(const struct solver *solver, const struc
     TRY(read_old(tracers, NULL, before, gas.tracers));
     if (!state->remapped) {
         TRY(ALLOCATE(scratch, gas.states[1], plan->element_count * state->size));
-        TRY(state->old->methods->read_remapped(state->old, (struct range){0, plan->element_count}, gas.states[1]));
+        TRY(backend_read_remapped(state->old, (struct range){0, plan->element_count}, gas.states[1]));
     }
     for (int i = 0; i < 2; i++)
         TRY(ALLOCATE(scratch, gas.masses[i], solver->mesh.nodes << solver->mesh.dimension));

@@ -11,7 +11,7 @@ static ashlar_status create_backend(struct solver *solver, struct backend *earli
 {
     const struct faces *faces = &solver->mesh.faces;
     TRY(halo_init(&solver->halo, &solver->mesh.layout_pool, solver->comm, faces->neighbor_count, faces->neighbors));
-    TRY(backend_create_in_units(solver->placement.create, &solver->config, &solver->mesh, earlier, &solver->backend));
+    TRY(backend_create(solver->placement.create, &solver->config, &solver->mesh, earlier, &solver->backend));
     const int variables = solver->config.equations->variables;
     solver->fields[FIELD_STATE] = (struct field){.name = "state", .width = variables, .remapped = true, .stored = true};
     solver->fields[FIELD_INCREMENT] = (struct field){.name = "increment", .width = variables};
@@ -147,19 +147,23 @@ ashlar_status solver_write_elements(struct solver *solver, struct range elements
 
 ashlar_status solver_read_boundary_fluxes(const struct solver *solver, struct range slots, double *values)
 {
-    return solver->backend->methods->read_boundary_fluxes(solver->backend, slots, values);
+    const struct config *config = &solver->config;
+    TRY(solver->backend->methods->read_boundary_fluxes(solver->backend, slots, values));
+    states_from_units(config, slots.count, solver->mesh.face_nodes,
+                      unit_of_size(config, solver->mesh.dimension) / unit_of_time(config), values);
+    return ASHLAR_OK;
 }
 
-static struct stage present_of(const struct solver *solver)
+struct stage solver_stage(const struct solver *solver, struct stage stage)
 {
-    return (struct stage){.time = solver->time, .parameters = solver->parameters};
+    return stage_in_units(&solver->config, &solver->parameters, stage);
 }
 
 ashlar_status solver_read_digests(const struct solver *solver, struct pool *pool, double **values)
 {
     if (!solver->backend->methods->read_digests)
         return ASHLAR_OK;
-    const struct stage now = present_of(solver);
+    const struct stage now = solver_present(solver);
     TRY(ALLOCATE(pool, *values,
                  (size_t)divide_up(solver->mesh.elements, DIGESTED_ELEMENTS) *
                      (DIGEST_TOTALS + 2 * solver->config.equations->variables)));
@@ -171,20 +175,20 @@ ashlar_status solver_read_integral(const struct solver *solver, int number, cons
 {
     if (!solver->backend->methods->read_integral)
         return ASHLAR_OK;
-    const struct stage now = present_of(solver);
+    const struct stage now = solver_present(solver);
     TRY(ALLOCATE(pool, *values, solver->mesh.elements));
     return solver->backend->methods->read_integral(solver->backend, number, &now, shares, *values);
 }
 
 void solver_average(struct solver *solver, const double *shares)
 {
-    const struct stage now = present_of(solver);
+    const struct stage now = solver_present(solver);
     solver->backend->methods->average(solver->backend, &now, shares);
 }
 
 ashlar_status solver_weigh(struct solver *solver, struct weighing weighing, double *largest)
 {
-    const struct stage now = present_of(solver);
+    const struct stage now = solver_present(solver);
     double found[2] = {0};
     const ashlar_status status =
         solver->backend->methods->weigh(solver->backend, &now, weighing, largest ? found : NULL);

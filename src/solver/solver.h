@@ -105,8 +105,12 @@ ashlar_status solver_weigh(struct solver *solver, struct weighing weighing, doub
 /* values[slot][variable][face node]: what left through these faces in the latest stage */
 ashlar_status solver_read_boundary_fluxes(const struct solver *solver, struct range slots, double *values);
 
-/* Collective. Takes one step of the planned size or, if that fails, a shorter one. Then it plans the next. */
-ashlar_status solver_step(struct solver *solver);
+/* Collective. It sees the state at a step's start, and again with each shorter length at which that step is redone. */
+typedef ashlar_status step_observer(struct solver *solver, double step);
+
+/* Collective. Takes one step of the planned size or, if that fails, a shorter one. Then it plans the next. After a
+ * failure other than an unphysical state, the state is that of solver->time unless it is `lost`. */
+ashlar_status solver_step(struct solver *solver, step_observer *observe);
 
 /* config->initial or config->exact, or the caller's function where that stands for them. */
 void evaluate_state(const struct config *config, const struct formula *formula, struct formula_points points,
@@ -139,8 +143,16 @@ ashlar_status solver_check_reach(const struct solver *solver);
 /* Collective. Says where and when the state became unphysical. */
 ashlar_status solver_explain_failure(struct solver *solver);
 
-/* Collective. */
-void solver_run_stage(struct solver *solver, const struct stage *stage);
+/* Makes a stage ready for the backend: it gets the parameters, and all in the backend's units. */
+struct stage solver_stage(const struct solver *solver, struct stage stage);
+
+static inline struct stage solver_present(const struct solver *solver)
+{
+    return solver_stage(solver, (struct stage){.time = solver->time});
+}
+
+/* Collective. `given` is as for solver_stage. */
+void solver_run_stage(struct solver *solver, struct stage given);
 
 /* Collective. Leaves du/dt in the backend's FIELD_INCREMENT. */
 void solver_evaluate_rate(struct solver *solver);

@@ -1,6 +1,7 @@
 /* The way to a steady state: each element at its own step, until the residual has fallen or stalls. */
 #include "solver/solver.h"
 
+#include "backend/units.h"
 #include "base/ranks.h"
 #include "solver/step_size.h"
 
@@ -23,10 +24,12 @@ static ashlar_status write_multiples(struct solver *solver)
     TRY(ALLOCATE(scratch, rates, mesh->elements));
     TRY(ALLOCATE(scratch, multiples, mesh->elements));
     TRY(backend->methods->read_rates(backend, *rates));
+    const double time = unit_of_time(&solver->config);
     for (int32_t i = 0; i < mesh->elements; i++) {
         const double signal =
-            fmax(rates[i][RATE_SIGNAL], solver->parameters.cleaning_speed * mesh->unit_speed_rates[i]);
-        const double rate = parts.per_signal * signal + parts.per_diffusion * rates[i][RATE_DIFFUSION] + parts.rest;
+            fmax(rates[i][RATE_SIGNAL] / time, solver->parameters.cleaning_speed * mesh->unit_speed_rates[i]);
+        const double diffusion = rates[i][RATE_DIFFUSION] / time;
+        const double rate = parts.per_signal * signal + parts.per_diffusion * diffusion + parts.rest;
         multiples[i] = fmax(1, 1 / (rate * planned));
     }
     return backend->methods->write_multiples(backend, multiples);

@@ -1,6 +1,7 @@
 /* The time loop: stages, steps and their size. */
 #include "solver/solver.h"
 
+#include "backend/units.h"
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "solver/integrators.h"
@@ -29,8 +30,10 @@ static void run_pass(struct solver *solver, enum pass pass, enum activity activi
     profile_stamp(&solver->profile, solver->backend, activity);
 }
 
-void solver_run_stage(struct solver *solver, const struct stage *stage)
+void solver_run_stage(struct solver *solver, struct stage given)
 {
+    const struct stage converted = solver_stage(solver, given);
+    const struct stage *stage = &converted;
     solver->backend->methods->run_pass(solver->backend, PASS_PACK_HALO, stage);
     halo_start(&solver->halo, solver->backend->traces);
     halo_start(&solver->halo, solver->backend->values);
@@ -55,8 +58,7 @@ void solver_run_stage(struct solver *solver, const struct stage *stage)
 
 void solver_evaluate_rate(struct solver *solver)
 {
-    const struct stage stage = {.number = 1, .time = solver->time, .step = 1, .parameters = solver->parameters};
-    solver_run_stage(solver, &stage);
+    solver_run_stage(solver, (struct stage){.number = 1, .time = solver->time, .step = 1});
 }
 
 void solver_evaluate_fluxes(struct solver *solver)
@@ -69,9 +71,10 @@ void solver_evaluate_fluxes(struct solver *solver)
 /* Gives all ranks the same survey. One message per step carries all that they must agree on. */
 static ashlar_status take_survey(struct solver *solver, double time, struct survey *survey)
 {
-    const struct stage now = {.time = time, .parameters = solver->parameters};
+    const struct stage now = solver_stage(solver, (struct stage){.time = time});
     *survey = (struct survey){0};
     ashlar_status status = solver->backend->methods->survey(solver->backend, &now, survey);
+    survey_from_units(&solver->config, survey);
     if (status == ASHLAR_OK)
         status = take_mpi_failure();
 
@@ -86,6 +89,7 @@ static ashlar_status take_survey(struct solver *solver, double time, struct surv
     };
     memcpy(largest, survey->rates, sizeof survey->rates);
     MPI_Allreduce(MPI_IN_PLACE, largest, COUNT_OF(largest), MPI_DOUBLE, MPI_MAX, solver->comm);
+    solver->lost |= largest[FAILED] > 0;
     if (largest[FAILED] > 0)
         return agree(solver->comm, status);
     if (largest[LIMITED] > 0)
@@ -168,13 +172,12 @@ static ashlar_status run_stages(struct solver *solver, double step, double *erro
             .local = steps_locally(&solver->config),
             .lasting = 1,
             .weight = weight_of_stage(integrator, s) * step,
-            .parameters = solver->parameters,
         };
         for (int later = s + 1; integrator->convex && later < integrator->stage_count; later++)
             stage.lasting *= 1 - integrator->stages[later].keep;
         if (tolerance > 0 && stage.number == integrator->stage_count)
             TRY(solver_weigh(solver, error_estimate_of(integrator).before, NULL));
-        solver_run_stage(solver, &stage);
+        solver_run_stage(solver, stage);
         const double reached = stage.number < integrator->stage_count ? integrator->stages[s + 1].when : 1;
         TRY(self_gravity_follow(solver, solver->time + reached * step));
     }
@@ -217,8 +220,24 @@ static bool was_inaccurate(struct solver *solver, double step, double error)
     return error > 1 && step > shortest;
 }
 
+static void undo_step(struct solver *solver)
+{
+    solver->backend->methods->undo_step(solver->backend, integrators[solver->config.time.integrator].convex);
+    solver->lost = false;
+}
+
+/* A failed solve leaves the state before the step. The survey tells whether the device and MPI still work. */
+static ashlar_status abandon_step(struct solver *solver, ashlar_status status)
+{
+    if (!solver->config.self_gravity.enabled)
+        return status;
+    undo_step(solver);
+    TRY(take_survey(solver, solver->time, &(struct survey){0}));
+    return status;
+}
+
 /* Shortens the step until it is accepted, or too short to be worth trying. */
-static ashlar_status advance(struct solver *solver)
+static ashlar_status advance(struct solver *solver, step_observer *observe)
 {
     struct step_record *record = &solver->record;
     const double end = solver->config.time.end;
@@ -233,7 +252,11 @@ static ashlar_status advance(struct solver *solver)
         reached = time_reaches(solver->time + step, end) ? end : solver->time + step;
         double error = 0;
         TRY(self_gravity_begin_step(solver, is_redone));
-        TRY(run_stages(solver, step, &error));
+        TRY(observe(solver, step));
+        solver->lost = true;
+        const ashlar_status status = run_stages(solver, step, &error);
+        if (status != ASHLAR_OK)
+            return abandon_step(solver, status);
         TRY(take_survey(solver, reached, &survey));
         const double share = record->share * (isfinite(solver->step_size) ? step / solver->step_size : 1) / 2;
         if (chooses_steps(&solver->config) && share >= LEAST_SHARE && was_too_long(solver, step, &survey)) {
@@ -244,8 +267,9 @@ static ashlar_status advance(struct solver *solver)
         } else {
             break;
         }
-        solver->backend->methods->undo_step(solver->backend, integrators[solver->config.time.integrator].convex);
+        undo_step(solver);
     }
+    solver->lost = false;
     solver->time = reached;
     solver->steps++;
     record->share = fmin(1, RECOVERY * record->share);
@@ -256,13 +280,12 @@ static ashlar_status advance(struct solver *solver)
     return solver_judge_steadiness(solver, false);
 }
 
-ashlar_status solver_step(struct solver *solver)
+ashlar_status solver_step(struct solver *solver, step_observer *observe)
 {
     const double start = clock_seconds();
     if (solver->steps % PROFILE_EVERY == 1 || solver->steps == 0)
         profile_start(&solver->profile, solver->backend);
-    const ashlar_status status = advance(solver);
-    solver->lost = status == ASHLAR_SYSTEM_ERROR;
+    const ashlar_status status = advance(solver, observe);
     profile_stamp(&solver->profile, solver->backend, ACTIVITY_STEP_SIZE);
     profile_finish(&solver->profile, solver->backend);
     solver->profile.longest_step = fmax(solver->profile.longest_step, clock_seconds() - start);

@@ -9,9 +9,13 @@
 
 static ashlar_status read_measure(struct solver *solver, enum measure measure, struct pool *pool, double **values)
 {
-    const struct stage now = {.time = solver->time, .parameters = solver->parameters};
+    const struct stage now = solver_present(solver);
     TRY(ALLOCATE(pool, *values, solver->mesh.elements));
-    return solver->backend->methods->read_indicator(solver->backend, measure, &now, *values);
+    TRY(solver->backend->methods->read_indicator(solver->backend, measure, &now, *values));
+    if (measure == MEASURE_VARIABLE && solver->config.adapt.indicator == INDICATOR_MAX)
+        for (int32_t element = 0; element < solver->mesh.elements; element++)
+            (*values)[element] *= solver->config.units.indicator;
+    return ASHLAR_OK;
 }
 
 ashlar_status solver_alphas(struct solver *solver, const struct blending *blending, enum watched_modes watched,
