@@ -97,7 +97,8 @@ DEVICE int node_of_trace(const device_mesh &mesh, trace own, int node)
     return mesh.faces.trace_nodes[trace_table(own.face, 0, mesh.face_nodes) + node];
 }
 
-DEVICE interior interior_of(const device_mesh &mesh, constants c, trace own, int node, struct state at_face)
+DEVICE interior interior_of(const device_mesh &mesh, constants c, trace own, int node, struct state at_face,
+                            struct normal n)
 {
     const int first = node_of_trace(mesh, own, node);
     interior sum = no_interior();
@@ -107,6 +108,18 @@ DEVICE interior interior_of(const device_mesh &mesh, constants c, trace own, int
         sum = add_to_interior(c, sum, mesh.operators.weights[i], at_face,
                               load_state(mesh.state, own.index, mesh.nodes, at), mesh.potential.size > 0,
                               potential_at(mesh, own.index, at) - potential_at(mesh, own.index, first));
+    }
+    if (!is_entering(c, at_face, n))
+        return sum;
+    KEEP_ROLLED
+    for (int stride = 1; stride < mesh.face_nodes; stride *= mesh.points) {
+        KEEP_ROLLED
+        for (int i = 0; i < mesh.points; i++) {
+            const int at = node_of_trace(mesh, own, node + (i - node / stride % mesh.points) * stride);
+            sum = add_to_unevenness(c, sum, mesh.operators.weights[i], at_face,
+                                    load_state(mesh.state, own.index, mesh.nodes, at), mesh.potential.size > 0,
+                                    potential_at(mesh, own.index, at) - potential_at(mesh, own.index, first));
+        }
     }
     return sum;
 }
@@ -122,7 +135,8 @@ KERNEL(1) boundary_fluxes(const GRID_CONSTANT device_mesh mesh, constants c)
             const struct state inner = load_trace(mesh, own, node);
             const struct state given = given_state(mesh, rule, slot, node);
             const face_normal n = normal_at(mesh, slot, node);
-            const interior inside = rule.reads_interior ? interior_of(mesh, c, own, node, inner) : no_interior();
+            const interior inside =
+                rule.reads_interior ? interior_of(mesh, c, own, node, inner, n.unit) : no_interior();
             store_flux(
                 mesh.faces.left_fluxes, slot, mesh.face_nodes, node,
                 has_boundary_flux(rule)

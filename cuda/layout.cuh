@@ -18,8 +18,9 @@ using reals = device_span<real>;
 /* Numbers that are not negative order like their bits, so an integer maximum serves, in any order. */
 using real_bits = std::conditional_t<SINGLE_PRECISION, unsigned, unsigned long long>;
 
-/* What a step tells the host: the rates, whether an element failed, the limiter's actions, and whether it added. */
-enum { FOUND_FAILURE = RATE_COUNT, FOUND_ACTIONS, FOUND_ADDITIONS, FINDINGS };
+/* What a step tells the host: the rates, whether an element failed, the limiter's actions, whether it added, and
+ * whether any node is_cold. */
+enum { FOUND_FAILURE = RATE_COUNT, FOUND_ACTIONS, FOUND_ADDITIONS, FOUND_COLD, FINDINGS };
 enum { ADDED = 1, OVERDRAWN };
 
 /* Something with a state's worth of numbers at each node, and its trace buffer. */

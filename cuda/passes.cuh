@@ -42,6 +42,7 @@ public:
         TRY(formulas.bind(device, stager, settings, host, on_device, carrier.trace_buffer()));
         adapter.bind(device, stager, settings, on_device);
         TRY(columns.bind(device, stager, settings, host, &added[FIRST_ADDED_FIELD]));
+        TRY(weigher.bind(device, stager, settings, host, on_device));
         bind_kernels();
         device.space->trim();
         return device.status();
@@ -196,6 +197,8 @@ public:
 
     ashlar_status weigh(const struct stage *now, weighing by, double *largest)
     {
+        if (largest && by.of_forcing && settings.needs_roughness)
+            shocks.refresh(on_device, constants_of(&now->parameters));
         return weigher.weigh(on_device, constants_of(&now->parameters), by, elements.saved_state(), stager, largest);
     }
 
@@ -231,7 +234,7 @@ public:
             formulas.refresh_given_states(on_device, now->time);
         surveyor.launch(on_device, now, formulas.source());
         shocks.was_measured();
-        return surveyor.fetch(on_device, stager, result);
+        return surveyor.fetch(on_device, now, stager, result);
     }
 
     void undo_step(bool convex)
@@ -302,7 +305,6 @@ private:
         faces.bind(device, face_kernel_for(settings.surface_flux));
         boundary_faces.bind(device, boundary_fluxes);
         digester.bind(device, stager, settings, host, on_device);
-        weigher.bind(device, settings, on_device);
 
         mortar_kernels = mortars.bind(device, on_device, settings);
         element_kernel = element_kernel_of(&settings);

@@ -46,15 +46,20 @@ DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, int 
 {
     real fastest[2][DIMENSION] = {};
     bool physical = true;
+    bool cold = false;
+    const struct point first = point_of(c, load_state(mesh.state, element, nodes, 0));
     UNROLL_BY_FOUR
     for (int node = static_cast<int>(threadIdx.x); node < nodes; node += static_cast<int>(blockDim.x)) {
         const struct state u = load_state(mesh.state, element, nodes, node);
         physical &= is_physical(point_of(c, u));
+        cold |= is_cold(point_of(c, u), first);
         survey_node(mesh, c, element, nodes, node, point_of(c, u), fastest, cleaning);
         shared[SURVEY_SHARED + node] = shock_variable(c, u);
     }
     if (!physical)
         note_failure(mesh, element, FAILED_IN_SURVEY);
+    if (cold)
+        atomicMax(&mesh.findings[FOUND_COLD], real_bits{1});
     UNROLL
     for (int k = 0; k < SURVEYED; k++)
         shared[k * SURVEY_WIDTH + threadIdx.x] = fastest[k / DIMENSION][k % DIMENSION];
@@ -108,6 +113,28 @@ survey_elements(const GRID_CONSTANT device_mesh mesh, constants c)
     UNROLL
     for (int watched = 0; watched < WATCHES; watched++)
         raise_rate(mesh, RATE_ROUGHNESS + watched, roughest[watched]);
+}
+
+KERNEL(1) survey_cold_flow(const GRID_CONSTANT device_mesh mesh, constants c)
+{
+    real rate = R(0);
+    for (const int element : GRID_STRIDE(y, mesh.elements))
+        for (const int node : along_row(mesh.nodes)) {
+            const auto point_at = [&](int at) { return point_of(c, load_state(mesh.state, element, mesh.nodes, at)); };
+            const struct point q = point_at(node);
+            if (!is_cold(q, point_at(0)))
+                continue;
+            /* The split operator is twice the derivative off its diagonal. */
+            const real factor = R(0.5) * inverse_jacobian(mesh, mesh.cartesian, mesh.nodes, element, node);
+            cold_change change = {};
+            each_line_node(mesh, node, [&](int direction, int entry, int at) {
+                const struct vector metric = any_metric(mesh, element, direction, node);
+                change = with_line_node(change, q, point_at(at),
+                                        normal_of(scale(factor * mesh.operators.split[entry], metric)));
+            });
+            rate = real_max(rate, cold_flow_rate(c, change, q));
+        }
+    raise_rate(mesh, RATE_COLD_FLOW, rate);
 }
 
 KERNEL(1) survey_boundaries(const GRID_CONSTANT device_mesh mesh, constants c)
@@ -195,6 +222,9 @@ KERNEL(1) survey_losses(const GRID_CONSTANT device_mesh mesh, constants c, sourc
         const struct vector slope = mesh.potential.size ? potential_slope(mesh, element) : zero_vector();
         const struct state source =
             trials.count ? mean_over_element(mesh, element, tried_rates(mesh, trials, i)) : zero_state();
-        raise_rate(mesh, RATE_LOSS, loss_rate(c, mean_of_element(mesh, element), source, slope));
+        const struct state mean_state = mean_of_element(mesh, element);
+        raise_rate(mesh, RATE_LOSS, loss_rate(c, mean_state, source, slope));
+        if (SINGLE_PRECISION)
+            raise_rate(mesh, RATE_SOURCE, source_rate(mean_state, source));
     }
 }

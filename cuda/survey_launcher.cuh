@@ -16,6 +16,7 @@ public:
         signals.bind(owner, host->basis.points == CUBIC ? survey_elements<CUBIC> : survey_elements<0>,
                      sizeof(real) * (SURVEY_SHARED + host->nodes));
         boundaries.bind(owner, survey_boundaries);
+        cold_flow.bind(owner, survey_cold_flow);
         if (surveys_sources(settings))
             bind_sources(stager);
     }
@@ -25,6 +26,8 @@ public:
     {
         const constants c = constants_of(&now->parameters);
         signals.launch_resident_rows(std::min<int>(mesh.face_nodes, SURVEY_WIDTH), mesh.elements, mesh, c);
+        if (was_cold)
+            cold_flow.launch_resident_rows(mesh.nodes, mesh.elements, mesh, c);
         const boundary_config *sections = settings->mesh.boundaries;
         if (chooses_steps(settings) &&
             std::any_of(sections, sections + settings->mesh.boundary_count,
@@ -36,9 +39,15 @@ public:
             launch_sources(mesh, c, source, {first, std::min(chunk, mesh.elements - first)});
     }
 
-    ashlar_status fetch(const device_mesh &mesh, const staging &stager, survey *result) const
+    ashlar_status fetch(const device_mesh &mesh, const struct stage *now, const staging &stager, survey *result)
     {
         TRY(device->download(found, mesh.findings));
+        const bool is_cold = found[FOUND_COLD] && takes_default_steps(settings);
+        if (is_cold && !was_cold) {
+            cold_flow.launch_resident_rows(mesh.nodes, mesh.elements, mesh, constants_of(&now->parameters));
+            TRY(device->download(found, mesh.findings));
+        }
+        was_cold = is_cold;
         device->clear(mesh.findings);
         real rates[RATE_COUNT] = {};
         memcpy(rates, found, sizeof rates);
@@ -88,9 +97,10 @@ private:
     const config *settings = nullptr;
     const mesh *host = nullptr;
     real_bits *found = nullptr;
+    bool was_cold = false; /* so that a flow that stays cold needs no second wait */
     int chunk = 0;
     source_trials trials = {};
-    kernel<device_mesh, constants> signals, boundaries;
+    kernel<device_mesh, constants> signals, cold_flow, boundaries;
     kernel<device_mesh, constants, source_trials> trial_states, stiffness, losses;
     kernel<formula_task<real>> formulas;
 };

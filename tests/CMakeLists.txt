@@ -29,7 +29,7 @@ function(add_suite name filter label)
   add_test(NAME ${name} COMMAND ${ARGN} $<TARGET_FILE:ashlar-tests> --jobs 1 --filter ${filter})
   # Telling MPI's leaks from ours takes seconds per process, so the suites that start many go without.
   set(leaks fast_unwind_on_malloc=0)
-  if(name MATCHES "^(input|command|restart|output|adapt|mesh_[a-z]+|folder|changes)$")
+  if(name MATCHES "^(input|command|restart|output|adapt|mesh_[a-z]+|folder|changes|features)$")
     set(leaks detect_leaks=0)
   endif()
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${environment};ASAN_OPTIONS=abort_on_error=1:${leaks}"
@@ -40,7 +40,7 @@ endfunction()
 set(long_suites reference reference_emulated convergence gpu_kernels gpu_code gpu_choice gpu_report ranks scheme bench
     interruption shocks adapt_ranks mesh_as_box viscous gases gravity manual configure structure
     boundaries steps defaults units safeguards true_meshes gpu_counts command measures steady mhd entropy_mortars
-    subcells tracers self_gravity entropy_form)
+    subcells tracers self_gravity entropy_form cases)
 set(suites fluxes) # its tests are made by a macro
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${sources})
 foreach(source ${sources})

@@ -2,6 +2,10 @@
 #include "tests/support/cases.h"
 #include "tests/support/program.h"
 
+#include "base/words.h"
+
+#include <math.h>
+
 PROGRAM_SUITE(changes);
 
 #define RUN CPU " run --backend cpu "
@@ -92,4 +96,36 @@ Test(changes, the_summary_of_an_earlier_end_does_not_outlast_a_failure)
                    "has used up");
     cr_expect_str_eq(text(read_json("out/run/summary.json"), "status"), "unphysical");
     cr_expect_str_eq(text(read_json("out/run/summary.json.superseded"), "status"), "ok");
+}
+
+Test(changes, tracers_may_be_added_in_any_order)
+{
+    write_file("run.ini", "[equations]\ntype = euler\ntracers = old\n[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\n"
+                          "cells = 3, 3\nperiodic = x, y\n[initial]\nrho = 2\nvx = 1\np = 1\nold = 1 + sin(2*pi*x)\n"
+                          "[time]\nend = 0.2\n[probe.p]\nat = 0.4, 0.5\n");
+    run_cpu(1, "run.ini --output first" STEPS(3));
+    const char *added = "run.ini --restart first --set equations.tracers=new,old --set 'initial.new=3*(y < 1/3)'";
+    const json_t *whole = run_cpu(1, "run.ini");
+    const json_t *runs[] = {run_cpu(2, "%s", added), run_cpu(1, "%s --set scheme.degree=4", added)};
+    for (int i = 0; i < 2; i++) {
+        for (const char *const *key = WORDS("totals", "totals_start"); *key; key++) {
+            cr_expect_float_eq(entry(runs[i], *key, 4), 2, 1e-12);
+            cr_expect_float_eq(entry(runs[i], *key, 5), entry(whole, "totals", 4), 1e-12);
+        }
+        cr_expect_float_eq(number(json_object_get(json_object_get(runs[i], "probes"), "p"), "old"),
+                           number(json_object_get(json_object_get(whole, "probes"), "p"), "old"), i ? 0.01 : 1e-14);
+    }
+    expect_failure(shell(RUN "%s --set initial.old=1", added), 2, "initial.old is");
+    expect_failure(shell("sed -i s/old/other/ run.ini && " RUN "run.ini --restart first"), 2, "equations.tracers is");
+}
+
+Test(changes, an_euler_run_goes_on_with_viscosity)
+{
+    write_file("run.ini", "[equations]\ntype = euler\n[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\ncells = 8, 1\n"
+                          "periodic = x, y\n[initial]\nrho = 1\nvy = 0.1*sin(2*pi*x)\np = 10\n[time]\nend = 0.1\n");
+    run_cpu(1, "run.ini --output first");
+    const json_t *viscous = run_cpu(1, "run.ini --restart first --set time.end=1.1 --set equations.type=navier_stokes "
+                                       "--set equations.viscosity=0.01");
+    cr_expect_float_eq(number(viscous, "speed_max"), 0.1 * exp(-0.01 * pow(2 * M_PI, 2)), 5e-4);
+    expect_failure(shell(RUN "run.ini --restart first --set equations.type=mhd"), 2, "equations.type is");
 }

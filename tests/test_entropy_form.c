@@ -100,3 +100,17 @@ Test(entropy_form, what_is_not_built_is_refused)
     expect_failure(shell(CPU " run case.ini --restart first --set equations.thermodynamics=energy"), 2,
                    "equations.thermodynamics");
 }
+
+Test(entropy_form, the_warning_of_a_shock_outlasts_the_shock_and_a_restart)
+{
+    write_file("tube.ini", "[equations]\ntype = euler\nthermodynamics = entropy\nreference_pressure = 1\n[mesh]\n"
+                           "type = box\nmin = 0, 0\nmax = 1, 1\ncells = 16, 1\nperiodic = y\n[initial]\n"
+                           "rho = if(x < 0.51, 1, 0.125)\np = if(x < 0.51, 1, 0.1)\n[boundary]\ntype = outflow\n"
+                           "[time]\nend = 3\n");
+    const json_t *runs[] = {run_cpu(1, "tube.ini --set time.max_steps=5"), run_cpu(1, "tube.ini --output first"),
+                            run_cpu(2, "tube.ini --restart first --set time.end=3.1")};
+    for (int i = 0; i < 3; i++) {
+        cr_assert_eq(length(runs[i], "warnings"), 1);
+        cr_expect(strstr(json_string_value(json_array_get(json_object_get(runs[i], "warnings"), 0)), "has a shock"));
+    }
+}

@@ -107,3 +107,12 @@ Test(steady, a_tolerance_resolves_fast_heating)
     expect_failure(shell(CPU " check case.ini --set time.tolerance=1e-3 --set time.dt=0.1"), 2,
                    "does not go with 'dt'");
 }
+
+Test(steady, what_drives_the_flow_may_not_use_the_time)
+{
+    const char *run = CPU " check " EXAMPLE("gaussian_bump_2d") " --set";
+    expect_failure(shell("%s 'source.mx=min(1, t)'", run), 2, "never advances with time.steady");
+    expect_failure(shell("%s 'boundary.more.vx=0.3*min(1, t/2)' --set boundary.more.type=far_field", run), 2,
+                   "never advances with time.steady");
+    succeed(shell("%s 'integral.any.of=rho*cos(t)'", run));
+}

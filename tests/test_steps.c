@@ -132,3 +132,24 @@ Test(steps, single_precision_says_when_it_cannot_register_them)
     cr_expect_str_empty(shell(CPU " check slow.ini").errors);
     cr_expect_str_empty(shell(CPU " check slow.ini --precision single --set source.energy=0.1").errors);
 }
+
+Test(steps, single_precision_says_when_a_later_source_is_lost)
+{
+    write_file("later.ini", "[equations]\ntype = euler\n[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\nperiodic = x, y\n"
+                            "[initial]\nrho = 1\np = 1\n[time]\nend = 100\n[source]\nenergy = 1e-6*(t > 1)\n");
+    const char *run = "later.ini --precision single";
+    cr_expect(warns(run_cpu(1, "%s --output lost", run), "lost in round-off"));
+    cr_expect(warns(run_cpu(1, "%s --restart lost", run), "lost in round-off"));
+    cr_expect(warns(run_cpu(1, "%s --set time.dt=0.05", run), "lost in round-off"));
+    cr_expect(warns(run_emulated("", 1, "%s", run), "lost in round-off"));
+    cr_expect_eq(length(run_cpu(1, "%s --set 'source.energy=0.1*exp(-(t - 20)^2)'", run), "warnings"), 0);
+}
+
+/* Where a shock crosses a boundary, the error in space is the larger. */
+Test(steps, a_moving_shock_on_a_boundary_keeps_the_stable_step)
+{
+    const char *run = EXAMPLE("double_mach_2d") " --set adapt.max_level=1 --set time.end=0.1";
+    const json_t *summary = run_cpu(1, "%s", run);
+    cr_expect_leq(number(summary, "steps"), 1.1 * number(run_cpu(1, "%s --set time.tolerance=1", run), "steps"));
+    cr_expect_str_eq(text(run_cpu(3, "%s", run), "checksum"), text(summary, "checksum"));
+}

@@ -138,3 +138,27 @@ Test(tracers, mistakes_are_refused_by_name)
     expect_failure(shell(CPU " run " EXAMPLE("couette_2d") " --restart plain --set equations.tracers=a"), 2,
                    "equations.tracers is not set in the checkpoint");
 }
+
+Test(tracers, a_value_that_is_not_finite_ends_the_run)
+{
+    write_file("dye.ini", "[equations]\ntype = euler\ntracers = dye\n[mesh]\ntype = box\nmin = 0, 0\nmax = 1, 1\n"
+                          "cells = 4, 1\nperiodic = y\n[initial]\nrho = 1\nvx = 0.1\np = 1\n[boundary]\n"
+                          "type = far_field\ndye = if(x < 0.5, sqrt(0.25 - t), 0)\n[time]\nend = 1\n");
+    const char *cause = "dye.ini:16: the boundary's tracer 'dye' is nan";
+    expect_failure(shell("%s " CPU " run dye.ini --output none", launcher(2)), 3, cause);
+    expect_failure(shell(CPU " run dye.ini --output none --set time.dt=0.01"), 3, cause);
+    expect_failure(shell(CPU " check dye.ini --precision single --set initial.dye=1e39"), 2, "far from overflow");
+}
+
+Test(tracers, they_count_in_the_halo)
+{
+    double bytes[2];
+    for (int i = 0; i < 2; i++) {
+        succeed(shell("%s " CPU " check " EXAMPLE("orszag_tang_2d") " --json s.json --set equations.tracers=a%s",
+                      launcher(2), i ? ",b,c" : ""));
+        bytes[i] = number(read_json("s.json"), "halo_bytes");
+    }
+
+    /* A face sends 4 nodes of 9 variables and the tracers, and a few numbers of its element. */
+    cr_expect(bytes[1] / bytes[0] > 1.1 && bytes[1] / bytes[0] < 12.0 / 10);
+}

@@ -44,8 +44,10 @@ enum rate {
     RATE_SIGNAL,    /* sigma: the sum over directions of the signal speed in reference space */
     RATE_DIFFUSION, /* the same for the largest diffusivity times |Ja|^2/J^2 */
     RATE_BOUNDARY,  /* sigma of the boundaries' outer states */
-    RATE_STIFFNESS, /* these two are in physics/source_limits.h */
+    RATE_STIFFNESS, /* these three are in physics/source_limits.h; the last bounds nothing */
     RATE_LOSS,
+    RATE_SOURCE,
+    RATE_COLD_FLOW, /* see physics/cold_flow.h */
     RATE_FLOW,      /* MHD: sigma of the flow alone, with which the cleaning's waves drift */
     RATE_SPEED,     /* MHD without the nonconservative terms: the fastest signal, which is a speed */
     RATE_ROUGHNESS, /* with shock capturing, by each of enum watched_modes; it has no unit */
@@ -152,8 +154,8 @@ struct backend_methods {
     ashlar_status (*read_rates)(struct backend *backend, double *rates);
     ashlar_status (*write_multiples)(struct backend *backend, const double *multiples);
 
-    /* Without `largest` it keeps the sum for the next call, which needs time.tolerance. Otherwise it gives this rank's
-     * struct relative_change of the sum. */
+    /* Without `largest` it keeps the sum for the next call, which needs controls_error. Otherwise it gives this rank's
+     * struct relative_change of the sum, as RELATIVE_CHANGE_NUMBERS. */
     ashlar_status (*weigh)(struct backend *backend, const struct stage *now, struct weighing weighing, double *largest);
 
     /* Moves each average's field by its share of the way to its formula's value. No formula is ON_HOST. */

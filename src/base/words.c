@@ -1,14 +1,12 @@
 #include "base/words.h"
 
-#include "base/numbers.h"
-
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { LONGEST_COMPARED = 40 };
+enum { LONGEST_DIFFERENCE = 3 };
 
 int words_count(const char *const *words)
 {
@@ -38,42 +36,70 @@ struct phrase words_join(const char *const *words)
 
 static bool same_letter(char a, char b) { return tolower((unsigned char)a) == tolower((unsigned char)b); }
 
-/* Insertions, deletions, substitutions and swaps of neighbours that turn one word into the other. */
-static int edit_distance(const char *a, const char *b)
+/* What is left of two words without their common start and end. */
+struct difference {
+    char typed[LONGEST_DIFFERENCE + 1], meant[LONGEST_DIFFERENCE + 1];
+    bool at_start, at_end;
+};
+
+static bool find_difference(const char *word, const char *known, struct difference *found)
 {
-    const int rows = (int)strnlen(a, LONGEST_COMPARED);
-    const int columns = (int)strnlen(b, LONGEST_COMPARED);
-    int edits[LONGEST_COMPARED + 1][LONGEST_COMPARED + 1] = {{0}};
-    for (int i = 0; i <= rows; i++)
-        for (int j = 0; j <= columns; j++) {
-            int best = i + j;
-            if (i > 0 && j > 0)
-                best = smaller(edits[i - 1][j - 1] + !same_letter(a[i - 1], b[j - 1]),
-                               1 + smaller(edits[i - 1][j], edits[i][j - 1]));
-            if (i > 1 && j > 1 && same_letter(a[i - 1], b[j - 2]) && same_letter(a[i - 2], b[j - 1]))
-                best = smaller(best, edits[i - 2][j - 2] + 1);
-            edits[i][j] = best;
-        }
-    return edits[rows][columns];
+    size_t start = 0;
+    size_t ends[] = {strlen(word), strlen(known)};
+    while (word[start] && same_letter(word[start], known[start]))
+        start++;
+    while (ends[0] > start && ends[1] > start && same_letter(word[ends[0] - 1], known[ends[1] - 1]))
+        ends[0]--, ends[1]--;
+    if (ends[0] - start > LONGEST_DIFFERENCE || ends[1] - start > LONGEST_DIFFERENCE)
+        return false;
+    *found = (struct difference){.at_start = start == 0, .at_end = !word[ends[0]]};
+    for (size_t i = start; i < ends[0]; i++)
+        found->typed[i - start] = (char)tolower((unsigned char)word[i]);
+    for (size_t i = start; i < ends[1]; i++)
+        found->meant[i - start] = (char)tolower((unsigned char)known[i]);
+    return true;
+}
+
+/* Names of different things differ in a digit, an axis, or their first or last letter: log10 and log, az and vz, hlld
+ * and hll. A slip of the fingers is any other small difference. */
+static bool is_misspelt(const char *word, const char *known)
+{
+    struct difference d;
+    if (!find_difference(word, known, &d))
+        return false;
+    const int typed = (int)strlen(d.typed);
+    const int meant = (int)strlen(d.meant);
+    const int length = (int)strlen(known);
+    char pair[2 * LONGEST_DIFFERENCE + 2];
+    snprintf(pair, sizeof pair, "%s>%s", d.typed, d.meant);
+    if (words_find(WORDS("0>o", "1>l", "->_", ">_"), pair) >= 0 || (d.typed[0] & 0x80 && meant == 1 && typed <= 3))
+        return true;
+    if (d.at_end && length >= 4 && words_find(WORDS("s>", "es>", ">s", ">_2d", ">_3d"), pair) >= 0)
+        return true;
+    if (strpbrk(pair, "0123456789") || (strpbrk(d.typed, "xyz") && strpbrk(d.meant, "xyz")))
+        return false;
+    if (typed == 2 && meant == 2 && d.typed[0] == d.meant[1] && d.typed[1] == d.meant[0])
+        return true;
+    if (d.at_start || length < 4 || (d.at_end && (length < 6 || meant == 0)))
+        return false;
+    return length < 7 ? typed <= 1 && meant <= 1 : typed + meant <= 3 && typed <= 2 && meant <= 2;
 }
 
 struct phrase words_suggest(const char *const *words, const char *word)
 {
     const char *nearest = NULL;
-    int least = 1 + (int)(strnlen(word, LONGEST_COMPARED) + 1) / 2;
-    for (int i = 0; words[i]; i++) {
-        const int distance = edit_distance(words[i], word);
-        if (distance < least) {
-            least = distance;
+    int count = 0;
+    for (int i = 0; words[i]; i++)
+        if (is_misspelt(word, words[i]) && (!nearest || strcmp(nearest, words[i]) != 0)) {
             nearest = words[i];
+            count++;
         }
-    }
     const char *letter = word;
     while (*letter && !(*letter & 0x80))
         letter++;
     const char *caution = *letter ? "it holds a character that is not ASCII; " : "";
     struct phrase hint;
-    if (nearest)
+    if (count == 1)
         snprintf(hint.text, sizeof hint.text, "%sdid you mean '%.60s'? Choose from: %.400s", caution, nearest,
                  words_join(words).text);
     else

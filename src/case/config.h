@@ -77,6 +77,7 @@ struct mesh_config {
 struct time_config {
     double end;
     double cfl, fixed_step, tolerance, steady; /* 0 unless given */
+    bool follows_forcing;                      /* the default control of the error, where a formula drives with t */
     int64_t max_steps;
     enum integrator_type integrator;
     const char *step_origin;
@@ -262,6 +263,22 @@ static inline bool has_gravity(const struct config *config)
 /* A fixed step is taken as it is given, and never redone. */
 static inline bool chooses_steps(const struct config *config) { return config->time.fixed_step == 0; }
 
+/* Without dt or cfl, a step in true time is accurate as well as stable. */
+static inline bool takes_default_steps(const struct config *config)
+{
+    return chooses_steps(config) && config->time.cfl == 0 && config->time.steady == 0;
+}
+
+static inline bool controls_error(const struct config *config)
+{
+    return config->time.tolerance > 0 || config->time.follows_forcing;
+}
+
+static inline bool boundary_uses_time(const struct boundary_config *boundary)
+{
+    return (boundary->state.uses | boundary->tracers.uses) & USES_TIME;
+}
+
 /* Whether the state before a step takes a register of its own. A solve for gravity may fail in any step. */
 static inline bool saves_steps(const struct config *config)
 {
@@ -277,7 +294,8 @@ static inline bool steps_locally(const struct config *config)
 
 static inline bool surveys_sources(const struct config *config)
 {
-    return chooses_steps(config) && (config->source.outputs || has_gravity(config));
+    return chooses_steps(config) ? config->source.outputs || has_gravity(config)
+                                 : config->source.outputs && config->options.single_precision;
 }
 
 /* The unit of a length, an area or a volume. */

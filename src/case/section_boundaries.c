@@ -120,6 +120,15 @@ static ashlar_status read_reservoir(struct reader reader, const struct config *c
     return compile_draft(reader, &draft, formula);
 }
 
+static ashlar_status compile_anchor(struct reader reader, struct formula_draft initial,
+                                    struct boundary_config *boundary)
+{
+    for (int v = 0; v < initial.count; v++)
+        TRY(expression_at_start(reader.scope->graph, initial.terms[v], &initial.terms[v]));
+    boundary->rule.is_anchored = true;
+    return compile_draft(reader, &initial, &boundary->state);
+}
+
 /* Gas that enters has the tracers of [initial], unless the section gives others. Only a whole state follows the time.
  */
 static ashlar_status read_entering_tracers(struct reader reader, const struct equations *equations, unsigned gives,
@@ -187,6 +196,8 @@ static ashlar_status read_boundary(struct reader reader, const struct config *co
     TRY(row->gives & GIVES_STATE       ? read_state(reader, equations, &state, &boundary->state)
         : row->gives & GIVES_RESERVOIR ? read_reservoir(reader, config, &boundary->state)
                                        : read_partial_state(reader, config, row->gives, &state, boundary));
+    if (row->reads_interior && !boundary->state.outputs && config->potential.outputs && config->initial.outputs)
+        TRY(compile_anchor(reader, state, boundary));
     boundary->rule.has_given = boundary->state.outputs > 0;
     return ASHLAR_OK;
 }

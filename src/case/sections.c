@@ -114,6 +114,35 @@ static ashlar_status read_time(struct reader reader, const struct run_options *o
     return ASHLAR_OK;
 }
 
+static ashlar_status refuse_time(const struct formula *formula)
+{
+    if (!(formula->uses & USES_TIME))
+        return ASHLAR_OK;
+    return BAD_INPUT(formula->time_origin, "this formula uses t, which never advances with time.steady. Give it the "
+                                           "value that it is to reach, or run in true time");
+}
+
+static ashlar_status check_steady(struct reader reader, const struct config *config)
+{
+    if (config->equations->tracers)
+        return BAD_INPUT(origin_of(reader, "steady"),
+                         "time.steady is not built for tracers, as its residual would not see them; give time.end");
+    for (int i = 0; i < config->mesh.boundary_count; i++)
+        TRY(refuse_time(&config->mesh.boundaries[i].state));
+    TRY(refuse_time(&config->source));
+    TRY(refuse_time(&config->self_gravity.boundary));
+    TRY(refuse_time(&config->adapt.variable));
+    return refuse_time(&config->adapt.where);
+}
+
+static bool is_driven_in_time(const struct config *config)
+{
+    bool found = config->source.uses & USES_TIME;
+    for (int i = 0; i < config->mesh.boundary_count; i++)
+        found |= boundary_uses_time(&config->mesh.boundaries[i]);
+    return found;
+}
+
 static ashlar_status read_analysis(struct reader reader, struct config *config)
 {
     config->has_exact = config->asks_for_errors = ini_section(reader.ini, "exact") != NULL;
@@ -172,10 +201,11 @@ ashlar_status config_finish(struct ini *ini, struct config *config)
     TRY(read_mortars(reader_for(ini, &scope, "scheme"), config));
     TRY(read_states(ini, &scope, config));
     TRY(read_time(reader_for(ini, &scope, "time"), &config->options, &config->time));
-    if (config->equations->tracers && config->time.steady > 0)
-        return BAD_INPUT(origin_of(reader_for(ini, &scope, "time"), "steady"),
-                         "time.steady is not built for tracers, as its residual would not see them; give time.end");
+    config->time.follows_forcing =
+        takes_default_steps(config) && config->time.tolerance == 0 && is_driven_in_time(config);
     TRY(read_shock_sections(ini, &scope, config));
+    if (config->time.steady > 0)
+        TRY(check_steady(reader_for(ini, &scope, "time"), config));
     TRY(read_lmars_speed(reader_for(ini, &scope, "scheme"), config));
     TRY(read_analysis(reader_for(ini, &scope, "analysis"), config));
     TRY(read_cuda(reader_for(ini, &scope, "cuda"), &config->cuda));

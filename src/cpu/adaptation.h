@@ -26,10 +26,8 @@ static ashlar_status read_indicator(struct backend *backend, enum measure measur
 {
     struct cpu *cpu = cpu_of(backend);
     const struct constants c = constants_of(&now->parameters);
-    if (measure != MEASURE_VARIABLE) {
-        cpu->shocks.values_current &= cpu->config->shocks.enabled; /* or no stage has measured the roughness */
-        refresh_values(cpu, &now->parameters);
-    }
+    if (measure != MEASURE_VARIABLE)
+        refresh_roughness(cpu, &now->parameters);
     load_time(cpu, now->time);
     for (int32_t batch = 0; batch < cpu->batches; batch++) {
         const real indicator = measure == MEASURE_VARIABLE ? indicator_of_batch(cpu, &c, batch) : R(0);

@@ -75,15 +75,32 @@ static struct interior interior_of(const struct cpu *cpu, const struct constants
     return sum;
 }
 
+/* `heights` are the potential's at the faces' nodes, or NULL. */
+static struct interior with_unevenness(const struct cpu *cpu, const struct constants *c, struct interior sum, int node,
+                                       const real *heights)
+{
+    for (int stride = 1; stride < cpu->face_nodes; stride *= cpu->points)
+        for (int i = 0, at = node - node / stride % cpu->points * stride; i < cpu->points; i++, at += stride)
+            sum = add_to_unevenness(*c, sum, R(cpu->mesh->basis.weights[i]), cpu->work.left[node], cpu->work.left[at],
+                                    heights, heights ? heights[at] - heights[node] : R(0));
+    return sum;
+}
+
 /* From cpu->work.left, into cpu->work.right. */
 static void set_outer_states(struct cpu *cpu, const struct constants *c, struct boundary_rule rule, int32_t slot)
 {
     const struct face_normal *normal = normals_of(cpu, slot);
     const struct state *given = entry_of(cpu, cpu->traces, slot);
-    for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu))
-        cpu->work.right[node] = outer_state(*c, rule, cpu->work.left[node],
-                                            rule.reads_interior ? interior_of(cpu, c, slot, node) : no_interior(),
-                                            given[node], unit_of(normal));
+    real heights[MAX_FACE_NODES];
+    const bool has_heights = rule.reads_interior && cpu->gravity.potential;
+    for (int node = 0; has_heights && node < cpu->face_nodes; node++)
+        heights[node] = gather_inward(cpu, cpu->gravity.potential, 1, (size_t)cpu->nodes, slot, node, 0);
+    for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
+        struct interior inside = rule.reads_interior ? interior_of(cpu, c, slot, node) : no_interior();
+        if (rule.reads_interior && any_lane(is_entering(*c, cpu->work.left[node], unit_of(normal))))
+            inside = with_unevenness(cpu, c, inside, node, has_heights ? heights : NULL);
+        cpu->work.right[node] = outer_state(*c, rule, cpu->work.left[node], inside, given[node], unit_of(normal));
+    }
 }
 
 static void compute_boundary(struct cpu *cpu, const struct constants *c, struct boundary_rule rule, int32_t slot)

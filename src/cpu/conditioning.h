@@ -119,6 +119,13 @@ static void refresh_values(struct cpu *cpu, const struct parameters *parameters)
     cpu->shocks.values_current = true;
 }
 
+/* Without shock capturing no stage measures it. */
+static void refresh_roughness(struct cpu *cpu, const struct parameters *parameters)
+{
+    cpu->shocks.values_current &= cpu->config->shocks.enabled;
+    refresh_values(cpu, parameters);
+}
+
 /* `index` is as in faces.adjacent. */
 static inline const struct element_values *values_at(const struct cpu *cpu, int32_t index)
 {

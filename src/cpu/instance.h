@@ -9,6 +9,7 @@
 #include "cpu/mortar_passes.h"
 #include "cpu/storage.h"
 #include "cpu/survey_pass.h"
+#include "cpu/weighing.h"
 
 static void destroy(struct backend *backend) { pool_free(&cpu_of(backend)->pool); }
 

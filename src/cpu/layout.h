@@ -168,7 +168,7 @@ struct cpu {
     void *fields[MOST_FIELDS];       /* [batch][node][component][lane] */
     struct state *state, *increment; /* the first two of those */
     struct state *saved;             /* the state at the start of the step */
-    struct state *weighed;           /* with time.tolerance */
+    struct state *weighed;           /* with controls_error */
     real (*rates)[2], *multiples;    /* [batch], with local steps */
     uint8_t *failures;               /* [element] */
     struct state *traces;            /* [batch of the trace buffer][face node] */
@@ -281,4 +281,12 @@ POINTWISE real inverse_jacobian_at(const struct cpu *cpu, const struct cell_fact
 {
     return cpu->geometry.cells ? factors->inverse_jacobian
                                : cpu->geometry.inverse_jacobian[(size_t)batch * cpu->nodes + node];
+}
+
+/* Ja, on either kind of mesh. */
+POINTWISE struct vector element_metric(const struct cpu *cpu, const struct cell_factors *factors, int32_t batch,
+                                       int direction, int node)
+{
+    return cpu->geometry.cells ? add_along(zero_vector(), factors->area[direction], unit_normal(direction))
+                               : vector_of(metrics_of(cpu, batch, direction)[node]);
 }

@@ -287,7 +287,7 @@ static ashlar_status prepare_for_steps(struct cpu *cpu)
     const size_t nodes = (size_t)cpu->batches * cpu->nodes;
     if (saves_steps(cpu->config))
         TRY(ALLOCATE(&cpu->pool, cpu->saved, nodes));
-    if (cpu->config->time.tolerance > 0)
+    if (controls_error(cpu->config))
         TRY(ALLOCATE(&cpu->pool, cpu->weighed, nodes));
     if (cpu->config->averages.uses & USES_DERIVATIVES)
         TRY(ALLOCATE(&cpu->pool, cpu->work.derivatives, MOST_EXTRAS * cpu->nodes));

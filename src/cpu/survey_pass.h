@@ -18,16 +18,43 @@ POINTWISE void survey_cleaning(const struct cpu *cpu, struct constants c, const 
         rates[RATE_SPEED] = real_max(rates[RATE_SPEED], speed_bound(c, q));
 }
 
-/* It raises the cleaning's rates itself. */
+static real cold_flow_rate_of(struct cpu *cpu, const struct constants *c, int32_t batch)
+{
+    const struct cell_factors factors = cell_factors_of(cpu, batch);
+    const struct point *points = cpu->work.points;
+    real rate = R(0);
+    set_points(cpu, c, batch, false);
+    for (int node = 0; node < cpu->nodes; node++) {
+        const mask cold = is_cold(points[node], points[0]);
+        if (!any_lane(cold))
+            continue;
+        struct cold_change change = {.pressure = R(0)};
+        for (int k = 0, stride = 1; k < DIMENSION; k++, stride *= cpu->points) {
+            const int i = node / stride % cpu->points;
+            const struct vector metric =
+                scale(inverse_jacobian_at(cpu, &factors, batch, node), element_metric(cpu, &factors, batch, k, node));
+            for (int j = 0; j < cpu->points; j++)
+                change = with_line_node(change, points[node], points[node + (j - i) * stride],
+                                        normal_of(scale(R(cpu->operators.derivative[i * cpu->points + j]), metric)));
+        }
+        rate = choose(cold, real_max(rate, cold_flow_rate(*c, change, points[node])), rate);
+    }
+    return rate;
+}
+
+/* It raises the rates of the cleaning and of cold flow itself. */
 POINTWISE real signal_rate_of(struct cpu *cpu, struct constants c, int32_t batch, bool cartesian, real *rates)
 {
     const struct cell_factors factors = cell_factors_of(cpu, batch);
     const struct state *state = element_batch(cpu, cpu->state, batch);
     real fastest[DIMENSION] = {R(0)};
     mask physical = in_all_lanes(true);
+    mask cold = in_all_lanes(false);
+    const struct point first = point_of(c, state[0]);
     for (int node = 0; node < cpu->nodes; node++) {
         const struct point q = point_of(c, state[node]);
         physical &= is_physical(q);
+        cold |= is_cold(q, first);
         if (MAGNETIC_FIELD > 0)
             survey_cleaning(cpu, c, &factors, batch, node, q, rates);
         for (int k = 0; k < DIMENSION; k++)
@@ -37,6 +64,8 @@ POINTWISE real signal_rate_of(struct cpu *cpu, struct constants c, int32_t batch
                                                      cpu->geometry.inverse_jacobian[(size_t)batch * cpu->nodes + node]);
     }
     note_failures(cpu, batch, physical, FAILED_IN_SURVEY);
+    if (any_lane(cold) && takes_default_steps(cpu->config))
+        rates[RATE_COLD_FLOW] = real_max(rates[RATE_COLD_FLOW], cold_flow_rate_of(cpu, &c, batch));
 
     real rate = R(0);
     for (int k = 0; k < DIMENSION; k++)
@@ -53,12 +82,8 @@ static real diffusion_rate_of(const struct cpu *cpu, struct constants c, int32_t
         const struct point q = point_of(c, state[node]);
         UNROLL
         for (int k = 0; k < DIMENSION; k++)
-            fastest[k] = real_max(
-                fastest[k], cpu->geometry.cells
-                                ? metric_diffusion(c, q, add_along(zero_vector(), factors.area[k], unit_normal(k)),
-                                                   factors.inverse_jacobian)
-                                : metric_diffusion(c, q, vector_of(metrics_of(cpu, batch, k)[node]),
-                                                   cpu->geometry.inverse_jacobian[(size_t)batch * cpu->nodes + node]));
+            fastest[k] = real_max(fastest[k], metric_diffusion(c, q, element_metric(cpu, &factors, batch, k, node),
+                                                               inverse_jacobian_at(cpu, &factors, batch, node)));
     }
     real rate = R(0);
     for (int k = 0; k < DIMENSION; k++)
@@ -152,7 +177,10 @@ static void survey_sources(struct cpu *cpu, const struct constants *c, int32_t b
         rates[RATE_STIFFNESS] =
             real_max(rates[RATE_STIFFNESS], stiffness_at(*c, element_batch(cpu, cpu->state, batch)[node], tried, node));
     const struct vector slope = cpu->gravity.potential ? potential_slope(cpu, batch) : zero_vector();
-    rates[RATE_LOSS] = real_max(rates[RATE_LOSS], loss_rate(*c, mean_of_batch(cpu, batch), source, slope));
+    const struct state mean_state = mean_of_batch(cpu, batch);
+    rates[RATE_LOSS] = real_max(rates[RATE_LOSS], loss_rate(*c, mean_state, source, slope));
+    if (SINGLE_PRECISION)
+        rates[RATE_SOURCE] = real_max(rates[RATE_SOURCE], source_rate(mean_state, source));
 }
 
 static ashlar_status survey_state(struct backend *backend, const struct stage *now, struct survey *result)
@@ -195,27 +223,5 @@ static ashlar_status survey_state(struct backend *backend, const struct stage *n
     memset(cpu->shocks.tallies, 0, sizeof result->tallies);
     for (int32_t element = 0; element < cpu->mesh->elements; element++)
         result->unphysical |= cpu->failures[element] != 0;
-    return ASHLAR_OK;
-}
-
-static ashlar_status weigh(struct backend *backend, const struct stage *now, struct weighing weighing, double *largest)
-{
-    const struct cpu *cpu = cpu_of(backend);
-    const struct constants c = constants_of(&now->parameters);
-    struct relative_change found = {R(0), R(0)};
-    for (size_t i = 0; i < (size_t)cpu->batches * cpu->nodes; i++) {
-        struct state sum = weighing.adds ? cpu->weighed[i] : zero_state();
-        if (weighing.saved != 0)
-            sum = state_add(sum, R(weighing.saved), cpu->saved[i]);
-        sum = state_add(state_add(sum, R(weighing.state), cpu->state[i]), R(weighing.increment), cpu->increment[i]);
-        if (largest)
-            found = with_change(found, c, cpu->state[i], sum);
-        else
-            cpu->weighed[i] = sum;
-    }
-    for (int lane = 0; largest && lane < LANES; lane++) {
-        largest[0] = fmax(lane ? largest[0] : 0, found.change[lane]);
-        largest[1] = fmax(lane ? largest[1] : 0, found.size[lane]);
-    }
     return ASHLAR_OK;
 }

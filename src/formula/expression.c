@@ -201,6 +201,8 @@ ashlar_status expression_compile(const struct expressions *graph, const int *res
         emit_with_operands(compiler, results[i]);
         formula->result[i] = register_holding(compiler, results[i]);
         formula->uses |= graph->terms[results[i]].uses;
+        if (graph->terms[results[i]].uses & USES_TIME)
+            formula->time_origin = formula->origins[i];
         if (compiler->exhausted)
             return BAD_INPUT(formula->origins[i],
                              "this section's formulas keep more than %d values at once; simplify them",

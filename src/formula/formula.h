@@ -109,6 +109,7 @@ struct formula {
     int extra_count;
     uint8_t extras[MOST_EXTRAS]; /* what the registers from INPUT_EXTRAS on hold */
     const char *origins[MAX_PRIMITIVES];
+    const char *time_origin; /* of an output that uses t */
 };
 
 #ifndef __cplusplus

@@ -91,10 +91,12 @@ ashlar_status scope_restart(struct scope *scope, bool with_time)
 {
     *scope = (struct scope){.graph = scope->graph};
     static const char *const inputs[] = {[INPUT_X] = "x", [INPUT_Y] = "y", [INPUT_Z] = "z", [INPUT_TIME] = "t"};
-    for (int i = 0; i < COUNT_OF(inputs); i++)
-        TRY(scope_define(scope, NULL, inputs[i],
-                         i == INPUT_TIME && !with_time ? expression_constant(scope->graph, 0)
-                                                       : expression_input(scope->graph, i)));
+    for (int i = 0; i < COUNT_OF(inputs); i++) {
+        int term = expression_input(scope->graph, i);
+        if (i == INPUT_TIME && !with_time)
+            term = expression_apply(scope->graph, OP_MULTIPLY, term, expression_constant(scope->graph, 0), -1);
+        TRY(scope_define(scope, NULL, inputs[i], term));
+    }
     return scope_define(scope, NULL, "pi", expression_constant(scope->graph, M_PI));
 }
 
@@ -150,8 +152,36 @@ static ashlar_status parse_number(struct parser *parser, int *term)
     return ASHLAR_OK;
 }
 
+/* Functions that other languages have, and what gives the same here. */
+static const char *equivalent_of(const char *name)
+{
+    static const char *const rows[][2] = {
+        {"ln", "log(x)"},
+        {"log10", "log(x)/log(10)"},
+        {"log2", "log(x)/log(2)"},
+        {"pow", "x^y"},
+        {"sqr", "x^2"},
+        {"cbrt", "x^(1/3)"},
+        {"fabs", "abs(x)"},
+        {"ceil", "-floor(-x)"},
+        {"sign", "(x > 0) - (x < 0)"},
+        {"sine", "sin(x)"},
+        {"arcsin", "asin(x)"},
+        {"arccos", "acos(x)"},
+        {"arctan", "atan(x)"},
+        {"sech", "1/cosh(x)"},
+        {"hypot", "sqrt(x^2 + y^2)"},
+    };
+    for (int i = 0; i < COUNT_OF(rows); i++)
+        if (strcasecmp(rows[i][0], name) == 0)
+            return rows[i][1];
+    return NULL;
+}
+
 static ashlar_status unknown_name(const struct parser *parser, const char *name, bool called)
 {
+    if (called && equivalent_of(name))
+        return BAD_INPUT(parser->origin, "unknown function '%s' in a formula; write %s", name, equivalent_of(name));
     const char *known[MOST_SUGGESTIONS + 1] = {0};
     int count = 0;
     for (int i = 0; called && i < COUNT_OF(functions); i++)

@@ -20,7 +20,7 @@ struct scope {
 /* Starts with pi, x, y, z and t. */
 ashlar_status scope_init(struct scope *scope, struct pool *pool);
 
-/* Goes back to those names, and keeps the terms. Without time, t is 0. */
+/* Goes back to those names, and keeps the terms. Without time, t is 0, and still shows in a formula's `uses`. */
 ashlar_status scope_restart(struct scope *scope, bool with_time);
 
 ashlar_status check_name(const char *origin, const char *name);

@@ -40,6 +40,9 @@ static inline bool checkpoint_lists_splits(const struct checkpoint *checkpoint)
     return json_object_get(checkpoint->header, "splits") != NULL;
 }
 
+/* Its place among the checkpoint's tracers, or -1. Not collective. */
+int checkpoint_tracer_place(const struct checkpoint *checkpoint, const char *name);
+
 /* The steps of a restart, in order. Each refuses a case that does not fit the checkpoint. */
 ashlar_status checkpoint_match_case(const struct checkpoint *checkpoint, struct config *config);
 ashlar_status checkpoint_restore_forest(const struct checkpoint *checkpoint, struct mesh *mesh);

@@ -54,6 +54,32 @@ static void follow_degree(const struct checkpoint *checkpoint, const struct ini 
     }
 }
 
+int checkpoint_tracer_place(const struct checkpoint *checkpoint, const char *name)
+{
+    const json_t *names = json_object_get(json_object_get(checkpoint->header, "identity"), "equations.tracers");
+    for (size_t i = 0; i < json_array_size(names); i++)
+        if (strcmp(json_string_value(json_array_get(names, i)), name) == 0)
+            return (int)i;
+    return -1;
+}
+
+/* Tracers may be added, and viscosity may come or go. */
+static bool may_differ(const struct checkpoint *checkpoint, const struct config *config, const char *key,
+                       const json_t *stored)
+{
+    const struct equations *equations = config->equations;
+    if (strcmp(key, "equations.type") == 0) {
+        const struct equations *earlier =
+            equations_find(json_is_string(stored) ? json_string_value(stored) : "", equations->dimension,
+                           equations->gases, equations->evolves_entropy);
+        return earlier && strcmp(earlier->instance, equations->instance) == 0;
+    }
+    size_t kept = 0;
+    for (int v = equations->variables; v < primitive_count(equations); v++)
+        kept += checkpoint_tracer_place(checkpoint, equations->primitive_names[v]) >= 0;
+    return strcmp(key, "equations.tracers") == 0 && kept == json_array_size(stored);
+}
+
 ashlar_status checkpoint_match_case(const struct checkpoint *checkpoint, struct config *config)
 {
     config->mesh.moved = checkpoint->moved_shapes > 0;
@@ -66,12 +92,11 @@ ashlar_status checkpoint_match_case(const struct checkpoint *checkpoint, struct 
     const char *key = NULL;
     json_t *value = NULL;
     json_object_foreach (stored, key, value)
-        if (!json_equal(value, json_object_get(identity, key)))
+        if (!json_equal(value, json_object_get(identity, key)) && !may_differ(checkpoint, config, key, value))
             return refuse_key(checkpoint, key, value, json_object_get(identity, key));
-    json_object_foreach (identity, key, value)
-        if (words_find(WORDS("equations.tracers", "equations.thermodynamics"), key) >= 0 &&
-            !json_object_get(stored, key))
-            return refuse_key(checkpoint, key, NULL, value);
+    key = "equations.thermodynamics";
+    if (json_object_get(identity, key) && !json_object_get(stored, key))
+        return refuse_key(checkpoint, key, NULL, json_object_get(identity, key));
     if (checkpoint->dimension != config->mesh.dimension || checkpoint->variables != config->equations->variables)
         return BAD_INPUT(checkpoint->path.text, "the checkpoint has other variables than the case" ADVICE);
     TRY(match_base_level(checkpoint, &config->mesh));

@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "base/ranks.h"
 #include "basis/tensor.h"
+#include "measure/analysis.h"
 #include "solver/tracers.h"
 
 /* Volumes that differ by less than this share do so by round-off. */
@@ -26,6 +27,8 @@ struct field_reader {
     double matrix[MAX_POINTS * MAX_POINTS];
     double volume_change; /* the largest, relative */
     double *masses[2];    /* [element][node], stored and converted: with tracers */
+    int stored_width, stored_nodes;
+    int places[MOST_TRACERS]; /* of the case's tracers among the checkpoint's, or -1 */
 };
 
 static bool has_same_elements(const struct checkpoint *checkpoint, const struct config *config)
@@ -123,16 +126,34 @@ static void convert_element(struct field_reader *reader, int32_t element, double
                            (struct tracer_holders){1, mesh->nodes, masses_of(reader, 1, element, mesh->nodes), to});
 }
 
+/* Puts the stored tracers in the case's order. The added ones are zero. */
+static ashlar_status arrange_tracers(const struct field_reader *reader, int32_t count, struct pool *pool,
+                                     double **values)
+{
+    const size_t nodes = (size_t)reader->stored_nodes;
+    const size_t width = (size_t)reader->solver->fields[FIELD_TRACERS].width;
+    const double *stored = *values;
+    TRY(ALLOCATE(pool, *values, count * width * nodes));
+    for (size_t i = 0; i < count * width; i++)
+        if (reader->places[i % width] >= 0)
+            memcpy(&(*values)[i * nodes],
+                   &stored[(i / width * reader->stored_width + reader->places[i % width]) * nodes],
+                   nodes * sizeof *stored);
+    return ASHLAR_OK;
+}
+
 static ashlar_status take_field(int64_t first, int32_t count, void *const *buffers, void *context)
 {
     struct field_reader *reader = context;
     const struct mesh *mesh = &reader->solver->mesh;
     const struct range elements = {(int32_t)first, count};
+    SCRATCH(scratch);
     double *stored = buffers[0];
+    if (reader->field == FIELD_TRACERS)
+        TRY(arrange_tracers(reader, count, scratch, &stored));
     if (!reader->stored)
         return solver_write(reader->solver, reader->field, elements, stored);
 
-    SCRATCH(scratch);
     const int64_t width = reader->solver->fields[reader->field].width;
     double *values = NULL;
     TRY(ALLOCATE(scratch, values, count * width * mesh->nodes));
@@ -152,25 +173,61 @@ static void read_fields(struct h5_file *file, const struct checkpoint *checkpoin
     h5_transfer_table(file, 1, &columns[1], element_share(mesh), take_field, reader);
     for (reader->field = FIELD_TRACERS; reader->field < solver->field_count; reader->field++) {
         const struct field *field = &solver->fields[reader->field];
+        const json_t *entry = json_object_get(json_object_get(checkpoint->header, "fields"), field->name);
+        reader->stored_width = reader->field == FIELD_TRACERS && entry ? (int)number_at(entry, "width") : field->width;
         struct path dataset;
         const struct h5_column column =
-            checkpoint_field_column(mesh->dimension, checkpoint->degree, field->name, field->width, &dataset);
-        if (field->stored && json_object_get(json_object_get(checkpoint->header, "fields"), field->name))
+            checkpoint_field_column(mesh->dimension, checkpoint->degree, field->name, reader->stored_width, &dataset);
+        if (field->stored && entry)
             h5_transfer_table(file, 1, &column, element_share(mesh), take_field, reader);
     }
+}
+
+/* The tracers' part of the record follows them to their places. */
+static void restore_record(const struct checkpoint *checkpoint, struct field_reader *reader)
+{
+    struct solver *solver = reader->solver;
+    const struct equations *equations = solver->config.equations;
+    solver->time = checkpoint->time;
+    solver->steps = checkpoint->steps;
+    solver_restore_record(solver, json_object_get(checkpoint->header, "steps"));
+    for (int v = 0; v < equations->variables; v++)
+        solver->totals_start[v] = entry_at(checkpoint->header, "totals_start", (size_t)v);
+    const struct step_record stored = solver->record;
+    for (int k = 0; k < equations->tracers; k++) {
+        const int place = checkpoint_tracer_place(checkpoint, equations->primitive_names[equations->variables + k]);
+        reader->places[k] = place;
+        solver->record.ranges[k] = place < 0 ? (struct tracer_range){0, 0} : stored.ranges[place];
+        solver->totals_start[equations->variables + k] =
+            place < 0 ? NAN : entry_at(checkpoint->header, "totals_start", (size_t)equations->variables + place);
+    }
+}
+
+static ashlar_status start_added_tracers(const struct field_reader *reader)
+{
+    struct solver *solver = reader->solver;
+    const struct equations *equations = solver->config.equations;
+    unsigned added = 0;
+    for (int k = 0; k < equations->tracers; k++)
+        added |= (unsigned)(reader->places[k] < 0) << k;
+    if (!added)
+        return ASHLAR_OK;
+    double totals[MAX_PRIMITIVES];
+    memcpy(totals, solver->totals_start, sizeof totals);
+    TRY(solver_start_tracers(solver, added));
+    TRY(note_totals(solver));
+    for (int v = 0; v < primitive_count(equations); v++)
+        solver->totals_start[v] = isnan(totals[v]) ? solver->totals_start[v] : totals[v];
+    return ASHLAR_OK;
 }
 
 ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, struct solver *solver)
 {
     const struct mesh *mesh = &solver->mesh;
-    solver->time = checkpoint->time;
-    solver->steps = checkpoint->steps;
-    for (int v = 0; v < primitive_count(solver->config.equations); v++)
-        solver->totals_start[v] = entry_at(checkpoint->header, "totals_start", (size_t)v);
-    solver_restore_record(solver, json_object_get(checkpoint->header, "steps"));
-
     SCRATCH(scratch);
-    struct field_reader reader = {.solver = solver};
+    struct field_reader reader = {.solver = solver,
+                                  .stored_nodes = integer_power(checkpoint->degree + 1, mesh->dimension)};
+    restore_record(checkpoint, &reader);
     degree_change_matrix(checkpoint->degree + 1, mesh->basis.points, reader.matrix);
     if (!has_same_elements(checkpoint, &solver->config))
         TRY(agree(mesh->comm, create_stored_mesh(checkpoint, mesh, scratch, &reader.stored)));
@@ -197,5 +254,5 @@ ashlar_status checkpoint_restore_state(const struct checkpoint *checkpoint, stru
                 ? "[adapt] measures in 3D exactly, so"
                 : "at this degree",
             change);
-    return ASHLAR_OK;
+    return start_added_tracers(&reader);
 }

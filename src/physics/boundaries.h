@@ -17,7 +17,7 @@ POINTWISE struct state outer_state(struct constants c, struct boundary_rule rule
         given = inflow_primitives(c, point_of(c, inner), point_of_primitives(c, given), unit);
 #endif
     if (rule.type == BOUNDARY_OUTFLOW)
-        given = outflow_primitives(c, point_of(c, inner), interior, rule.has_given, given, unit);
+        given = outflow_primitives(c, point_of(c, inner), interior, rule, given, unit);
     return conserved_of(point_of_primitives(c, given));
 }
 
@@ -41,4 +41,7 @@ POINTWISE struct state boundary_flux(struct constants c, struct boundary_rule ru
 }
 
 /* Whether the outer state can be faster than any inside, and so has a say in the step. */
-POINTWISE bool brings_signals(struct boundary_rule rule) { return rule.has_given && !rule.is_wall; }
+POINTWISE bool brings_signals(struct boundary_rule rule)
+{
+    return rule.has_given && !rule.is_wall && !rule.is_anchored;
+}

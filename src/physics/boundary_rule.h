@@ -23,4 +23,5 @@ struct boundary_rule {
     bool reads_interior; /* the line of nodes that ends at the face */
     bool has_given;      /* the case's formulas give a state, of which some values may be placeholders */
     bool isothermal;     /* a temperature is among them */
+    bool is_anchored;    /* that state is the one at the start, for an outflow under gravity */
 };

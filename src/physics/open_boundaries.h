@@ -1,6 +1,7 @@
 /* The states behind the boundaries that take a part of them from inside. Normals have unit length and point outward. */
 #pragma once
 
+#include "physics/boundary_rule.h"
 #include "physics/instance.h"
 
 /* A copy of the face's state would leave the entering waves without data, and they would grow. An outflow takes them
@@ -8,9 +9,20 @@
 struct interior {
     struct state excess; /* of the mean primitive variables over the face's */
     real rise;           /* of the potential, from the face to the line's other end */
+    real unevenness;     /* the mean pressure on the node's lines along the face, over its own, less 1 */
 };
 
-POINTWISE struct interior no_interior(void) { return (struct interior){zero_state(), R(0)}; }
+POINTWISE struct interior no_interior(void) { return (struct interior){zero_state(), R(0), R(0)}; }
+
+#if HAS_GRAVITY
+/* The factor on a node's pressure that carries it down by `rise`, to the face's node. */
+POINTWISE real hydrostatic_factor(struct point face, struct point q, real rise)
+{
+    const real a = warmth_of(face);
+    const real b = warmth_of(q);
+    return real_exp(clamp(rise * inverse_log_mean(a, b, R(0), real_log(b / a), false), R(-4), R(4)));
+}
+#endif
 
 /* Call it for each further node in turn. With gravity, a node is carried to the face's height first. */
 POINTWISE struct interior add_to_interior(struct constants c, struct interior sum, real weight, struct state at_face,
@@ -21,14 +33,36 @@ POINTWISE struct interior add_to_interior(struct constants c, struct interior su
     struct state w = primitives_of(q);
 #if HAS_GRAVITY
     if (has_gravity) {
-        const real a = warmth_of(face);
-        const real b = warmth_of(q);
-        const real factor = real_exp(clamp(rise * inverse_log_mean(a, b, R(0), real_log(b / a), false), R(-4), R(4)));
+        const real factor = hydrostatic_factor(face, q, rise);
         w = scale_densities(factor, w);
         w.at[PRESSURE] *= factor;
     }
 #endif
-    return (struct interior){state_add(sum.excess, R(0.5) * weight, state_jump(primitives_of(face), w)), rise};
+    return (struct interior){state_add(sum.excess, R(0.5) * weight, state_jump(primitives_of(face), w)), rise,
+                             sum.unevenness};
+}
+
+/* Whether the unevenness has any effect. */
+POINTWISE mask is_entering(struct constants c, struct state at_face, struct normal n)
+{
+    return flow_speed(c, point_of(c, at_face), n) < R(0);
+}
+
+/* Call it for each node on the lines along the face. */
+POINTWISE struct interior add_to_unevenness(struct constants c, struct interior sum, real weight, struct state at_face,
+                                            struct state u, bool has_gravity, real rise)
+{
+#if IS_GAS
+    const struct point face = point_of(c, at_face);
+    const struct point q = point_of(c, u);
+    real ratio = q.pressure / face.pressure;
+#if HAS_GRAVITY
+    if (has_gravity)
+        ratio *= hydrostatic_factor(face, q, rise);
+#endif
+    sum.unevenness += R(0.5 / (DIMENSION - 1)) * weight * (ratio - R(1));
+#endif
+    return sum;
 }
 
 #if IS_GAS
@@ -53,9 +87,36 @@ POINTWISE struct state upwind_contact(struct constants c, struct point q, struct
     return w;
 }
 
-POINTWISE struct state outflow_primitives(struct constants c, struct point q, struct interior interior,
-                                          bool has_pressure, struct state given, struct normal n)
+/* Where gas enters, sound along the face is an entering wave without data, and any reflection inside would feed it. So
+ * the outer pressure is evened out, by so little that a shock along the face hardly feels it. */
+POINTWISE struct state evened_out(struct constants c, struct point q, struct state w, real unevenness, real mach)
 {
+    const real change = clamp(clamp(R(-10) * mach, R(0), R(1)) * unevenness, R(-1e-3), R(1e-3));
+    w = scale_densities(R(1) + change / gamma_of(c, q), w);
+    w.at[PRESSURE] *= R(1) + change;
+    return w;
+}
+
+/* An atmosphere that sinks as a whole satisfies any rule without data. So small departures from the state at the start
+ * see that as their exterior, and those over 5% do not. */
+POINTWISE struct state anchored(struct constants c, struct point q, struct state w, real rise, struct state start)
+{
+    const struct point rest = point_of_primitives(c, start);
+    const real distance =
+        real_sqrt(square(q.density / rest.density - R(1)) + square(q.pressure / rest.pressure - R(1)) +
+                  squared_length(subtract(q.velocity, rest.velocity)) / squared_sound_speed(c, q));
+    const real share =
+        real_min(R(1), R(10) * real_abs(rise) / warmth_of(q)) * clamp(R(2) - R(40) * distance, R(0), R(1));
+    UNROLL
+    for (int v = 0; v <= PRESSURE; v++)
+        w.at[v] += share * (start.at[v] - w.at[v]);
+    return w;
+}
+
+POINTWISE struct state outflow_primitives(struct constants c, struct point q, struct interior interior,
+                                          struct boundary_rule rule, struct state given, struct normal n)
+{
+    const bool has_pressure = rule.has_given && !rule.is_anchored;
     const real mach = flow_speed(c, q, n) / wave_speed(c, q, n);
 
     /* Where gas without a field leaves, only sound enters, and a back pressure is its data. The mean would only bring
@@ -79,12 +140,25 @@ POINTWISE struct state outflow_primitives(struct constants c, struct point q, st
     if (has_pressure)
         w.at[PRESSURE] =
             choose(feels_back_pressure(c, q, mach, given.at[PRESSURE]), given.at[PRESSURE], w.at[PRESSURE]);
+    else
+        w = evened_out(c, q, w, interior.unevenness, mach);
+    return rule.is_anchored ? anchored(c, q, w, interior.rise, given) : w;
+}
+
+/* The gas inside, brought to a pressure by the simple wave that runs inward. */
+POINTWISE struct state expanded_to(struct constants c, struct point q, real pressure, struct normal n)
+{
+    const real ratio = pressure / q.pressure;
+    const real compression = real_pow(ratio, R(1) / gamma_of(c, q));
+    const real gain = R(2) * c.inverse_gamma_minus_one * wave_speed(c, q, n) * (R(1) - real_sqrt(ratio / compression));
+    struct state w = with_vector(scale_densities(compression, primitives_of(q)), GASES, add_along(q.velocity, gain, n));
+    w.at[PRESSURE] = pressure;
     return w;
 }
 
 /* The gas that has left a reservoir isentropically, at the speed that keeps the leaving Riemann invariant. The
- * reservoir's velocity holds the direction, or zero for the inward normal. The speed's bounds give a reservoir at rest
- * under back flow, and a choked inlet. */
+ * reservoir's velocity holds the direction, or zero for the inward normal. The speed's upper bound gives a choked
+ * inlet. Gas that flows back leaves into the reservoir's pressure. */
 POINTWISE struct state inflow_primitives(struct constants c, struct point q, struct point reservoir, struct normal n)
 {
     const real length = real_sqrt(squared_length(reservoir.velocity));
@@ -101,11 +175,14 @@ POINTWISE struct state inflow_primitives(struct constants c, struct point q, str
     const real expansion = real_pow(cooling, splat(c.inverse_gamma_minus_one));
     struct state w = with_vector(scale_densities(expansion, primitives_of(reservoir)), GASES, scale(speed, direction));
     w.at[PRESSURE] *= expansion * cooling;
-    return w;
+
+    const mask feels = feels_back_pressure(c, q, flow_speed(c, q, n) / wave_speed(c, q, n), reservoir.pressure);
+    const struct state back = expanded_to(c, q, choose(feels, reservoir.pressure, q.pressure), n);
+    return state_choose(along(vector_in(back, GASES), n) > R(0), back, w);
 }
 #else
 POINTWISE struct state outflow_primitives(struct constants c, struct point q, struct interior interior,
-                                          bool has_pressure, struct state given, struct normal n)
+                                          struct boundary_rule rule, struct state given, struct normal n)
 {
     return state_add(primitives_of(q), R(1), interior.excess);
 }

@@ -54,7 +54,13 @@ struct stage {
 struct weighing {
     bool adds; /* the earlier sum */
     double state, increment, saved;
+
+    /* Only the elements count that a source or a boundary drives in time, and only beyond their roughness. */
+    bool of_forcing, spares_shocks;
+    double motion; /* k + motion u is about the step's change */
 };
+
+enum { RELATIVE_CHANGE_NUMBERS = 3 };
 
 enum reconstruction { SUBCELLS_CONSTANT, SUBCELLS_LINEAR, SUBCELLS_WENO };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "physics/boundaries.h"
+#include "physics/cold_flow.h"
 #include "physics/entropy_mortars.h"
 #include "physics/floors.h"
 #include "physics/indicators.h"

@@ -41,33 +41,43 @@ POINTWISE struct registers value_after_stage(struct stage_weights weights, real 
     return after_stage(weights, (struct registers){{{value}}, {{increment}}}, (struct state){{change}});
 }
 
-/* The largest entry of a change to a state, as a share of its variable's size. Only gases have sizes of their own; for
- * other equations the host divides by the largest `size` in the mesh. */
+/* The largest entry of a change to a state, as a share of its variable's size, and the same of the step's own `motion`.
+ * Only gases have sizes of their own; for other equations the host divides by the largest `size` in the mesh. */
 struct relative_change {
-    real change, size;
+    real change, size, motion;
 };
 
 POINTWISE struct relative_change with_change(struct relative_change largest, struct constants c, struct state u,
-                                             struct state change)
+                                             struct state change, struct state motion)
 {
 #if IS_GAS
     const struct point q = point_of(c, u);
-    const real density = q.density;
-    const real field = real_sqrt(q.energy);
-    const real momentum = real_sqrt(density) * field;
+    const real per_density = reciprocal(q.density);
+    const real per_field = reciprocal(real_sqrt(q.energy));
+    const real per_momentum = real_sqrt(per_density) * per_field;
 #endif
     UNROLL
     for (int v = 0; v < VARIABLES; v++) {
 #if IS_GAS
-        const real size = v == ENERGY                                  ? heat_scale(q)
-                          : v >= MOMENTUM && v < MOMENTUM + COMPONENTS ? momentum
-                          : v >= DENSITY && v < DENSITY + GASES        ? density
-                                                                       : field;
-        largest = (struct relative_change){real_max(largest.change, divide(real_abs(change.at[v]), size)), R(1)};
+        const real factor = v == ENERGY                                  ? reciprocal(heat_scale(q))
+                            : v >= MOMENTUM && v < MOMENTUM + COMPONENTS ? per_momentum
+                            : v >= DENSITY && v < DENSITY + GASES        ? per_density
+                                                                         : per_field;
 #else
-        largest = (struct relative_change){real_max(largest.change, real_abs(change.at[v])),
-                                           real_max(largest.size, real_abs(u.at[v]))};
+        const real factor = R(1);
 #endif
+        largest = (struct relative_change){real_max(largest.change, factor * real_abs(change.at[v])),
+                                           IS_GAS ? R(1) : real_max(largest.size, real_abs(u.at[v])),
+                                           real_max(largest.motion, factor * real_abs(motion.at[v]))};
     }
     return largest;
+}
+
+/* The error in time need not be below that in space, which is about the amplitude of the element's highest modes. At
+ * a shock the estimate means nothing, so with `spares_shocks` no error counts there. */
+POINTWISE struct relative_change beyond_roughness(struct relative_change found, real roughness, bool spares_shocks)
+{
+    const real factor = R(0.5) + R(spares_shocks ? 1e5 : 0) * roughness;
+    found.change = real_max(found.change - factor * real_sqrt(roughness), R(0));
+    return found;
 }

@@ -55,6 +55,16 @@ POINTWISE real stiffness_at(struct constants c, struct state u, struct node_set 
     return choose(sum <= R(SCALAR_MAX), real_sqrt(sum), R(0));
 }
 
+/* From an element's means: how fast the source changes any variable, as a share of that. */
+POINTWISE real source_rate(struct state u, struct state source)
+{
+    real rate = R(0);
+    UNROLL
+    for (int v = 0; v < VARIABLES; v++)
+        rate = choose(u.at[v] != R(0), real_max(rate, real_abs(source.at[v] / u.at[v])), rate);
+    return choose(rate <= R(SCALAR_MAX), rate, R(0));
+}
+
 /* From an element's means. A step of 1/loss uses up at most half of its mass or heat; the last term is for a cold gas
  * that falls, whose heat is a small difference of energies, or that collapses. */
 POINTWISE real loss_rate(struct constants c, struct state u, struct state source, struct vector potential_slope)

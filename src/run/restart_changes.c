@@ -22,6 +22,8 @@ struct comparison {
     struct pool *pool;
     const struct mesh_config *mesh;
     const struct columns *averages;
+    const struct equations *equations;
+    const struct checkpoint *checkpoint;
     struct ini cases[2]; /* the checkpoint's, and this run's */
 };
 
@@ -112,10 +114,17 @@ static bool is_of_added_region(const struct comparison *both, const char *key)
     return false;
 }
 
+static bool is_of_added_tracer(const struct comparison *both, const char *key)
+{
+    const char *const *tracers = &both->equations->primitive_names[both->equations->variables];
+    const int k = matches("initial.*", key) ? words_find(tracers, strchr(key, '.') + 1) : -1;
+    return k >= 0 && checkpoint_tracer_place(both->checkpoint, tracers[k]) < 0;
+}
+
 static void add_to_reach(const struct comparison *both, struct reach *reach, const char *key)
 {
-    const bool shapes_start =
-        matches(START_KEYS, key) && !matches("refine*.keep", key) && !is_of_added_region(both, key);
+    const bool shapes_start = matches(START_KEYS, key) && !matches("refine*.keep", key) &&
+                              !is_of_added_region(both, key) && !is_of_added_tracer(both, key);
     if (shapes_start && (!reach->start_key || matches("initial.*", reach->start_key)))
         reach->start_key = key;
     else if (!shapes_start && !matches(VIEW_KEYS, key))
@@ -280,6 +289,8 @@ ashlar_status list_restart_changes(const struct checkpoint *checkpoint, ashlar_s
     return agree(simulation->solver.comm,
                  compare(&(struct comparison){.pool = scratch,
                                               .mesh = &simulation->solver.config.mesh,
-                                              .averages = &simulation->solver.config.averages.columns},
+                                              .averages = &simulation->solver.config.averages.columns,
+                                              .equations = simulation->solver.config.equations,
+                                              .checkpoint = checkpoint},
                          checkpoint, simulation));
 }

@@ -49,6 +49,11 @@ static ashlar_status blame(const struct solver *solver, int32_t element)
 
 ashlar_status solver_explain_failure(struct solver *solver)
 {
+    if (!isnan(solver->bad_inflow_time) &&
+        agree(solver->comm, solver_check_boundaries(solver, solver->bad_inflow_time)) != ASHLAR_OK)
+        return FAIL(ASHLAR_UNPHYSICAL, "%s. That was at t = %.6g, in step %lld", ashlar_error_message(),
+                    solver->bad_inflow_time, (long long)solver->steps);
+
     SCRATCH(scratch);
     int stage = INT_MAX;
     int32_t element = 0;

@@ -2,6 +2,7 @@
 #include "solver/solver.h"
 
 #include "solver/element_walk.h"
+#include "solver/tracers.h"
 
 #include <math.h>
 
@@ -30,6 +31,8 @@ void evaluate_state(const struct config *config, const struct formula *formula, 
             values[v * points.count + node] = primitives[v];
     }
 }
+
+#define TRACER_RULE "finite, and far from overflow in this precision,"
 
 enum formula_role { INITIAL_FORMULA, INITIAL_FUNCTION, SOURCE_TERM, OUTER_STATE, ISOTHERMAL_WALL, RESERVOIR };
 
@@ -72,6 +75,9 @@ static ashlar_status evaluate_checked(const struct config *config, enum formula_
             if (bounded && !(value > 0) && role == ISOTHERMAL_WALL)
                 return refuse_value(formula->origins[v], what, "temperature",
                                     value / config->parameters.gas_constant[0], "positive", points, node);
+            if (v >= equations->variables && !tracer_fits(config, value))
+                return refuse_value(formula->origins[v], what, equations->primitive_names[v], value, TRACER_RULE,
+                                    points, node);
             if (!isfinite(value) || (bounded && (may_vanish ? value < 0 : value <= 0)))
                 return refuse_value(formula->origins[v], what,
                                     (is_source ? equations->conserved_names : equations->primitive_names)[v], value,
@@ -128,24 +134,23 @@ static ashlar_status check_potential(const struct solver *solver, struct leaf le
     return ASHLAR_OK;
 }
 
-static ashlar_status check_entering_tracers(const struct equations *equations, const struct formula *formula,
+static ashlar_status check_entering_tracers(const struct config *config, const struct formula *formula,
                                             struct formula_points points, double *values)
 {
+    const struct equations *equations = config->equations;
     formula_evaluate(formula, points, values);
     for (int i = 0; i < formula->outputs * points.count; i++)
-        if (!isfinite(values[i]))
+        if (!tracer_fits(config, values[i]))
             return refuse_value(formula->origins[i / points.count], "boundary's tracer",
                                 equations->primitive_names[equations->variables + i / points.count], values[i],
-                                "finite", points, i % points.count);
+                                TRACER_RULE, points, i % points.count);
     return ASHLAR_OK;
 }
 
-ashlar_status solver_check_formulas(struct solver *solver)
+ashlar_status solver_check_boundaries(const struct solver *solver, double time)
 {
     const struct config *config = &solver->config;
     const struct mesh *mesh = &solver->mesh;
-    for (int32_t element = 0; config->potential.outputs && element < mesh->elements; element++)
-        TRY(check_potential(solver, mesh->leaves.list[element]));
     for (int i = 0; i < config->mesh.boundary_count; i++) {
         const struct formula *state = &config->mesh.boundaries[i].state;
         const struct boundary_rule rule = config->mesh.boundaries[i].rule;
@@ -160,11 +165,20 @@ ashlar_status solver_check_formulas(struct solver *solver)
             double coordinates[3 * MAX_FACE_NODES];
             double values[MAX_PRIMITIVES * MAX_FACE_NODES];
             mesh_face_coordinates(mesh, slot, coordinates);
-            const struct formula_points points = {mesh->dimension, mesh->face_nodes, coordinates, solver->time};
+            const struct formula_points points = {mesh->dimension, mesh->face_nodes, coordinates, time};
             if (state->outputs)
                 TRY(evaluate_checked(config, role, state, points, values));
-            TRY(check_entering_tracers(config->equations, tracers, points, values));
+            TRY(check_entering_tracers(config, tracers, points, values));
         }
     }
+    return ASHLAR_OK;
+}
+
+ashlar_status solver_check_formulas(struct solver *solver)
+{
+    const struct config *config = &solver->config;
+    for (int32_t element = 0; config->potential.outputs && element < solver->mesh.elements; element++)
+        TRY(check_potential(solver, solver->mesh.leaves.list[element]));
+    TRY(solver_check_boundaries(solver, solver->time));
     return config->source.outputs ? walk_elements(solver, READ_STATE, check_source, solver) : ASHLAR_OK;
 }

@@ -7,9 +7,12 @@
 #include "solver/face_jumps.h"
 #include "solver/tracers.h"
 
+#include <string.h>
+
 struct sampler {
     const struct solver *solver;
     const struct face_jumps *jumps; /* or NULL, to take the nodes as they fall */
+    unsigned tracers;               /* a bit for each of those to set; with none, all variables are set */
 };
 
 static ashlar_status sample_element(const struct element_view *element, void *context)
@@ -19,10 +22,17 @@ static ashlar_status sample_element(const struct element_view *element, void *co
     const struct mesh *mesh = &sampler->solver->mesh;
     const struct formula_points nodes = {mesh->dimension, mesh->nodes,
                                          geometry_coordinates(mesh->geometry, element->leaf), sampler->solver->time};
-    TRY(evaluate_initial_state(config, nodes, element->state));
+    double all[MAX_PRIMITIVES * MAX_NODES];
+    double *values = sampler->tracers ? all : element->state;
+    TRY(evaluate_initial_state(config, nodes, values));
     if (sampler->jumps)
-        face_jumps_take_inside(sampler->jumps, nodes, element->state);
-    config->equations->to_conserved(&config->parameters, mesh->nodes, element->state);
+        face_jumps_take_inside(sampler->jumps, nodes, values);
+    config->equations->to_conserved(&config->parameters, mesh->nodes, values);
+    for (int k = 0; sampler->tracers >> k; k++) {
+        const int first = (config->equations->variables + k) * mesh->nodes;
+        if (sampler->tracers >> k & 1)
+            memcpy(&element->state[first], &values[first], mesh->nodes * sizeof *values);
+    }
     return ASHLAR_OK;
 }
 
@@ -73,4 +83,21 @@ ashlar_status solver_set_initial_state(struct solver *solver)
     TRY(agree(solver->comm, face_jumps_init(&jumps, scratch, solver)));
     TRY(sample(solver, &jumps));
     return tracers_find_ranges(solver, true);
+}
+
+ashlar_status solver_start_tracers(struct solver *solver, unsigned which)
+{
+    SCRATCH(scratch);
+    struct face_jumps jumps;
+    TRY(agree(solver->comm, face_jumps_init(&jumps, scratch, solver)));
+    TRY(agree(solver->comm, walk_elements(solver, READ_STATE | WRITE_STATE, sample_element,
+                                          &(struct sampler){solver, &jumps, which})));
+    const struct step_record before = solver->record;
+    for (int k = 0; k < MOST_TRACERS; k++)
+        solver->record.ranges[k] = (struct tracer_range){INFINITY, -INFINITY};
+    TRY(tracers_find_ranges(solver, true));
+    for (int k = 0; k < MOST_TRACERS; k++)
+        if (!(which >> k & 1))
+            solver->record.ranges[k] = before.ranges[k];
+    return ASHLAR_OK;
 }

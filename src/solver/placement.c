@@ -22,7 +22,7 @@ static double backend_bytes_per_element(const struct config *config, bool on_dev
     const double slot_nodes = SLOT_MARGIN * dimension * nodes / (config->degree + 1);
     const bool curved = is_curved(&config->mesh);
 
-    double numbers = (2 + saves_steps(config) + (config->time.tolerance > 0)) * variables * nodes;
+    double numbers = (2 + saves_steps(config) + controls_error(config)) * variables * nodes;
     /* The CPU keeps few interface fluxes at a time. The GPU's whole kernel keeps none, but a second state. */
     const bool is_whole = on_device && element_kernel_of(config) == ELEMENTS_WHOLE;
     const double kept = is_whole ? 1 - 1 / SLOT_MARGIN : on_device ? 1 : 0.5;

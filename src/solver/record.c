@@ -32,7 +32,8 @@ json_t *solver_describe_record(const struct solver *solver)
 {
     const struct step_record *record = &solver->record;
     const struct units *units = &solver->config.units;
-    return json_pack("{sI so* sf so* so* sf sI sb so so*}", "poisson_iterations",
+    return json_pack("{sf s[ff] sI so* sf so* so* sf sI sb so so*}", "entropy_shock_time", record->entropy_shock_time,
+                     "source", record->source_change, record->source_lost, "poisson_iterations",
                      (json_int_t)record->poisson_iterations, "tracer_ranges", describe_ranges(solver), "accurate_step",
                      record->accurate_step, "residuals", describe_residuals(solver), "averages", describe_spans(solver),
                      "share", record->share, "rejected", (json_int_t)record->rejected, "shocked", record->shocked,
@@ -52,6 +53,9 @@ void solver_restore_record(struct solver *solver, const json_t *stored)
         .poisson_iterations = json_integer_value(json_object_get(stored, "poisson_iterations")),
         .shocked = json_is_true(json_object_get(stored, "shocked")),
         .accurate_step = json_number_value(json_object_get(stored, "accurate_step")),
+        .entropy_shock_time = json_number_value(json_object_get(stored, "entropy_shock_time")),
+        .source_change = json_number_value(json_array_get(json_object_get(stored, "source"), 0)),
+        .source_lost = json_number_value(json_array_get(json_object_get(stored, "source"), 1)),
         .residuals = {json_number_value(json_object_get(residuals, "first")), number_at(residuals, "low"),
                       json_integer_value(json_object_get(residuals, "low_step"))},
     };

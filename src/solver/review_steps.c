@@ -78,19 +78,47 @@ static ashlar_status review_precision(struct solver *solver)
                         "itself, and round-off is %.1g. Use '--precision double'",
                         solver->step_size, i ? "the source changes the state" : "the state changes",
                         rates[i] * solver->step_size, FLT_EPSILON);
+            solver->warned_of_precision = true;
             break;
         }
     return ASHLAR_OK;
 }
 
+static void warn_of_lost_source(struct solver *solver)
+{
+    const struct step_record *record = &solver->record;
+    if (solver->warned_of_precision || record->source_lost < fmax(REGISTERS, 0.1 * record->source_change))
+        return;
+    solver->warned_of_precision = true;
+    add_warning(
+        solver->warnings,
+        "the steps are too small for single precision to register the source: by t = %.6g it should have "
+        "changed the state by %.1e of itself, and up to %.1e of it is lost in round-off. Use '--precision double'",
+        solver->time, record->source_change, record->source_lost);
+}
+
+void review_source(struct solver *solver, double step)
+{
+    const double change = fmin(1, solver->rates[RATE_SOURCE] * step);
+    if (solver->config.time.steady > 0)
+        return;
+    solver->record.source_change += change;
+    solver->record.source_lost += fmin(change, FLT_EPSILON);
+    warn_of_lost_source(solver);
+}
+
 ashlar_status review_steps(struct solver *solver)
 {
     const struct config *config = &solver->config;
+    recall_shock(solver);
+    warn_of_lost_source(solver);
     const double limit = stability_limit(config, solver->mesh.unit_speed_rate, solver->rates);
     if (solver->step_size > 1.1 * limit && config->time.end - solver->time > limit)
         add_warning(solver->warnings,
                     "%s: this gives a step of %.3g, and only about %.3g is sure to be stable. Without time.%s the "
                     "largest safe step is taken",
                     config->time.step_origin, solver->step_size, limit, chooses_steps(config) ? "cfl" : "dt");
-    return config->options.single_precision && config->time.steady == 0 ? review_precision(solver) : ASHLAR_OK;
+    return config->options.single_precision && config->time.steady == 0 && !solver->warned_of_precision
+               ? review_precision(solver)
+               : ASHLAR_OK;
 }

@@ -24,6 +24,7 @@ static ashlar_status create_backend(struct solver *solver, struct backend *earli
                                                      .remapped = gravitates,
                                                      .stored = gravitates};
     solver->inflows_admitted = false;
+    solver->bad_inflow_time = NAN;
     solver->field_count = larger(solver->field_count, FIRST_ADDED_FIELD);
     for (int field = FIRST_ADDED_FIELD; field < solver->field_count; field++)
         TRY(solver->backend->methods->add_field(solver->backend, field, solver->fields[field].width));
@@ -186,16 +187,17 @@ void solver_average(struct solver *solver, const double *shares)
     solver->backend->methods->average(solver->backend, &now, shares);
 }
 
-ashlar_status solver_weigh(struct solver *solver, struct weighing weighing, double *largest)
+ashlar_status solver_weigh(struct solver *solver, struct weighing weighing, struct weighed *largest)
 {
     const struct stage now = solver_present(solver);
-    double found[2] = {0};
+    double found[RELATIVE_CHANGE_NUMBERS] = {0};
     const ashlar_status status =
         solver->backend->methods->weigh(solver->backend, &now, weighing, largest ? found : NULL);
     if (!largest)
         return ASHLAR_OK; /* a device keeps its failure for the survey */
     TRY(agree(solver->comm, status));
-    MPI_Allreduce(MPI_IN_PLACE, found, 2, MPI_DOUBLE, MPI_MAX, solver->comm);
-    *largest = found[1] > 0 ? found[0] / found[1] : found[0];
+    MPI_Allreduce(MPI_IN_PLACE, found, RELATIVE_CHANGE_NUMBERS, MPI_DOUBLE, MPI_MAX, solver->comm);
+    const double size = found[1] > 0 ? found[1] : 1;
+    *largest = (struct weighed){found[0] / size, found[2] / size};
     return ASHLAR_OK;
 }

@@ -32,9 +32,11 @@ struct mean_span {
 struct step_record {
     double share; /* of the planned step, which a rejection lowers */
     int64_t rejected, poisson_iterations;
-    bool shocked;                /* the highest mode has shown a shock */
-    double tallies[TALLY_COUNT]; /* over all ranks */
-    double accurate_step;        /* the longest next one for time.tolerance, or 0 */
+    bool shocked;                      /* the highest mode has shown a shock */
+    double tallies[TALLY_COUNT];       /* over all ranks */
+    double accurate_step;              /* the longest next one for controls_error, or 0 */
+    double entropy_shock_time;         /* when the entropy form met a shock, or 0 */
+    double source_change, source_lost; /* in single precision, as shares of the state; see review_steps.c */
     struct residual_record residuals;
     struct mean_span spans[MOST_AVERAGES];
     struct tracer_range ranges[MOST_TRACERS];
@@ -58,8 +60,9 @@ struct solver {
     int64_t steps;
     double residual; /* the latest that was measured, or NaN */
     enum steadiness steadiness;
-    bool inflows_admitted; /* the tracers' ranges hold what this mesh's fixed boundaries give */
-    bool unphysical, warned_of_shock;
+    bool inflows_admitted;  /* the tracers' ranges hold what this mesh's fixed boundaries give */
+    double bad_inflow_time; /* of a stage of the latest step at which a boundary's tracer was not finite, or NaN */
+    bool unphysical, warned_of_precision;
     bool lost; /* the device, MPI or a change of the mesh failed half-way, and there is no state */
     double totals_start[MAX_PRIMITIVES];
     struct step_record record;
@@ -99,8 +102,13 @@ ashlar_status solver_read_integral(const struct solver *solver, int number, cons
 /* As the backend's `average`. */
 void solver_average(struct solver *solver, const double *shares);
 
-/* Collective. The largest relative change, over all ranks, that the backend's `weigh` gives. */
-ashlar_status solver_weigh(struct solver *solver, struct weighing weighing, double *largest);
+/* The largest over all ranks; see struct relative_change. */
+struct weighed {
+    double change, motion;
+};
+
+/* Collective. As the backend's `weigh`. */
+ashlar_status solver_weigh(struct solver *solver, struct weighing weighing, struct weighed *largest);
 
 /* values[slot][variable][face node]: what left through these faces in the latest stage */
 ashlar_status solver_read_boundary_fluxes(const struct solver *solver, struct range slots, double *values);
@@ -122,11 +130,15 @@ ashlar_status evaluate_initial_state(const struct config *config, struct formula
 /* Collective. Samples [initial] at the nodes, and adapts the mesh to it. */
 ashlar_status solver_set_initial_state(struct solver *solver);
 
+/* Collective. Samples only the tracers that have a bit in `which`, at the present time. */
+ashlar_status solver_start_tracers(struct solver *solver, unsigned which);
+
 /* Collective, before the first backend is made. `stored` is as for solver_restore_record. */
 void solver_choose_units(struct solver *solver, const json_t *stored);
 
 /* Refuses boundary states and sources that are unusable at the start, while their lines can still be named. */
 ashlar_status solver_check_formulas(struct solver *solver);
+ashlar_status solver_check_boundaries(const struct solver *solver, double time);
 
 /* Collective. Sets the potential, the step size and the cleaning speed from the state, or finds that it is unphysical.
  */

@@ -40,7 +40,10 @@ ashlar_status solver_plan_local_steps(struct solver *solver) { return agree(solv
 ashlar_status solver_measure_residual(struct solver *solver)
 {
     solver_evaluate_rate(solver);
-    return solver_weigh(solver, (struct weighing){.increment = 1}, &solver->residual);
+    struct weighed found;
+    TRY(solver_weigh(solver, (struct weighing){.increment = 1}, &found));
+    solver->residual = found.change;
+    return ASHLAR_OK;
 }
 
 void solver_forget_stall(struct solver *solver)

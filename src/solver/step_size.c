@@ -93,6 +93,11 @@ bool shows_shock(const struct config *config, const double rates[RATE_COUNT])
     return largest_alpha(config, rates, HIGHEST_MODE) > 0;
 }
 
+bool is_blending(const struct config *config, const double rates[RATE_COUNT])
+{
+    return largest_alpha(config, rates, TWO_HIGHEST_MODES) > 0;
+}
+
 static double blending_factor(const struct config *config, const double rates[RATE_COUNT])
 {
     return 1 + 0.4 * largest_alpha(config, rates, shows_shock(config, rates) ? TWO_HIGHEST_MODES : HIGHEST_MODE);
@@ -116,9 +121,12 @@ double planned_step(const struct config *config, double unit_speed_rate, const d
 {
     if (!chooses_steps(config))
         return config->time.fixed_step;
+
+    /* A convex method's stages are steps of forward Euler. The others' are of second order, or much shorter. */
+    const double cold = (integrators[config->time.integrator].convex ? 2 : 1) * rates[RATE_COLD_FLOW];
     return fmin(config->time.cfl > 0 ? step_of_cfl(config, unit_speed_rate, rates)
                                      : safe_step(config, unit_speed_rate, rates),
-                1 / rates[RATE_LOSS]);
+                1 / fmax(rates[RATE_LOSS], cold));
 }
 
 struct step_parts step_parts_of(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])

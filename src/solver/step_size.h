@@ -3,6 +3,9 @@
 
 #include "backend/backend.h"
 
+/* Of the planned step: below it no step is redone. */
+static const double LEAST_STEP_SHARE = 0x1p-20;
+
 /* `unit_speed_rate` is the mesh's. */
 double planned_step(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT]);
 
@@ -29,3 +32,6 @@ bool outruns_subcells(const struct config *config, double share, const double be
 
 /* Whether some element blends by its highest mode alone. */
 bool shows_shock(const struct config *config, const double rates[RATE_COUNT]);
+
+/* Whether some element blends by its two highest modes. */
+bool is_blending(const struct config *config, const double rates[RATE_COUNT]);

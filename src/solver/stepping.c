@@ -4,6 +4,7 @@
 #include "backend/units.h"
 #include "base/clock.h"
 #include "base/numbers.h"
+#include "solver/accuracy.h"
 #include "solver/integrators.h"
 #include "solver/review.h"
 #include "solver/self_gravity.h"
@@ -17,8 +18,8 @@
 /* On a GPU a stamp costs about as much as a small kernel, so only some steps are timed in detail. */
 enum { PROFILE_EVERY = 8 };
 
-/* Of the planned step: what an accepted step wins back after a rejection, and where the solver gives up. */
-static const double RECOVERY = 1.1, LEAST_SHARE = 0x1p-20;
+/* Of the planned step: what an accepted step wins back after a rejection. */
+static const double RECOVERY = 1.1;
 
 /* Viscous fluxes and gravity can overdraw a cold element at any step size. The limiter makes up for it, and tallies
  * that. */
@@ -117,7 +118,7 @@ static ashlar_status plan_from(struct solver *solver, const struct survey *surve
     solver->parameters.fastest_rate = fmax(survey->rates[RATE_SIGNAL], survey->rates[RATE_BOUNDARY]);
     solver->record.shocked |= shows_shock(config, survey->rates);
     solver->parameters.watched = solver->record.shocked ? TWO_HIGHEST_MODES : HIGHEST_MODE;
-    if (config->time.tolerance > 0 && solver->record.accurate_step > 0)
+    if (controls_error(config) && solver->record.accurate_step > 0)
         solver->step_size = fmin(solver->step_size, solver->record.accurate_step);
     return steps_locally(config) ? solver_plan_local_steps(solver) : ASHLAR_OK;
 }
@@ -155,10 +156,10 @@ static void settle_tracers(struct solver *solver, double step)
     profile_stamp(&solver->profile, solver->backend, ACTIVITY_ELEMENTS);
 }
 
-/* With time.tolerance, `error` becomes the step's as a multiple of it. */
+/* `error` is as for accuracy_finish_estimate. */
 static ashlar_status run_stages(struct solver *solver, double step, double *error)
 {
-    const double tolerance = solver->config.time.tolerance;
+    const bool estimates = controls_error(&solver->config);
     const struct integrator *integrator = &integrators[solver->config.time.integrator];
     for (int s = 0; s < integrator->stage_count; s++) {
         struct stage stage = {
@@ -175,8 +176,8 @@ static ashlar_status run_stages(struct solver *solver, double step, double *erro
         };
         for (int later = s + 1; integrator->convex && later < integrator->stage_count; later++)
             stage.lasting *= 1 - integrator->stages[later].keep;
-        if (tolerance > 0 && stage.number == integrator->stage_count)
-            TRY(solver_weigh(solver, error_estimate_of(integrator).before, NULL));
+        if (estimates && stage.number == integrator->stage_count)
+            TRY(accuracy_begin_estimate(solver));
         solver_run_stage(solver, stage);
         const double reached = stage.number < integrator->stage_count ? integrator->stages[s + 1].when : 1;
         TRY(self_gravity_follow(solver, solver->time + reached * step));
@@ -184,11 +185,7 @@ static ashlar_status run_stages(struct solver *solver, double step, double *erro
     if (solver->config.equations->tracers)
         settle_tracers(solver, step);
     solver->profile.node_stages += (double)solver->mesh.global_elements * solver->mesh.nodes * integrator->stage_count;
-    if (tolerance == 0)
-        return ASHLAR_OK;
-    TRY(solver_weigh(solver, error_estimate_of(integrator).after, error));
-    *error /= tolerance;
-    return ASHLAR_OK;
+    return estimates ? accuracy_finish_estimate(solver, step, error) : ASHLAR_OK;
 }
 
 /* The total energy bounds the speeds that a step can leave, unless the entropy is evolved in its place. */
@@ -204,20 +201,6 @@ static bool was_too_long(const struct solver *solver, double step, const struct 
            ran_away(solver, step, at_end) ||
            outruns_subcells(&solver->config, solver->record.share, solver->rates, at_end->rates) ||
            step > 2 * step_for_forcing(&solver->config, solver->mesh.unit_speed_rate, at_end->rates);
-}
-
-/* Sets the longest step for accuracy, from one that had this error, and says whether to redo that. A step that the end
- * has cut short says little of longer ones. */
-static bool was_inaccurate(struct solver *solver, double step, double error)
-{
-    if (solver->config.time.tolerance == 0)
-        return false;
-    const double planned = planned_step(&solver->config, solver->mesh.unit_speed_rate, solver->rates);
-    const double shortest = LEAST_SHARE * fmin(planned, solver->config.time.end);
-    const double factor = fmin(1.2, fmax(0.2, 0.8 / cbrt(error)));
-    if (step == solver->step_size || factor < 1)
-        solver->record.accurate_step = fmax(shortest, factor * step);
-    return error > 1 && step > shortest;
 }
 
 static void undo_step(struct solver *solver)
@@ -242,9 +225,11 @@ static ashlar_status advance(struct solver *solver, step_observer *observe)
     struct step_record *record = &solver->record;
     const double end = solver->config.time.end;
     struct survey survey;
+    double step = 0;
     double reached = 0;
     for (bool is_redone = false;; is_redone = true, record->rejected++) {
-        const double step = fmin(solver->step_size, end - solver->time);
+        step = fmin(solver->step_size, end - solver->time);
+        step = controls_error(&solver->config) ? step_for_events(solver, step) : step;
         if (solver->time + step == solver->time) {
             solver->unphysical = true;
             return solver_explain_failure(solver);
@@ -258,8 +243,9 @@ static ashlar_status advance(struct solver *solver, step_observer *observe)
         if (status != ASHLAR_OK)
             return abandon_step(solver, status);
         TRY(take_survey(solver, reached, &survey));
+        survey.unphysical |= !isnan(solver->bad_inflow_time);
         const double share = record->share * (isfinite(solver->step_size) ? step / solver->step_size : 1) / 2;
-        if (chooses_steps(&solver->config) && share >= LEAST_SHARE && was_too_long(solver, step, &survey)) {
+        if (chooses_steps(&solver->config) && share >= LEAST_STEP_SHARE && was_too_long(solver, step, &survey)) {
             solver->step_size = step / 2;
             record->share = share;
         } else if (!survey.unphysical && was_inaccurate(solver, step, error)) {
@@ -276,6 +262,7 @@ static ashlar_status advance(struct solver *solver, step_observer *observe)
     for (int i = 0; i < TALLY_COUNT && !survey.unphysical; i++)
         record->tallies[i] += survey.tallies[i];
     TRY(plan_from(solver, &survey));
+    review_source(solver, step);
     TRY(review_smoothness(solver));
     return solver_judge_steadiness(solver, false);
 }

@@ -8,6 +8,8 @@
 #include "solver/element_walk.h"
 #include "solver/integrators.h"
 
+#include <string.h>
+
 /* Each round halves the box in which so many points along each direction are tried. */
 enum { TRIED = 5, MOST_TRIED = TRIED * TRIED * TRIED, ROUNDS = 16 };
 
@@ -26,6 +28,7 @@ struct search {
     struct solver *solver;
     bool between_nodes;
     double found[MOST_TRACERS][2];
+    double failed_at; /* the latest time at which a value was unusable, or -infinity */
 };
 
 static double sign_of_end(int end) { return end ? 1 : -1; }
@@ -84,7 +87,7 @@ static void search_patch(struct search *search, const struct patch *patch, const
 
 static struct search begin_search(struct solver *solver, bool between_nodes)
 {
-    struct search search = {solver, between_nodes};
+    struct search search = {solver, between_nodes, .failed_at = -INFINITY};
     for (int k = 0; k < MOST_TRACERS; k++)
         search.found[k][0] = search.found[k][1] = -INFINITY;
     return search;
@@ -94,7 +97,13 @@ static void end_search(struct search *search)
 {
     struct solver *solver = search->solver;
     const int tracers = solver->config.equations->tracers;
-    MPI_Allreduce(MPI_IN_PLACE, search->found, 2 * tracers, MPI_DOUBLE, MPI_MAX, solver->comm);
+    double all[2 * MOST_TRACERS + 1] = {search->failed_at};
+    memcpy(&all[1], search->found, sizeof search->found);
+    MPI_Allreduce(MPI_IN_PLACE, all, 2 * tracers + 1, MPI_DOUBLE, MPI_MAX, solver->comm);
+    memcpy(search->found, &all[1], sizeof search->found);
+    solver->bad_inflow_time = isfinite(all[0]) ? all[0] : NAN;
+    if (isfinite(all[0]))
+        return;
     for (int k = 0; k < tracers; k++) {
         struct tracer_range *range = &solver->record.ranges[k];
         *range =
@@ -147,6 +156,9 @@ static void search_boundaries(struct search *search, bool moving, double time)
                 formula, 0, mesh->dimension - 1, {mesh->dimension, mesh->face_nodes, coordinates, time}};
             mesh_face_coordinates(mesh, slot, coordinates);
             formula_evaluate(formula, patch.nodes, values);
+            for (int i = 0; i < formula->outputs * mesh->face_nodes; i++)
+                if (!tracer_fits(&search->solver->config, values[i]))
+                    search->failed_at = fmax(search->failed_at, time);
             search_patch(search, &patch, values);
         }
     }

@@ -7,7 +7,13 @@
  */
 ashlar_status tracers_find_ranges(struct solver *solver, bool from_initial);
 
-/* Collective. Widens them to what the boundaries give in a step of this length. */
+/* Whether the backend can hold this value, and its differences and fluxes. */
+static inline bool tracer_fits(const struct config *config, double value)
+{
+    return fabs(value) < (config->options.single_precision ? 1e30 : 1e290);
+}
+
+/* Collective. Widens them to what the boundaries give in a step of this length, or sets solver->bad_inflow_time. */
 void tracers_admit_inflows(struct solver *solver, double step);
 
 /* Some elements that fill the same space before and after a change. */

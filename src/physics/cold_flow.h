@@ -1,0 +1,67 @@
+/* Where the heat is a small difference of large energies, a stage's result is off by the energy of the step's own
+ * change, (rho |dv|^2 + |dB|^2)/2. A step must keep that below the heat, or the limiter heats the gas. */
+#pragma once
+
+#include "physics/instance.h"
+
+/* dv/dt and dB/dt at a node, without the gas's own pressure, which cannot change it by more than the sound speed in a
+ * step; and the highest pressure on the node's lines, which is high near a shock. */
+struct cold_change {
+    struct vector acceleration, induction;
+    real pressure;
+};
+
+#if CONSERVES_ENERGY
+POINTWISE struct vector field_of(struct point q)
+{
+    return MAGNETIC_FIELD > 0 ? vector_in(primitives_of(q), MAGNETIC_FIELD) : zero_vector();
+}
+
+POINTWISE real twice_energy_of(real density, struct vector velocity, struct vector field)
+{
+    return density * squared_length(velocity) + (MAGNETIC_FIELD > 0 ? squared_length(field) : R(0));
+}
+
+/* A step moves a node by less than its element's width. So it can matter only where a node differs from the element's
+ * `first` by more than the heat. */
+POINTWISE mask is_cold(struct point q, struct point first)
+{
+    return twice_energy_of(q.density, subtract(q.velocity, first.velocity), subtract(field_of(q), field_of(first))) >
+           R(8) * (q.pressure + first.pressure);
+}
+
+/* Call it for the other nodes on each line through q. `metric` is Ja/J there, times the derivative's entry. */
+POINTWISE struct cold_change with_line_node(struct cold_change sum, struct point q, struct point other,
+                                            struct normal metric)
+{
+    const struct vector velocity = subtract(other.velocity, q.velocity);
+    const struct vector field = subtract(field_of(other), field_of(q));
+    const real flow = along(q.velocity, metric);
+    sum.acceleration = subtract(sum.acceleration, scale(flow, velocity));
+    if (MAGNETIC_FIELD > 0) {
+        const real tension = along(field_of(q), metric);
+        const struct vector force = add_along(scale(tension, field), -dot(field_of(q), field), metric);
+        sum.acceleration = add(sum.acceleration, scale(reciprocal(q.density), force));
+        sum.induction = add(sum.induction, subtract(combine(tension, velocity, -flow, field),
+                                                    scale(along(velocity, metric), field_of(q))));
+    }
+    sum.pressure = real_max(sum.pressure, other.pressure);
+    return sum;
+}
+
+/* 1 over the step in which forward Euler would be off by about all of the heat. */
+POINTWISE real cold_flow_rate(struct constants c, struct cold_change change, struct point q)
+{
+    const real heat = real_max(change.pressure, q.pressure) / (gamma_of(c, q) - R(1));
+    const real rate = root(divide(R(0.4) * twice_energy_of(q.density, change.acceleration, change.induction), heat));
+    return choose(rate <= R(SCALAR_MAX), rate, R(0));
+}
+#else
+POINTWISE mask is_cold(struct point q, struct point first) { return in_all_lanes(false); }
+POINTWISE struct cold_change with_line_node(struct cold_change sum, struct point q, struct point other,
+                                            struct normal metric)
+{
+    return sum;
+}
+POINTWISE real cold_flow_rate(struct constants c, struct cold_change change, struct point q) { return R(0); }
+#endif
