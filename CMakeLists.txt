@@ -13,6 +13,11 @@ include(cmake/Gpu.cmake)
 include(cmake/Instances.cmake)
 include(cmake/Shipped.cmake)
 
+# For the files that run before the processor has been checked. The last -march counts.
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL x86_64)
+  set(ASHLAR_ANY_PROCESSOR -march=x86-64)
+endif()
+
 add_subdirectory(src)
 add_subdirectory(cuda)
 

@@ -239,3 +239,61 @@ Test(folder, a_history_that_is_saved_again_during_the_run_keeps_growing)
                     "a/history.csv) -gt $((rows + 2)) ]");
     cr_expect_eq(outcome.status, 0, "%s", outcome.errors);
 }
+
+/* Stops the job at a moment of its own, does something, and lets it go on to its next frame and a SIGTERM. */
+static struct outcome disturb(int ranks, const char *options, const char *deed)
+{
+    write_file("disturb.sh", format_text("until [ -f a/image_u_0001.png ] || ! kill -0 $1; do sleep 0.005; done\n"
+                                         "first=$(cut -d' ' -f2 a/.ashlar-lock)\nkill -STOP $first\n"
+                                         "while grep -q '^State:.[RSD]' /proc/$first/status; do :; done\n"
+                                         "%s\nkill -TERM $first\nkill -CONT $first\n",
+                                         deed));
+    return shell(APART "%s " RUN ENDLESS " --output a %s & sh disturb.sh $!; wait $!", launcher(ranks), options);
+}
+
+#define SUCCESSOR RUN STEPS(2) FASTER " --output a --json a/s.json && cksum a/* a/.ashlar-* > before"
+
+Test(folder, a_run_follows_its_folder_and_leaves_the_successor_alone)
+{
+    for (int ranks = 1; ranks <= 2; ranks++) {
+        succeed(shell("rm -rf a old"));
+        expect_failure(disturb(ranks, "--json a/s.json", "mv a old; " SUCCESSOR), 75, "--restart old/checkpoint_");
+        cr_expect_str_eq(shell("cksum a/* a/.ashlar-*").output, read_file("before"));
+        const json_t *summary = read_json("old/summary.json");
+        cr_expect_str_eq(text(read_json("old/s.json"), "checksum"), text(summary, "checksum"));
+        cr_expect_str_eq(json_string_value(json_array_get(json_object_get(summary, "files"), 0)), "old/history.csv");
+        cr_expect_eq(number(run_cpu(1, WAVE " --restart old --set time.end=1e9 --set time.max_steps=%.0f",
+                                    number(summary, "steps") + 1),
+                            "steps"),
+                     number(summary, "steps") + 1);
+    }
+}
+
+Test(folder, a_run_whose_folder_is_removed_saves_itself_beside_it)
+{
+    expect_failure(disturb(1, "", "rm -r a; " SUCCESSOR), 1, "/a.checkpoint_");
+    cr_expect_str_eq(shell("cksum a/* a/.ashlar-*").output, read_file("before"));
+    succeed(shell(CPU " check " WAVE ENDLESS " --restart a.checkpoint_*.h5"));
+}
+
+/* As a scratch file system's purge of old files would. */
+Test(folder, a_lock_that_was_removed_is_made_anew)
+{
+    expect_failure(disturb(1, "", "rm a/.ashlar-lock"), 75, "--restart a/checkpoint_");
+    cr_expect(file_exists("a/.ashlar-lock"));
+}
+
+Test(folder, a_failed_command_leaves_no_earlier_json_file)
+{
+    succeed(shell(RUN STEPS(1) " --output a --json kept.json && echo '[time' > bad.ini && ln -s s.json link.json"));
+    for (const char *const *words =
+             WORDS("run bad.ini --json s.json", "check absent.ini --json=s.json", "converge " WAVE " --json s.json",
+                   "run " WAVE " --fast --json s.json", "run " WAVE " --output a --json link.json");
+         *words; words++) {
+        cr_expect_eq(shell("cp kept.json s.json && " CPU " %s", *words).status, 2, "%s", *words);
+        cr_expect_not(file_exists("s.json"), "%s", *words);
+    }
+    cr_expect_eq(shell(RUN " --output a --json a/summary.json").status, 2);
+    cr_expect_eq(shell(CPU " run bad.ini --json bad.ini").status, 2);
+    cr_expect(file_exists("a/summary.json") && file_exists("bad.ini"));
+}

@@ -1,13 +1,17 @@
-/* The public interface. One test looks inside, to make an MPI call fail. */
+/* The public interface. Some tests look inside, to make an MPI call fail or a checkpoint slow. */
 #include "tests/support/library.h"
 
 #include "base/ranks.h"
+#include "io/checkpoint.h"
 #include "run/simulation.h"
 
+#include <fcntl.h>
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 LIBRARY_SUITE(library);
 
@@ -217,12 +221,23 @@ Test(library, null_is_refused)
     ashlar_case *input = case_of(BOX FORMULAS);
     REFUSED(ashlar_create(MPI_COMM_WORLD, NULL, &simulation), "'input' is NULL");
     cr_expect(ashlar_finished(NULL));
+    cr_expect(isnan(ashlar_time(NULL)) && isnan(ashlar_step_size(NULL)) && isnan(ashlar_residual(NULL)));
+    cr_expect(ashlar_steps(NULL) == 0 && ashlar_dimension(NULL) == 0 && ashlar_variable_count(NULL) == 0);
+    cr_expect(ashlar_local_nodes(NULL) == 0 && ashlar_nodes_per_element(NULL) == 0);
+    cr_expect(!ashlar_variable_name(NULL, ASHLAR_PRIMITIVE, 0) && !ashlar_warning(NULL, 0));
+    ashlar_request_stop(NULL);
+    ashlar_stop_within(NULL, 1);
+    REFUSED(ashlar_get_bounds(NULL, NULL, NULL), "is NULL");
+    REFUSED(ashlar_sample_grid(NULL, NULL, NULL, NULL, NULL, NULL), "is NULL");
+    REFUSED(ashlar_checkpoint(NULL, NULL), "is NULL");
     REFUSED(ashlar_step(NULL), "is NULL");
     REFUSED(ashlar_get_weights(NULL, 0, NULL), "is NULL");
     REFUSED(ashlar_case_set(input, NULL), "'assignment' is NULL");
     REFUSED(ashlar_case_option(input, "output", NULL), "'value' is NULL");
     simulation = simulation_of(MPI_COMM_WORLD, input);
     REFUSED(ashlar_measure(simulation, NULL, &(double){0}), "'name' is NULL");
+    REFUSED(ashlar_get_bounds(simulation, NULL, NULL), "is NULL");
+    REFUSED(ashlar_sample_grid(simulation, "p", NULL, NULL, NULL, NULL), "is NULL");
     REFUSED(ashlar_summarize(simulation, NULL), "'json' is NULL");
     ashlar_destroy(simulation);
 }
@@ -245,4 +260,78 @@ Test(library, decimal_commas_in_the_callers_locale_change_nothing)
     }
     setlocale(LC_ALL, "C");
     cr_expect_str_eq(rows[0], rows[1]);
+}
+
+static ashlar_case *case_with_output(const char *folder, const char *restart)
+{
+    ashlar_case *input = case_of(BOX FORMULAS);
+    SUCCEEDS(ashlar_case_option(input, "output", folder));
+    SUCCEEDS(ashlar_case_option(input, "restart", restart));
+    return input;
+}
+
+Test(library, paths_keep_their_meaning_in_another_working_folder)
+{
+    ashlar_case *input = NULL;
+    succeed(shell("mkdir -p m1 m2/out && cp " SOURCE_DIR "/meshes/blunt_body.msh m1"));
+    write_file("m1/c.ini", "[equations]\ntype = euler\n[mesh]\ntype = file\nfile = blunt_body.msh\n[boundary]\n"
+                           "type = slip_wall\n[initial]\nrho = 1\np = 1\n[time]\nend = 1\nmax_steps = 1\n");
+    SUCCEEDS(ashlar_case_read(MPI_COMM_WORLD, "m1/c.ini", &input));
+    SUCCEEDS(ashlar_case_option(input, "output", "out"));
+    cr_assert_eq(chdir("m1"), 0);
+    ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, input);
+    cr_assert_eq(chdir("../m2"), 0);
+    run_to_end(simulation);
+    ashlar_destroy(simulation);
+    SUCCEEDS(ashlar_case_from_checkpoint(MPI_COMM_WORLD, "../m1/out", &input));
+    cr_assert_eq(chdir(".."), 0);
+    simulation = simulation_of(MPI_COMM_WORLD, input);
+    cr_expect_eq(ashlar_steps(simulation), 1);
+    ashlar_destroy(simulation);
+    cr_expect_str_empty(shell("ls -A m2/out").output);
+    succeed(shell("grep -q '\"case_file\": \"/.*/m1/c.ini' m1/out/checkpoint_1.h5"));
+}
+
+static bool is_locked(const char *path)
+{
+    struct flock question = {.l_type = F_WRLCK};
+    const int file = open(path, O_RDWR);
+    cr_assert_eq(fcntl(file, F_GETLK, &question), 0);
+    close(file);
+    return question.l_type != F_UNLCK;
+}
+
+/* Only fcntl's locks hold across the nodes of GPFS. */
+Test(library, the_lock_is_fcntls_and_a_fork_neither_has_nor_ends_it)
+{
+    ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, case_with_output("a", "none"));
+    cr_expect(is_locked("a/.ashlar-lock"));
+    const int file = simulation->output.folder.lock.file;
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(fcntl(file, F_GETFD) >= 0);
+    int status = -1;
+    cr_expect(waitpid(child, &status, 0) == child && status == 0 && is_locked("a/.ashlar-lock"));
+    ashlar_destroy(simulation);
+    cr_expect_not(is_locked("a/.ashlar-lock"));
+}
+
+Test(library, a_checkpoints_time_is_guessed_within_the_limit_and_then_remembered)
+{
+    ashlar_simulation *simulation = simulation_of(MPI_COMM_WORLD, case_with_output("a", "none"));
+    simulation->output.checkpoint_seconds = 1e7;
+    ashlar_stop_within(simulation, 1e6);
+    SUCCEEDS(ashlar_step(simulation));
+    SUCCEEDS(ashlar_checkpoint(simulation, NULL));
+    simulation->output.checkpoint_seconds = 1e7;
+    cr_expect_eq(ashlar_step(simulation), ASHLAR_STOPPED);
+    ashlar_destroy(simulation);
+
+    struct checkpoint stored;
+    SUCCEEDS(checkpoint_find(MPI_COMM_WORLD, &(struct run_options){.restart = "a"}, NULL, &stored));
+    simulation = simulation_of(MPI_COMM_WORLD, case_with_output("a", "auto"));
+    cr_expect(simulation->output.checkpoint_is_timed);
+    cr_expect_eq(simulation->output.checkpoint_seconds, number(stored.header, "write_seconds"));
+    checkpoint_release(&stored);
+    ashlar_destroy(simulation);
 }

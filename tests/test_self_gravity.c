@@ -144,3 +144,36 @@ Test(self_gravity, failures_name_their_cause)
     expect_failure(shell(CPU " check case.ini --set self_gravity.constant=-1" PERIODIC), 2, "'constant'");
     expect_failure(shell(CPU " check " REFERENCE("advection_3d") " --set self_gravity.constant=1"), 2, "needs a gas");
 }
+
+/* The same case can go on, if the solve may take more iterations or the boundary's potential stays finite. */
+Test(self_gravity, a_failed_solve_saves_the_last_good_step)
+{
+    write_file("case.ini",
+               EULER SQUARE "[initial]\nrho = 1\np = 1\n[time]\nend = 0.15\n[self_gravity]\nconstant = 0.1\n"
+                            "[source]\nmx = (t > 0.1)*sin(2*pi*x)\n[average]\nmean = p\n[integral.mean]\nof = mean\n");
+    static const struct {
+        const char *keys, *fault;
+        int status;
+    } rows[] = {
+        {PERIODIC, "--set self_gravity.max_iterations=2", 1},
+        {PERIODIC " --set time.dt=0.01", "--set self_gravity.max_iterations=2", 1},
+#define WALLS " --set boundary.type=slip_wall --set self_gravity.boundary=0"
+#define LATE_NAN "--set 'self_gravity.boundary=0*sqrt(0.12 - t)'"
+        {WALLS, LATE_NAN, 2},
+        {WALLS " --set time.integrator=ssprk33 --set time.dt=0.004", LATE_NAN, 2},
+        {WALLS " --set adapt.every_steps=1 --set adapt.indicator=max --set adapt.max_level=3 --set adapt.at_start=none"
+               " --set 'adapt.variable=(t > 0.1)*(x + y < 0.2)' --set adapt.max_threshold=0.5",
+         "--set 'self_gravity.boundary=0*sqrt(0.105 - t)'", 2},
+    };
+    for (int i = 0; i < COUNT_OF(rows); i++) {
+        expect_failure(shell("%s " CPU " run case.ini --backend cpu --output a --overwrite %s %s", launcher(1 + i % 2),
+                             rows[i].keys, rows[i].fault),
+                       rows[i].status, "That state is in a/checkpoint_");
+        const json_t *unbroken = run_cpu(1, "case.ini %s", rows[i].keys);
+        const json_t *continued = run_cpu(1, "case.ini %s --restart a", rows[i].keys);
+        cr_expect_str_eq(text(continued, "checksum"), text(unbroken, "checksum"), "%s", rows[i].keys);
+        cr_expect_eq(number(continued, "poisson_iterations"), number(unbroken, "poisson_iterations"), "%s",
+                     rows[i].keys);
+        cr_expect_float_eq(integral(continued, "mean"), integral(unbroken, "mean"), 1e-13);
+    }
+}

@@ -1,7 +1,8 @@
 /* Ashlar's C interface. The caller initialises MPI. Simulations are independent, and a process may hold several.
  *
  * A function that takes a communicator or a simulation and returns a status is collective: every rank calls it, and
- * every rank gets the same status and message. The library never prints, exits or aborts. */
+ * every rank gets the same status and message. The library never prints, exits or aborts. A function without a status
+ * takes NULL for a finished simulation that has nothing: it gives NaN, 0 or NULL, or does nothing. */
 #ifndef ASHLAR_ASHLAR_H
 #define ASHLAR_ASHLAR_H
 
@@ -35,6 +36,10 @@ const char *ashlar_version(void);
 /* Why this thread's latest failed call failed. */
 const char *ashlar_error_message(void);
 
+/* Fails if the library was built for instructions that this processor lacks. So does each function that makes a case or
+ * a simulation. */
+ashlar_status ashlar_check_processor(void);
+
 /* Build options and devices as a JSON object, which the caller frees with free(). */
 ashlar_status ashlar_build_info(char **json);
 
@@ -42,7 +47,8 @@ ashlar_status ashlar_case_read(MPI_Comm comm, const char *path, ashlar_case **re
 /* `name` stands for the file in messages and for relative paths. To build a case key by key, start from "". Every rank
  * must make the same case. */
 ashlar_status ashlar_case_from_text(const char *name, const char *text, ashlar_case **result);
-/* The case that wrote a checkpoint, set to restart from it in its precision. For a folder, that is its newest. */
+/* The case that wrote a checkpoint, set to restart from it in its precision. For a folder, that is its run's
+ * newest. With "restart" set to auto, a run that has gone on from it in the output folder is continued in its place. */
 ashlar_status ashlar_case_from_checkpoint(MPI_Comm comm, const char *path, ashlar_case **result);
 void ashlar_case_destroy(ashlar_case *input);
 
@@ -66,7 +72,8 @@ void ashlar_case_set_initial(ashlar_case *input, ashlar_state_function *function
  *   "extra_levels" a count (0): raises mesh.level and halves a fixed time step that many times; refuses [adapt] */
 ashlar_status ashlar_case_option(ashlar_case *input, const char *name, const char *value);
 
-/* Builds the mesh and the initial state. The simulation keeps no reference to the case. */
+/* Builds the mesh and the initial state. The simulation keeps no reference to the case. The options' relative paths
+ * count from the working folder of this call, and the output follows its folder if that is renamed. */
 ashlar_status ashlar_create(MPI_Comm comm, const ashlar_case *input, ashlar_simulation **result);
 void ashlar_destroy(ashlar_simulation *simulation);
 
@@ -88,6 +95,10 @@ double ashlar_step_size(const ashlar_simulation *simulation);
 /* The largest |du/dt| over its variable's size, as of the latest row of the history, summary or test for a steady
  * state. NaN before the first. */
 double ashlar_residual(const ashlar_simulation *simulation);
+
+/* This rank's warning of this number, from 0, or NULL past the last. A step or a change of the state may add some. The
+ * text lasts until the next collective call. */
+const char *ashlar_warning(const ashlar_simulation *simulation, size_t number);
 
 /* The scheme, sizes, boundaries and memory as a JSON object, which the caller frees with free(). */
 ashlar_status ashlar_describe(ashlar_simulation *simulation, char **json);
@@ -134,7 +145,8 @@ ashlar_status ashlar_set_coordinates(ashlar_simulation *simulation, size_t nodes
 ashlar_status ashlar_get_weights(ashlar_simulation *simulation, size_t nodes, double *weights);
 
 /* values[node][variable]. A state that is not physical is refused, and changes nothing. Before a new run's first step
- * or checkpoint, a change of the state or the nodes replaces its first frame and history row. */
+ * or checkpoint, a change of the state or the nodes replaces its first frame and history row. After a finished run's
+ * last step it leaves the output folder as it is. */
 ashlar_status ashlar_get_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes, double *values);
 ashlar_status ashlar_set_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes,
                                const double *values);

@@ -1,5 +1,6 @@
 #include "base/file_bytes.h"
 
+#include "base/files.h"
 #include "base/ranks.h"
 
 #include <errno.h>
@@ -26,8 +27,8 @@ static ashlar_status read_bytes(struct pool *pool, const char *origin, const cha
     if (stream)
         fclose(stream);
     if (error)
-        return BAD_INPUT(origin ? origin : file->path, "cannot %s the %s%s%s: %s", stream ? "read" : "open", kind,
-                         origin ? " " : "", origin ? file->path : "",
+        return BAD_INPUT(origin ? origin : path_shown(file->path).text, "cannot %s the %s%s%s: %s",
+                         stream ? "read" : "open", kind, origin ? " " : "", origin ? file->path : "",
                          error == ESPIPE ? "it is not a plain file" : strerror(error));
     return status;
 }

@@ -21,6 +21,48 @@ struct path path_join(const char *folder, const char *name)
     return path;
 }
 
+#define DESCRIPTORS "/proc/self/fd/"
+
+struct path path_through(int folder, const char *name)
+{
+    struct path path;
+    snprintf(path.text, sizeof path.text, DESCRIPTORS "%d/%s", folder, name);
+    return path;
+}
+
+struct path real_path(const char *path)
+{
+    struct path real;
+    if (!realpath(path, real.text))
+        real.text[0] = '\0';
+    return real;
+}
+
+struct path path_shown(const char *path)
+{
+    struct path shown = path_join("", path);
+    const bool is_through = strncmp(path, DESCRIPTORS, strlen(DESCRIPTORS)) == 0;
+    const char *slash = is_through ? strchr(path + strlen(DESCRIPTORS), '/') : NULL;
+    if (!slash)
+        return shown;
+    const int error = errno;
+    char folder[PATH_MAX] = "";
+    shown.text[slash - path] = '\0';
+    const bool known = readlink(shown.text, folder, sizeof folder - 1) > 0;
+    const struct path here = real_path(".");
+    const size_t length = strlen(here.text);
+    const char *rest = length > 1 && strncmp(folder, here.text, length) == 0 ? folder + length : "elsewhere";
+    errno = error;
+    if (!known)
+        return path_join("", path);
+    snprintf(shown.text, sizeof shown.text, "%s%s",
+             *rest == '/' ? rest + 1
+             : *rest      ? folder
+                          : ".",
+             slash[1] ? slash : "");
+    return shown;
+}
+
 ashlar_status make_folder(const char *folder)
 {
     struct path path = path_join(folder, "");
@@ -38,7 +80,7 @@ ashlar_status list_folder(const char *folder, struct listing *listing)
     *listing = (struct listing){0};
     const int count = scandir(folder, &listing->entries, NULL, versionsort);
     if (count < 0 && errno != ENOENT)
-        return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot use it as a folder: %s", folder, strerror(errno));
+        return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot use it as a folder: %s", path_shown(folder).text, strerror(errno));
     listing->count = count < 0 ? 0 : count;
     return ASHLAR_OK;
 }
@@ -65,7 +107,9 @@ const char *file_name_of(const char *path)
 
 ashlar_status remove_file(const char *path)
 {
-    return unlink(path) == 0 ? ASHLAR_OK : FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot remove it: %s", path, strerror(errno));
+    return unlink(path) == 0
+               ? ASHLAR_OK
+               : FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot remove it: %s", path_shown(path).text, strerror(errno));
 }
 
 ashlar_status set_aside(const char *path, struct path *aside)
@@ -75,13 +119,13 @@ ashlar_status set_aside(const char *path, struct path *aside)
         snprintf(aside->text, sizeof aside->text, "%s.superseded%.0d", path, number++);
     while (is_there(aside->text));
     if (rename(path, aside->text) != 0)
-        return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot rename it: %s", path, strerror(errno));
+        return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot rename it: %s", path_shown(path).text, strerror(errno));
     return ASHLAR_OK;
 }
 
 ashlar_status cannot_write(const char *path)
 {
-    return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot write it: %s", path, strerror(errno));
+    return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot write it: %s", path_shown(path).text, strerror(errno));
 }
 
 bool same_file(const char *a, const char *b)

@@ -14,6 +14,16 @@ struct path {
 
 struct path path_join(const char *folder, const char *name);
 
+/* A path into the folder that this descriptor has open. It leads there whatever becomes of that folder's name, or of
+ * the working folder. */
+struct path path_through(int folder, const char *name);
+
+/* For messages: such a path by its folder's present name, and any other as it is. It keeps errno. */
+struct path path_shown(const char *path);
+
+/* Without links, from the root. It is empty if there is no such file. */
+struct path real_path(const char *path);
+
 /* Creates its parents too. */
 ashlar_status make_folder(const char *folder);
 

@@ -82,6 +82,14 @@ struct machine machine_survey(MPI_Comm comm)
     return machine;
 }
 
+int machine_count(MPI_Comm comm)
+{
+    MPI_Comm shared = ranks_on_machine(comm);
+    const bool is_first = rank_of(shared) == 0;
+    MPI_Comm_free(&shared);
+    return (int)count_over_ranks(comm, is_first);
+}
+
 int machine_count_alike(MPI_Comm comm, const void *bytes, size_t size)
 {
     MPI_Comm shared = ranks_on_machine(comm);

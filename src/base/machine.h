@@ -14,6 +14,9 @@ struct machine {
 /* Collective. */
 struct machine machine_survey(MPI_Comm comm);
 
+/* Collective. How many machines the ranks run on. */
+int machine_count(MPI_Comm comm);
+
 /* Collective. How many ranks on this machine, this one included, give these same bytes. */
 int machine_count_alike(MPI_Comm comm, const void *bytes, size_t size);
 

@@ -1,10 +1,12 @@
 #include "case/case.h"
 
 #include "base/file_bytes.h"
+#include "base/files.h"
 #include "base/hash.h"
 #include "base/ranks.h"
 #include "base/words.h"
 #include "case/case_text.h"
+#include "case/constructors.h"
 #include "case/sections.h"
 
 #include <dlfcn.h>
@@ -31,12 +33,8 @@ static ashlar_status create_case(const char *name, const char *bytes, size_t siz
     return status;
 }
 
-ashlar_status ashlar_case_from_text(const char *name, const char *text, ashlar_case **result)
+ashlar_status case_from_text(const char *name, const char *text, ashlar_case **result)
 {
-    NEED(result);
-    *result = NULL;
-    NEED(name);
-    NEED(text);
     return create_case(name, text, strlen(text), result);
 }
 
@@ -46,17 +44,24 @@ static ashlar_status read_case(struct pool *scratch, MPI_Comm comm, const char *
     TRY(agree(comm, check_pointer("ashlar_case_read", "path", path)));
     TRY(agree_on(comm, path, "case file", hash_text(0, path)));
     TRY(file_bytes_read(scratch, comm, NULL, "case file", path, MAX_CASE_BYTES, &file));
-    return agree(comm, create_case(path, file.data, file.size, result));
+    TRY(agree(comm, create_case(path, file.data, file.size, result)));
+    const struct path full = path[0] == '/' ? path_join("", path) : path_join(real_path(".").text, path);
+    char *copy = NULL;
+    TRY(agree(comm, pool_print(&(*result)->pool, &copy, "%s", full.text)));
+    (*result)->full_path = copy;
+    return share_text(&(*result)->pool, comm, &(*result)->full_path);
 }
 
-ashlar_status ashlar_case_read(MPI_Comm comm, const char *path, ashlar_case **result)
+ashlar_status case_read(MPI_Comm comm, const char *path, ashlar_case **result)
 {
     SCRATCH(scratch);
     MPI_Comm own = MPI_COMM_NULL;
-    NEED(result);
-    *result = NULL;
     TRY(copy_communicator(comm, &own));
     const ashlar_status status = read_case(scratch, own, path, result);
+    if (status != ASHLAR_OK) {
+        ashlar_case_destroy(*result);
+        *result = NULL;
+    }
     MPI_Comm_free(&own);
     return status;
 }
@@ -185,7 +190,10 @@ ashlar_status case_open(const ashlar_case *input, struct pool *pool, struct ini 
     TRY(keep(pool, &config->options.output));
     TRY(keep(pool, &config->options.restart));
 
-    const char *path = input->path;
+    /* The working folder may have changed since the file was read. */
+    const bool is_elsewhere =
+        input->full_path && is_there(input->full_path) && !same_file(input->path, input->full_path);
+    const char *path = is_elsewhere ? input->full_path : input->path;
     char *text = NULL;
     TRY(keep(pool, &path));
     TRY(pool_print(pool, &text, "%s", input->text));

@@ -7,9 +7,16 @@
 struct ashlar_case {
     struct pool pool;
     char *path, *text;
+    const char *full_path; /* of the file that it was read from, or NULL */
     int override_count;
     char **overrides;
     struct run_options options;
+
+    /* The checkpoint that it was taken from, if `path` is not NULL. */
+    struct {
+        const char *path, *run_id;
+        int64_t steps;
+    } source;
 };
 
 /* Collective. */

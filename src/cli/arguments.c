@@ -115,6 +115,18 @@ static ashlar_status parse_command(const char *word, enum command *command)
     return ASHLAR_OK;
 }
 
+/* Its earlier result must go even if a word before it is wrong. */
+static const char *json_file_among(char **words)
+{
+    const char *name = options[OPTION_JSON].name;
+    const char *path = NULL;
+    for (; *words; words++) {
+        const char *rest = strncmp(*words, name, strlen(name)) == 0 ? *words + strlen(name) : "another";
+        path = !*rest ? words[1] : *rest == '=' ? rest + 1 : path;
+    }
+    return path;
+}
+
 ashlar_status arguments_parse(struct pool *pool, int count, char **words, struct arguments *arguments)
 {
     *arguments = (struct arguments){0};
@@ -125,6 +137,7 @@ ashlar_status arguments_parse(struct pool *pool, int count, char **words, struct
             return ASHLAR_OK;
     }
     TRY(parse_command(words[1], &arguments->command));
+    arguments->values[OPTION_JSON] = json_file_among(words);
     TRY(ALLOCATE(pool, arguments->overrides, count));
     const char *operand = commands[arguments->command].operand;
     for (char **cursor = &words[2]; *cursor; cursor++) {

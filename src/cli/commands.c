@@ -22,6 +22,7 @@ struct job {
     ashlar_case *input;
     ashlar_simulation *simulation;
     json_t *setup, *summary;
+    size_t warned; /* of the simulation's warnings, how many have been shown */
 };
 
 /* Parses and frees the text that a call with this status gave. */
@@ -45,11 +46,11 @@ static ashlar_status apply_options(const struct arguments *arguments, ashlar_cas
     return ASHLAR_OK;
 }
 
-static void print_warnings(const json_t *object, size_t first)
+static void print_warnings(const json_t *object, size_t *warned)
 {
     const json_t *warnings = json_object_get(object, "warnings");
-    for (size_t i = first; i < json_array_size(warnings); i++)
-        complain("warning: %s\n", json_string_value(json_array_get(warnings, i)));
+    for (; *warned < json_array_size(warnings); ++*warned)
+        complain("warning: %s\n", json_string_value(json_array_get(warnings, *warned)));
 }
 
 static ashlar_status create_simulation(struct job *job)
@@ -58,7 +59,8 @@ static ashlar_status create_simulation(struct job *job)
     ashlar_destroy(job->simulation);
     TRY(ashlar_create(MPI_COMM_WORLD, job->input, &job->simulation));
     TRY(take_json(ashlar_describe(job->simulation, &text), &text, &job->setup));
-    print_warnings(job->setup, 0);
+    job->warned = 0;
+    print_warnings(job->setup, &job->warned);
     return ASHLAR_OK;
 }
 
@@ -66,7 +68,7 @@ static ashlar_status summarize(struct job *job)
 {
     char *text = NULL;
     TRY(take_json(ashlar_summarize(job->simulation, &text), &text, &job->summary));
-    print_warnings(job->summary, json_array_size(json_object_get(job->setup, "warnings")));
+    print_warnings(job->summary, &job->warned);
     return ASHLAR_OK;
 }
 
@@ -114,7 +116,7 @@ static ashlar_status run(struct job *job)
     print_setup(job->setup);
 
     stopping_watch(job->simulation, wall_seconds);
-    const ashlar_status outcome = step_with_progress(job->simulation, job->setup);
+    const ashlar_status outcome = step_with_progress(job->simulation, job->setup, &job->warned);
     stopping_watch(NULL, wall_seconds);
     if (outcome == ASHLAR_SYSTEM_ERROR || outcome == ASHLAR_BAD_INPUT)
         return outcome;
@@ -200,7 +202,7 @@ static ashlar_status run_levels(struct job *job, int levels, json_t *study)
             print_setup(job->setup);
         }
         say("Level %.0f, %.0f elements\n", number_at(job->setup, "level"), number_at(job->setup, "elements"));
-        TRY(step_with_progress(job->simulation, job->setup));
+        TRY(step_with_progress(job->simulation, job->setup, &job->warned));
         TRY(summarize(job));
         json_object_set(study, "variables", json_object_get(job->summary, "variables"));
         if (level > 0) {

@@ -12,5 +12,6 @@ ashlar_status command_examples(const struct arguments *arguments);
 ashlar_status command_keys(const struct arguments *arguments);
 ashlar_status command_info(const struct arguments *arguments);
 
-/* Takes the steps that are left. `setup` is the simulation's description. */
-ashlar_status step_with_progress(ashlar_simulation *simulation, const json_t *setup);
+/* Takes the steps that are left. `setup` is the simulation's description. `warned` counts the warnings that
+ * have been shown. */
+ashlar_status step_with_progress(ashlar_simulation *simulation, const json_t *setup, size_t *warned);

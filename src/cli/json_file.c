@@ -6,10 +6,14 @@
 #include "base/results.h"
 #include "base/words.h"
 
+#include <fcntl.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* The file's folder, once it is known to exist. If that is renamed, another run may take its name. */
+static int folder = -1;
 
 /* /dev/stdout may lead to a log. */
 static bool is_standard_output(const char *path) { return same_file(path, "/dev/stdout"); }
@@ -26,16 +30,39 @@ static bool is_earlier_result(const char *path)
     return found;
 }
 
+/* A run's own summary speaks for its folder, which has its own rules. */
+static ashlar_status remove_earlier_result(const char *path)
+{
+    struct stat found;
+    struct path real = real_path(path);
+    if (stat(path, &found) != 0 || !S_ISREG(found.st_mode) || is_standard_output(path) || !is_earlier_result(path))
+        return ASHLAR_OK;
+    struct path copy = real;
+    if (result_of(file_name_of(real.text)).kind != NO_RESULT &&
+        is_there(path_join(dirname(copy.text), HISTORY_NAME).text))
+        return ASHLAR_OK;
+    return unlink(real.text) == 0 || truncate(real.text, 0) == 0 ? ASHLAR_OK : cannot_write(path);
+}
+
+ashlar_status remove_earlier_json_file(const struct arguments *arguments)
+{
+    const char *path = arguments->values[OPTION_JSON];
+    const bool has_case = arguments->command == RUN || arguments->command == CHECK || arguments->command == CONVERGE;
+    return ON_FIRST_RANK(MPI_COMM_WORLD, path && has_case ? remove_earlier_result(path) : ASHLAR_OK);
+}
+
 static ashlar_status try_harmless(const char *path)
 {
     struct stat found;
     const enum result_kind kind = result_of(file_name_of(path)).kind;
     if (kind != NO_RESULT && kind != RESULT_SUMMARY)
-        return BAD_INPUT(path, "--json would overwrite one of a run's own files; give it another name");
+        return BAD_INPUT(path_shown(path).text,
+                         "--json would overwrite one of a run's own files; give it another name");
     if (stat(path, &found) == 0 && S_ISREG(found.st_mode) && found.st_size > 0 && !is_standard_output(path) &&
         !is_earlier_result(path))
         return BAD_INPUT(
-            path, "--json would overwrite this file, which is not an earlier result of --json; give it another name");
+            path_shown(path).text,
+            "--json would overwrite this file, which is not an earlier result of --json; give it another name");
     return ASHLAR_OK;
 }
 
@@ -47,7 +74,11 @@ static ashlar_status try_json_file(const char *path)
     const bool exists = stat(path, &found) == 0;
     if (exists && S_ISDIR(found.st_mode))
         return FAIL(ASHLAR_SYSTEM_ERROR, "%s: --json needs a file, and this is a folder", path);
-    return access(exists ? path : dirname(copy.text), W_OK) == 0 ? ASHLAR_OK : cannot_write(path);
+    const char *parent = dirname(copy.text);
+    if (folder >= 0)
+        close(folder);
+    folder = open(parent, O_PATH | O_CLOEXEC);
+    return access(exists ? path : parent, W_OK) == 0 ? ASHLAR_OK : cannot_write(path);
 }
 
 ashlar_status check_json_file(const struct arguments *arguments, bool folders_exist)
@@ -56,8 +87,10 @@ ashlar_status check_json_file(const struct arguments *arguments, bool folders_ex
     return ON_FIRST_RANK(MPI_COMM_WORLD, !path ? ASHLAR_OK : folders_exist ? try_json_file(path) : try_harmless(path));
 }
 
-static ashlar_status dump_json(const char *path, const json_t *value)
+static ashlar_status dump_json(const char *name, const json_t *value)
 {
+    const struct path held = folder >= 0 ? path_through(folder, file_name_of(name)) : path_join("", name);
+    const char *path = held.text;
     TRY(try_harmless(path));
     FILE *file = is_standard_output(path) ? stdout : fopen(path, "w");
     bool written = file && json_dumpf(value, file, JSON_STYLE) == 0 && fputc('\n', file) != EOF;

@@ -3,6 +3,9 @@
 #include "base/json.h"
 #include "cli/arguments.h"
 
+/* Collective. Whatever then becomes of a command on a case, no earlier result speaks for it. */
+ashlar_status remove_earlier_json_file(const struct arguments *arguments);
+
 /* Collective. The first fails early if the file of --json could not be written later. */
 ashlar_status check_json_file(const struct arguments *arguments, bool folders_exist);
 ashlar_status write_json_file(const struct arguments *arguments, const json_t *value);

@@ -1,6 +1,9 @@
 #include "cli/commands.h"
 #include "cli/console.h"
+#include "cli/json_file.h"
 #include "cli/stopping.h"
+
+#include <stdio.h>
 
 static ashlar_status command_version(const struct arguments *arguments)
 {
@@ -14,6 +17,7 @@ static ashlar_status dispatch(ashlar_status parsed, const struct arguments *argu
         [RUN] = command_run,     [CHECK] = command_check,       [CONVERGE] = command_converge,
         [BENCH] = command_bench, [EXAMPLES] = command_examples, [KEYS] = command_keys,
         [INFO] = command_info,   [HELP] = command_help,         [VERSION] = command_version};
+    TRY(remove_earlier_json_file(arguments));
     TRY(agree(MPI_COMM_WORLD, parsed));
     TRY(arguments_check_same(arguments));
     return commands[arguments->command](arguments);
@@ -21,6 +25,11 @@ static ashlar_status dispatch(ashlar_status parsed, const struct arguments *argu
 
 int main(int argc, char **argv)
 {
+    /* This file is compiled for any processor, and the others are not. */
+    if (ashlar_check_processor() != ASHLAR_OK) {
+        fprintf(stderr, "ashlar: %s\n", ashlar_error_message());
+        return ASHLAR_SYSTEM_ERROR;
+    }
     stopping_start_clock();
     SCRATCH(pool);
     struct arguments arguments;

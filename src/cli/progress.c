@@ -35,7 +35,15 @@ static void show(const ashlar_simulation *simulation, const json_t *setup, doubl
     say("%s", console_is_terminal() ? "" : "\n");
 }
 
-ashlar_status step_with_progress(ashlar_simulation *simulation, const json_t *setup)
+static void show_new_warnings(const ashlar_simulation *simulation, size_t *warned)
+{
+    for (; ashlar_warning(simulation, *warned); ++*warned) {
+        say("%s", console_is_terminal() ? "\r\033[K" : "");
+        complain("warning: %s\n", ashlar_warning(simulation, *warned));
+    }
+}
+
+ashlar_status step_with_progress(ashlar_simulation *simulation, const json_t *setup, size_t *warned)
 {
     const bool on_terminal = console_is_terminal();
     const double started = clock_seconds();
@@ -44,6 +52,7 @@ ashlar_status step_with_progress(ashlar_simulation *simulation, const json_t *se
     double shown_share = start_share;
     ashlar_status status = ASHLAR_OK;
     while (!ashlar_finished(simulation) && (status = ashlar_step(simulation)) == ASHLAR_OK) {
+        show_new_warnings(simulation, warned);
         const double now = clock_seconds();
         const double share = share_done(simulation, setup);
         if (floor(10 * share) <= floor(10 * shown_share) && now - shown < (on_terminal ? BAR_SECONDS : LOG_SECONDS))
@@ -53,5 +62,6 @@ ashlar_status step_with_progress(ashlar_simulation *simulation, const json_t *se
         show(simulation, setup, share, (now - started) * (1 - share) / (share - start_share));
     }
     say(on_terminal ? "\n\n" : "\n");
+    show_new_warnings(simulation, warned);
     return status;
 }

@@ -75,7 +75,7 @@ ashlar_status canvas_save(const struct canvas *canvas, const char *path)
         return close_partial(path, file, KEEP_EARLIER);
     fclose(file);
     remove(partial_name(path).text);
-    return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot write it: %s", path, image.message);
+    return FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot write it: %s", path_shown(path).text, image.message);
 }
 
 static uint8_t to_srgb(double linear)

@@ -20,11 +20,12 @@ struct checkpoint {
     int dimension, degree, geometry_degree, variables;
     int shape_level; /* these two as in a mesh's config */
     bool exact_volumes;
+    bool newer_is_damaged; /* in the folder that it was found in */
     int64_t trees, elements, moved_shapes, splits;
 };
 
-ashlar_status checkpoint_write(struct solver *solver, json_t *run_id, json_t *frames, const char *path,
-                               enum earlier_file earlier);
+/* `run` has the header's entries that the solver does not know. */
+ashlar_status checkpoint_write(struct solver *solver, json_t *run, const char *path, enum earlier_file earlier);
 
 /* Finds what the option "restart" names. The caller releases it. */
 ashlar_status checkpoint_find(MPI_Comm comm, const struct run_options *options, json_t *warnings,

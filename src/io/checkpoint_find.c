@@ -161,6 +161,7 @@ static ashlar_status try_each(MPI_Comm comm, json_t *warnings, const struct ledg
                               const struct listing *listing, struct checkpoint *checkpoint, bool *any)
 {
     ashlar_status status = ASHLAR_OK;
+    bool met_damage = false;
     for (int i = listing->count;;) {
         struct path path = {""};
         while (--i >= 0 && result_of(listing->entries[i]->d_name).kind != RESULT_CHECKPOINT)
@@ -173,6 +174,8 @@ static ashlar_status try_each(MPI_Comm comm, json_t *warnings, const struct ledg
         *any = true;
         bool newer = false;
         status = verify(comm, path, checkpoint, &newer);
+        checkpoint->newer_is_damaged = met_damage;
+        met_damage |= status != ASHLAR_OK;
         if (status == ASHLAR_OK)
             status = agree(comm, ledger->files ? check_belongs(ledger, checkpoint) : ASHLAR_OK);
         if (status != ASHLAR_BAD_INPUT || newer)

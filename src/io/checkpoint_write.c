@@ -1,5 +1,6 @@
 #include "io/checkpoint.h"
 
+#include "base/clock.h"
 #include "base/file_bytes.h"
 
 #include <stdlib.h>
@@ -62,12 +63,6 @@ static void list_tables(struct solver *solver, struct table tables[TABLES])
     tables[ELEMENTS].rows = mesh->leaves.list;
 }
 
-static json_t *real_path_of(const char *path)
-{
-    char real[PATH_MAX];
-    return path && realpath(path, real) ? json_text(real) : NULL;
-}
-
 static void describe_table(const struct table *table, json_t *header)
 {
     static const char *const keys[][2] = {{"trees", "trees_checksum"},
@@ -84,20 +79,19 @@ static void describe_table(const struct table *table, json_t *header)
     }
 }
 
-static json_t *header_of(const struct solver *solver, json_t *run_id, json_t *frames)
+static json_t *header_of(const struct solver *solver)
 {
     const struct config *config = &solver->config;
     json_t *variables = json_array();
     for (int v = 0; v < config->equations->variables; v++)
         json_array_append_new(variables, json_string(config->equations->conserved_names[v]));
-    return json_pack("{ss ss si si si si sb so so so sO sO so* so* so s{}}", "program_version", ashlar_version(),
-                     "precision", config->options.single_precision ? "single" : "double", "dimension",
-                     config->mesh.dimension, "degree", config->degree, "base_level", config->mesh.base_level,
-                     "shape_level", config->mesh.shape_level, "exact_volumes", config->mesh.exact_volumes, "variables",
-                     variables, "identity", checkpoint_identity(config), "totals_start",
-                     json_numbers(primitive_count(config->equations), solver->totals_start), "frames", frames, "run",
-                     run_id, "case_file", real_path_of(config->path), "folder", real_path_of(config->options.output),
-                     "steps", solver_describe_record(solver), "fields");
+    return json_pack("{ss ss si si si si sb so so so so s{}}", "program_version", ashlar_version(), "precision",
+                     config->options.single_precision ? "single" : "double", "dimension", config->mesh.dimension,
+                     "degree", config->degree, "base_level", config->mesh.base_level, "shape_level",
+                     config->mesh.shape_level, "exact_volumes", config->mesh.exact_volumes, "variables", variables,
+                     "identity", checkpoint_identity(config), "totals_start",
+                     json_numbers(primitive_count(config->equations), solver->totals_start), "steps",
+                     solver_describe_record(solver), "fields");
 }
 
 static void write_header(struct h5_file *file, const struct solver *solver, json_t *entries)
@@ -120,9 +114,9 @@ static void write_header(struct h5_file *file, const struct solver *solver, json
     free(own);
 }
 
-ashlar_status checkpoint_write(struct solver *solver, json_t *run_id, json_t *frames, const char *path,
-                               enum earlier_file earlier)
+ashlar_status checkpoint_write(struct solver *solver, json_t *run, const char *path, enum earlier_file earlier)
 {
+    const double start = clock_seconds();
     struct table tables[TABLES];
     list_tables(solver, tables);
     double bytes = (double)strlen(solver->config.text);
@@ -130,7 +124,8 @@ ashlar_status checkpoint_write(struct solver *solver, json_t *run_id, json_t *fr
         bytes += table->share.total > 0 ? h5_table_bytes(table->width, table->columns, table->share.total) : 0;
 
     struct h5_file file;
-    json_t *header = header_of(solver, run_id, frames);
+    json_t *header = header_of(solver);
+    json_object_update(header, run);
     h5_create(&file, solver->comm, path, bytes, earlier);
     for (struct table *table = tables; table < tables + TABLES; table++) {
         if (table->share.total > 0)
@@ -138,6 +133,8 @@ ashlar_status checkpoint_write(struct solver *solver, json_t *run_id, json_t *fr
         MPI_Allreduce(MPI_IN_PLACE, &table->checksum, 1, MPI_UINT64_T, MPI_SUM, solver->comm);
         describe_table(table, header);
     }
+    h5_flush(&file); /* so that the time is the disk's, and not its cache's */
+    json_object_set_new(header, "write_seconds", json_real(clock_seconds() - start));
     write_header(&file, solver, header);
     return h5_close(&file);
 }

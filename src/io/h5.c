@@ -17,7 +17,8 @@ bool h5_check(struct h5_file *file, bool succeeded, const char *name)
 {
     if (succeeded || file->status != ASHLAR_OK)
         return h5_agree(file, ASHLAR_OK);
-    return h5_agree(file, file->writing ? FAIL(ASHLAR_SYSTEM_ERROR, "%s: HDF5 cannot write %s", file->path.text, name)
+    return h5_agree(file, file->writing ? FAIL(ASHLAR_SYSTEM_ERROR, "%s: HDF5 cannot write %s",
+                                               path_shown(file->path.text).text, name)
                                         : BAD_INPUT(file->path.text, "the file is damaged: cannot read %s", name));
 }
 
@@ -40,12 +41,11 @@ static ashlar_status name_for_mpi(struct h5_file *file, struct path *name)
     struct path partial = *name = partial_name(file->path.text);
     if (access(partial.text, W_OK) != 0)
         return FAIL(ASHLAR_SYSTEM_ERROR, "%s: rank %d does not find it (%s); all ranks must share this folder",
-                    file->path.text, rank_of(file->comm), strerror(errno));
+                    path_shown(file->path.text).text, rank_of(file->comm), strerror(errno));
     if (!strchr(partial.text, ':') && strlen(partial.text) <= LONGEST_PLAIN_PATH)
         return ASHLAR_OK;
     file->folder = open(dirname(partial.text), O_PATH | O_CLOEXEC);
-    snprintf(name->text, sizeof name->text, "/proc/self/fd/%d/%.255s", file->folder,
-             file_name_of(partial_name(file->path.text).text));
+    *name = path_through(file->folder, file_name_of(partial_name(file->path.text).text));
     return file->folder >= 0 ? ASHLAR_OK : cannot_write(file->path.text);
 }
 
@@ -106,6 +106,12 @@ void h5_open(struct h5_file *file, MPI_Comm comm, const char *path)
     h5_agree(file, open_to_read(file, path));
 }
 
+void h5_flush(struct h5_file *file)
+{
+    if (file->writing && file->status == ASHLAR_OK)
+        h5_check(file, H5Fflush(file->file, H5F_SCOPE_GLOBAL) >= 0, "it");
+}
+
 ashlar_status h5_close(struct h5_file *file)
 {
     H5Pclose(file->transfer);
@@ -113,8 +119,7 @@ ashlar_status h5_close(struct h5_file *file)
         H5Gclose(file->group);
 
     /* Every rank flushes its own writes to the disk before the file is renamed. */
-    if (file->writing && file->status == ASHLAR_OK)
-        h5_check(file, H5Fflush(file->file, H5F_SCOPE_GLOBAL) >= 0, "it");
+    h5_flush(file);
     if (file->file >= 0)
         h5_check(file, H5Fclose(file->file) >= 0, "it");
     if (file->folder >= 0)

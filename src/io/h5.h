@@ -27,6 +27,7 @@ void h5_create(struct h5_file *file, MPI_Comm comm, const char *path, double byt
 /* Each rank reads for itself. What cannot be read from this file is bad input. */
 void h5_open(struct h5_file *file, MPI_Comm comm, const char *path);
 
+void h5_flush(struct h5_file *file);
 ashlar_status h5_close(struct h5_file *file);
 
 /* Keeps the first failure of any rank, and says whether there is none. */

@@ -21,6 +21,8 @@ static ashlar_status allocate_vectors(struct poisson *poisson)
     for (int i = 0; i <= MOST_CHANGES; i++)
         poisson->changes[i] = (struct change){numbers_on(machine, poisson->value_plan.size, NULL),
                                               numbers_on(machine, MOST_CHANGES, NULL)};
+    for (int part = 0; part < POISSON_FIELD_WIDTH; part++)
+        poisson->saved[part] = numbers_on(machine, poisson->value_plan.size, NULL);
     poisson->scalars = numbers_on(machine, SCALAR_COUNT, NULL);
     poisson->exact_sums = copy_on(machine, MOST_TERMS * sizeof(struct exact_sum), NULL);
     poisson->jumps = numbers_on(machine, padded * 2 * mesh->dimension * mesh->face_nodes, NULL);
@@ -86,6 +88,24 @@ void poisson_keep_changes(struct poisson *poisson, int count)
     poisson->knows_products = false;
 }
 
+static struct numbers part_of_field(const struct poisson *poisson, int part)
+{
+    return part ? poisson->changes[part - 1].vector : poisson->potential;
+}
+
+void poisson_save(struct poisson *poisson)
+{
+    for (int part = 0; part < POISSON_FIELD_WIDTH; part++)
+        set_sum(poisson, poisson->saved[part], (struct weighted_sum){1, {part_of_field(poisson, part)}, {1}});
+}
+
+void poisson_restore(struct poisson *poisson)
+{
+    for (int part = 0; part < POISSON_FIELD_WIDTH; part++)
+        set_sum(poisson, part_of_field(poisson, part), (struct weighted_sum){1, {poisson->saved[part]}, {1}});
+    poisson_keep_changes(poisson, KEPT_CHANGES);
+}
+
 /* It moves the whole batches that hold the elements. One of `read` and `written` is NULL. */
 static ashlar_status transfer(struct poisson *poisson, struct range elements, double *read, const double *written)
 {
@@ -98,8 +118,7 @@ static ashlar_status transfer(struct poisson *poisson, struct range elements, do
     double *batches = NULL;
     TRY(ALLOCATE(scratch, batches, size));
     for (int part = 0; part < POISSON_FIELD_WIDTH; part++) {
-        double *first =
-            &(part ? poisson->changes[part - 1].vector : poisson->potential).data[(elements.first - skipped) * nodes];
+        double *first = &part_of_field(poisson, part).data[(elements.first - skipped) * nodes];
         machine->methods->download(machine, batches, first, size * sizeof *batches);
         for (int32_t i = 0; i < elements.count; i++) {
             double *own = &batches[place_in_batch(lanes, nodes, skipped + i, 0)];
@@ -131,6 +150,6 @@ double poisson_bytes_per_element(int dimension, int degree, bool curved)
 {
     const double nodes = integer_power(degree + 1, dimension);
     const double on_faces = 2 * dimension * nodes / (degree + 1);
-    const double vectors = 9.5 + MOST_CHANGES + dimension;
+    const double vectors = 9.5 + MOST_CHANGES + POISSON_FIELD_WIDTH + dimension;
     return sizeof(double) * (vectors * nodes + 3 * on_faces + curved * ((3 * dimension - 3) * nodes + on_faces)) + 1200;
 }

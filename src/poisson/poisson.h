@@ -49,6 +49,10 @@ ashlar_status poisson_check(struct poisson *poisson, const struct poisson_proble
 /* Forgets all but so many of the latest changes. What follows then depends only on those and the potential. */
 void poisson_keep_changes(struct poisson *poisson, int count);
 
+/* Keeps a copy of the potential and the kept changes, and goes back to it. The jumps are then out of date. */
+void poisson_save(struct poisson *poisson);
+void poisson_restore(struct poisson *poisson);
+
 /* values[element][the potential, and then the kept changes][node]. Reading needs no mesh. */
 ashlar_status poisson_read(struct poisson *poisson, struct range elements, double *values);
 ashlar_status poisson_write(struct poisson *poisson, struct range elements, const double *values);

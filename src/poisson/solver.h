@@ -64,6 +64,7 @@ struct poisson {
     struct change changes[MOST_CHANGES + 1];
     int change_count;
     bool knows_products;
+    struct numbers saved[POISSON_FIELD_WIDTH];
 };
 
 #define RUN(poisson, task, ...)                                                                                       \

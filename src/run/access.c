@@ -15,20 +15,25 @@ struct access {
     const double *from;
 };
 
-int ashlar_dimension(const ashlar_simulation *simulation) { return simulation->solver.mesh.dimension; }
+int ashlar_dimension(const ashlar_simulation *simulation) { return simulation ? simulation->solver.mesh.dimension : 0; }
 int ashlar_variable_count(const ashlar_simulation *simulation)
 {
-    return primitive_count(simulation->solver.config.equations);
+    return simulation ? primitive_count(simulation->solver.config.equations) : 0;
 }
-size_t ashlar_nodes_per_element(const ashlar_simulation *simulation) { return (size_t)simulation->solver.mesh.nodes; }
+size_t ashlar_nodes_per_element(const ashlar_simulation *simulation)
+{
+    return simulation ? (size_t)simulation->solver.mesh.nodes : 0;
+}
 
 size_t ashlar_local_nodes(const ashlar_simulation *simulation)
 {
-    return (size_t)simulation->solver.mesh.elements * ashlar_nodes_per_element(simulation);
+    return simulation ? (size_t)simulation->solver.mesh.elements * ashlar_nodes_per_element(simulation) : 0;
 }
 
 const char *ashlar_variable_name(const ashlar_simulation *simulation, ashlar_variables kind, int variable)
 {
+    if (!simulation)
+        return NULL;
     const struct equations *equations = simulation->solver.config.equations;
     const char *const *names = kind == ASHLAR_PRIMITIVE ? equations->primitive_names : equations->conserved_names;
     return variable >= 0 && variable < primitive_count(equations) ? names[variable] : NULL;
@@ -146,38 +151,51 @@ static ashlar_status check_element(const struct element_view *element, void *con
     return ASHLAR_OK;
 }
 
-static ashlar_status check_change(const ashlar_simulation *simulation, const char *name, size_t nodes,
-                                  const double *values)
+static ashlar_status prepare_change(ashlar_simulation *simulation, const char *name, size_t nodes, const double *values)
 {
     TRY(check_array(simulation, name, nodes, values));
     return simulation->solver.unphysical ? BAD_INPUT(name, "this simulation has become unphysical; create a new one")
-                                         : ASHLAR_OK;
+                                         : output_before_change(simulation);
 }
 
 static ashlar_status note_change(ashlar_simulation *simulation)
 {
+    const bool was_finished = ashlar_finished(simulation);
     simulation_forget_row(simulation);
     if (simulation->solver.steps == 0)
         TRY(note_totals(&simulation->solver));
     TRY(solver_plan_step(&simulation->solver));
     TRY(solver_judge_steadiness(&simulation->solver, true));
     solver_forget_stall(&simulation->solver);
-    return output_after_change(simulation);
+    return output_after_change(simulation, was_finished);
+}
+
+/* A program that sets its first state and is then requeued would start anew in the middle of its run. */
+static void warn_of_replaced_restart(ashlar_simulation *simulation)
+{
+    if (simulation->resumed_step == simulation->solver.steps && simulation->solver.steps > 0 &&
+        !ashlar_finished(simulation))
+        add_warning(simulation->output.warnings,
+                    "the state that was set replaces that of the checkpoint at step %lld, which 'restart = auto' has "
+                    "found; if it is meant as the first state, set it only when the run is at step 0",
+                    (long long)simulation->solver.steps);
+    simulation->resumed_step = -1;
 }
 
 ashlar_status ashlar_set_state(ashlar_simulation *simulation, ashlar_variables kind, size_t nodes, const double *values)
 {
-    TRY(check_change(simulation, __func__, nodes, values));
+    TRY(prepare_change(simulation, __func__, nodes, values));
     struct access access = {simulation, kind, NULL, values};
     TRY(agree(simulation->solver.comm, walk_elements(&simulation->solver, 0, check_element, &access)));
     TRY(agree(simulation->solver.comm, walk_elements(&simulation->solver, WRITE_STATE, copy_in, &access)));
     TRY(tracers_find_ranges(&simulation->solver, false));
+    warn_of_replaced_restart(simulation);
     return note_change(simulation);
 }
 
 ashlar_status ashlar_set_coordinates(ashlar_simulation *simulation, size_t nodes, const double *coordinates)
 {
-    TRY(check_change(simulation, __func__, nodes, coordinates));
+    TRY(prepare_change(simulation, __func__, nodes, coordinates));
     TRY(move_nodes(&simulation->solver, __func__, coordinates));
     return note_change(simulation);
 }

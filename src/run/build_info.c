@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "build_options.h"
 #include "physics/vector_width.h"
+#include "run/entry.h"
 
 #include <string.h>
 
@@ -21,9 +22,8 @@ static ashlar_status list_devices(json_t *devices)
     return ASHLAR_OK;
 }
 
-ashlar_status ashlar_build_info(char **json)
+ashlar_status build_info(char **json)
 {
-    NEED(json);
     char mpi[MPI_MAX_LIBRARY_VERSION_STRING];
     int length = 0;
     MPI_Get_library_version(mpi, &length);

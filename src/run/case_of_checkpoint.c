@@ -1,33 +1,84 @@
+/* The case that a checkpoint holds, and the restart that goes with it. */
 #include "base/file_bytes.h"
 #include "base/hash.h"
 #include "base/ranks.h"
+#include "case/case.h"
 #include "io/checkpoint.h"
+#include "run/simulation.h"
 
-static ashlar_status take_case(const struct checkpoint *checkpoint, ashlar_case **result)
+#include <libgen.h>
+#include <string.h>
+
+/* Where `file` is if it has moved along with a folder. All are real paths. */
+static struct path moved_along(const char *file, const char *folder_then, const char *folder_now)
+{
+    const struct path then = path_join(folder_then, "");
+    size_t common = 0;
+    for (size_t i = 0; then.text[i] && then.text[i] == file[i]; i++)
+        common = file[i] == '/' ? i + 1 : common;
+    struct path path = path_join("", folder_now);
+    for (const char *slash = strchr(then.text + common, '/'); slash; slash = strchr(slash + 1, '/'))
+        path = path_join(path.text, "..");
+    return real_path(path_join(path.text, file + common).text);
+}
+
+/* The case has the mesh file's full path, which is stale once the project has moved. `assignment` stays if it is not.
+ */
+static ashlar_status find_moved_mesh(const struct checkpoint *checkpoint, struct pool *pool, char **assignment)
+{
+    struct ini ini;
+    TRY(checkpoint_parse_case(checkpoint, pool, &ini));
+    const struct ini_entry *file = ini_entry(ini_section(&ini, "mesh"), "file");
+    const char *folder = text_at(checkpoint->header, "folder");
+    if (!file || !*folder || is_there(file->value))
+        return ASHLAR_OK;
+    struct path own = real_path(checkpoint->path.text);
+    const struct path moved = moved_along(file->value, folder, dirname(own.text));
+    return moved.text[0] ? pool_print(pool, assignment, "mesh.file=\"%s\"", moved.text) : ASHLAR_OK;
+}
+
+static ashlar_status take_case(const struct checkpoint *checkpoint, const char *restart, const char *mesh,
+                               ashlar_case **result)
 {
     TRY(ashlar_case_from_text(checkpoint->path.text, checkpoint->case_text, result));
-    TRY(ashlar_case_option(*result, "precision", text_at(checkpoint->header, "precision")));
-    return ashlar_case_option(*result, "restart", checkpoint->path.text);
+    ashlar_case *input = *result;
+    char *run_id = NULL;
+    TRY(ashlar_case_option(input, "precision", text_at(checkpoint->header, "precision")));
+    TRY(ashlar_case_option(input, "restart", restart));
+    TRY(pool_print(&input->pool, &run_id, "%s", checkpoint->run_id));
+    input->source.path = input->options.restart;
+    input->source.run_id = run_id;
+    input->source.steps = checkpoint->steps;
+    input->options.extra_levels = (int)json_integer_value(json_object_get(checkpoint->header, "extra_levels"));
+    return *mesh ? ashlar_case_set(input, mesh) : ASHLAR_OK;
 }
 
 static ashlar_status read_case(MPI_Comm comm, const char *path, ashlar_case **result)
 {
+    SCRATCH(scratch);
     FREED_BY(checkpoint_release) struct checkpoint checkpoint = {0};
     json_auto_t *warnings = json_array();
     TRY(agree(comm, check_pointer("ashlar_case_from_checkpoint", "path", path)));
     TRY(agree_on(comm, path, "checkpoint", hash_text(0, path)));
     TRY(checkpoint_find(comm, &(struct run_options){.restart = path}, warnings, &checkpoint));
-    if (json_array_size(warnings) > 0)
+    if (checkpoint.newer_is_damaged)
         return BAD_INPUT(path, "its newest checkpoint cannot be read, so name a file: %s",
                          json_string_value(json_array_get(warnings, 0)));
-    return agree(comm, take_case(&checkpoint, result));
+
+    /* Given the folder, the restart warns of another run's checkpoints in it. */
+    const struct path real = real_path(json_array_size(warnings) > 0 ? path : checkpoint.path.text);
+    const char *restart = real.text;
+    char *assignment = "";
+    TRY(ON_FIRST_RANK(comm, find_moved_mesh(&checkpoint, scratch, &assignment)));
+    const char *mesh = assignment;
+    TRY(share_text(scratch, comm, &mesh));
+    TRY(share_text(scratch, comm, &restart));
+    return agree(comm, take_case(&checkpoint, restart, mesh, result));
 }
 
-ashlar_status ashlar_case_from_checkpoint(MPI_Comm comm, const char *path, ashlar_case **result)
+ashlar_status case_from_checkpoint(MPI_Comm comm, const char *path, ashlar_case **result)
 {
     MPI_Comm own = MPI_COMM_NULL;
-    NEED(result);
-    *result = NULL;
     TRY(copy_communicator(comm, &own));
     const ashlar_status status = read_case(own, path, result);
     MPI_Comm_free(&own);
@@ -36,4 +87,21 @@ ashlar_status ashlar_case_from_checkpoint(MPI_Comm comm, const char *path, ashla
         *result = NULL;
     }
     return status;
+}
+
+ashlar_status resolve_automatic_restart(const ashlar_case *input, ashlar_simulation *simulation)
+{
+    struct solver *solver = &simulation->solver;
+    struct run_options *options = &solver->config.options;
+    if (!input->source.path || !options->restart || strcmp(options->restart, "auto") != 0)
+        return ASHLAR_OK;
+    const struct ledger *ledger = &simulation->output.folder.ledger;
+    const bool goes_on = json_object_size(ledger->kept) > 0 &&
+                         ledger_leads_to(ledger, input->source.path, input->source.run_id, input->source.steps);
+    if (count_over_ranks(solver->comm, goes_on) > 0)
+        return ASHLAR_OK;
+    char *path = NULL;
+    TRY(agree(solver->comm, pool_print(&solver->pool, &path, "%s", input->source.path)));
+    options->restart = path;
+    return ASHLAR_OK;
 }

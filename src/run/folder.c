@@ -9,7 +9,6 @@
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -23,9 +22,53 @@ struct path folder_path(const struct config *config, const char *format, ...)
     return path_join(config->options.output, name);
 }
 
-static bool holds_the_case(const struct config *config)
+struct path folder_file(const struct folder *folder, const char *format, ...)
 {
-    return same_file(config->path, folder_path(config, CASE_NAME).text);
+    char name[2 * NAME_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(name, sizeof name, format, arguments);
+    va_end(arguments);
+    return path_through(folder->descriptor, name);
+}
+
+static struct path root_of(const struct folder *folder) { return path_through(folder->descriptor, ""); }
+
+struct path folder_file_shown(const struct folder *folder, const struct config *config, const char *path)
+{
+    const char *name = file_name_of(path);
+    return same_file(config->options.output, root_of(folder).text)
+               ? path_join(config->options.output, name)
+               : path_shown(path_through(folder->descriptor, name).text);
+}
+
+static bool attach(struct folder *folder, const char *name)
+{
+    if (!folder->is_attached)
+        folder->descriptor = open(name, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    folder->is_attached = folder->descriptor >= 0;
+    return folder->is_attached;
+}
+
+ashlar_status folder_attach(struct folder *folder, const struct config *config, int rank)
+{
+    if (attach(folder, config->options.output))
+        return ASHLAR_OK;
+    return FAIL(ASHLAR_SYSTEM_ERROR, "%s: rank %d does not find it (%s); all ranks must share this folder",
+                config->options.output, rank, strerror(errno));
+}
+
+ashlar_status folder_check_held(struct folder *folder)
+{
+    if (lock_renew(&folder->lock, root_of(folder).text))
+        return ASHLAR_OK;
+    return FAIL(ASHLAR_SYSTEM_ERROR, "%s: this run's folder was removed, or another run has taken it",
+                folder->real.text);
+}
+
+static bool holds_the_case(const struct folder *folder)
+{
+    return same_file(folder->case_file.text, folder_file(folder, CASE_NAME).text);
 }
 
 /* Whether a run of this case may come to write a file of this name. */
@@ -50,7 +93,7 @@ static ashlar_status check_unused(const struct ledger *ledger, const struct conf
                          "--overwrite to replace them, or choose another --output",
                          json_object_iter_key(json_object_iter(ledger->files)));
     FREED_BY(listing_free) struct listing found = {0};
-    TRY(list_folder(folder, &found));
+    TRY(list_folder(ledger->folder.text, &found));
     for (int i = 0; i < found.count; i++) {
         const struct result result = result_of(found.entries[i]->d_name);
         if (is_in_the_way(config, &result))
@@ -62,46 +105,17 @@ static ashlar_status check_unused(const struct ledger *ledger, const struct conf
     return ASHLAR_OK;
 }
 
-static ashlar_status refuse_second_run(int file, const char *folder)
-{
-    char holder[HOST_NAME_MAX + 40] = "";
-    const bool known = pread(file, holder, sizeof holder - 1, 0) > 0;
-    close(file);
-    return BAD_INPUT(folder,
-                     "another run is writing into this folder%s%s%s; wait for it, or choose another --output. If one "
-                     "command started both, its launcher is not that of the MPI that 'ashlar info' names",
-                     known ? " (" : "", holder, known ? ")" : "");
-}
-
-/* Does nothing if it is held already. Without `create` it passes over a folder that has never been locked. */
-static ashlar_status lock_take(struct lock *lock, const char *folder, bool create)
-{
-    if (lock->held)
-        return ASHLAR_OK;
-    const struct path path = path_join(folder, ".ashlar-lock");
-    const int file = open(path.text, O_RDWR | O_CLOEXEC | (create ? O_CREAT : 0), 0666);
-    if (file < 0)
-        return create ? cannot_write(path.text) : ASHLAR_OK;
-    lock->unsupported = flock(file, LOCK_EX | LOCK_NB) != 0;
-    if (lock->unsupported && errno == EWOULDBLOCK)
-        return refuse_second_run(file, folder);
-    lock->file = file;
-    lock->held = true;
-
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, sizeof host - 1);
-    if (ftruncate(file, 0) == 0)
-        dprintf(file, "process %d on %s", (int)getpid(), host);
-    return ASHLAR_OK;
-}
-
 static ashlar_status survey(struct folder *folder, const struct config *config, bool create)
 {
     const struct run_options *options = &config->options;
-    TRY(lock_take(&folder->lock, options->output, create));
+    if (!attach(folder, options->output))
+        return errno == ENOENT && !create
+                   ? ASHLAR_OK
+                   : FAIL(ASHLAR_SYSTEM_ERROR, "%s: cannot use it as a folder: %s", options->output, strerror(errno));
+    TRY(lock_take(&folder->lock, root_of(folder).text, create));
     ledger_close(&folder->ledger);
-    TRY(ledger_read(&folder->ledger, options->output));
-    if (!options->restart && holds_the_case(config))
+    TRY(ledger_read(&folder->ledger, root_of(folder).text));
+    if (!options->restart && holds_the_case(folder))
         return BAD_INPUT(options->output,
                          "the run would overwrite its own case file; choose another --output, or rename it");
     return options->restart || options->overwrite ? ASHLAR_OK : check_unused(&folder->ledger, config);
@@ -111,15 +125,16 @@ ashlar_status folder_check(struct folder *folder, const struct config *config) {
 
 /* How the run that starts stands to what the folder holds. */
 struct takeover {
+    const struct folder *folder;
     const struct config *config;
     const struct checkpoint *restart;
     bool continues; /* the folder's results lead up to the start */
     bool same_case, repeats, removes;
 };
 
-static bool has_later_results(const struct ledger *ledger, const struct config *config, int64_t step)
+static bool has_later_results(const struct ledger *ledger, int64_t step)
 {
-    json_auto_t *summary = json_load_file(folder_path(config, SUMMARY_NAME).text, 0, NULL);
+    json_auto_t *summary = json_load_file(path_join(ledger->folder.text, SUMMARY_NAME).text, 0, NULL);
     bool later = number_at(summary, "steps") > (double)step;
     const char *name = NULL;
     json_t *kept = NULL;
@@ -128,17 +143,18 @@ static bool has_later_results(const struct ledger *ledger, const struct config *
     return later;
 }
 
-static struct takeover plan_takeover(const struct ledger *ledger, const struct config *config,
+static struct takeover plan_takeover(const struct folder *folder, const struct config *config,
                                      const struct checkpoint *restart)
 {
-    struct takeover plan = {config, restart, .removes = config->options.overwrite && !restart->header};
+    const struct ledger *ledger = &folder->ledger;
+    struct takeover plan = {folder, config, restart, .removes = config->options.overwrite && !restart->header};
     json_auto_t *hash = case_hash(config->text, config->options.single_precision);
     plan.same_case = json_equal(hash, json_object_get(ledger->run, "case"));
     plan.continues = restart->header && ledger_leads_to(ledger, restart->path.text, restart->run_id, restart->steps);
 
     /* Only a killed job leaves frames and rows past its last checkpoint, and no summary. */
     plan.repeats = plan.same_case && (restart->header ? plan.continues : !plan.removes) &&
-                   !has_later_results(ledger, config, restart->steps);
+                   !has_later_results(ledger, restart->steps);
     return plan;
 }
 
@@ -155,7 +171,7 @@ static bool is_past_the_start(const struct checkpoint *restart, const struct res
 static enum fate fate_of(const struct takeover *plan, const char *path, const struct result *result, bool owned)
 {
     const struct checkpoint *restart = plan->restart;
-    const bool is_input = same_file(path, plan->config->path) ||
+    const bool is_input = same_file(path, plan->folder->case_file.text) ||
                           (restart->header && same_file(path, restart->path.text) && result->number <= restart->steps);
     if (is_input || (!owned && !is_in_the_way(plan->config, result)))
         return STAYS;
@@ -194,8 +210,9 @@ static ashlar_status clear_file(struct ledger *ledger, const struct takeover *pl
     TRY(fate == IS_REMOVED ? remove_file(path.text) : set_aside(path.text, &aside));
     ledger_forget(ledger, name);
     if (fate == IS_SET_ASIDE && !owned)
-        add_warning(warnings, "%s is in the way, and Ashlar did not write it as it is; it is now %s", path.text,
-                    aside.text);
+        add_warning(warnings, "%s is in the way, and Ashlar did not write it as it is; it is now %s",
+                    folder_file_shown(plan->folder, plan->config, path.text).text,
+                    folder_file_shown(plan->folder, plan->config, aside.text).text);
     *superseded += fate == IS_SET_ASIDE && owned && (result.kind > RESULT_SUMMARY || !plan->continues);
     return ASHLAR_OK;
 }
@@ -212,8 +229,8 @@ static ashlar_status clear_the_way(struct ledger *ledger, const struct takeover 
             if ((result_of(found.entries[i]->d_name).kind == RESULT_CHECKPOINT) == checkpoints)
                 status = clear_file(ledger, plan, found.entries[i]->d_name, warnings, &superseded);
     if (superseded > 0)
-        add_warning(warnings, "%d of the results in %s %s; they are now *.superseded", superseded, ledger->folder.text,
-                    plan->continues ? "come after the checkpoint" : "are another run's");
+        add_warning(warnings, "%d of the results in %s %s; they are now *.superseded", superseded,
+                    plan->config->options.output, plan->continues ? "come after the checkpoint" : "are another run's");
     return status;
 }
 
@@ -234,7 +251,7 @@ static ashlar_status start_run_from(struct ledger *ledger, const struct takeover
         ledger_start_run(ledger, source ? source->run : NULL, restart->run_id, restart->steps);
 
     struct stat found;
-    const struct path own = folder_path(plan->config, CHECKPOINT_NAME, (long long)restart->steps);
+    const struct path own = folder_file(plan->folder, CHECKPOINT_NAME, (long long)restart->steps);
     resumed->in_place =
         same_file(own.text, restart->path.text) && lstat(own.text, &found) == 0 && S_ISREG(found.st_mode);
     if (!resumed->in_place)
@@ -246,9 +263,18 @@ ashlar_status folder_open(struct folder *folder, const struct config *config, co
                           json_t *warnings, struct resumption *resumed)
 {
     struct ledger *ledger = &folder->ledger;
-    TRY(make_folder(config->options.output));
+    const bool is_first_time = !folder->real.text[0];
+    if (is_first_time) {
+        /* A folder that was moved out of the way during the set-up is to be left alone. */
+        if (folder->is_attached && !same_file(config->options.output, root_of(folder).text))
+            folder_close(folder);
+        TRY(make_folder(config->options.output));
+        folder->real = real_path(config->options.output);
+    } else {
+        TRY(folder_check_held(folder));
+    }
     TRY(survey(folder, config, true));
-    if (folder->lock.unsupported)
+    if (folder->lock.unsupported && is_first_time)
         add_warning(warnings, "the file system of %s has no locks, so a second run there would go unnoticed",
                     config->options.output);
     if (!restart->header && !config->options.overwrite && *text_at(ledger->run, "from"))
@@ -258,7 +284,7 @@ ashlar_status folder_open(struct folder *folder, const struct config *config, co
             "add --overwrite to start from time 0",
             text_at(ledger->run, "from"));
 
-    const struct takeover plan = plan_takeover(ledger, config, restart);
+    const struct takeover plan = plan_takeover(folder, config, restart);
     resumed->repeats = plan.repeats;
     TRY(clear_the_way(ledger, &plan, warnings));
     if (restart->header)
@@ -267,15 +293,16 @@ ashlar_status folder_open(struct folder *folder, const struct config *config, co
         ledger_start_run(ledger, NULL, NULL, 0);
     json_object_set_new(ledger->run, "case", case_hash(config->text, config->options.single_precision));
     TRY(ledger_write(ledger));
-    return holds_the_case(config) ? ASHLAR_OK : folder_update(folder, config, CASE_NAME, config->text);
+    return holds_the_case(folder) ? ASHLAR_OK : folder_update(folder, config, CASE_NAME, config->text);
 }
 
 void folder_close(struct folder *folder)
 {
     ledger_close(&folder->ledger);
-    if (folder->lock.held)
-        close(folder->lock.file);
-    folder->lock.held = false;
+    lock_release(&folder->lock);
+    if (folder->is_attached)
+        close(folder->descriptor);
+    folder->is_attached = false;
 }
 
 /* A checkpoint stays for as long as the job that wrote it, or this one, would keep it. They are listed oldest first. */
@@ -307,7 +334,8 @@ ashlar_status folder_note(struct folder *folder, const struct config *config, co
 
 ashlar_status folder_update(struct folder *folder, const struct config *config, const char *name, const char *text)
 {
-    const struct path path = folder_path(config, "%s", name);
+    const struct path path = folder_file(folder, "%s", name);
+    TRY(folder_check_held(folder));
     TRY(write_whole(path.text, text, ledger_owns(&folder->ledger, name) ? REPLACE_EARLIER : KEEP_EARLIER));
     return folder_note(folder, config, path.text);
 }

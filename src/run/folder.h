@@ -1,4 +1,5 @@
-/* The output folder, which belongs to one run. All of this is for the first rank alone, but for folder_path.
+/* The output folder, which belongs to one run. All of this is for the first rank alone, but for the paths and
+ * folder_attach.
  *
  * A result is removed only under "overwrite" or by the checkpoints' rotation, and only if the ledger owns it. Whatever
  * else is in the way is set aside. */
@@ -6,22 +7,33 @@
 
 #include "case/config.h"
 #include "io/ledger.h"
+#include "run/lock.h"
 
 struct checkpoint;
 
-/* Keeps a second job out of a folder. The system holds the lock, so it ends with its process, however that ends. */
-struct lock {
-    int file;
-    bool held;
-    bool unsupported; /* the file system has no locks */
-};
-
 struct folder {
+    /* Every write goes through it, so that it reaches this folder after that is renamed, and never its successor. */
+    int descriptor;
+    bool is_attached;
+    struct path real, case_file; /* the real paths of the folder and of the case when the run began, or empty */
     struct lock lock;
     struct ledger ledger;
 };
 
+/* By the name that the option "output" gives, which holds only during the set-up. */
 PRINTF_LIKE(2) struct path folder_path(const struct config *config, const char *format, ...);
+
+/* The path to write to. */
+PRINTF_LIKE(2) struct path folder_file(const struct folder *folder, const char *format, ...);
+
+/* The path to tell the user, for a file in the folder: by the option's name while that still leads there. */
+struct path folder_file_shown(const struct folder *folder, const struct config *config, const char *path);
+
+/* The other ranks' way into the folder, once the first has opened it. */
+ashlar_status folder_attach(struct folder *folder, const struct config *config, int rank);
+
+/* Fails if the folder was removed, or another run has taken it after its lock was. */
+ashlar_status folder_check_held(struct folder *folder);
 
 /* Refuses a folder that another run is using, or whose files this one may neither replace nor continue. */
 ashlar_status folder_check(struct folder *folder, const struct config *config);

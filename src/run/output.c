@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "base/file_bytes.h"
 #include "base/hash.h"
+#include "base/machine.h"
 #include "base/ranks.h"
 #include "base/results.h"
 #include "io/checkpoint.h"
@@ -14,7 +15,7 @@
 
 #include <stdlib.h>
 
-/* Until a checkpoint has been timed, the disk is taken to be slow. */
+/* Until a checkpoint has been timed, each machine's way to the disk is taken to be slow. */
 static const double ASSUMED_BYTES_PER_SECOND = 1e8;
 
 void output_init(struct output *output)
@@ -23,7 +24,8 @@ void output_init(struct output *output)
                               .warnings = json_array(),
                               .changes = json_array(),
                               .run_id = new_run_id(),
-                              .checkpoint_step = -1};
+                              .checkpoint_step = -1,
+                              .summary_step = -1};
 }
 
 void output_release(struct output *output)
@@ -39,9 +41,20 @@ void output_release(struct output *output)
 ashlar_status output_check_folder(ashlar_simulation *simulation)
 {
     const struct config *config = &simulation->solver.config;
+    simulation->output.folder.case_file = real_path(config->path);
     return config->options.output
                ? ON_FIRST_RANK(simulation->solver.comm, folder_check(&simulation->output.folder, config))
                : ASHLAR_OK;
+}
+
+static ashlar_status check_held(ashlar_simulation *simulation)
+{
+    return ON_FIRST_RANK(simulation->solver.comm, folder_check_held(&simulation->output.folder));
+}
+
+struct path output_shown(const ashlar_simulation *simulation, const char *path)
+{
+    return folder_file_shown(&simulation->output.folder, &simulation->solver.config, path);
 }
 
 static ashlar_status note_file(ashlar_simulation *simulation, const struct path *path)
@@ -82,16 +95,18 @@ static ashlar_status write_snapshot(ashlar_simulation *simulation, int frame)
 {
     struct solver *solver = &simulation->solver;
     const struct config *config = &solver->config;
-    struct path path = folder_path(config, SNAPSHOT_NAME, frame);
+    const struct folder *folder = &simulation->output.folder;
+    struct path path = folder_file(folder, SNAPSHOT_NAME, frame);
+    TRY(check_held(simulation));
     TRY(snapshot_write(solver, path.text));
     TRY(note_file(simulation, &path));
     for (int i = 0; i < config->output.line_count; i++) {
-        path = folder_path(config, LINE_NAME, config->output.lines[i].name, frame);
+        path = folder_file(folder, LINE_NAME, config->output.lines[i].name, frame);
         TRY(line_write(solver, &config->output.lines[i], path.text));
         TRY(note_file(simulation, &path));
     }
     for (int i = 0; i < config->output.surface_count; i++) {
-        path = folder_path(config, SURFACE_NAME, config->output.surfaces[i].name, frame);
+        path = folder_file(folder, SURFACE_NAME, config->output.surfaces[i].name, frame);
         TRY(surface_write(solver, &config->output.surfaces[i], path.text));
         TRY(note_file(simulation, &path));
     }
@@ -109,7 +124,8 @@ static ashlar_status write_frames(ashlar_simulation *simulation, double previous
         frame = next_frame(simulation, image->series, image->every, previous_time);
         if (frame < 0)
             continue;
-        const struct path path = folder_path(config, IMAGE_NAME, image->series, frame);
+        const struct path path = folder_file(&simulation->output.folder, IMAGE_NAME, image->series, frame);
+        TRY(check_held(simulation));
         TRY(image_write(&simulation->solver, image, path.text));
         TRY(note_file(simulation, &path));
     }
@@ -126,7 +142,7 @@ static ashlar_status start_history(ashlar_simulation *simulation, const struct r
 {
     const int64_t step = simulation->solver.steps;
     struct output *output = &simulation->output;
-    const struct path path = folder_path(&simulation->solver.config, HISTORY_NAME);
+    const struct path path = folder_file(&output->folder, HISTORY_NAME);
     FREED_BY(earlier_rows_free) struct earlier_rows rows = {0};
     const bool continues = is_there(resumed->history.text);
     const ashlar_status status = continues ? history_read(resumed->history.text, step, &rows) : ASHLAR_OK;
@@ -134,7 +150,7 @@ static ashlar_status start_history(ashlar_simulation *simulation, const struct r
         return status;
     if (status == ASHLAR_BAD_INPUT) {
         add_warning(output->warnings, "the history starts anew, since %s cannot be continued: %s%s",
-                    resumed->history.text, ashlar_error_message(),
+                    path_shown(resumed->history.text).text, ashlar_error_message(),
                     is_there(path.text) ? ". It is now *.superseded" : "");
         earlier_rows_free(&rows);
     }
@@ -149,9 +165,24 @@ static ashlar_status start_history(ashlar_simulation *simulation, const struct r
 static ashlar_status write_row(ashlar_simulation *simulation, const struct resumption *resumed)
 {
     TRY(summary_find_row(simulation));
+    TRY(check_held(simulation));
     json_t *row = simulation->row;
     return ON_FIRST_RANK(simulation->solver.comm, resumed ? start_history(simulation, resumed, row)
                                                           : history_append(&simulation->output.history, row));
+}
+
+static json_t *text_unless_empty(const char *text) { return *text ? json_text(text) : NULL; }
+
+static ashlar_status save(ashlar_simulation *simulation, const char *path, enum earlier_file earlier)
+{
+    const struct output *output = &simulation->output;
+    const int extra_levels = simulation->solver.config.options.extra_levels;
+    json_auto_t *run = json_pack("{sO sO so* so* so* so*}", "frames", output->frames, "run", output->run_id,
+                                 "case_file", text_unless_empty(output->folder.case_file.text), "folder",
+                                 text_unless_empty(output->folder.real.text), "extra_levels",
+                                 extra_levels ? json_integer(extra_levels) : NULL, "adapted",
+                                 simulation->adapted_step == simulation->solver.steps ? json_true() : NULL);
+    return checkpoint_write(&simulation->solver, run, path, earlier);
 }
 
 static ashlar_status write_checkpoint(ashlar_simulation *simulation)
@@ -161,13 +192,15 @@ static ashlar_status write_checkpoint(ashlar_simulation *simulation)
     const double start = clock_seconds();
     if (output->checkpoint_step == solver->steps)
         return ASHLAR_OK;
-    const struct path path = folder_path(&solver->config, CHECKPOINT_NAME, (long long)solver->steps);
-    TRY(checkpoint_write(solver, output->run_id, output->frames, path.text, KEEP_EARLIER));
+    const struct path path = folder_file(&output->folder, CHECKPOINT_NAME, (long long)solver->steps);
+    TRY(check_held(simulation));
+    TRY(save(simulation, path.text, KEEP_EARLIER));
     output->checkpoint = path;
     TRY(note_file(simulation, &path));
     output->checkpoint_step = solver->steps;
     output->checkpoint_clock = clock_seconds();
     output->checkpoint_seconds = output->checkpoint_clock - start;
+    output->checkpoint_is_timed = true;
     return ASHLAR_OK;
 }
 
@@ -180,9 +213,11 @@ ashlar_status ashlar_checkpoint(ashlar_simulation *simulation, const char *path)
         return FAIL(ASHLAR_UNPHYSICAL, "%s: an unphysical state is not saved as a checkpoint", solver->config.path);
     if (!path && !solver->config.options.output)
         return BAD_INPUT(__func__, "there is no output folder; give a path, or set the option 'output'");
+    if (!path && simulation->output.is_past_the_result)
+        return BAD_INPUT(__func__,
+                         "the output folder keeps the finished run's result; give a path for the changed state");
     simulation->output.was_asked_to_save |= !path;
-    return path ? checkpoint_write(solver, simulation->output.run_id, simulation->output.frames, path, REPLACE_EARLIER)
-                : write_checkpoint(simulation);
+    return path ? save(simulation, path, REPLACE_EARLIER) : write_checkpoint(simulation);
 }
 
 static void count_time(struct output *output, double start)
@@ -216,13 +251,23 @@ static ashlar_status share_warnings(ashlar_simulation *simulation)
     return status;
 }
 
+static void estimate_checkpoint(ashlar_simulation *simulation, const struct checkpoint *restart)
+{
+    const struct solver *solver = &simulation->solver;
+    const double nodes = (double)solver->mesh.global_elements * solver->mesh.nodes;
+    const double guess = nodes * solver->config.equations->variables * sizeof(double) /
+                         (ASSUMED_BYTES_PER_SECOND * machine_count(solver->comm));
+    const double timed = number_at(restart->header, "write_seconds");
+    simulation->output.checkpoint_is_timed = timed > 0;
+    simulation->output.checkpoint_seconds = timed > 0 ? timed : guess;
+}
+
 ashlar_status output_start(ashlar_simulation *simulation, const struct checkpoint *restart)
 {
     const struct config *config = &simulation->solver.config;
     struct output *output = &simulation->output;
     const double start = output->checkpoint_clock = clock_seconds();
-    const double nodes = (double)simulation->solver.mesh.global_elements * simulation->solver.mesh.nodes;
-    output->checkpoint_seconds = nodes * config->equations->variables * sizeof(double) / ASSUMED_BYTES_PER_SECOND;
+    estimate_checkpoint(simulation, restart);
     if (restart->header) {
         output->restarted_from = restart->path;
         json_object_update(output->frames, json_object_get(restart->header, "frames"));
@@ -235,9 +280,10 @@ ashlar_status output_start(ashlar_simulation *simulation, const struct checkpoin
 
     struct resumption resumed = {0};
     TRY(ON_FIRST_RANK(simulation->solver.comm, open_folder(simulation, restart, &resumed)));
+    TRY(agree(simulation->solver.comm, folder_attach(&output->folder, config, rank_of(simulation->solver.comm))));
     MPI_Bcast(&resumed.in_place, 1, MPI_C_BOOL, 0, simulation->solver.comm);
     if (resumed.in_place) {
-        output->checkpoint = restart->path;
+        output->checkpoint = folder_file(&output->folder, CHECKPOINT_NAME, (long long)restart->steps);
         output->checkpoint_step = restart->steps;
     }
     TRY(write_row(simulation, &resumed));
@@ -251,12 +297,43 @@ ashlar_status output_start(ashlar_simulation *simulation, const struct checkpoin
     return ASHLAR_OK;
 }
 
-ashlar_status output_after_change(ashlar_simulation *simulation)
+ashlar_status output_keep_result(ashlar_simulation *simulation)
+{
+    const struct output *output = &simulation->output;
+    if (!simulation->solver.config.options.output || !ashlar_finished(simulation) || output->is_past_the_result ||
+        output->summary_step == simulation->solver.steps)
+        return ASHLAR_OK;
+    char *summary = NULL;
+    const ashlar_status status = ashlar_summarize(simulation, &summary);
+    free(summary);
+    return status;
+}
+
+static bool is_at_first_state(const ashlar_simulation *simulation)
+{
+    const struct output *output = &simulation->output;
+    return simulation->solver.steps == 0 && !output->restarted_from.text[0] && !output->was_asked_to_save;
+}
+
+ashlar_status output_before_change(ashlar_simulation *simulation)
+{
+    return is_at_first_state(simulation) ? ASHLAR_OK : output_keep_result(simulation);
+}
+
+ashlar_status output_after_change(ashlar_simulation *simulation, bool was_finished)
 {
     struct output *output = &simulation->output;
-    output->checkpoint_step = -1;
-    if (!simulation->solver.config.options.output || simulation->solver.steps > 0 || output->restarted_from.text[0] ||
-        output->was_asked_to_save)
+    const bool has_warned = output->is_past_the_result;
+    output->checkpoint_step = output->summary_step = -1;
+    if (!simulation->solver.config.options.output)
+        return ASHLAR_OK;
+    output->is_past_the_result = was_finished && ashlar_finished(simulation) && !is_at_first_state(simulation);
+    if (output->is_past_the_result && !has_warned)
+        add_warning(output->warnings,
+                    "the run had finished at step %lld before its state was changed; the new state takes no step, and "
+                    "the output folder keeps the run's result",
+                    (long long)simulation->solver.steps);
+    if (!is_at_first_state(simulation))
         return ASHLAR_OK;
     history_close(&output->history);
     json_object_clear(output->frames);
@@ -265,20 +342,42 @@ ashlar_status output_after_change(ashlar_simulation *simulation)
 }
 
 /* The checkpoint comes last, so that a restart from it finds the rest written. */
-ashlar_status output_after_step(ashlar_simulation *simulation, double previous_time, bool checkpoint_wanted)
+static ashlar_status write_what_is_due(ashlar_simulation *simulation, double previous_time, bool checkpoint_wanted)
 {
     const struct config *config = &simulation->solver.config;
-    const double start = clock_seconds();
-    if (!config->options.output)
-        return ASHLAR_OK;
     if (row_is_due(simulation))
         TRY(write_row(simulation, NULL));
     TRY(write_frames(simulation, previous_time));
     if (checkpoint_wanted || simulation->solver.steps % config->output.checkpoint_steps == 0 ||
         ashlar_finished(simulation))
         TRY(write_checkpoint(simulation));
-    count_time(&simulation->output, start);
     return ASHLAR_OK;
+}
+
+/* A run that has lost its folder saves itself beside where that was. */
+static ashlar_status save_beside_lost_folder(ashlar_simulation *simulation, ashlar_status status)
+{
+    if (check_held(simulation) == ASHLAR_OK)
+        return status;
+    char cause[800];
+    struct path path;
+    snprintf(cause, sizeof cause, "%s", ashlar_error_message());
+    snprintf(path.text, sizeof path.text, "%.*s." CHECKPOINT_NAME, PATH_MAX, simulation->output.folder.real.text,
+             (long long)simulation->solver.steps);
+    MPI_Bcast(path.text, sizeof path.text, MPI_CHAR, 0, simulation->solver.comm);
+    if (save(simulation, path.text, KEEP_EARLIER) != ASHLAR_OK)
+        return FAIL(status, "%s. The state could not be saved: %s", cause, ashlar_error_message());
+    return FAIL(status, "%s. To continue, add --restart %s", cause, path.text);
+}
+
+ashlar_status output_after_step(ashlar_simulation *simulation, double previous_time, bool checkpoint_wanted)
+{
+    if (!simulation->solver.config.options.output)
+        return ASHLAR_OK;
+    const double start = clock_seconds();
+    const ashlar_status status = write_what_is_due(simulation, previous_time, checkpoint_wanted);
+    count_time(&simulation->output, start);
+    return status == ASHLAR_SYSTEM_ERROR ? save_beside_lost_folder(simulation, status) : status;
 }
 
 /* Saves the state, and says after the current message where it went. */
@@ -289,11 +388,11 @@ static ashlar_status save_and_fail(ashlar_simulation *simulation, ashlar_status 
     char cause[800];
     snprintf(cause, sizeof cause, "%s", ashlar_error_message());
     const struct path snapshot =
-        folder_path(&simulation->solver.config, SNAPSHOT_NAME, (int)json_array_size(snapshot_times(simulation)));
+        folder_file(&simulation->output.folder, SNAPSHOT_NAME, (int)json_array_size(snapshot_times(simulation)));
     if ((as_checkpoint ? write_checkpoint(simulation) : write_frames(simulation, simulation->solver.time)) != ASHLAR_OK)
         return FAIL(status, "%s. The state could not be saved: %s", cause, ashlar_error_message());
     return FAIL(status, "%s. That state is in %s", cause,
-                as_checkpoint ? simulation->output.checkpoint.text : snapshot.text);
+                output_shown(simulation, as_checkpoint ? simulation->output.checkpoint.text : snapshot.text).text);
 }
 
 ashlar_status output_before_giving_up(ashlar_simulation *simulation, ashlar_status status)

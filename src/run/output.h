@@ -12,16 +12,21 @@ struct output {
     json_t *run_id;
     struct folder folder;
     struct history history;
-    struct path restarted_from, checkpoint; /* empty until there is one */
-    int64_t checkpoint_step;
-    bool was_asked_to_save;                     /* into the folder, by the caller */
-    double checkpoint_clock;                    /* when that was written, or the run began */
+    struct path restarted_from, checkpoint; /* empty until there is one; the second is a path to write to */
+    int64_t checkpoint_step, summary_step;  /* or -1 if the state has changed since */
+    bool is_past_the_result;                /* the caller has changed a finished run's state, which the folder keeps */
+    bool was_asked_to_save;                 /* into the folder, by the caller */
+    double checkpoint_clock;                /* when that was written, or the run began */
     double checkpoint_seconds, longest_seconds; /* what a checkpoint takes, and the longest output so far */
+    bool checkpoint_is_timed;                   /* or else that is a guess */
     double seconds;                             /* spent on all output */
 };
 
 void output_init(struct output *output);
 void output_release(struct output *output);
+
+/* A file of the folder, as the user is told of it. */
+struct path output_shown(const ashlar_simulation *simulation, const char *path);
 
 /* The rest are collective. This one refuses a folder that may not be used, before any long work. */
 ashlar_status output_check_folder(ashlar_simulation *simulation);
@@ -29,8 +34,12 @@ ashlar_status output_check_folder(ashlar_simulation *simulation);
 /* Prepares the folder and writes the first state, unless a restart has it already. */
 ashlar_status output_start(ashlar_simulation *simulation, const struct checkpoint *restart);
 
-/* After the caller has changed the state or the nodes. At the start of a run, that becomes its first state. */
-ashlar_status output_after_change(ashlar_simulation *simulation);
+/* Writes the summary of a run that has finished, unless the folder has it. */
+ashlar_status output_keep_result(ashlar_simulation *simulation);
+
+/* Around the caller's change of the state or the nodes. At the start of a run, that becomes its first state. */
+ashlar_status output_before_change(ashlar_simulation *simulation);
+ashlar_status output_after_change(ashlar_simulation *simulation, bool was_finished);
 
 /* Writes what the step from `previous_time` has made due. */
 ashlar_status output_after_step(ashlar_simulation *simulation, double previous_time, bool checkpoint_wanted);

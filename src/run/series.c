@@ -65,7 +65,7 @@ ashlar_status series_extend(struct folder *folder, const struct config *config, 
 {
     const struct entry entry = entry_of(times, json_array_size(times) - 1);
     for (const char *const *name = NAMES; *name; name++)
-        if (!append(folder_path(config, "%s", *name).text, entry.text))
+        if (!append(folder_file(folder, "%s", *name).text, entry.text))
             return series_write(folder, config, times);
     return ASHLAR_OK;
 }

@@ -12,6 +12,8 @@
 #include "mesh/shape_level.h"
 #include "solver/review.h"
 
+#include <string.h>
+
 static ashlar_status build_mesh(struct solver *solver, const struct checkpoint *restart, trees_editor *edit)
 {
     struct config *config = &solver->config;
@@ -69,7 +71,10 @@ static ashlar_status set_up(ashlar_simulation *simulation, const ashlar_case *in
     /* It holds the mesh file's full path, which only the first rank need see. */
     TRY(share_text(&solver->pool, solver->comm, &config->text));
     TRY(output_check_folder(simulation));
+    TRY(resolve_automatic_restart(input, simulation));
     TRY(checkpoint_find(solver->comm, &config->options, solver->warnings, restart));
+    simulation->adapted_step = json_is_true(json_object_get(restart->header, "adapted")) ? restart->steps : -1;
+    simulation->resumed_step = restart->header && strcmp(config->options.restart, "auto") == 0 ? restart->steps : -1;
     config->mesh.exact_volumes = config->adapt.enabled;
     if (restart->header)
         TRY(agree(solver->comm, checkpoint_match_case(restart, config)));
@@ -108,7 +113,7 @@ ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_e
     }
     simulation->solver =
         (struct solver){.pool = pool, .comm = own, .residual = NAN, .casts = simulation_casts, .owner = simulation};
-    simulation->deadline = INFINITY;
+    simulation->deadline = simulation->time_limit = INFINITY;
     output_init(&simulation->output);
     simulation->solver.warnings = simulation->output.warnings;
     solver_restore_record(&simulation->solver, NULL);
@@ -117,17 +122,13 @@ ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_e
     checkpoint_release(&restart);
     *too_large = simulation->solver.mesh.too_large;
     simulation->solver.profile.setup_seconds = clock_seconds() - start - simulation->output.seconds;
+    if (status == ASHLAR_OK && simulation->output.restarted_from.text[0])
+        status = output_keep_result(simulation); /* the restart has removed the earlier summary */
     if (status == ASHLAR_OK)
         *result = simulation;
     else
         ashlar_destroy(simulation);
     return status;
-}
-
-ashlar_status ashlar_create(MPI_Comm comm, const ashlar_case *input, ashlar_simulation **result)
-{
-    NEED(result);
-    return simulation_create(comm, input, NULL, &(bool){false}, result);
 }
 
 void ashlar_destroy(ashlar_simulation *simulation)
@@ -139,7 +140,12 @@ void ashlar_destroy(ashlar_simulation *simulation)
     solver_release(&simulation->solver);
 }
 
-double ashlar_time(const ashlar_simulation *simulation) { return simulation->solver.time; }
-int64_t ashlar_steps(const ashlar_simulation *simulation) { return simulation->solver.steps; }
-double ashlar_step_size(const ashlar_simulation *simulation) { return simulation->solver.step_size; }
-double ashlar_residual(const ashlar_simulation *simulation) { return simulation->solver.residual; }
+double ashlar_time(const ashlar_simulation *simulation) { return simulation ? simulation->solver.time : NAN; }
+int64_t ashlar_steps(const ashlar_simulation *simulation) { return simulation ? simulation->solver.steps : 0; }
+double ashlar_step_size(const ashlar_simulation *simulation) { return simulation ? simulation->solver.step_size : NAN; }
+double ashlar_residual(const ashlar_simulation *simulation) { return simulation ? simulation->solver.residual : NAN; }
+
+const char *ashlar_warning(const ashlar_simulation *simulation, size_t number)
+{
+    return simulation ? json_string_value(json_array_get(simulation->output.warnings, number)) : NULL;
+}

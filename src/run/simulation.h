@@ -1,6 +1,7 @@
 /* A running case. */
 #pragma once
 
+#include "run/entry.h"
 #include "run/output.h"
 #include "solver/solver.h"
 
@@ -12,13 +13,13 @@ struct ashlar_simulation {
     json_t *row;                          /* of the history, for the current state; NULL until it is asked for */
     bool failed;                          /* the latest step, or its output */
     volatile sig_atomic_t stop_requested; /* on this rank */
-    double deadline;                      /* on this rank's clock */
+    double deadline, time_limit;          /* on this rank's clock, and the seconds until then when it was set */
+    int64_t adapted_step;                 /* the latest after which the mesh has had its pass, or -1 */
+    int64_t resumed_step;                 /* that of the checkpoint that "auto" has found, or -1 */
 };
 
-/* ashlar_create, with a chance to change the trees before the forest grows on them, and to learn why it failed. */
-typedef ashlar_status trees_editor(struct pool *pool, struct trees *trees);
-ashlar_status simulation_create(MPI_Comm comm, const ashlar_case *input, trees_editor *edit, bool *too_large,
-                                ashlar_simulation **result);
+/* Collective. For a case from a checkpoint, "auto" stands for that, unless its run has gone on in the output folder. */
+ashlar_status resolve_automatic_restart(const ashlar_case *input, ashlar_simulation *simulation);
 
 /* Collective. Gives the nodes coordinates[node][3], and keeps their state. */
 ashlar_status move_nodes(struct solver *solver, const char *origin, const double *coordinates);

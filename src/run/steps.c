@@ -4,16 +4,28 @@
 #include "base/clock.h"
 #include "base/numbers.h"
 #include "measure/averages.h"
+#include "solver/self_gravity.h"
 
 #include <math.h>
+#include <string.h>
 
 /* For the summary, and for MPI to shut down. */
 static const double EXIT_SECONDS = 0.5;
 
-void ashlar_request_stop(ashlar_simulation *simulation) { simulation->stop_requested = 1; }
+/* Of the time limit: the most that a guess at a checkpoint's time may be, so that a large job still takes steps. */
+static const double LONGEST_GUESS = 0.1;
+
+void ashlar_request_stop(ashlar_simulation *simulation)
+{
+    if (simulation)
+        simulation->stop_requested = 1;
+}
 
 void ashlar_stop_within(ashlar_simulation *simulation, double seconds)
 {
+    if (!simulation)
+        return;
+    simulation->time_limit = fmax(0, seconds);
     simulation->deadline = clock_seconds() + seconds;
 }
 
@@ -21,8 +33,11 @@ void ashlar_stop_within(ashlar_simulation *simulation, double seconds)
 static bool time_is_short(const ashlar_simulation *simulation)
 {
     const struct output *output = &simulation->output;
+    const double checkpoint = output->checkpoint_is_timed
+                                  ? output->checkpoint_seconds
+                                  : fmin(output->checkpoint_seconds, LONGEST_GUESS * simulation->time_limit);
     const double needed = 2 * (simulation->solver.profile.longest_step + simulation->solver.profile.longest_adaptation +
-                               output->longest_seconds + output->checkpoint_seconds);
+                               output->longest_seconds + checkpoint);
     return clock_seconds() + needed + EXIT_SECONDS >= simulation->deadline;
 }
 
@@ -42,24 +57,58 @@ bool ashlar_finished(const ashlar_simulation *simulation)
            simulation->solver.steadiness != STILL_CHANGING;
 }
 
+/* Whether this is a failure after which there is a state to save. */
+static bool leaves_a_state(const struct solver *solver, ashlar_status status)
+{
+    return status != ASHLAR_OK && status != ASHLAR_UNPHYSICAL && !solver->lost;
+}
+
 /* A pass belongs to the start of the next step, so that a restart from any checkpoint makes the same passes. */
 static ashlar_status adapt_if_due(ashlar_simulation *simulation)
 {
     const struct adapt_config *adapt = &simulation->solver.config.adapt;
-    if (!adapt->enabled || simulation->solver.steps == 0 || simulation->solver.steps % adapt->every_steps != 0)
+    if (!adapt->enabled || simulation->solver.steps == 0 || simulation->solver.steps % adapt->every_steps != 0 ||
+        simulation->adapted_step == simulation->solver.steps)
         return ASHLAR_OK;
     const double start = clock_seconds();
     bool changed = false;
     ashlar_status status = solver_adapt(&simulation->solver, true, &changed);
     if (status != ASHLAR_OK && !simulation->solver.lost)
         return output_before_giving_up(simulation, simulation->solver.mesh.too_large ? ASHLAR_SYSTEM_ERROR : status);
+    simulation->adapted_step = simulation->solver.steps;
     if (status == ASHLAR_OK && changed)
         status = solver_plan_step(&simulation->solver);
     const double seconds = clock_seconds() - start;
     simulation->solver.profile.longest_adaptation = fmax(simulation->solver.profile.longest_adaptation, seconds);
     simulation->solver.profile.adapt_seconds += seconds;
     simulation->solver.profile.loop_seconds += seconds;
-    return status;
+    return leaves_a_state(&simulation->solver, status) ? output_before_giving_up(simulation, status) : status;
+}
+
+/* The solver has undone a step that failed. With its record and its potential put back too, a restart takes the step as
+ * if it had never been tried. The averages make up for the attempt themselves. */
+static ashlar_status give_up_step(ashlar_simulation *simulation, ashlar_status status, struct step_record record,
+                                  double step_size)
+{
+    struct solver *solver = &simulation->solver;
+    memcpy(record.spans, solver->record.spans, sizeof record.spans);
+    solver->record = record;
+    solver->step_size = step_size;
+    TRY(self_gravity_undo_step(solver));
+    return output_before_giving_up(simulation, status);
+}
+
+static ashlar_status take_step(ashlar_simulation *simulation)
+{
+    struct solver *solver = &simulation->solver;
+    const struct step_record record = solver->record;
+    const double step_size = solver->step_size;
+    const int64_t steps = solver->steps;
+    const ashlar_status status = solver_step(solver, averages_before_step);
+    if (!leaves_a_state(solver, status))
+        return status;
+    return solver->steps == steps ? give_up_step(simulation, status, record, step_size)
+                                  : output_before_giving_up(simulation, status);
 }
 
 static ashlar_status step_and_write(ashlar_simulation *simulation)
@@ -69,7 +118,7 @@ static ashlar_status step_and_write(ashlar_simulation *simulation)
     simulation_forget_row(simulation);
     ashlar_status status = adapt_if_due(simulation);
     if (status == ASHLAR_OK)
-        status = solver_step(&simulation->solver, averages_before_step);
+        status = take_step(simulation);
     if (status != ASHLAR_OK)
         return status == ASHLAR_UNPHYSICAL ? output_after_failure(simulation) : status;
     TRY(output_after_step(simulation, previous_time, carried[VOTE_STOP] || carried[VOTE_CHECKPOINT]));
@@ -81,7 +130,7 @@ static ashlar_status step_and_write(ashlar_simulation *simulation)
     return FAIL(ASHLAR_STOPPED, "%s: stopped after step %lld, at t = %.6g. %s%s", simulation->solver.config.path,
                 (long long)simulation->solver.steps, simulation->solver.time,
                 *checkpoint ? "To continue, add --restart " : "Without an output folder there is no checkpoint.",
-                checkpoint);
+                *checkpoint ? output_shown(simulation, checkpoint).text : "");
 }
 
 static ashlar_status check_stall(const struct solver *solver)

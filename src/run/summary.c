@@ -172,26 +172,31 @@ ashlar_status ashlar_measure(ashlar_simulation *simulation, const char *name, do
     return agree(simulation->solver.comm, pick_column(simulation->row, name, value));
 }
 
+static void add_file(json_t *files, const ashlar_simulation *simulation, struct path path)
+{
+    json_array_append_new(files, json_text(output_shown(simulation, path.text).text));
+}
+
 /* The newest of each kind. */
 static json_t *files_of(const ashlar_simulation *simulation)
 {
     const struct config *config = &simulation->solver.config;
+    const struct folder *folder = &simulation->output.folder;
     json_t *files = json_array();
     if (!config->options.output)
         return files;
-    json_array_append_new(files, json_text(folder_path(config, HISTORY_NAME).text));
-    json_array_append_new(files, json_text(folder_path(config, SERIES_NAME).text));
+    add_file(files, simulation, folder_file(folder, HISTORY_NAME));
+    add_file(files, simulation, folder_file(folder, SERIES_NAME));
     if (simulation->output.checkpoint.text[0])
-        json_array_append_new(files, json_text(simulation->output.checkpoint.text));
+        add_file(files, simulation, simulation->output.checkpoint);
     for (int i = 0; i < config->output.image_count; i++) {
         const char *series = config->output.images[i].series;
         const size_t frames = json_array_size(json_object_get(simulation->output.frames, series));
-        json_array_append_new(files, json_text(folder_path(config, IMAGE_NAME, series, (int)frames - 1).text));
+        add_file(files, simulation, folder_file(folder, IMAGE_NAME, series, (int)frames - 1));
     }
     const int snapshots = (int)json_array_size(json_object_get(simulation->output.frames, SNAPSHOT_SERIES));
     for (int i = 0; i < config->output.surface_count; i++)
-        json_array_append_new(
-            files, json_text(folder_path(config, SURFACE_NAME, config->output.surfaces[i].name, snapshots - 1).text));
+        add_file(files, simulation, folder_file(folder, SURFACE_NAME, config->output.surfaces[i].name, snapshots - 1));
     return files;
 }
 
@@ -227,12 +232,15 @@ ashlar_status ashlar_summarize(ashlar_simulation *simulation, char **json)
             "time.max_steps or time.end, and add --restart auto",
             number_at(object, "residual_share"), simulation->solver.config.time.steady);
     ashlar_status status = json_finish(json_incref(object), json);
-    if (status == ASHLAR_OK && simulation->solver.config.options.output && rank_of(simulation->solver.comm) == 0)
+    const bool is_written = simulation->solver.config.options.output && !simulation->output.is_past_the_result;
+    if (status == ASHLAR_OK && is_written && rank_of(simulation->solver.comm) == 0)
         status = folder_update(&simulation->output.folder, &simulation->solver.config, SUMMARY_NAME, *json);
     status = agree(simulation->solver.comm, status);
     if (status != ASHLAR_OK) {
         free(*json);
         *json = NULL;
+        return status;
     }
-    return status;
+    simulation->output.summary_step = simulation->solver.steps;
+    return ASHLAR_OK;
 }

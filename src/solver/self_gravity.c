@@ -132,9 +132,19 @@ ashlar_status self_gravity_begin_step(struct solver *solver, bool is_redone)
     if (is_redone) {
         poisson_run_part(solver->backend->poisson, POISSON_RESET);
         TRY(self_gravity_renew(solver));
+    } else {
+        poisson_save(solver->backend->poisson);
     }
     poisson_keep_changes(solver->backend->poisson, KEPT_CHANGES);
     return ASHLAR_OK;
+}
+
+ashlar_status self_gravity_undo_step(struct solver *solver)
+{
+    if (!solver->config.self_gravity.enabled)
+        return ASHLAR_OK;
+    poisson_restore(solver->backend->poisson);
+    return self_gravity_renew(solver);
 }
 
 ashlar_status self_gravity_potential(const struct solver *solver, int32_t element, const double **values)
