@@ -1,5 +1,7 @@
 /* The C interface, function by function, as ashlar._core. The interpreter's lock stays held, which keeps the library to
  * one thread at a time. */
+#include "ranks.h"
+
 #include <ashlar/ashlar.h>
 
 #include <nanobind/nanobind.h>
@@ -10,6 +12,7 @@
 #include <array>
 #include <cstdlib>
 #include <memory>
+#include <string>
 
 namespace nb = nanobind;
 
@@ -32,6 +35,21 @@ void check(ashlar_status status)
 {
     if (status != ASHLAR_OK)
         fail(status, ashlar_error_message());
+}
+
+/* Before a collective call, which would wait for ever for a rank that has left. */
+void check_ranks(MPI_Comm roll)
+{
+    const int rank = ranks::first_to_leave(roll);
+    if (rank >= 0)
+        fail(ASHLAR_SYSTEM_ERROR,
+             ("rank " + std::to_string(rank) + " has exited; every rank must make the same calls").c_str());
+}
+
+MPI_Comm complete(int handle)
+{
+    check_ranks(ranks::roll_of(MPI_Comm_f2c(handle)));
+    return MPI_Comm_f2c(handle);
 }
 
 nb::bytes json_of(ashlar_status (*function)(ashlar_simulation *, char **), ashlar_simulation *simulation)
@@ -64,23 +82,37 @@ input make_case(ashlar_status (*function)(First, const char *, ashlar_case **), 
 class simulation
 {
 public:
-    simulation(int comm, const input &given)
+    simulation(int comm, const input &given) : roll(ranks::roll_of(MPI_Comm_f2c(comm)))
     {
         ashlar_simulation *made = nullptr;
-        check(ashlar_create(MPI_Comm_f2c(comm), given.handle.get(), &made));
+        check(ashlar_create(complete(comm), given.handle.get(), &made));
         handle.reset(made);
     }
 
-    void close() { handle.reset(); }
+    void close(const char *reason)
+    {
+        if (handle)
+            why_closed = reason;
+        handle.reset();
+    }
 
     ashlar_simulation *operator*() const
     {
         if (!handle)
-            fail(ASHLAR_BAD_INPUT, "this simulation is closed");
+            fail(ASHLAR_BAD_INPUT, why_closed.c_str());
         return handle.get();
     }
 
+    ashlar_simulation *collective() const
+    {
+        ashlar_simulation *own = **this;
+        check_ranks(roll);
+        return own;
+    }
+
 private:
+    MPI_Comm roll;
+    std::string why_closed;
     std::unique_ptr<ashlar_simulation, void (*)(ashlar_simulation *)> handle{nullptr, ashlar_destroy};
 };
 
@@ -94,8 +126,9 @@ void bind_mpi(nb::module_ &module)
 {
     module.def("mpi_has_begun", [] { return mpi_says(MPI_Initialized); });
     module.def("mpi_has_ended", [] { return mpi_says(MPI_Finalized); });
-    module.def("begin_mpi",
-               [] { MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, std::array<int, 1>().data()); });
+    module.def("begin_mpi", ranks::begin);
+    module.def("end_at_exit", ranks::end_at_exit);
+    module.def("end_job", ranks::end_job);
     module.def("end_mpi", [] { MPI_Finalize(); });
     module.def("world", [] { return MPI_Comm_c2f(MPI_COMM_WORLD); });
     module.def("rank_and_size", [](int comm) {
@@ -109,11 +142,11 @@ void bind_mpi(nb::module_ &module)
 void bind_case(nb::module_ &module)
 {
     nb::class_<input>(module, "Case")
-        .def_static("read", [](int comm,
-                               const nb::bytes &path) { return make_case(ashlar_case_read, MPI_Comm_f2c(comm), path); })
+        .def_static("read",
+                    [](int comm, const nb::bytes &path) { return make_case(ashlar_case_read, complete(comm), path); })
         .def_static("from_checkpoint",
                     [](int comm, const nb::bytes &path) {
-                        return make_case(ashlar_case_from_checkpoint, MPI_Comm_f2c(comm), path);
+                        return make_case(ashlar_case_from_checkpoint, complete(comm), path);
                     })
         .def_static("from_text",
                     [](const nb::bytes &name, const nb::bytes &text) {
@@ -130,20 +163,26 @@ void bind_running(nb::class_<simulation> &type)
 {
     type.def(nb::init<int, const input &>())
         .def("close", &simulation::close)
-        .def("step", [](const simulation &own) { check(ashlar_step(*own)); })
+        .def("step", [](const simulation &own) { check(ashlar_step(own.collective())); })
         .def("request_stop", [](const simulation &own) { ashlar_request_stop(*own); })
+        .def("stop_within", [](const simulation &own, double seconds) { ashlar_stop_within(*own, seconds); })
+        .def("warning",
+             [](const simulation &own, size_t number) {
+                 const char *text = ashlar_warning(*own, number);
+                 return nb::bytes(text ? text : "");
+             })
         .def("finished", [](const simulation &own) { return ashlar_finished(*own); })
         .def("time", [](const simulation &own) { return ashlar_time(*own); })
         .def("steps", [](const simulation &own) { return ashlar_steps(*own); })
-        .def("describe", [](const simulation &own) { return json_of(ashlar_describe, *own); })
-        .def("summarize", [](const simulation &own) { return json_of(ashlar_summarize, *own); })
+        .def("describe", [](const simulation &own) { return json_of(ashlar_describe, own.collective()); })
+        .def("summarize", [](const simulation &own) { return json_of(ashlar_summarize, own.collective()); })
         .def("checkpoint",
              [](const simulation &own, const nb::bytes &path) {
-                 check(ashlar_checkpoint(*own, path.size() ? path.c_str() : nullptr));
+                 check(ashlar_checkpoint(own.collective(), path.size() ? path.c_str() : nullptr));
              })
         .def("measure", [](const simulation &own, const nb::bytes &name) {
             double value = 0;
-            check(ashlar_measure(*own, name.c_str(), &value));
+            check(ashlar_measure(own.collective(), name.c_str(), &value));
             return value;
         });
 }
@@ -157,16 +196,20 @@ void bind_arrays(nb::class_<simulation> &type)
                                  int variable) { return ashlar_variable_name(*own, kind_of(conserved), variable); })
         .def("get_coordinates",
              [](const simulation &own, const values_out &to) {
-                 check(ashlar_get_coordinates(*own, nodes_in(to.size(), 3), to.data()));
+                 check(ashlar_get_coordinates(own.collective(), nodes_in(to.size(), 3), to.data()));
              })
         .def("get_weights",
-             [](const simulation &own, const values_out &to) { check(ashlar_get_weights(*own, to.size(), to.data())); })
+             [](const simulation &own, const values_out &to) {
+                 check(ashlar_get_weights(own.collective(), to.size(), to.data()));
+             })
         .def("get_state",
              [](const simulation &own, bool conserved, const values_out &to) {
-                 check(ashlar_get_state(*own, kind_of(conserved), nodes_in_state(own, to.size()), to.data()));
+                 check(
+                     ashlar_get_state(own.collective(), kind_of(conserved), nodes_in_state(own, to.size()), to.data()));
              })
         .def("set_state", [](const simulation &own, bool conserved, const values_in &from) {
-            check(ashlar_set_state(*own, kind_of(conserved), nodes_in_state(own, from.size()), from.data()));
+            check(
+                ashlar_set_state(own.collective(), kind_of(conserved), nodes_in_state(own, from.size()), from.data()));
         });
 }
 
@@ -176,16 +219,17 @@ void bind_sampling(nb::class_<simulation> &type)
     type.def("bounds",
              [](const simulation &own) {
                  std::pair<corner, corner> box;
-                 check(ashlar_get_bounds(*own, box.first.data(), box.second.data()));
+                 check(ashlar_get_bounds(own.collective(), box.first.data(), box.second.data()));
                  return box;
              })
         .def("sample",
              [](const simulation &own, const nb::bytes &formula, const values_in &points, const values_out &to) {
-                 check(ashlar_sample(*own, formula.c_str(), to.size(), points.data(), to.data()));
+                 check(ashlar_sample(own.collective(), formula.c_str(), to.size(), points.data(), to.data()));
              })
         .def("sample_grid", [](const simulation &own, const nb::bytes &formula, const corner &lower,
                                const corner &upper, const std::array<int, 3> &cells, const values_out &to) {
-            check(ashlar_sample_grid(*own, formula.c_str(), lower.data(), upper.data(), cells.data(), to.data()));
+            check(ashlar_sample_grid(own.collective(), formula.c_str(), lower.data(), upper.data(), cells.data(),
+                                     to.data()));
         });
 }
 
@@ -194,6 +238,7 @@ void bind_sampling(nb::class_<simulation> &type)
 NB_MODULE(_core, module)
 {
     module.def("version", ashlar_version);
+    module.def("check_processor", [] { check(ashlar_check_processor()); });
     bind_mpi(module);
     bind_case(module);
     nb::class_<simulation> type(module, "Simulation");

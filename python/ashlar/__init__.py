@@ -12,6 +12,11 @@ from ashlar.errors import AshlarError, BadInput, CaseWarning, Stalled, Stopped, 
 from ashlar.results import Results
 from ashlar.simulation import Grid, Simulation
 
+try:
+    _core.check_processor()
+except SystemFailure as cause:
+    raise ImportError(str(cause)) from None
+
 __version__ = _core.version()
 __all__ = [
     "AshlarError",

@@ -20,6 +20,21 @@ def encode(text: Path) -> bytes:
     return encoded
 
 
+def encode_path(path: Path) -> bytes:
+    return encode(os.path.expanduser(path))
+
+
+def path_option(value: object, name: str) -> bytes:
+    """False is none. A Path is never one of the words "none" and "auto"."""
+    if isinstance(value, bool | np.bool_):
+        if value:
+            example = '"auto"' if name == "restart" else '"out"'
+            raise BadInput(f"{name} is True; give a path, as in {name}={example}")
+        return b"none"
+    text = text_of(value, name)
+    return encode_path(f"./{text}" if isinstance(value, os.PathLike) and text in ("none", "auto") else text)
+
+
 def text_of(value: object, name: str) -> str:
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()
@@ -34,7 +49,8 @@ def text_of(value: object, name: str) -> str:
 
 def set_keys(case: _core.Case, keys: Iterable[tuple[str, object]]) -> None:
     for name, value in keys:
-        case.set(encode(f"{name}={text_of(value, name)}"))
+        text = text_of(value, name)
+        case.set(encode(f"{name}={os.path.expanduser(text) if name == 'mesh.file' else text}"))
 
 
 def case_of(sections: Sections) -> _core.Case:

@@ -1,12 +1,13 @@
 """Starts MPI when it is first needed, and ends it after the last simulation."""
 
 import atexit
+import os
 import sys
 import weakref
 from typing import Protocol
 
-from ashlar import _core
-from ashlar.errors import BadInput, SystemFailure
+from ashlar import _core, _exit_status
+from ashlar.errors import BadInput, Stopped, SystemFailure
 
 
 class Communicator(Protocol):
@@ -21,6 +22,7 @@ class Closable(Protocol):
 
 live: "weakref.WeakSet[Closable]" = weakref.WeakSet()
 _started_here = False
+_is_inherited = False
 
 
 def handle_of(comm: Communicator | None) -> int:
@@ -39,13 +41,29 @@ def handle_of(comm: Communicator | None) -> int:
     return comm.py2f()
 
 
+def _forget_parent() -> None:
+    global _is_inherited
+    _is_inherited = _core.mpi_has_begun()
+    live.clear()
+
+
+os.register_at_fork(after_in_child=_forget_parent)
+
+
 @atexit.register
 def _end() -> None:
+    if _is_inherited:
+        return
     for simulation in list(live):
         simulation.close()
-    if not _started_here or _core.mpi_has_ended():
+    if not _core.mpi_has_begun() or _core.mpi_has_ended():
         return
 
-    # A rank that fails alone would wait here for the others. If it just leaves, the launcher ends them.
-    if _core.rank_and_size(_core.world())[1] == 1 or not hasattr(sys, "last_value"):
+    status = _exit_status.known()
+    if _started_here and _core.rank_and_size(_core.world())[1] == 1:
         _core.end_mpi()
+    elif status not in (0, Stopped.status):
+        # The others may be waiting for this rank, and mpi4py is about to wait for them.
+        sys.stdout.flush()
+        _core.end_job(status)
+    _core.end_at_exit(_started_here, status if status == Stopped.status else 0)

@@ -18,7 +18,7 @@ class Results:
     """An output folder. A table is a dict from its columns' names to arrays. Nothing here writes to the folder."""
 
     def __init__(self, folder: Path) -> None:
-        self.folder = pathlib.Path(folder)
+        self.folder = pathlib.Path(folder).expanduser().absolute()
         self._file("history.csv", "give the output folder of a run, like out/<case name>")
 
     @property
@@ -27,7 +27,7 @@ class Results:
 
     @property
     def history(self) -> dict[str, Array]:
-        return _read_table(self.folder / "history.csv")
+        return _read_table(self.folder / "history.csv", grows=True)
 
     @property
     def times(self) -> dict[int, float]:
@@ -49,8 +49,9 @@ class Results:
         return _read_table(self._pick(f"surface_{name.lower()}", ".csv", frame))
 
     def open(self, step: int | None = None, **options: Unpack[Options]) -> Simulation:
-        """The checkpoint of this step, or the newest, as a simulation to sample or to continue."""
-        return Simulation.from_checkpoint(self._pick("checkpoint", ".h5", step), **options)
+        """The checkpoint of this step, or the run's newest, as a simulation to sample or to continue."""
+        file = self._pick("checkpoint", ".h5", step)
+        return Simulation.from_checkpoint(self.folder if step is None else file, **options)
 
     def _file(self, name: str, advice: str) -> pathlib.Path:
         if not (self.folder / name).is_file():
@@ -72,10 +73,15 @@ class Results:
         return files[max(files) if number is None else number]
 
 
-def _read_table(path: pathlib.Path) -> dict[str, Array]:
+def _read_table(path: pathlib.Path, grows: bool = False) -> dict[str, Array]:
     try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            names, *rows = filter(None, csv.reader(file))
+        text = path.read_text(encoding="utf-8-sig")
+        names, *rows = filter(None, csv.reader(text.splitlines()))
+        # A row without its line end is being written, or a kill has cut it short, perhaps within its last number.
+        if grows and rows and not text.endswith("\n"):
+            last = rows.pop()
+            if len(last) == len(names):
+                rows.append([*last[:-1], "nan"])
         numbers = np.array([[float(cell or "nan") for cell in row] for row in rows]).reshape(len(rows), len(names))
     except ValueError as cause:
         raise BadInput(f"{path}: this is not a table of numbers with commas, as Ashlar writes it: {cause}") from None

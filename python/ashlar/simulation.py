@@ -3,16 +3,18 @@
 import contextlib
 import json
 import operator
+import os
+import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypedDict
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import Self, Unpack
 
-from ashlar import _case, _core, _mpi, _running
-from ashlar._case import Path, Sections, encode
+from ashlar import _case, _core, _mpi, _running, _stopping
+from ashlar._case import Path, Sections, encode, encode_path
 from ashlar.errors import AshlarError, BadInput, CaseWarning
 
 Array = NDArray[np.float64]
@@ -22,9 +24,10 @@ class Options(TypedDict, total=False):
     """`set` overrides keys, as in {"mesh.level": 3}. The rest but `comm` are the command's options."""
 
     set: Mapping[str, Any]
-    output: Path | None
+    output: Path | Literal[False] | None
     overwrite: bool
-    restart: Path | None
+    restart: Path | Literal[False] | None
+    wall_time: float | str | None
     backend: Literal["auto", "cpu", "cuda"]
     precision: Literal["double", "single"]
     errors: bool
@@ -47,7 +50,9 @@ class Simulation:
 
     def __init__(self, case: Path | Sections, **options: Unpack[Options]) -> None:
         comm = _mpi.handle_of(options.get("comm"))
-        self._create(_case.case_of(case) if isinstance(case, Mapping) else _core.Case.read(comm, encode(case)), options)
+        self._create(
+            _case.case_of(case) if isinstance(case, Mapping) else _core.Case.read(comm, encode_path(case)), options
+        )
 
     @classmethod
     def from_text(cls, text: str, **options: Unpack[Options]) -> Self:
@@ -58,30 +63,75 @@ class Simulation:
     def from_checkpoint(cls, path: Path, **options: Unpack[Options]) -> Self:
         """At a checkpoint's state, with the case that wrote it."""
         comm = _mpi.handle_of(options.get("comm"))
-        return cls.__new__(cls)._create(_core.Case.from_checkpoint(comm, encode(path)), options)
+        return cls.__new__(cls)._create(_core.Case.from_checkpoint(comm, encode_path(path)), options)
 
     def _create(self, case: _core.Case, options: Options) -> Self:
         comm = _mpi.handle_of(options.get("comm"))
         _case.set_keys(case, options.get("set", {}).items())
+        paths = {"output": b"none", "restart": b"none"}
         for name, value in options.items():
-            if name not in ("set", "comm") and value is not None:
+            if name in paths and value is not None:
+                paths[name] = _case.path_option(value, name)
+                case.option(name, paths[name])
+            elif name not in ("set", "comm", "wall_time") and value is not None:
                 case.option(name, encode(_case.text_of(value, name)))
-        self._core = _core.Simulation(comm, case)
+        has_output = paths["output"] != b"none"
+        wall_time = options.get("wall_time")
+        if wall_time is not None:
+            _stopping.seconds_left(wall_time)  # a mistake in it must show before the folder is touched
+            if not has_output:
+                raise BadInput("wall_time stops with a checkpoint, and without output there is no place for one")
+        if has_output and (options.get("overwrite") in (True, "yes") or paths["restart"] != b"none"):
+            self._close_holder_of(paths["output"])
+
+        with _stopping.held_back() if has_output else contextlib.nullcontext():
+            self._core = _core.Simulation(comm, case)
+            if has_output and not self.finished:
+                _stopping.watch(self)
+        self._folder = _identity_of(paths["output"]) if has_output else None
         self._is_first_rank = _core.rank_and_size(comm)[0] == 0
+        self._is_stepping = False
         self._warned: set[str] = set()
+        self._warnings_read = 0
         _mpi.live.add(self)
-        self._warn(self.describe())
+        if wall_time is not None:
+            self._core.stop_within(_stopping.seconds_left(wall_time))
+        self._warn_of_news()
         return self
 
-    def _warn(self, report: Mapping[str, Any]) -> None:
-        for warning in report["warnings"]:
-            if self._is_first_rank and warning not in self._warned:
-                self._warned.add(warning)
-                warnings.warn(warning, CaseWarning, stacklevel=4)
+    @staticmethod
+    def _close_holder_of(folder: bytes) -> None:
+        """When a notebook's cell runs again, its earlier simulation is still alive."""
+        identity = _identity_of(folder)
+        for other in list(_mpi.live):
+            if identity and isinstance(other, Simulation) and other._folder == identity and not other._is_stepping:
+                other._close("this simulation is closed, since a later one has taken over its output folder")
+
+    def _warn(self, texts: Sequence[str]) -> None:
+        for text in texts:
+            if self._is_first_rank and text not in self._warned:
+                self._warned.add(text)
+                warnings.warn(text, CaseWarning, stacklevel=_callers_level())
+
+    def _warn_of_news(self) -> None:
+        while text := self._core.warning(self._warnings_read):
+            self._warnings_read += 1
+            self._warn([text.decode()])
+
+    def _close(self, reason: str) -> None:
+        _mpi.live.discard(self)
+        try:
+            _stopping.unwatch(self)
+        finally:
+            self._core.close(reason)
 
     def close(self) -> None:
         """Frees its memory and its output folder."""
-        self._core.close()
+        self._close("this simulation is closed")
+
+    def request_stop(self) -> None:
+        """Makes the next step end with a checkpoint and Stopped. One rank's call is enough."""
+        self._core.request_stop()
 
     def __enter__(self) -> Self:
         return self
@@ -105,23 +155,48 @@ class Simulation:
     def dimension(self) -> int:
         return self._core.dimension()
 
-    def step(self, count: int = 1) -> None:
-        """Takes so many steps, or as many as are left, and writes the output that is due."""
-        for _ in range(count):
+    @contextlib.contextmanager
+    def _stepping(self) -> Iterator[None]:
+        if self._folder and not self.finished:
+            _stopping.watch(self)
+        self._is_stepping = True
+        try:
+            yield
+        except AshlarError:
+            # The folder's summary says how the run ended, if its state is still there.
+            if self._folder:
+                with contextlib.suppress(AshlarError):
+                    self.summary()
+                _stopping.note_stop()
+            raise
+        finally:
+            self._is_stepping = False
+        if self.finished:
+            _stopping.note_end(self)
+
+    def _step(self) -> None:
+        try:
             self._core.step()
-            if self.finished:
-                break
+        except AshlarError:
+            with contextlib.suppress(AshlarError):
+                self._warn_of_news()
+            raise
+        self._warn_of_news()
+
+    def step(self, count: int = 1) -> None:
+        """Takes so many steps, or as many as are left, and writes the output that is due. The last writes a summary."""
+        with self._stepping():
+            for _ in range(count):
+                self._step()
+                if self.finished:
+                    break
+            if self.finished and self._folder:
+                self.summary()
 
     def run(self, progress: bool = True) -> dict[str, Any]:
         """Steps to the end, and returns the summary. Ctrl-C writes a checkpoint and raises KeyboardInterrupt."""
-        with _running.stopping_on_interrupt(self._core):
-            try:
-                _running.step_to_the_end(self._core, self.describe(), progress and self._is_first_rank)
-            except AshlarError:
-                # The folder's summary says how the run ended, if its state is still there.
-                with contextlib.suppress(AshlarError):
-                    self.summary()
-                raise
+        with _stopping.on_interrupt(self), self._stepping():
+            _running.step_to_the_end(self._core, self._step, self.describe(), progress and self._is_first_rank)
             return self.summary()
 
     def describe(self) -> dict[str, Any]:
@@ -131,7 +206,7 @@ class Simulation:
     def summary(self) -> dict[str, Any]:
         """Of the current state. It is written to the output folder too."""
         summary = dict(json.loads(self._core.summarize()))
-        self._warn(summary)
+        self._warn(summary["warnings"])
         return summary
 
     def measure(self, name: str) -> float:
@@ -140,7 +215,7 @@ class Simulation:
 
     def checkpoint(self, path: Path | None = None) -> None:
         """Saves the state in this file, or in the output folder."""
-        self._core.checkpoint(b"" if path is None else encode(path))
+        self._core.checkpoint(b"" if path is None else encode_path(path))
 
     def variables(self, conserved: bool = False) -> list[str]:
         return [self._core.variable_name(conserved, i) for i in range(self._core.variable_count())]
@@ -174,6 +249,7 @@ class Simulation:
                 self._core.set_state(conserved, np.empty(state.size + 1))
             raise BadInput(f"set_state: {cause}") from None
         self._core.set_state(conserved, state)
+        self._warn_of_news()
 
     def sample(self, formula: str, points: ArrayLike) -> Array:
         """A formula of output at points of the shape (..., dimension). It is NaN outside the mesh."""
@@ -205,6 +281,23 @@ class Simulation:
         self._core.sample_grid(encode(formula), [*lower, 0][:3], [*upper, 0][:3], [*counts, 1][:3], values)
         axes = (a + (b - a) * (np.arange(n) + 0.5) / n for a, b, n in zip(lower, upper, counts, strict=True))
         return Grid(values.T, tuple(axes))
+
+
+def _identity_of(folder: bytes) -> tuple[int, int] | None:
+    """It outlasts the folder's name."""
+    try:
+        found = os.stat(folder)
+    except OSError:
+        return None
+    return found.st_dev, found.st_ino
+
+
+def _callers_level() -> int:
+    """The stack level of the user's line, for a warning from the function that calls this."""
+    level = 1
+    while sys._getframe(level).f_globals.get("__package__") == __package__:
+        level += 1
+    return level
 
 
 def _fill_state(state: Array, names: list[str], values: ArrayLike | Mapping[str, ArrayLike]) -> None:

@@ -1,6 +1,7 @@
 """The installed package, used as a script would use it."""
 
 import json
+import multiprocessing
 import os
 import pathlib
 import re
@@ -8,6 +9,7 @@ import shutil
 import signal
 import subprocess
 import sys
+import warnings
 
 import ashlar
 import numpy as np
@@ -44,9 +46,6 @@ points = 5
 load = p
 """
 
-# A process that has started MPI leaves marks in its environment, which would mislead those that it starts.
-ENVIRONMENT = dict(os.environ)
-
 
 @pytest.fixture(autouse=True)
 def scratch(tmp_path, monkeypatch):
@@ -55,7 +54,7 @@ def scratch(tmp_path, monkeypatch):
 
 
 def output_of(*command, status=0):
-    done = subprocess.run(command, capture_output=True, text=True, env=ENVIRONMENT, timeout=300)
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert (done.returncode == 0) == (status == 0), done.stdout + done.stderr
     return done.stdout + done.stderr
 
@@ -170,7 +169,7 @@ def test_a_finished_folder():
 
 def test_ctrl_c_leaves_a_checkpoint():
     script = "import ashlar\nashlar.Simulation('case.ini', output='out', set={'time.end': 1e6}).run()"
-    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE, env=ENVIRONMENT) as process:
+    with subprocess.Popen([sys.executable, "-c", script], stderr=subprocess.PIPE) as process:
         shown = b""
         while b", t = " not in shown and process.poll() is None:
             shown += process.stderr.read1()
@@ -202,6 +201,9 @@ def test_ctrl_c_leaves_a_checkpoint():
         (lambda run: ashlar.Simulation("case.ini", comm=3), "mpi4py"),
         (lambda run: ashlar.Simulation({"time.end": 1}), "dict of keys"),
         (lambda run: ashlar.Simulation.from_checkpoint("case.ini"), "case.ini"),
+        (lambda run: ashlar.Simulation("case.ini", output=True), "give a path"),
+        (lambda run: ashlar.Simulation("case.ini", wall_time=60), "without output"),
+        (lambda run: ashlar.Simulation("case.ini", output="out", wall_time="1:30"), "HH:MM:SS or"),
         (lambda run: ashlar.Results("."), "no history.csv"),
     ],
 )
@@ -224,6 +226,191 @@ def test_a_missing_library_is_named():
     assert re.search(
         "cannot be loaded: libmissing.so.*Install those", output_of(sys.executable, "-c", "import ashlar", status=1)
     )
+
+
+@pytest.mark.skipif("avx512f" not in pathlib.Path("/proc/cpuinfo").read_text(), reason="valgrind only hides AVX-512")
+def test_an_older_processor_is_named():
+    said = output_of("valgrind", "-q", "--tool=none", sys.executable, "-c", "import ashlar", status=1)
+    assert re.search("ImportError: .*lacks .*avx512f.*cmake.define.ASHLAR_PROCESSOR", said)
+
+
+@pytest.mark.parametrize("option", [{"overwrite": True}, {"restart": "auto"}])
+def test_a_cell_runs_twice(option):
+    first = ashlar.Simulation("case.ini", output="out", **option)
+    other = ashlar.Simulation("case.ini", output="other")
+    checksum = first.run()["checksum"]
+    with pytest.raises(ashlar.BadInput, match="another run"):
+        ashlar.Simulation("case.ini", output="out")
+    assert ashlar.Simulation("case.ini", output="./out/", **option).run()["checksum"] == checksum
+    with pytest.raises(ashlar.BadInput, match="taken over its output folder"):
+        first.state()
+    assert other.run()["checksum"] == checksum
+
+
+def test_a_forked_worker_has_no_lock_and_can_be_ended():
+    run = ashlar.Simulation("case.ini", output="out")
+    with multiprocessing.get_context("fork").Pool(1) as pool:
+        assert pool.apply(signal.getsignal, [signal.SIGTERM]) == signal.SIG_DFL
+        run.close()
+        output_of(COMMAND, "run", "case.ini", "--output", "out", "--overwrite")
+
+
+def test_a_script_starts_mpirun():
+    ashlar.Simulation("case.ini").close()
+    output_of("mpirun", "-n", "2", COMMAND, "run", "case.ini")
+
+
+BY_MPI4PY = "from mpi4py import MPI\n"
+SECOND = "import os, sys\nsecond = os.environ['OMPI_COMM_WORLD_RANK'] == '1'\n"
+CREATE = "run = ashlar.Simulation('case.ini')\n"
+
+
+@pytest.mark.parametrize(
+    "script",
+    [
+        CREATE + "if second: sys.exit('no input')\nrun.run()",
+        CREATE + "if second: sys.exit()\nrun.run()",
+        CREATE + BY_MPI4PY + "if second: raise SystemExit(3)\nMPI.COMM_WORLD.Barrier()",
+        BY_MPI4PY + CREATE + "if second: raise SystemExit\nrun.run()",
+        BY_MPI4PY + "if second: sys.exit('no input')\n" + CREATE,
+        BY_MPI4PY + CREATE + "if second: 1/0\nMPI.COMM_WORLD.Barrier()",
+    ],
+)
+def test_a_rank_that_leaves_ends_the_job(script):
+    assert re.search("no input|rank 1 has exited|errorcode 3|ZeroDivision", on_ranks(2, SECOND + script, status=1))
+
+
+@pytest.mark.parametrize(("start", "end"), [("", ""), (BY_MPI4PY, ""), (BY_MPI4PY, "MPI.Finalize()")])
+def test_one_rank_may_go_on_alone(start, end):
+    caught = "try: sys.exit(1)\nexcept SystemExit: pass\n"
+    script = start + CREATE + caught + "run.step()\nif second: sys.exit()\nrun.close()\nprint('plotted')\n" + end
+    assert "plotted" in on_ranks(2, SECOND + script)
+
+
+ENDLESS = "import os, signal\nrun = ashlar.Simulation('case.ini', output='out', set={'time.end': 1e6}%s)\n"
+
+
+def expect_stopped(*launcher, script):
+    done = subprocess.run([*launcher, sys.executable, "-c", "import ashlar\n" + script], timeout=300)
+    results = ashlar.Results("out")
+    assert (done.returncode, results.summary["status"]) == (75, "stopped")
+    assert results.open().steps == results.summary["steps"] > 0
+
+
+@pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", "SIGUSR1", "SIGXCPU"])
+def test_the_command_s_signals_leave_a_checkpoint(name):
+    send = f"signal.signal(signal.{name}, signal.SIG_DFL)\n{ENDLESS % ''}signal.raise_signal(signal.{name})\n"
+    expect_stopped(script="import signal\n" + send + "run.run()")
+
+
+def test_a_signal_to_one_rank_stops_a_script_s_own_loop():
+    loop = "while True:\n run.step()\n if second and run.steps == 2: signal.raise_signal(signal.SIGUSR1)"
+    expect_stopped("mpirun", "-n", "2", script=BY_MPI4PY + SECOND + ENDLESS % "" + loop)
+    assert ashlar.Results("out").summary["steps"] == 3
+
+
+def test_a_signal_that_stops_no_run_is_not_lost():
+    script = "import ashlar\n" + ENDLESS % "" + "signal.raise_signal(signal.SIGTERM)\nrun.close()"
+    assert subprocess.run([sys.executable, "-c", script], timeout=300).returncode == -signal.SIGTERM
+
+
+def test_a_wall_time_leaves_a_checkpoint():
+    expect_stopped(script=ENDLESS % ", wall_time='0-00:00:01'" + "run.run()")
+
+
+def test_a_warning_comes_after_its_step_and_once():
+    keys = {"equations.thermodynamics": "entropy", "equations.reference_pressure": 1, "time.end": 9}
+    run = ashlar.Simulation("case.ini", set={**keys, "initial.p": "if(x < 1.3, 1, 0.1)", "time.max_steps": 70})
+    with pytest.warns(ashlar.CaseWarning, match="has a shock") as caught:
+        run.step(64)
+    assert [warning.filename for warning in caught] == [__file__]
+    with warnings.catch_warnings():
+        warnings.simplefilter("error", ashlar.CaseWarning)
+        run.run()
+
+
+def test_a_finished_run_keeps_its_summary():
+    for _ in range(2):
+        with ashlar.Simulation("case.ini", output="out", restart="auto") as run:
+            while not run.finished:
+                run.step()
+        assert ashlar.Results("out").summary["checksum"] == checksum_of_the_command()
+    with ashlar.Simulation("case.ini", output="out", restart="auto") as run:
+        before = {path: path.read_bytes() for path in pathlib.Path("out").iterdir()}
+        with pytest.warns(ashlar.CaseWarning, match="had finished"):
+            run.set_state({"rho": 7})
+        assert run.run()["totals"][0] == pytest.approx(14)
+        with pytest.raises(ashlar.BadInput, match="give a path"):
+            run.checkpoint()
+    assert before == {path: path.read_bytes() for path in pathlib.Path("out").iterdir()}
+
+
+def test_a_first_state_in_the_middle_of_a_run_is_pointed_out():
+    with ashlar.Simulation("case.ini", output="out") as run:
+        run.step()
+        run.checkpoint()
+    with pytest.warns(ashlar.CaseWarning, match="replaces that of the checkpoint at step 1"):
+        ashlar.Simulation("case.ini", output="out", restart="auto").set_state({"rho": 7})
+
+
+def test_open_with_auto_goes_on_from_the_folder_s_checkpoint():
+    ashlar.Simulation("case.ini", output="out").run()
+    ashlar.Simulation("case.ini", output="more", set={"time.end": 0.05}).run()
+    assert ashlar.Results("out").open(restart="auto").time == 0.1
+    with pytest.warns(ashlar.CaseWarning, match="another run's"):
+        run = ashlar.Results("out").open(output="more", restart="auto", set={"time.end": 0.2})
+    assert run.time == 0.1
+    run.run()
+    assert ashlar.Results("out").open(output="more", restart="auto", set={"time.end": 0.3}).time == 0.2
+
+
+def test_open_passes_over_another_run_s_checkpoint_but_not_over_damage():
+    summary = ashlar.Simulation("case.ini", output="out", extra_levels=1).run()
+    ashlar.Simulation("case.ini").checkpoint("out/checkpoint_999.h5")
+    with pytest.warns(ashlar.CaseWarning, match="not of the run"):
+        assert ashlar.Results("out").open().summary()["checksum"] == summary["checksum"]
+    os.truncate("out/checkpoint_999.h5", 100)
+    with pytest.raises(ashlar.BadInput, match="cannot be read"):
+        ashlar.Results("out").open()
+
+
+def test_a_project_that_has_moved_opens():
+    pathlib.Path("project/meshes").mkdir(parents=True)
+    mesh = shutil.copy(ROOT / "meshes/blunt_body.msh", "project/meshes")
+    case = {
+        "equations": {"type": "euler"},
+        "mesh": {"type": "file", "file": mesh},
+        "boundary": {"type": "slip_wall"},
+        "initial": {"rho": 1, "p": "2 + sin(x)"},
+        "time": {"end": 1, "max_steps": 1},
+    }
+    checksum = ashlar.Simulation(case, output="project/out/run").run()["checksum"]
+    os.rename("project", "moved #2")
+    assert ashlar.Results("moved #2/out/run").open().summary()["checksum"] == checksum
+
+
+def test_a_history_with_a_cut_row():
+    ashlar.Simulation("case.ini", output="out").run()
+    path, results = pathlib.Path("out/history.csv"), ashlar.Results("out")
+    text, whole = path.read_text(), results.history
+    path.write_text(text[:-100])
+    assert results.history["step"].tolist() == [0]
+    path.write_text(text[:-2])
+    *first, last = results.history.values()
+    assert np.array_equal(first, list(whole.values())[:-1]) and np.isnan(last[-1])
+
+
+def test_paths_mean_what_they_mean_in_python(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    os.mkdir("elsewhere")
+    os.chdir("elsewhere")
+    ashlar.Simulation("~/case.ini", output=False, restart=False).checkpoint("~/saved.h5")
+    ashlar.Simulation.from_checkpoint("~/saved.h5", output="~/out").run()
+    assert ashlar.Simulation("~/case.ini", restart="~/out").time == ashlar.Results("~/out").summary["time"]
+    assert not os.listdir()
+    run, results = ashlar.Simulation("~/case.ini", output=pathlib.Path("none")), ashlar.Results("none")
+    os.chdir("..")
+    assert run.run()["checksum"] == results.summary["checksum"]
 
 
 def example(name):
