@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(build-essential cmake ninja-build pkg-config libopenmpi-dev openmpi-bin libp4est-dev libjansson-dev
     libhdf5-openmpi-dev libpng-dev)
 # shellcheck disable=SC2034 # for the scripts that source this
-test_packages=(libcriterion-dev libboost-context-dev python3-vtk9 locales)
+test_packages=(libcriterion-dev libboost-context-dev python3-vtk9 locales valgrind)
 
 # Whether the system has what a Debian package provides, from that package or from anywhere else.
 provided() {

@@ -129,3 +129,14 @@ Test(changes, an_euler_run_goes_on_with_viscosity)
     cr_expect_float_eq(number(viscous, "speed_max"), 0.1 * exp(-0.01 * pow(2 * M_PI, 2)), 5e-4);
     expect_failure(shell(RUN "run.ini --restart first --set equations.type=mhd"), 2, "equations.type is");
 }
+
+Test(changes, the_last_checkpoint_of_a_dropped_average_is_kept)
+{
+    run_first();
+    const char *often = "run.ini --restart auto --set output.checkpoint_steps=1";
+    succeed(shell(RUN "%s --set average.mean_p=p" STEPS(5), often));
+    expect_failure(shell(RUN "%s" STEPS(9), often), 0, "'mean_p' from t = ");
+    succeed(shell(RUN "%s" STEPS(12), often));
+    cr_expect_str_eq(shell("cd out/run && echo checkpoint_*").output,
+                     "checkpoint_11.h5 checkpoint_12.h5 checkpoint_5.h5\n");
+}

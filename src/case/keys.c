@@ -101,7 +101,8 @@ const struct key keys[] = {
 
     {"time", "end", NULL, "The time at which the run ends. It starts at 0. A steady run needs none."},
     {"time", "steady", "(none)", "Seeks a steady state, until the residual is this share of its first value."},
-    {"time", "tolerance", "(none)", "Shortens steps whose estimated relative error is above this."},
+    {"time", "tolerance", "(only where a source or a boundary uses t)",
+     "Shortens steps whose estimated relative error, anywhere, is above this."},
     {"time", "cfl", "(the largest safe step)", "The step size as a multiple of 2/((degree + 1) sigma)."},
     {"time", "dt", "(chosen for each step)", "A fixed step size. Such a step is never redone."},
     {"time", "max_steps", "(no limit)", "Ends the run, normally, after this many steps."},

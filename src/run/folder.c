@@ -332,6 +332,13 @@ ashlar_status folder_note(struct folder *folder, const struct config *config, co
     return kept ? rotate_checkpoints(&folder->ledger, kept) : ASHLAR_OK;
 }
 
+ashlar_status folder_keep_checkpoint(struct folder *folder, int64_t step)
+{
+    const struct path path = folder_file(folder, CHECKPOINT_NAME, (long long)step);
+    const char *name = file_name_of(path.text);
+    return ledger_lists(&folder->ledger, name) ? ledger_note(&folder->ledger, name, INT_MAX) : ASHLAR_OK;
+}
+
 ashlar_status folder_update(struct folder *folder, const struct config *config, const char *name, const char *text)
 {
     const struct path path = folder_file(folder, "%s", name);

@@ -52,6 +52,9 @@ void folder_close(struct folder *folder);
 /* Enters a file that was just written in the ledger. After a checkpoint, it removes those that are no longer kept. */
 ashlar_status folder_note(struct folder *folder, const struct config *config, const char *path);
 
+/* Takes a checkpoint out of that rotation, for all later jobs too. */
+ashlar_status folder_keep_checkpoint(struct folder *folder, int64_t step);
+
 /* For a file that stands for the run's latest state. It replaces only what the ledger owns. */
 ashlar_status folder_update(struct folder *folder, const struct config *config, const char *name, const char *text);
 

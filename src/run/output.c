@@ -232,6 +232,8 @@ static ashlar_status open_folder(ashlar_simulation *simulation, const struct che
     struct output *output = &simulation->output;
     TRY(folder_open(&output->folder, &simulation->solver.config, restart, output->warnings, resumed));
     json_string_set(output->run_id, text_at(output->folder.ledger.run, "id"));
+    if (output->keeps_restart && resumed->in_place)
+        TRY(folder_keep_checkpoint(&output->folder, restart->steps));
     return series_write(&output->folder, &simulation->solver.config, snapshot_times(simulation));
 }
 

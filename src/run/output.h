@@ -15,6 +15,7 @@ struct output {
     struct path restarted_from, checkpoint; /* empty until there is one; the second is a path to write to */
     int64_t checkpoint_step, summary_step;  /* or -1 if the state has changed since */
     bool is_past_the_result;                /* the caller has changed a finished run's state, which the folder keeps */
+    bool keeps_restart;                     /* its checkpoint holds an average that the later ones will not */
     bool was_asked_to_save;                 /* into the folder, by the caller */
     double checkpoint_clock;                /* when that was written, or the run began */
     double checkpoint_seconds, longest_seconds; /* what a checkpoint takes, and the longest output so far */

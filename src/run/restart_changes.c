@@ -193,6 +193,27 @@ static ashlar_status renew_averages(const struct checkpoint *checkpoint, struct 
     return ASHLAR_OK;
 }
 
+static void keep_dropped_averages(const struct checkpoint *checkpoint, ashlar_simulation *simulation)
+{
+    const struct solver *solver = &simulation->solver;
+    const struct columns *averages = &solver->config.averages.columns;
+    json_t *stored = json_object_get(json_object_get(checkpoint->header, "steps"), "averages");
+    const char *name = NULL;
+    json_t *span = NULL;
+    json_object_foreach (stored, name, span) {
+        const double since = entry_at(stored, name, 0);
+        bool goes_on = since >= checkpoint->time;
+        for (int i = 0; i < averages->count; i++)
+            goes_on |= strcmp(averages->list[i].name, name) == 0 && solver->record.spans[i].since == since;
+        if (goes_on)
+            continue;
+        simulation->output.keeps_restart = true;
+        add_warning(simulation->output.warnings,
+                    "the average '%s' from t = %g on is not continued. It stays in %s, which the rotation will keep",
+                    name, since, checkpoint->path.text);
+    }
+}
+
 static ashlar_status judge(struct comparison *both, const struct checkpoint *checkpoint, ashlar_simulation *simulation,
                            const json_t *change)
 {
@@ -280,6 +301,7 @@ static ashlar_status compare(struct comparison *both, const struct checkpoint *c
     TRY(check_not_past_the_end(checkpoint, &config->time));
     for (size_t i = 0; i < json_array_size(changes); i++)
         TRY(judge(both, checkpoint, simulation, json_array_get(changes, i)));
+    keep_dropped_averages(checkpoint, simulation);
     return ASHLAR_OK;
 }
 
