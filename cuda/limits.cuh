@@ -18,6 +18,7 @@ inline ashlar_status check_limits(const gpu_device &device, const config &settin
     const size_t shared_bytes =
         std::max({element_launcher::shared_bytes(settings, nodes),
                   settings.equations->viscous ? nodes * viscous_launcher::SHARED_BYTES_PER_NODE : 0,
+                  settings.shocks.enabled ? nodes * SUBCELL_SHARED_PER_NODE * sizeof(real) : 0,
                   settings.limiter.enabled ? nodes * LIMITER_SHARED_PER_NODE * sizeof(real) : 0});
     if (shared_bytes > device.limits.shared_bytes)
         return BAD_INPUT(settings.path,

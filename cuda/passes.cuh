@@ -176,6 +176,8 @@ public:
 
     ashlar_status read_indicator(measure which, const struct stage *now, double *result)
     {
+        if (which == MEASURE_ALPHA)
+            return stager.download(result, on_device.shocks.alphas);
         if (which == MEASURE_VARIABLE)
             formulas.evaluate_adapt_variable(on_device, now);
         else

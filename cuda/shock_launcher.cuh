@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/halo_buffers.cuh"
-#include "cuda/shock_kernels.cuh"
+#include "cuda/subcell_kernels.cuh"
 
 class shock_launcher
 {
@@ -21,7 +21,9 @@ public:
         measure.bind(device, measure_elements, nodal);
         pack.bind(device, pack_values);
 #if CONSERVES_ENERGY
-        subcells.bind(device, is_plain() ? subcell_terms<true> : subcell_terms<false>, nodal, threads, 1);
+        if (settings->shocks.enabled)
+            subcells.bind(device, is_plain() ? subcell_terms<true> : subcell_terms<false>,
+                          SUBCELL_SHARED_PER_NODE * nodal, threads, 1);
 #endif
         if (mesh.fixed_potential.size) {
             kernel<device_mesh> extremes;
@@ -57,8 +59,9 @@ public:
     void before_update(const device_mesh &mesh, constants c, watched_modes watched) const
     {
         if (settings->shocks.enabled)
-            subcells.launch_resident_rows(mesh.nodes, mesh.elements, mesh, c, settings->shocks.flux,
-                                          blend_rule_of(&settings->shocks.blending, mesh.points), watched);
+            subcells.launch_resident_rows(mesh.nodes, mesh.elements, mesh, c,
+                                          {settings->shocks.flux, watched, has_end_slopes(&settings->shocks),
+                                           blend_rule_of(&settings->shocks.blending, mesh.points, watched)});
     }
 
     void after_update(const device_mesh &mesh, constants c, double lasting) const
@@ -71,7 +74,7 @@ private:
     bool is_plain() const
     {
         return settings->shocks.flux == FLUX_llf && settings->shocks.reconstruction == SUBCELLS_CONSTANT &&
-               !has_gravity(settings);
+               !settings->shocks.blending.graded && !has_gravity(settings);
     }
 
     const config *settings = nullptr;
@@ -81,5 +84,5 @@ private:
     kernel<device_mesh, constants, real> element_limiter;
     kernel<device_mesh, constants> measure;
     kernel<device_mesh, device_span<trace>, device_span<element_values>> pack;
-    kernel<device_mesh, constants, int, blend_rule, int> subcells;
+    kernel<device_mesh, constants, subcell_task> subcells;
 };

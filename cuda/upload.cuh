@@ -96,7 +96,7 @@ inline void upload_for_shocks(gpu_device &device, const staging &stager, const c
         stager.create<real>(points - 1, 1, [&](int i, double *value) { *value = subcell_edge(&host.basis, i); });
     to.shocks.reconstruction = settings.shocks.reconstruction;
     to.operators.stencils = stager.create<real>(
-        points - 2, STENCIL_SIZE, [&](int i, double *values) { subcell_stencil(&host.basis, i + 1, values); });
+        points - 1, STENCIL_SIZE, [&](int i, double *values) { subcell_stencil(&host.basis, i, values); });
     to.operators.inverse_weights =
         stager.create<real>(points, 1, [&](int i, double *value) { *value = 1 / host.basis.weights[i]; });
 }

@@ -175,7 +175,7 @@ Test(measures, a_restart_renews_only_the_averages_that_changed)
     const json_t *renewed = run_cpu(1, "case.ini --restart a --set average.clock=2*t --set average.new=p");
     cr_expect_float_eq(integral(renewed, "clock"), middle + 1.25, 1e-12);
     cr_expect_float_eq(integral(renewed, "most"), 0.08, 5e-5);
-    cr_expect_eq(length(renewed, "warnings"), 2);
+    cr_expect_eq(length(renewed, "warnings"), 3); /* both start anew, and the earlier clock is kept */
     cr_expect_float_eq(integral(run_cpu(1, "case.ini --restart a --set average.start=1"), "clock"), 1.125, 1e-4);
     expect_failure(shell(CPU " check case.ini --restart a --set average.start=0.1"), 2, "holds means from t = 0.25");
 }

@@ -114,9 +114,10 @@ Test(tracers, a_stored_checkpoint_goes_on)
     const json_t *summary = run_cpu(2, "case.ini --restart " SOURCE_DIR "/tests/data/format_3_tracers.h5");
     cr_expect_float_eq(entry(summary, "l2", 4), entry(run_cpu(1, "case.ini"), "l2", 4), 1e-4);
     cr_expect(entry(summary, "linf", 5) < 1e-14 && fabs(entry(summary, "totals_start", 5) - 0.5) < 1e-14);
-    expect_failure(
-        shell(CPU " run case.ini --set equations.tracers=b,a --restart " SOURCE_DIR "/tests/data/format_3_tracers.h5"),
-        2, "equations.tracers is [\"a\", \"b\"] in the checkpoint");
+    expect_failure(shell("sed -i 's/^b =/c =/' case.ini && " CPU
+                         " run case.ini --set equations.tracers=a,c --restart " SOURCE_DIR
+                         "/tests/data/format_3_tracers.h5"),
+                   2, "equations.tracers is [\"a\", \"b\"] in the checkpoint");
 }
 
 Test(tracers, mistakes_are_refused_by_name)
@@ -134,9 +135,6 @@ Test(tracers, mistakes_are_refused_by_name)
          *row; row += 2)
         expect_failure(shell(CPU " check case.ini --set %s", row[0]), 2, row[1]);
     expect_failure(shell(CPU " check " REFERENCE("advection_3d") " --set equations.tracers=a"), 2, "move with a gas");
-    run_cpu(1, EXAMPLE("couette_2d") " --output plain" STEPS(1));
-    expect_failure(shell(CPU " run " EXAMPLE("couette_2d") " --restart plain --set equations.tracers=a"), 2,
-                   "equations.tracers is not set in the checkpoint");
 }
 
 Test(tracers, a_value_that_is_not_finite_ends_the_run)

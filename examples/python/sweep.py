@@ -8,7 +8,6 @@ TUBE = {
     "mesh": {"type": "box", "min": [0, 0], "max": [1, 1 / 64], "cells": [64, 1], "periodic": "y"},
     "initial": {"rho": "if(x < 0.5, 1, 0.125)"},
     "boundary": {"type": "slip_wall"},
-    "shock_capturing": {"reconstruction": "linear"},
     "time": {"end": 0.2},
 }
 

@@ -21,8 +21,9 @@ enum pass {
 
 enum { MAX_STAMPS = 128, FAILED_IN_SURVEY = 255 };
 
-/* What `read_indicator` gives: the roughness by each of enum watched_modes, or adapt.indicator of adapt.variable. */
-enum measure { MEASURE_ROUGHNESS, MEASURE_VARIABLE = WATCHES };
+/* What `read_indicator` gives: the roughness by each of enum watched_modes, adapt.indicator of adapt.variable, or the
+ * alpha of the latest stage. */
+enum measure { MEASURE_ROUGHNESS, MEASURE_VARIABLE = WATCHES, MEASURE_ALPHA };
 
 /* A field is some numbers at each node. A backend has two with a state's width, the tracers, and with self-gravity its
  * Poisson solver's. More are numbered from there, beginning with the case's averages, and are kept in double precision.

@@ -1,6 +1,7 @@
 #include "basis/stencils.h"
 
 #include <stdbool.h>
+#include <string.h>
 
 static double lower_edge(const struct basis *basis, int i)
 {
@@ -44,6 +45,12 @@ static void share_out(const double y[5], double at, double shares[PARABOLAS])
 
 void subcell_stencil(const struct basis *basis, int i, double stencil[STENCIL_SIZE])
 {
+    if (i == 0) {
+        memset(stencil, 0, STENCIL_SIZE * sizeof *stencil);
+        for (int k = 0; k < 2; k++)
+            stencil[STENCIL_SLOPES + k] = basis->weights[0] / (basis->nodes[k + 1] - basis->nodes[k]);
+        return;
+    }
     const double start = lower_edge(basis, i);
     double y[2 * STENCIL_REACH + 1];
     for (int j = 0; j <= 2 * STENCIL_REACH; j++)

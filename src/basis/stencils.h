@@ -15,7 +15,8 @@ enum {
     STENCIL_SIZE = STENCIL_PARABOLAS + 9 * PARABOLAS
 };
 
-/* For a node that is at neither end. */
+/* For any node but the last, which mirrors the first. That has only two STENCIL_SLOPES: its width over the next two
+ * distances between nodes. */
 void subcell_stencil(const struct basis *basis, int i, double stencil[STENCIL_SIZE]);
 
 /* The share of the way from the node i to the next at which their subcells meet. */

@@ -250,6 +250,17 @@ static inline const char *precision_name(const struct config *config)
 
 static inline int deepest_level(int dimension) { return dimension == 2 ? MAX_LEVEL_2D : MAX_LEVEL_3D; }
 
+/* The flux that resolves contacts, or -1. */
+static inline int sharp_flux_of(const struct equations *equations)
+{
+    return words_find(equations->surface_fluxes, equations->field ? "hlld" : "hllc");
+}
+
+static inline bool has_end_slopes(const struct shock_config *shocks)
+{
+    return shocks->blending.graded && shocks->reconstruction == SUBCELLS_LINEAR;
+}
+
 static inline bool needs_element_values(const struct config *config)
 {
     return config->needs_roughness || config->limits_mortars;

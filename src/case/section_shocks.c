@@ -27,6 +27,23 @@ static ashlar_status read_blending(struct reader reader, struct blending *blendi
     return read_switch(reader, "smooth", &blending->smooth);
 }
 
+static ashlar_status read_subcells(struct reader reader, struct config *config)
+{
+    struct shock_config *shocks = &config->shocks;
+    const char *const *fluxes = config->equations->surface_fluxes;
+    /* Naming the subcells' states alone chooses among the variants of the published scheme. */
+    int method = has_key(reader, "reconstruction") && !has_key(reader, "flux");
+    TRY(read_word(reader, "method", WORDS("graded", "hennemann"), &method));
+    shocks->blending.graded = method == 0;
+    int reconstruction = shocks->blending.graded ? SUBCELLS_LINEAR : SUBCELLS_CONSTANT;
+    TRY(read_word(reader, "reconstruction", WORDS("constant", "linear", "weno"), &reconstruction));
+    shocks->reconstruction = reconstruction;
+    const int sharp = sharp_flux_of(config->equations);
+    const bool is_sharp = shocks->blending.graded && reconstruction != SUBCELLS_CONSTANT && sharp >= 0;
+    shocks->flux = is_sharp ? sharp : words_find(fluxes, "llf");
+    return read_word(reader, "flux", fluxes, &shocks->flux);
+}
+
 static ashlar_status read_capturing(struct reader reader, struct config *config)
 {
     struct shock_config *shocks = &config->shocks;
@@ -35,10 +52,7 @@ static ashlar_status read_capturing(struct reader reader, struct config *config)
                      &shocks->enabled));
     if (config->equations->field)
         TRY(read_number(reader, "magnetic_weight", AT_LEAST(0), &config->parameters.magnetic_weight));
-    TRY(read_word(reader, "flux", config->equations->surface_fluxes, &shocks->flux));
-    int reconstruction = 0;
-    TRY(read_word(reader, "reconstruction", WORDS("constant", "linear", "weno"), &reconstruction));
-    shocks->reconstruction = reconstruction;
+    TRY(read_subcells(reader, config));
     TRY(read_blending(reader, &shocks->blending));
     if (!shocks->enabled)
         return ASHLAR_OK;

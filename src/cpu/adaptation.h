@@ -26,13 +26,15 @@ static ashlar_status read_indicator(struct backend *backend, enum measure measur
 {
     struct cpu *cpu = cpu_of(backend);
     const struct constants c = constants_of(&now->parameters);
-    if (measure != MEASURE_VARIABLE)
+    if (measure < MEASURE_VARIABLE)
         refresh_roughness(cpu, &now->parameters);
     load_time(cpu, now->time);
     for (int32_t batch = 0; batch < cpu->batches; batch++) {
-        const real indicator = measure == MEASURE_VARIABLE ? indicator_of_batch(cpu, &c, batch) : R(0);
+        const real indicator = measure == MEASURE_VARIABLE ? indicator_of_batch(cpu, &c, batch)
+                               : measure == MEASURE_ALPHA  ? cpu->shocks.alphas[batch]
+                                                           : R(0);
         for (int32_t element = batch * LANES; element <= element_in(cpu, batch, LANES - 1); element++)
-            values[element] = measure == MEASURE_VARIABLE ? indicator[element % LANES]
+            values[element] = measure >= MEASURE_VARIABLE ? indicator[element % LANES]
                                                           : cpu->shocks.values[element].roughness[measure];
     }
     return ASHLAR_OK;

@@ -95,7 +95,9 @@ struct shock_data {
     bool values_current, overdrawn;
     double tallies[TALLY_COUNT];
     struct floors floors;
-    struct blend_rule blend_rule;
+    struct blend_rule blend_rules[WATCHES];
+    bool is_default; /* the subcells' flux and reconstruction */
+    real *alphas;    /* [batch], of the latest stage */
     int32_t grouped_modes[MAX_NODES];
     int mode_group_ends[MODE_GROUPS];
 };
@@ -139,8 +141,10 @@ struct work_space {
     real *nodal_values, *inflows, *mass_sources;
     struct face_normal subcell_normals[MAX_FACE_NODES];
     struct state subcell_fluxes[2][MAX_FACE_NODES], upper_edges[MAX_FACE_NODES];
+    struct state cautious_fluxes[FLUX_SIDES][MAX_FACE_NODES];
     struct point *points;
-    bool smooth; /* the points are all near each other, and have no logarithms */
+    struct point edges[2 * MAX_POINTS]; /* of one line's subcells */
+    bool smooth;                        /* the points are all near each other, and have no logarithms */
     struct state *residual;
     struct coupling *couplings;
     struct vector *weights;

@@ -26,7 +26,7 @@ static void round_operators(const struct basis *basis, struct operators *operato
     tensor_weights(DIMENSION - 1, basis->points, basis->weights, values);
     for (int node = 0; node < integer_power(basis->points, DIMENSION - 1); node++)
         operators->face_weights[node] = (scalar)values[node];
-    for (int i = 1; i + 1 < basis->points; i++) {
+    for (int i = 0; basis->points > 2 && i + 1 < basis->points; i++) {
         subcell_stencil(basis, i, values);
         for (int k = 0; k < STENCIL_SIZE; k++)
             operators->stencils[i][k] = (scalar)values[k];
@@ -166,7 +166,11 @@ static ashlar_status allocate_channel(struct cpu *cpu, int bytes, struct channel
 static ashlar_status prepare_for_shocks(struct cpu *cpu)
 {
     cpu->shocks.floors = floors_of(&cpu->config->limiter);
-    cpu->shocks.blend_rule = blend_rule_of(&cpu->config->shocks.blending, cpu->points);
+    for (int watched = 0; watched < WATCHES; watched++)
+        cpu->shocks.blend_rules[watched] = blend_rule_of(&cpu->config->shocks.blending, cpu->points, watched);
+    cpu->shocks.is_default = cpu->config->shocks.flux == sharp_flux_of(cpu->config->equations) &&
+                             cpu->config->shocks.reconstruction == SUBCELLS_LINEAR;
+    TRY(ALLOCATE(&cpu->pool, cpu->shocks.alphas, cpu->batches));
     group_modes(cpu->points, cpu->nodes, cpu->shocks.grouped_modes, cpu->shocks.mode_group_ends);
     TRY(ALLOCATE(&cpu->pool, cpu->shocks.values, cpu->batches * LANES));
     TRY(ALLOCATE(&cpu->pool, cpu->shocks.next_values, cpu->batches * LANES));

@@ -2,28 +2,11 @@
  *     volume term_i = (1 - alpha) DG_i + alpha (F*_(i + 1/2) - F*_(i - 1/2)) / w_i */
 #pragma once
 
-#include "cpu/conditioning.h"
 #include "cpu/face_passes.h"
+#include "cpu/shock_sensor.h"
 #include "cpu/volume.h"
 
-static real alpha_of_batch(const struct cpu *cpu, int32_t batch, enum watched_modes watched)
-{
-    const struct faces *faces = &cpu->mesh->faces;
-    real own = R(0);
-    real neighbours = R(0);
-    for (int lane = 0; lane < LANES; lane++) {
-        const int32_t element = element_in(cpu, batch, lane);
-        scalar roughest = 0;
-        for (int32_t i = faces->first_adjacent[element]; i < faces->first_adjacent[element + 1]; i++) {
-            const scalar roughness = values_at(cpu, faces->adjacent[i])->roughness[watched];
-            roughest = roughness > roughest ? roughness : roughest;
-        }
-        own[lane] = cpu->shocks.values[element].roughness[watched];
-        neighbours[lane] = roughest;
-    }
-    return alpha_of(cpu->shocks.blend_rule, own, neighbours);
-}
-
+#if CONSERVES_ENERGY
 /* Between the nodes i and i + 1 of a line. */
 POINTWISE struct face_normal subcell_normal(const struct cpu *cpu, int points, struct sweep sweep, int first, int i)
 {
@@ -51,8 +34,9 @@ static void set_subcell_normals(struct cpu *cpu, int32_t batch, int direction, i
         cpu->work.subcell_normals[line] = subcell_normal(cpu, cpu->points, sweep, starts[line], i);
 }
 
-/* The default flux at degree 3. With a line written out, what a node gives to both of its fluxes is computed once. */
-POINTWISE void add_short_subcell_lines(struct cpu *cpu, struct constants c, real alpha, struct sweep sweep, bool linear)
+/* Constant subcells with llf at degree 3. With a line written out, what a node gives to both of its fluxes is computed
+ * once. */
+POINTWISE void add_constant_subcells(struct cpu *cpu, struct constants c, real alpha, struct sweep sweep)
 {
     const int stride = integer_power(SHORT_LINE, sweep.direction);
     const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
@@ -63,30 +47,76 @@ POINTWISE void add_short_subcell_lines(struct cpu *cpu, struct constants c, real
         const struct point *restrict at = &sweep.at[starts[line]];
         struct state *restrict residual = &sweep.residual[starts[line]];
         struct state entering = zero_state();
-        struct point below = at[0];
         UNROLL
         for (int i = 0; i + 1 < SHORT_LINE; i++) {
             const struct face_normal normal = subcell_normal(cpu, SHORT_LINE, sweep, starts[line], i);
             const struct normal n = sweep.axis == ANY_DIRECTION ? unit_of(&normal) : unit_normal(sweep.axis);
             const struct point left = at[i * stride];
             const struct point right = at[(i + 1) * stride];
-            struct point edges[] = {right, right};
-            if (linear && i + 2 < SHORT_LINE) {
-                const struct edge_excess excess =
-                    linear_excess(cpu->operators.stencils[i + 1], state_jump(primitives_of(right), primitives_of(left)),
-                                  state_jump(primitives_of(right), primitives_of(at[(i + 2) * stride])));
-                edges[0] = point_at_edge(c, right, excess.at[0]);
-                edges[1] = point_at_edge(c, right, excess.at[1]);
-            }
-            const struct face_flux flux =
-                for_both_sides(c, flux_llf(c, below, edges[0], n), left, right, n, normal.area);
+            const struct face_flux flux = for_both_sides(c, flux_llf(c, left, right, n), left, right, n, normal.area);
             residual[i * stride] =
                 state_add(residual[i * stride], weights[i], i > 0 ? state_jump(entering, flux.left) : flux.left);
             entering = flux.right;
-            below = edges[1];
         }
         residual[(SHORT_LINE - 1) * stride] =
             state_add(residual[(SHORT_LINE - 1) * stride], -weights[SHORT_LINE - 1], entering);
+    }
+}
+
+/* Leaves the lower and the upper edge of each subcell of a line in cpu->work.edges. */
+static void reconstruct_line(struct cpu *cpu, const struct constants *constants, const struct blend *blend,
+                             const struct point *at, int stride)
+{
+    const struct constants c = *constants;
+    const int last = cpu->points - 1;
+    struct point *restrict edges = cpu->work.edges;
+    struct state jumps[MAX_POINTS];
+    for (int i = 0; i < last; i++)
+        jumps[i] = state_jump(primitives_of(at[i * stride]), primitives_of(at[(i + 1) * stride]));
+    for (int end = 0; end < 2; end++) {
+        const struct state excess =
+            end_excess(cpu->operators.stencils[0], jumps[end ? last - 1 : 0], jumps[end ? last - 2 : 1]);
+        edges[end ? 2 * last : 1] =
+            point_at_edge(c, at[end * last * stride], end ? -blend->end_slopes : blend->end_slopes, excess);
+    }
+    for (int i = 1; i < last; i++) {
+        const struct edge_excess excess =
+            linear_excess(cpu->operators.stencils[i], state_scale(R(-1), jumps[i - 1]), jumps[i]);
+        edges[2 * i] = point_at_edge(c, at[i * stride], blend->slopes, excess.at[0]);
+        edges[2 * i + 1] = point_at_edge(c, at[i * stride], blend->slopes, excess.at[1]);
+    }
+}
+
+/* The defaults without gravity. */
+POINTWISE void add_default_subcells(struct cpu *cpu, const struct constants *constants, const struct blend *blend,
+                                    struct sweep sweep)
+{
+    const struct constants c = *constants;
+    const int points = cpu->points;
+    const int stride = integer_power(points, sweep.direction);
+    const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
+    const real caution = blend->caution;
+    const bool needs_sharp = any_lane((blend->alpha > R(0)) & (caution < R(1)));
+    const bool needs_llf = any_lane((blend->alpha > R(0)) & (caution > R(0)));
+    real weights[MAX_POINTS];
+    for (int i = 0; i < points; i++)
+        weights[i] = blend->alpha * (scalar)(1 / cpu->mesh->basis.weights[i]);
+    for (int line = 0; line < cpu->face_nodes; line++) {
+        const struct point *restrict at = &sweep.at[starts[line]];
+        const struct point *restrict edges = &cpu->work.edges[1];
+        struct state *restrict residual = &sweep.residual[starts[line]];
+        reconstruct_line(cpu, constants, blend, at, stride);
+        KEEP_ROLLED
+        for (int i = 0; i + 1 < points; i++, edges += 2, at += stride, residual += stride) {
+            const struct face_normal normal = subcell_normal(cpu, points, sweep, starts[line], i);
+            const struct normal n = sweep.axis == ANY_DIRECTION ? unit_of(&normal) : unit_normal(sweep.axis);
+            struct state shared = needs_sharp ? flux_sharp(c, edges[0], edges[1], n) : zero_state();
+            if (needs_llf)
+                shared = cautious_flux(shared, caution, flux_llf(c, edges[0], edges[1], n));
+            const struct face_flux flux = for_both_sides(c, shared, at[0], at[stride], n, normal.area);
+            residual[0] = state_add(residual[0], weights[i], flux.left);
+            residual[stride] = state_add(residual[stride], -weights[i + 1], flux.right);
+        }
     }
 }
 
@@ -95,6 +125,7 @@ struct subcell_edges {
     const int32_t *starts;
     int i, stride;
     const real *potential; /* at the batch's nodes, or NULL */
+    struct blend blend;
 };
 
 /* The primitive variables so many nodes further along the line, less those at the node. */
@@ -129,8 +160,22 @@ static void reconstruct(struct cpu *cpu, const struct constants *c, struct subce
                 : weno_excess(*c, stencil, q,
                               (struct neighbourhood){neighbour_of(cpu, edges, node, -2), below, above,
                                                      neighbour_of(cpu, edges, node, 2)});
-        cpu->work.right[line] = conserved_of(point_at_edge(*c, q, excess.at[0]));
-        cpu->work.upper_edges[line] = conserved_of(point_at_edge(*c, q, excess.at[1]));
+        cpu->work.right[line] = conserved_of(point_at_edge(*c, q, edges.blend.slopes, excess.at[0]));
+        cpu->work.upper_edges[line] = conserved_of(point_at_edge(*c, q, edges.blend.slopes, excess.at[1]));
+    }
+}
+
+/* The same for the first subcell of the lines, or the last. */
+static void reconstruct_end(struct cpu *cpu, const struct constants *c, struct subcell_edges edges, bool last)
+{
+    const int inward = last ? -1 : 1;
+    edges.i = 0; /* so that neighbour_of takes the node for an inner one */
+    for (int line = 0; line < cpu->face_nodes; line++) {
+        const int node = edges.starts[line] + last * (cpu->points - 1) * edges.stride;
+        const struct state excess = end_excess(cpu->operators.stencils[0], neighbour_of(cpu, edges, node, inward),
+                                               neighbour_of(cpu, edges, node + inward * edges.stride, inward));
+        (last ? cpu->work.right : cpu->work.left)[line] =
+            conserved_of(point_at_edge(*c, cpu->work.points[node], edges.blend.end_slopes, excess));
     }
 }
 
@@ -142,6 +187,14 @@ static void set_subcell_fluxes(struct cpu *cpu, struct constants c, struct subce
     uncoupled.coupling_weight = 0;
     surface_fluxes[cpu->config->shocks.flux](cpu, &uncoupled, cpu->work.subcell_normals, cpu->work.subcell_fluxes[0],
                                              cpu->work.subcell_fluxes[FLUX_SIDES - 1]);
+    if (cpu->config->shocks.flux != FLUX_llf && any_lane(edges.blend.caution > R(0))) {
+        surface_flux_llf(cpu, &uncoupled, cpu->work.subcell_normals, cpu->work.cautious_fluxes[0],
+                         cpu->work.cautious_fluxes[FLUX_SIDES - 1]);
+        for (int side = 0; side < FLUX_SIDES; side++)
+            for (int line = 0; line < cpu->face_nodes; line++)
+                cpu->work.subcell_fluxes[side][line] = cautious_flux(
+                    cpu->work.subcell_fluxes[side][line], edges.blend.caution, cpu->work.cautious_fluxes[side][line]);
+    }
     for (int line = 0; FLUX_SIDES > 1 && line < cpu->face_nodes; line++)
         for (int side = 0; side < 2; side++) {
             const struct face_normal *normal = &cpu->work.subcell_normals[line * normal_step(cpu)];
@@ -182,8 +235,10 @@ static void set_balanced_subcell_fluxes(struct cpu *cpu, const struct constants 
 #endif
 }
 
-static void add_subcells(struct cpu *cpu, const struct constants *c, int32_t batch, const real *areas, real alpha)
+static void add_subcells(struct cpu *cpu, const struct constants *c, int32_t batch, const real *areas,
+                         struct blend blend)
 {
+    const real alpha = blend.alpha;
     struct state *residual = cpu->work.residual;
     const struct state *state = element_batch(cpu, cpu->state, batch);
     const real *potential = cpu->gravity.potential ? &cpu->gravity.potential[(size_t)batch * cpu->nodes] : NULL;
@@ -193,13 +248,15 @@ static void add_subcells(struct cpu *cpu, const struct constants *c, int32_t bat
     for (int direction = 0, stride = 1; direction < DIMENSION; direction++, stride *= cpu->points)
         for (int i = 0; i + 1 < cpu->points; i++) {
             const int32_t *starts = node_table(cpu, 2 * direction, 0);
-            const struct subcell_edges edges = {starts, i, stride, potential};
+            const struct subcell_edges edges = {starts, i, stride, potential, blend};
             for (int line = 0; line < lines; line++) {
                 cpu->work.left[line] = state[starts[line] + i * stride];
                 cpu->work.right[line] = state[starts[line] + (i + 1) * stride];
             }
             if (cpu->config->shocks.reconstruction != SUBCELLS_CONSTANT)
                 reconstruct(cpu, c, edges);
+            if (has_end_slopes(&cpu->config->shocks) && (i == 0 || i + 2 == cpu->points))
+                reconstruct_end(cpu, c, edges, i > 0);
             set_subcell_normals(cpu, batch, direction, i, areas[direction]);
             if (potential)
                 set_balanced_subcell_fluxes(cpu, c, edges);
@@ -219,18 +276,25 @@ static void add_subcells(struct cpu *cpu, const struct constants *c, int32_t bat
 static void blend_subcells(struct cpu *cpu, const struct constants *c, int32_t batch, const real *areas,
                            enum watched_modes watched)
 {
-    const real alpha = alpha_of_batch(cpu, batch, watched);
-    if (!any_lane(alpha > R(0)))
+    const struct blend blend = blend_of_batch(cpu, c, batch, areas, watched);
+    cpu->shocks.alphas[batch] = blend.alpha;
+    if (!any_lane(blend.alpha > R(0)))
         return;
     struct state *residual = cpu->work.residual;
     for (int node = 0; node < cpu->nodes; node++)
-        residual[node] = state_scale(R(1) - alpha, residual[node]);
+        residual[node] = state_scale(R(1) - blend.alpha, residual[node]);
     const struct shock_config *shocks = &cpu->config->shocks;
-    const bool is_common = shocks->flux == FLUX_llf && IS_GAS && cpu->points == SHORT_LINE && !cpu->gravity.potential;
-    if (is_common && shocks->reconstruction == SUBCELLS_CONSTANT)
-        EACH_SWEEP(add_short_subcell_lines(cpu, *c, alpha, sweep, false));
-    else if (is_common && GASES == 1 && shocks->reconstruction == SUBCELLS_LINEAR) /* it is slow to compile */
-        EACH_SWEEP(add_short_subcell_lines(cpu, *c, alpha, sweep, true));
+    const bool is_constant = shocks->flux == FLUX_llf && shocks->reconstruction == SUBCELLS_CONSTANT;
+    if (!cpu->gravity.potential && cpu->shocks.is_default)
+        EACH_SWEEP(add_default_subcells(cpu, c, &blend, sweep));
+    else if (!cpu->gravity.potential && is_constant && GASES == 1 && cpu->points == SHORT_LINE)
+        EACH_SWEEP(add_constant_subcells(cpu, *c, blend.alpha, sweep));
     else
-        add_subcells(cpu, c, batch, areas, alpha);
+        add_subcells(cpu, c, batch, areas, blend);
 }
+#else
+static void blend_subcells(struct cpu *cpu, const struct constants *c, int32_t batch, const real *areas,
+                           enum watched_modes watched)
+{
+}
+#endif

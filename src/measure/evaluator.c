@@ -47,7 +47,7 @@ ashlar_status evaluator_create(struct solver *solver, struct columns columns, in
     TRY(agree(solver->comm, allocate(solver, columns, most_points, pool, result)));
     if (!((*result)->needs & NEEDS_ALPHA) || !solver->config.shocks.enabled)
         return ASHLAR_OK;
-    return solver_alphas(solver, &solver->config.shocks.blending, solver->parameters.watched, pool, &(*result)->alphas);
+    return solver_acting_alphas(solver, pool, &(*result)->alphas);
 }
 
 static ashlar_status fetch_means(struct evaluator *evaluator, int32_t element)

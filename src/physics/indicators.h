@@ -45,20 +45,34 @@ POINTWISE real roughness_of(const real energies[MODE_GROUPS], int watched)
 struct blend_rule {
     scalar threshold, least, most;
     scalar quiet; /* any roughness below this gives 0 */
-    bool smooth;
+    scalar per_ramp, ramp_start;
+    bool smooth, graded, is_quadratic;
 };
 
-static inline struct blend_rule blend_rule_of(const struct blending *blending, int points)
+static inline struct blend_rule blend_rule_of(const struct blending *blending, int points, enum watched_modes watched)
 {
-    const double threshold = 0.5 * pow(10, -1.8 * pow(points, 0.25));
+    /* Once the flow has a shock, the graded method looks for weak ones too. It blends little of what else it finds. */
+    const double threshold =
+        (blending->graded && watched == TWO_HIGHEST_MODES ? 0.125 : 0.5) * pow(10, -1.8 * pow(points, 0.25));
     const double quiet = threshold * (0.999 - log(1 / blending->alpha_min - 1) / SHARPNESS);
-    return (struct blend_rule){(scalar)threshold, (scalar)blending->alpha_min, (scalar)blending->alpha_max,
-                               (scalar)quiet, blending->smooth};
+    const double per_ramp = (points == 3 ? 0.11 : 0.4) / threshold;
+    return (struct blend_rule){(scalar)threshold,
+                               (scalar)blending->alpha_min,
+                               (scalar)blending->alpha_max,
+                               (scalar)quiet,
+                               (scalar)per_ramp,
+                               (scalar)sqrt(fmax(quiet, 0) * per_ramp),
+                               blending->smooth,
+                               blending->graded,
+                               points == 3};
 }
 
-/* Hennemann, Rueda-Ramirez, Hindenlang and Gassner (2021). */
+/* Hennemann, Rueda-Ramirez, Hindenlang and Gassner (2021). Their sigmoid is so steep that it keeps a steady shock from
+ * settling, so the graded method has a ramp in the modes' amplitude, from the same start. */
 POINTWISE real unsmoothed_alpha(struct blend_rule rule, real roughness)
 {
+    if (rule.graded)
+        return clamp(root(roughness * rule.per_ramp) - rule.ramp_start, R(0), splat(rule.most));
     const real alpha = R(1) / (R(1) + real_exp(R(SHARPNESS) * (R(1) - roughness / rule.threshold)));
     const real clipped = choose(alpha < splat(rule.least), R(0), choose(alpha > R(1) - rule.least, R(1), alpha));
     return real_min(clipped, splat(rule.most));

@@ -209,15 +209,23 @@ POINTWISE real metric_diffusion(struct constants c, struct point q, struct vecto
 #endif
 }
 
-/* What the shock indicator looks at: density times pressure. At low beta the pressure alone is mostly the error of the
- * other energies, and would make a smooth field look rough. */
+#if IS_GAS
+/* At low beta the pressure alone is mostly the error of the other energies, and would make a smooth field look rough.
+ */
+POINTWISE real watched_pressure(struct constants c, struct point q)
+{
+    if (MAGNETIC_FIELD == 0)
+        return q.pressure;
+    return q.pressure + R(0.5) * c.magnetic_weight * squared_length(vector_in(primitives_of(q), MAGNETIC_FIELD));
+}
+#endif
+
+/* What the shock indicator looks at. */
 POINTWISE real shock_variable(struct constants c, struct state u)
 {
 #if IS_GAS
     const struct point q = point_of(c, u);
-    if (MAGNETIC_FIELD == 0)
-        return q.density * q.pressure;
-    return q.density * (q.pressure + R(0.5) * c.magnetic_weight * squared_length(vector_in(u, MAGNETIC_FIELD)));
+    return q.density * watched_pressure(c, q);
 #else
     return R(0);
 #endif

@@ -68,6 +68,7 @@ enum reconstruction { SUBCELLS_CONSTANT, SUBCELLS_LINEAR, SUBCELLS_WENO };
 struct blending {
     double alpha_min, alpha_max;
     bool smooth;
+    bool graded; /* by the element's flow; see physics/shock_sensor.h */
 };
 
 struct limiter {

@@ -9,6 +9,7 @@
 #include "physics/positivity.h"
 #include "physics/reconstruction.h"
 #include "physics/runge_kutta.h"
+#include "physics/shock_sensor.h"
 #include "physics/source_limits.h"
 #include "physics/tracers.h"
 #if HAS_GRAVITY

@@ -1,5 +1,5 @@
-/* Sharper subcells: the primitive variables at a subcell's two edges, from the nodes of its line. The subcells at the
- * ends of a line stay constant, so no element reads another. */
+/* Sharper subcells: the primitive variables at a subcell's two edges, from the nodes of its line. No element reads
+ * another, so the outer edges of a line keep their nodes' values. */
 #pragma once
 
 #include "basis/stencils.h"
@@ -111,7 +111,21 @@ POINTWISE struct edge_excess weno_excess(struct constants c, const scalar *stenc
 }
 #endif
 
-POINTWISE struct point point_at_edge(struct constants c, struct point q, struct state excess)
+POINTWISE struct point point_at_edge(struct constants c, struct point q, real factor, struct state excess)
 {
-    return point_of_primitives(c, state_add(primitives_of(q), R(1), excess));
+    return point_of_primitives(c, state_add(primitives_of(q), factor, excess));
+}
+
+/* At the inner edge of a subcell that ends a line, from the next two jumps inward. Its own slope is cut to twice the
+ * next. */
+POINTWISE struct state end_excess(const scalar *stencil, struct state first, struct state second)
+{
+    struct state excess;
+    UNROLL
+    for (int v = 0; v < VARIABLES; v++) {
+        const real own = stencil[STENCIL_SLOPES] * first.at[v];
+        const real next = 2 * stencil[STENCIL_SLOPES + 1] * second.at[v];
+        excess.at[v] = real_min(real_max(own, next), R(0)) + real_max(real_min(own, next), R(0));
+    }
+    return excess;
 }

@@ -204,7 +204,10 @@ ashlar_status solver_adapt(struct solver *solver, bool coarsens, bool *changed);
 /* Collective. Applies the [refine] sections that a restart adds. */
 ashlar_status solver_refine_added_regions(struct solver *solver);
 
-/* Collective. Each element's finite-volume share by this rule. */
+/* Collective. Each element's finite-volume share in a stage on the present state, which this evaluates. */
+ashlar_status solver_acting_alphas(struct solver *solver, struct pool *pool, double **alphas);
+
+/* Collective. The share that each element's roughness alone gives it by this rule. */
 ashlar_status solver_alphas(struct solver *solver, const struct blending *blending, enum watched_modes watched,
                             struct pool *pool, double **alphas);
 

@@ -84,7 +84,7 @@ static double step_of_cfl(const struct config *config, double unit_speed_rate, c
 
 static double largest_alpha(const struct config *config, const double rates[RATE_COUNT], enum watched_modes watched)
 {
-    const struct blend_rule rule = blend_rule_of(&config->shocks.blending, config->degree + 1);
+    const struct blend_rule rule = blend_rule_of(&config->shocks.blending, config->degree + 1, watched);
     return config->shocks.enabled ? alpha_of(rule, rates[RATE_ROUGHNESS + watched], 0) : 0;
 }
 
@@ -103,9 +103,12 @@ static double blending_factor(const struct config *config, const double rates[RA
     return 1 + 0.4 * largest_alpha(config, rates, shows_shock(config, rates) ? TWO_HIGHEST_MODES : HIGHEST_MODE);
 }
 
-bool outruns_subcells(const struct config *config, double share, const double before[RATE_COUNT],
+bool outruns_subcells(const struct config *config, double share, bool had_shock, const double before[RATE_COUNT],
                       const double after[RATE_COUNT])
 {
+    /* An alpha that comes and goes is beyond the stable step by a few percent, and only for that step. */
+    if (had_shock && config->shocks.blending.graded)
+        return false;
     return config->time.cfl == 0 && share * SAFETY * blending_factor(config, after) > blending_factor(config, before);
 }
 

@@ -27,7 +27,7 @@ void set_cleaning(const struct config *config, double unit_speed_rate, const dou
                   struct parameters *parameters);
 
 /* Whether a shock has appeared within a step, whose share of the default one was then beyond the stable one. */
-bool outruns_subcells(const struct config *config, double share, const double before[RATE_COUNT],
+bool outruns_subcells(const struct config *config, double share, bool had_shock, const double before[RATE_COUNT],
                       const double after[RATE_COUNT]);
 
 /* Whether some element blends by its highest mode alone. */

@@ -199,7 +199,8 @@ static bool was_too_long(const struct solver *solver, double step, const struct 
 {
     return at_end->unphysical || (at_end->overdrawn && solver->record.share > LEAST_SHARE_IF_OVERDRAWN) ||
            ran_away(solver, step, at_end) ||
-           outruns_subcells(&solver->config, solver->record.share, solver->rates, at_end->rates) ||
+           outruns_subcells(&solver->config, solver->record.share, solver->record.shocked, solver->rates,
+                            at_end->rates) ||
            step > 2 * step_for_forcing(&solver->config, solver->mesh.unit_speed_rate, at_end->rates);
 }
 

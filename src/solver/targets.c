@@ -35,7 +35,7 @@ ashlar_status solver_alphas(struct solver *solver, const struct blending *blendi
     halo_start(&solver->halo, (struct channel){sent, halo, sizeof(double)});
     halo_finish(&solver->halo);
 
-    const struct blend_rule rule = blend_rule_of(blending, mesh->basis.points);
+    const struct blend_rule rule = blend_rule_of(blending, mesh->basis.points, watched);
     for (int32_t element = 0; element < mesh->elements; element++) {
         double roughest = 0;
         for (int32_t i = faces->first_adjacent[element]; i < faces->first_adjacent[element + 1]; i++)
@@ -44,6 +44,12 @@ ashlar_status solver_alphas(struct solver *solver, const struct blending *blendi
         (*alphas)[element] = alpha_of(rule, roughness[element], roughest);
     }
     return ASHLAR_OK;
+}
+
+ashlar_status solver_acting_alphas(struct solver *solver, struct pool *pool, double **alphas)
+{
+    solver_evaluate_rate(solver);
+    return agree(solver->comm, read_measure(solver, MEASURE_ALPHA, pool, alphas));
 }
 
 static ashlar_status target_level(const struct solver *solver, struct leaf leaf, double indicator, bool shocked,
@@ -95,7 +101,9 @@ ashlar_status solver_flags(struct solver *solver, struct pool *pool, int8_t **fl
     TRY(config->adapt.indicator == INDICATOR_SHOCK
             ? solver_alphas(solver, &config->adapt.blending, TWO_HIGHEST_MODES, pool, &indicators)
             : agree(solver->comm, read_measure(solver, MEASURE_VARIABLE, pool, &indicators)));
+    struct blending ungraded = config->shocks.blending;
+    ungraded.graded = false;
     if (isfinite(config->adapt.shock_threshold))
-        TRY(solver_alphas(solver, &config->shocks.blending, TWO_HIGHEST_MODES, pool, &alphas));
+        TRY(solver_alphas(solver, &ungraded, TWO_HIGHEST_MODES, pool, &alphas));
     return agree(solver->comm, set_flags(solver, indicators, alphas, pool, flags));
 }
