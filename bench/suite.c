@@ -23,6 +23,7 @@
 #define MAGNETISED_BOX \
     MORTAR_BOX         \
     "bx = 0.5 + 0.2*sin(pi*y)\nby = 0.3*cos(pi*z)\nbz = 0.2*sin(pi*x)\n[equations]\ntype = mhd\ngamma = 5/3\n"
+#define PROJECTION "[scheme]\nmortars = projection\n"
 #define ENTROPY_STABLE "[scheme]\nmortars = entropy_stable\n"
 
 #define BLAST EULER BOX "[initial]\nrho = 1\np = if(x^2 + y^2 + z^2 < 0.3, 10, 1)\n"
@@ -44,10 +45,10 @@ static const struct {
     int sizes[4];
     bool whole_run, all_on_cpu;
 } cases[] = {
-    {"euler", BARE MORTAR_BOX "[equations]\ntype = euler\n", {4, 16, 48}},
-    {"mhd", BARE MAGNETISED_BOX, {4, 16, 48}},
-    {"navier_stokes", BARE MORTAR_BOX "[equations]\ntype = navier_stokes\nviscosity = 1e-4\n", {4, 16, 48}},
-    {"resistive_mhd", BARE MAGNETISED_BOX "viscosity = 1e-4\nresistivity = 1e-4\n", {4, 16, 48}},
+    {"euler", BARE PROJECTION MORTAR_BOX "[equations]\ntype = euler\n", {4, 16, 48}},
+    {"mhd", BARE PROJECTION MAGNETISED_BOX, {4, 16, 48}},
+    {"navier_stokes", BARE PROJECTION MORTAR_BOX "[equations]\ntype = navier_stokes\nviscosity = 1e-4\n", {4, 16, 48}},
+    {"resistive_mhd", BARE PROJECTION MAGNETISED_BOX "viscosity = 1e-4\nresistivity = 1e-4\n", {4, 16, 48}},
     {"euler_entropy_stable", BARE EULER MORTAR_BOX ENTROPY_STABLE, {4, 16, 48}},
     {"mhd_entropy_stable", BARE MAGNETISED_BOX ENTROPY_STABLE, {4, 16, 48}},
     {"atmosphere", ATMOSPHERE ONE_GAS, {8, 64}},

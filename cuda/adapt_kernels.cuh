@@ -16,8 +16,8 @@ KERNEL(COPY_BLOCKS) indicate(const GRID_CONSTANT device_mesh mesh, measure which
 
 struct remap_task {
     device_span<move> moves, families; /* the second are the moves that split or merge */
-    reals jacobians, remapped;
-    bool limited;
+    reals jacobians, potential, background, remapped;
+    bool is_plain, limited;
 };
 
 KERNEL(COPY_BLOCKS) keep_elements(const GRID_CONSTANT device_mesh mesh, remap_task task)
@@ -28,13 +28,13 @@ KERNEL(COPY_BLOCKS) keep_elements(const GRID_CONSTANT device_mesh mesh, remap_ta
                         load_state(mesh.state, task.moves[i].from, mesh.nodes, node));
 }
 
-/* `source` is shaped like the state. */
-DEVICE family family_of(const device_mesh &mesh, const remap_task &task, move next, reals source)
+/* The old nodes are a copy in the increment, since a pass that fails later goes back to the state. */
+DEVICE family family_of(const device_mesh &mesh, const remap_task &task, move next)
 {
     const bool merges = next.kind == MOVE_MERGE;
     const size_t size = value_index(1, mesh.nodes, 0, 0);
-    const size_t jacobians = static_cast<size_t>(FAMILY_SIZE + 1) * mesh.nodes;
-    real *from = source.shared_run(next.from * size, merges ? FAMILY_SIZE * size : size);
+    const size_t nodes = static_cast<size_t>(FAMILY_SIZE + 1) * mesh.nodes;
+    real *from = mesh.increment.shared_run(next.from * size, merges ? FAMILY_SIZE * size : size);
     real *to = task.remapped.shared_run(next.to * size, merges ? size : FAMILY_SIZE * size);
     return {
         merges,
@@ -42,7 +42,10 @@ DEVICE family family_of(const device_mesh &mesh, const remap_task &task, move ne
         VARIABLES,
         (merges ? mesh.operators.from_half : mesh.operators.to_half).run(0, mesh.operators.to_half.size),
         mesh.operators.node_weights.run(0, mesh.nodes),
-        mesh.cartesian ? nullptr : task.jacobians.run(next.family * jacobians, jacobians),
+        mesh.cartesian ? nullptr : task.jacobians.run(next.family * nodes, nodes),
+        task.potential.size ? task.potential.run(next.family * nodes, nodes) : nullptr,
+        task.background.size ? task.background.run(next.family * 3 * nodes, 3 * nodes) : nullptr,
+        task.is_plain,
         task.limited,
         mesh.shocks.limits,
         merges ? to : from,
@@ -50,36 +53,57 @@ DEVICE family family_of(const device_mesh &mesh, const remap_task &task, move ne
     };
 }
 
-/* A block does a family. A merge works on a copy in the increment, since a pass that fails later goes back to the
- * children. */
+struct shared_notes {
+    transfer_notes notes;
+    bool is_done;
+};
+
+/* All threads of the block call this, and get the same. */
+DEVICE bool try_transfer(const device_mesh &mesh, constants c, const remap_task &task, move next, bool kinetic)
+{
+    const device_span<shared_notes> shared = shared_row<shared_notes>(1);
+    const bool merges = next.kind == MOVE_MERGE;
+    const int size = VARIABLES * mesh.nodes;
+    const int old_size = merges ? FAMILY_SIZE * size : size;
+    const size_t first_old = value_index(next.from, mesh.nodes, 0, 0);
+    const reals children = merges ? mesh.increment : task.remapped;
+    const int first_child = merges ? next.from : next.to;
+    const family members = family_of(mesh, task, next);
+    for (const int i : along_row(old_size))
+        mesh.increment[first_old + i] = mesh.state[first_old + i];
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        mesh.increment.run(first_old, old_size);
+        shared[0].notes = begin_transfer(c, &members, kinetic);
+    }
+    __syncthreads();
+    for (const int part : along_row(FAMILY_SIZE * VARIABLES)) {
+        children.run(value_index(first_child, mesh.nodes, part, 0), mesh.nodes);
+        if (!merges)
+            mesh.increment.run(value_index(next.from, mesh.nodes, part % VARIABLES, 0), mesh.nodes);
+        transfer_child(&members, part % VARIABLES, part / VARIABLES);
+    }
+    __syncthreads();
+    for (const int v : along_row(VARIABLES)) {
+        children.runs(value_index(first_child, mesh.nodes, v, 0), mesh.nodes, FAMILY_SIZE, size);
+        task.remapped.run(value_index(next.to, mesh.nodes, v, 0), mesh.nodes);
+        finish_component(&members, v, shared[0].notes.kept[v]);
+    }
+    __syncthreads();
+    if (threadIdx.x == 0) {
+        task.remapped.run(value_index(next.to, mesh.nodes, 0, 0), merges ? size : FAMILY_SIZE * size);
+        shared[0].is_done = end_transfer(c, &members, &shared[0].notes, kinetic);
+    }
+    __syncthreads();
+    return shared[0].is_done;
+}
+
+/* A block does a family. */
 KERNEL(1) transfer_families(const GRID_CONSTANT device_mesh mesh, constants c, remap_task task)
 {
     for (const int i : rows_in_step(static_cast<int>(task.families.size))) {
-        const move next = task.families[i];
-        const bool merges = next.kind == MOVE_MERGE;
-        const reals children = merges ? mesh.increment : task.remapped;
-        const int first_child = merges ? next.from : next.to;
-        const family members = family_of(mesh, task, next, merges ? mesh.increment : mesh.state);
-        for (const int part : along_row(FAMILY_SIZE * VARIABLES)) {
-            const size_t first = value_index(first_child, mesh.nodes, part, 0);
-            real *values = children.run(first, mesh.nodes);
-            for (int node = 0; merges && node < mesh.nodes; node++)
-                values[node] = mesh.state[first + node];
-            transfer_child(&members, part % VARIABLES, part / VARIABLES);
-        }
-        __syncthreads();
-        for (const int v : along_row(VARIABLES)) {
-            const family before = family_of(mesh, task, next, mesh.state);
-            children.runs(value_index(first_child, mesh.nodes, v, 0), mesh.nodes, FAMILY_SIZE,
-                          value_index(1, mesh.nodes, 0, 0));
-            task.remapped.run(value_index(next.to, mesh.nodes, v, 0), mesh.nodes);
-            finish_component(&members, v, mean_to_keep(&before, v));
-        }
-        __syncthreads();
-        if (threadIdx.x == 0) {
-            task.remapped.run(value_index(next.to, mesh.nodes, 0, 0),
-                              value_index(merges ? 1 : int{FAMILY_SIZE}, mesh.nodes, 0, 0));
-            limit_family(c, &members);
-        }
+        bool kinetic = true;
+        while (!try_transfer(mesh, c, task, task.families[i], kinetic))
+            kinetic = false;
     }
 }

@@ -11,6 +11,34 @@ DEVICE struct point &mortar_point(const device_mesh &mesh, int mortar, int face,
     return mesh.mortars.points[(static_cast<size_t>(mortar) * (1 + CHILDREN) + face) * mesh.face_nodes + node];
 }
 
+#ifdef HAS_CLEANING
+DEVICE struct vector background_at(const device_mesh &mesh, int mortar, int face, int node)
+{
+    const size_t size = static_cast<size_t>(COMPONENTS) * mesh.face_nodes;
+    const size_t first = (static_cast<size_t>(mortar) * (1 + CHILDREN) + face) * size;
+    return vector_at(mesh.mortars.background.run(first, size), mesh.face_nodes, node);
+}
+#endif
+
+/* Takes the atmosphere and the background out of a state that is with_heat_alone on the large face, and puts them back
+ * on a small one. */
+DEVICE struct state with_equilibrium([[maybe_unused]] const device_mesh &mesh, [[maybe_unused]] int mortar,
+                                     [[maybe_unused]] int face, [[maybe_unused]] int node, struct state u)
+{
+#ifdef HAS_CLEANING
+    if (mesh.mortars.background.size)
+        u = with_added_field(u, scale(face ? R(1) : R(-1), background_at(mesh, mortar, face, node)));
+#endif
+#if HAS_GRAVITY
+    if (mesh.mortars.heights.size) {
+        const stratification at =
+            stratification_at(mesh.mortars.atmospheres[mortar], height_at(mesh, mortar, face, node));
+        return stratified_heat(face ? at : inverse_of(at), u);
+    }
+#endif
+    return u;
+}
+
 struct set_mortar_points {
     static constexpr int planes = 1 + CHILDREN;
 
@@ -20,21 +48,23 @@ struct set_mortar_points {
         const int slot = face ? small_slot(mesh, mortar, face - 1) : mesh.mortars.first_large + mortar;
         if (face && is_unused(mesh, slot))
             return;
-        const struct state u = load_trace(mesh, mesh.faces.list[slot].left, node);
-        mortar_point(mesh, mortar, face, node) = with_logarithms(point_of(work.c, u));
-        if (!face)
-            store_entry(mesh, mesh.mortars.variables, slot, node, entropy_variables_of(work.c, point_of(work.c, u)));
+        const struct point q = point_of(work.c, load_trace(mesh, mesh.faces.list[slot].left, node));
+        mortar_point(mesh, mortar, face, node) = with_logarithms(q);
+        if (face)
+            return;
+        store_entry(mesh, mesh.mortars.variables, slot, node, thermal_variables_of(work.c, q));
+        store_entry(mesh, mesh.traces, slot, node, with_equilibrium(mesh, mortar, 0, node, with_heat_alone(work.c, q)));
     }
 };
 
-/* A phase of the interpolation, on the entropy variables. */
-template <class Phase>
-struct of_entropy_variables {
+/* A phase of the interpolation, on one of the two states that this has left. */
+template <class Phase, bool IS_THERMAL>
+struct of_entries {
     static constexpr int planes = Phase::planes;
 
     static DEVICE void run(mortar_work work, int node, int variable, int mortar)
     {
-        work.data.traces = work.mesh.mortars.variables;
+        work.data.traces = IS_THERMAL ? work.mesh.mortars.variables : work.mesh.traces;
         work.large_is_buffered = true;
         Phase::run(work, node, variable, mortar);
     }
@@ -78,11 +108,103 @@ struct dissipate_at_small_faces {
         for (int j = 0; j < mesh.face_nodes; j++)
             signal = real_max(signal, fastest_signal(work.c, mortar_point(mesh, mortar, 0, j), n.unit));
         store_entry(mesh, mesh.traces, slot, node,
-                    mortar_dissipation(work.c, own, load_entry(mesh, mesh.traces, slot, node),
-                                       load_entry(mesh, mesh.mortars.variables, slot, node),
-                                       dissipates(mesh.faces.flux) ? n.area * signal : R(0)));
+                    mortar_dissipation(
+                        work.c, own,
+                        with_equilibrium(mesh, mortar, 1 + child, node, load_entry(mesh, mesh.traces, slot, node)),
+                        load_entry(mesh, mesh.mortars.variables, slot, node),
+                        dissipates(mesh.faces.flux) ? n.area * signal : R(0)));
     }
 };
+
+#if HAS_GRAVITY
+/* The node's unpaid work takes the place of its thermal variables. */
+DEVICE struct state with_small_weight(const device_mesh &mesh, int mortar, int child, int node, struct state sum)
+{
+    if (!mesh.mortars.heights.size)
+        return sum;
+    const int slot = small_slot(mesh, mortar, child);
+    const struct point own = mortar_point(mesh, mortar, 1 + child, node);
+    struct vector weight = zero_vector();
+    real unpaid = R(0);
+    KEEP_ROLLED
+    for (int j = 0; j < mesh.face_nodes; j++) {
+        const struct point other = mortar_point(mesh, mortar, 0, j);
+        const struct normal n = link_between(mesh, mortar, child, node, j, normal_at(mesh, slot, node)).normal;
+        const pulls found = gravity_between(
+            own, other, height_at(mesh, mortar, 0, j) - height_at(mesh, mortar, 1 + child, node), false);
+        weight = add_along(weight, found.first, n);
+        unpaid += unpaid_work(found, own, other, n);
+    }
+    mesh.mortars.variables[value_index(slot + mesh.faces.buffer_shift, mesh.face_nodes, 0, node)] = unpaid;
+    return with_gravity(sum, own, weight);
+}
+
+DEVICE struct state with_large_weight(const device_mesh &mesh, int mortar, int node, struct state sum)
+{
+    if (!mesh.mortars.heights.size)
+        return sum;
+    const struct point own = mortar_point(mesh, mortar, 0, node);
+    struct vector weight = zero_vector();
+    real unpaid = R(0);
+    real pressure = R(0);
+    KEEP_ROLLED
+    for (int small = 0; small < CHILDREN * mesh.face_nodes; small++) {
+        const int child = small / mesh.face_nodes;
+        const int i = small % mesh.face_nodes;
+        const int slot = small_slot(mesh, mortar, child);
+        const pulls found =
+            gravity_between(mortar_point(mesh, mortar, 1 + child, i), own,
+                            height_at(mesh, mortar, 0, node) - height_at(mesh, mortar, 1 + child, i), false);
+        weight = add_along(weight, -face_weight(mesh, i) * found.second,
+                           link_between(mesh, mortar, child, i, node, normal_at(mesh, slot, i)).normal);
+        unpaid += face_weight(mesh, i) *
+                  mesh.mortars.variables[value_index(slot + mesh.faces.buffer_shift, mesh.face_nodes, 0, i)];
+        pressure += child ? R(0) : face_weight(mesh, i) * mortar_point(mesh, mortar, 0, i).pressure;
+    }
+    return with_added_energy(with_gravity(sum, own, weight),
+                             -face_weight(mesh, node) * own.pressure * unpaid / pressure);
+}
+#else
+DEVICE struct state with_small_weight(const device_mesh &, int, int, int, struct state sum) { return sum; }
+DEVICE struct state with_large_weight(const device_mesh &, int, int, struct state sum) { return sum; }
+#endif
+
+#ifdef HAS_CLEANING
+DEVICE struct state balance_small_node(const mortar_work &work, int mortar, int child, int node, struct state sum)
+{
+    const device_mesh &mesh = work.mesh;
+    const int slot = small_slot(mesh, mortar, child);
+    KEEP_ROLLED
+    for (int j = 0; j < (mesh.mortars.background.size ? mesh.face_nodes : 0); j++) {
+        const node_link link = link_between(mesh, mortar, child, node, j, normal_at(mesh, slot, node));
+        sum = without_pair_imbalance(
+            work.c, sum, mortar_point(mesh, mortar, 1 + child, node), link.normal.direction,
+            subtract(background_at(mesh, mortar, 0, j), background_at(mesh, mortar, 1 + child, node)), link.share,
+            load_entry(mesh, mesh.traces, slot, node));
+    }
+    return sum;
+}
+
+DEVICE struct state balance_large_node(const mortar_work &work, int mortar, int node, struct state sum)
+{
+    const device_mesh &mesh = work.mesh;
+    KEEP_ROLLED
+    for (int small = 0; small < (mesh.mortars.background.size ? CHILDREN * mesh.face_nodes : 0); small++) {
+        const int child = small / mesh.face_nodes;
+        const int i = small % mesh.face_nodes;
+        const node_link link =
+            link_between(mesh, mortar, child, i, node, normal_at(mesh, small_slot(mesh, mortar, child), i));
+        sum = without_imbalance(work.c, sum, mortar_point(mesh, mortar, 0, node),
+                                imbalance_between(scale(face_weight(mesh, i), link.normal.direction),
+                                                  subtract(background_at(mesh, mortar, 1 + child, i),
+                                                           background_at(mesh, mortar, 0, node))));
+    }
+    return sum;
+}
+#else
+DEVICE struct state balance_small_node(const mortar_work &, int, int, int, struct state sum) { return sum; }
+DEVICE struct state balance_large_node(const mortar_work &, int, int, struct state sum) { return sum; }
+#endif
 
 struct sum_at_small_faces {
     static constexpr int planes = CHILDREN;
@@ -95,16 +217,20 @@ struct sum_at_small_faces {
             return store_flux(mesh.faces.left_fluxes, slot, mesh.face_nodes, node, zero_state());
         const face_normal n = normal_at(mesh, slot, node);
         const struct point own = mortar_point(mesh, mortar, 1 + child, node);
-        struct state sum = load_entry(mesh, mesh.traces, slot, node);
+        const struct state dissipation = load_entry(mesh, mesh.traces, slot, node);
+        struct state sum = dissipation;
         coupling couplings = no_coupling();
         KEEP_ROLLED
         for (int j = 0; j < mesh.face_nodes; j++) {
             const struct point other = mortar_point(mesh, mortar, 0, j);
             const node_link link = link_between(mesh, mortar, child, node, j, n);
-            sum = state_add(sum, R(1), conserving_flux(mesh.mortars.flux, work.c, own, other, link.normal));
-            couplings = add_coupling(couplings, work.c.coupling_weight, own, other, link.normal);
+            sum = state_add(sum, R(1),
+                            pair_flux(mesh.mortars.flux, work.c, own, other, link.normal, link.share, dissipation));
+            couplings = add_coupling(couplings, work.c.coupling_weight, other, link.normal);
         }
-        store_flux(mesh.faces.left_fluxes, slot, mesh.face_nodes, node, with_coupling(sum, own, couplings));
+        sum = balance_small_node(work, mortar, child, node, with_coupling(work.c, sum, own, couplings));
+        store_flux(mesh.faces.left_fluxes, slot, mesh.face_nodes, node,
+                   with_small_weight(mesh, mortar, child, node, sum));
     }
 };
 
@@ -129,21 +255,25 @@ struct sum_at_large_face {
             const struct point other = mortar_point(mesh, mortar, 1 + child, i);
             const node_link link = link_between(mesh, mortar, child, i, node, normal_at(mesh, slot, i));
             const real weight = face_weight(mesh, i);
-            couplings = add_coupling(couplings, work.c.coupling_weight * weight, own, other, link.normal);
-            sum = state_add(sum, weight, conserving_flux(mesh.mortars.flux, work.c, other, own, link.normal));
-            sum = state_add(sum, weight * link.share, load_entry(mesh, mesh.traces, slot, i));
+            const struct state dissipation = load_entry(mesh, mesh.traces, slot, i);
+            couplings = add_coupling(couplings, work.c.coupling_weight * weight, other, link.normal);
+            sum = state_add(sum, weight * link.share, dissipation);
+            sum = state_add(sum, weight,
+                            pair_flux(mesh.mortars.flux, work.c, other, own, link.normal, link.share, dissipation));
         }
+        sum = balance_large_node(work, mortar, node, with_coupling(work.c, sum, own, couplings));
         store_flux(mesh.faces.right_fluxes, large, mesh.face_nodes, node,
-                   state_scale(R(1) / face_weight(mesh, node), with_coupling(sum, own, couplings)));
+                   state_scale(R(1) / face_weight(mesh, node), with_large_weight(mesh, mortar, node, sum)));
     }
 };
 
 struct entropy_stable {
 #if DIMENSION == 2
-    using prolong = phase_list<set_mortar_points, interpolate_first, of_entropy_variables<interpolate_first>>;
+    using prolong =
+        phase_list<set_mortar_points, of_entries<interpolate_first, false>, of_entries<interpolate_first, true>>;
 #else
-    using prolong = phase_list<set_mortar_points, interpolate_first, interpolate_second,
-                               of_entropy_variables<interpolate_first>, of_entropy_variables<interpolate_second>>;
+    using prolong = phase_list<set_mortar_points, of_entries<interpolate_first, false>, interpolate_second,
+                               of_entries<interpolate_first, true>, of_entries<interpolate_second, true>>;
 #endif
     using flux = phase_list<dissipate_at_small_faces, sum_at_small_faces, sum_at_large_face>;
 };

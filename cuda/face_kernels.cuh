@@ -26,7 +26,11 @@ constexpr int HEAVY_BLOCKS = VARIABLES * sizeof(real) < 64 ? FLUX_BLOCKS : 1;
 #define IF_HEAVY(name, needs_logarithms) std::string_view(#name) == "hlld" ? int{FLUX_##name}:
 constexpr int HEAVY_FLUX = SURFACE_FLUXES(IF_HEAVY) - 1;
 
-/* Any flux but that one, which would set the registers of a kernel that chooses at run time. */
+/* From hll on, the fluxes are nearly as large. */
+#define IF_HLL(name, needs_logarithms) std::string_view(#name) == "hll" ? int{FLUX_##name}:
+constexpr int FIRST_FAN_FLUX = SURFACE_FLUXES(IF_HLL) int{FLUX_COUNT};
+
+/* Any flux but hlld, which would set the registers of a kernel that chooses at run time. */
 DEVICE struct state light_flux(int flux, constants c, struct point left, struct point right, struct normal n)
 {
     [[maybe_unused]] const struct log_means ln = means_for_flux(flux, c, left, right);
@@ -58,7 +62,7 @@ DEVICE void compute_face_node(const device_mesh &mesh, constants c, int flux, in
 
 /* With all fluxes in one kernel, each would get the registers of the largest. */
 template <int FLUX>
-KERNEL(FLUX == HEAVY_FLUX ? HEAVY_BLOCKS : FLUX_BLOCKS)
+KERNEL(FLUX >= FIRST_FAN_FLUX ? HEAVY_BLOCKS : FLUX_BLOCKS)
 face_fluxes(const GRID_CONSTANT device_mesh mesh, constants c, range slots)
 {
     for (const int i : GRID_STRIDE(y, slots.count))

@@ -3,8 +3,7 @@
 
 #include "cuda/prelude.cuh"
 
-#include "physics/family.h"
-#include "physics/pointwise.h"
+#include "physics/state_transfer.h"
 
 enum { FACES = 2 * DIMENSION, CHILDREN = 1 << (DIMENSION - 1) };
 
@@ -72,10 +71,16 @@ struct device_mortars {
     int count, first_small, small_stride, first_large;
     bool large_is_buffered; /* a kernel has left what mortars interpolate in the large slots' own entries */
 
+    reals heights; /* [mortar][large face, then each small one][face node], or empty without a potential */
+#if HAS_GRAVITY
+    device_span<atmosphere> atmospheres;
+#endif
+
     /* The rest is for entropy-stable mortars. */
     int flux;
     device_span<struct point> points; /* [mortar][large face, then each small one][face node] */
-    reals variables;                  /* the entropy variables; shaped like the trace buffer */
+    reals variables;                  /* thermal_variables_of; shaped like the trace buffer */
+    reals background;                 /* as in backend/background.h, or empty */
     reals defects;                    /* [mortar][face node][DIMENSION], or empty */
 };
 
@@ -108,6 +113,7 @@ struct device_mesh {
     reals next;    /* takes the state after a stage; it may be the same memory */
     reals tracers; /* [element][tracer][node] */
     reals potential, fixed_potential; /* [element][node]: the whole, and the part that equations.potential gives */
+    reals background;                 /* as in backend/background.h, or empty */
     reals potential_jumps;            /* [element][face][face node], with self-gravity */
     reals rates, multiples;           /* with local steps: [element][RATE_SIGNAL, RATE_DIFFUSION], and [element] */
     device_span<int> failures;
@@ -288,6 +294,18 @@ DEVICE real potential_at(const device_mesh &mesh, int element, int node)
 DEVICE real fixed_potential_at(const device_mesh &mesh, int element, int node)
 {
     return mesh.fixed_potential.size ? mesh.fixed_potential[static_cast<size_t>(element) * mesh.nodes + node] : R(0);
+}
+
+DEVICE const real *background_of(const device_mesh &mesh, int element)
+{
+    const size_t size = static_cast<size_t>(BACKGROUND_NUMBERS) * mesh.nodes;
+    return mesh.background.size ? mesh.background.run(element * size, size) : nullptr;
+}
+
+/* Face 0 is the large one. */
+DEVICE real height_at(const device_mesh &mesh, int mortar, int face, int node)
+{
+    return mesh.mortars.heights[(static_cast<size_t>(mortar) * (1 + CHILDREN) + face) * mesh.face_nodes + node];
 }
 
 DEVICE real alpha_at(const device_mesh &mesh, int element)

@@ -116,11 +116,28 @@ struct line_work : element_grid<CUBIC> {
                     line.sums[i] = state_add(line.sums[i], to_own, flux);
                     line.sums[j] = state_add(line.sums[j], to_other, flux);
                 }
-                couplings[i] = add_coupling(couplings[i], c.coupling_weight * to_own, own, other, n);
-                couplings[j] = add_coupling(couplings[j], c.coupling_weight * to_other, other, own, n);
+                couplings[i] = add_coupling(couplings[i], c.coupling_weight * to_own, other, n);
+                couplings[j] = add_coupling(couplings[j], c.coupling_weight * to_other, own, n);
             }
-            line.sums[i] = with_coupling(line.sums[i], own, couplings[i]);
+            if (CARTESIAN)
+                line.sums[i] = with_coupling(c, line.sums[i], own, couplings[i]);
+            else if (HAS_NONCONSERVATIVE_TERMS)
+                add_curved_couplings(line, c.coupling_weight * factor, i);
         }
+    }
+
+    /* With curved metrics, the sums of all four nodes do not fit in the registers. */
+    DEVICE void add_curved_couplings(line_values &line, real factor, int i) const
+    {
+        const auto metric = [&](int j) {
+            return metric_at(mesh, CUBIC_NODES, element, line.direction, node_of(line, j));
+        };
+        coupling sum = no_coupling();
+        KEEP_ROLLED
+        for (int j = 0; j < CUBIC; j++)
+            sum = add_coupling(sum, factor * mesh.operators.cubic.split[i][j], shared_node(node_of(line, j)).point,
+                               normal_of(vector_mean(line.metrics[i], metric(j))));
+        line.sums[i] = with_coupling(c, line.sums[i], shared_node(node_of(line, i)).point, sum);
     }
 
     DEVICE bool is_stored(struct link to) const { return to.slot >= mesh.faces.left_fluxes.first; }

@@ -32,12 +32,13 @@ private:
 class mortar_launcher
 {
 public:
-    /* Returns the variant that will run. Gravity needs the prolongation alone. */
+    /* Returns the variant that will run. Under gravity, projection needs the prolongation alone. */
     mortar_variant bind(gpu_device &device, const device_mesh &mesh, const config &settings)
     {
         const mortar_variant wanted = settings.cuda.mortar_kernels;
         variant = wanted != MORTARS_BLOCK && !device.launches_cooperatively ? MORTARS_SPLIT : wanted;
-        variant = variant == MORTARS_FUSED && settings.potential.outputs ? MORTARS_COOPERATIVE : variant;
+        if (variant == MORTARS_FUSED && settings.potential.outputs && settings.mortars == MORTARS_PROJECTION)
+            variant = MORTARS_COOPERATIVE;
         const size_t half_values = half_values_per_mortar(mesh.face_nodes);
         if (variant != MORTARS_BLOCK)
             halves = device.allocate<real>(half_values * mesh.mortars.count);

@@ -67,9 +67,9 @@ struct node_work : element_grid<POINTS> {
         UNROLL
         for (int direction = 0; direction < DIMENSION; direction++)
             each_partner(node, lines[direction], [&](real weight, const struct point &other, struct normal n) {
-                couplings = add_coupling(couplings, weight, shared[node].value, other, n);
+                couplings = add_coupling(couplings, weight, other, n);
             });
-        return with_coupling(sum, shared[node].value, couplings);
+        return with_coupling(c, sum, shared[node].value, couplings);
     }
 
     DEVICE struct state add_face(struct state sum, const line_place *lines, int direction) const

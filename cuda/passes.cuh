@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/adapt_launcher.cuh"
+#include "cuda/background.cuh"
 #include "cuda/column_launcher.cuh"
 #include "cuda/digest_kernel.cuh"
 #include "cuda/formula_launcher.cuh"
@@ -40,7 +41,7 @@ public:
         allocate_halo();
         TRY(carrier.bind(device, stager, settings, host, on_device, sent_traces, *this));
         TRY(formulas.bind(device, stager, settings, host, on_device, carrier.trace_buffer()));
-        adapter.bind(device, stager, settings, on_device);
+        adapter.bind(device, stager, settings, host);
         TRY(columns.bind(device, stager, settings, host, &added[FIRST_ADDED_FIELD]));
         TRY(weigher.bind(device, stager, settings, host, on_device));
         bind_kernels();
@@ -149,14 +150,18 @@ public:
     void update(const struct stage *now)
     {
         const constants c = constants_of(&now->parameters);
-        formulas.refresh_source(on_device, now, has_gravity(&settings) || has_viscous_source());
+        formulas.refresh_source(on_device, now,
+                                has_gravity(&settings) || settings.background.outputs || has_viscous_source());
         shocks.before_update(on_device, c, now->parameters.watched);
         if (has_gravity(&settings))
             gravity.add_rates(on_device, c, settings.source.outputs);
+        const bool adding = settings.source.outputs || has_gravity(&settings);
+        if (settings.background.outputs)
+            background.add_rates(on_device, c, adding);
         if (settings.equations->viscous)
             viscosity.set_face_fluxes(on_device, c);
         if (has_viscous_source())
-            viscosity.add_rates(on_device, settings.source.outputs || has_gravity(&settings));
+            viscosity.add_rates(on_device, adding || settings.background.outputs);
         carrier.advect(on_device, now);
         elements.launch(on_device, c, now);
         if (now->advance != 0)
@@ -303,7 +308,9 @@ private:
         if (settings.self_gravity.enabled)
             own_gravity.bind(device, settings);
         if (has_gravity(&settings))
-            gravity.bind(device, stager, settings.potential, host, on_device);
+            gravity.bind(device, settings, on_device);
+        if (settings.background.outputs)
+            background.bind(device);
         faces.bind(device, face_kernel_for(settings.surface_flux));
         boundary_faces.bind(device, boundary_fluxes);
         digester.bind(device, stager, settings, host, on_device);
@@ -340,6 +347,7 @@ private:
     adapt_launcher adapter;
     shock_launcher shocks;
     gravity_launcher gravity;
+    background_launcher background;
     self_gravity_launcher own_gravity;
     viscous_launcher viscosity;
     formula_launcher formulas;

@@ -12,6 +12,7 @@
 #endif
 
 extern "C" {
+#include "backend/background.h"
 #include "backend/forcing.h"
 #include "backend/mortar_defects.h"
 #include "backend/passages.h"

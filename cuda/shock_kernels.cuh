@@ -47,8 +47,12 @@ DEVICE real volume_of(const device_mesh &mesh, int element)
 
 DEVICE void limit_and_tally(const device_mesh &mesh, constants c, int element, node_set states, real lasting)
 {
+    const real *potential =
+        mesh.potential.size ? mesh.potential.run(static_cast<size_t>(element) * mesh.nodes, mesh.nodes) : nullptr;
     const additions added =
-        limit_element(c, mesh.shocks.limits, true, mean_over_element(mesh, element, states), states);
+        limit_element(c, mesh.shocks.limits, true,
+                      {states, mesh.operators.node_weights.run(0, mesh.nodes), inverse_jacobians_of(mesh, element),
+                       potential, background_of(mesh, element)});
     atomicAdd(&mesh.findings[FOUND_ACTIONS], real_bits{added.acted});
     if (added.mass == R(0) && added.energy == R(0) && !added.overdrawn)
         return;

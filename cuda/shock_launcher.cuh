@@ -74,7 +74,7 @@ private:
     bool is_plain() const
     {
         return settings->shocks.flux == FLUX_llf && settings->shocks.reconstruction == SUBCELLS_CONSTANT &&
-               !settings->shocks.blending.graded && !has_gravity(settings);
+               !settings->shocks.blending.graded && !has_gravity(settings) && !settings->background.outputs;
     }
 
     const config *settings = nullptr;

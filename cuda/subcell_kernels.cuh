@@ -25,6 +25,40 @@ DEVICE bool set_alpha(const device_mesh &mesh, blend_rule rule, int watched, int
     return alpha > R(0);
 }
 
+#ifdef HAS_CLEANING
+DEVICE shock_sensor sense_field(const device_mesh &mesh, int element, int node, struct point q, shock_sensor sensor)
+{
+    struct vector gradient[DIMENSION] = {};
+    real size = R(0);
+    each_line_node(mesh, node, [&](int direction, int entry, int at) {
+        const struct vector metric = any_metric(mesh, element, direction, node);
+        const struct vector jump = subtract(vector_in(load_state(mesh.state, element, mesh.nodes, at), FIELD), q.field);
+        UNROLL
+        for (int m = 0; m < DIMENSION; m++)
+            gradient[m] = add(gradient[m], scale(R(0.5) * mesh.operators.split[entry] * metric.at[m], jump));
+        size += at == node ? squared_length(metric) : R(0);
+    });
+    return with_field_gradient(sensor, q, mesh.operators.node_weights[node], gradient, size);
+}
+
+/* The field's part of the usual volume term. */
+DEVICE struct state field_term(const device_mesh &mesh, constants c, int element, int node)
+{
+    const struct point own = point_of(c, load_state(mesh.state, element, mesh.nodes, node));
+    struct state sum = zero_state();
+    coupling couplings = no_coupling();
+    each_line_node(mesh, node, [&](int direction, int entry, int at) {
+        const struct point other = point_of(c, load_state(mesh.state, element, mesh.nodes, at));
+        const struct normal n = normal_of(
+            vector_mean(any_metric(mesh, element, direction, node), any_metric(mesh, element, direction, at)));
+        const real weight = at == node ? R(0) : mesh.operators.split[entry];
+        sum = state_add(sum, weight, with_flux_of_field(c, zero_state(), own, other, n));
+        couplings = add_coupling(couplings, c.coupling_weight * weight, other, n);
+    });
+    return with_coupling(c, sum, own, couplings);
+}
+#endif
+
 DEVICE shock_sensor sense_node(const device_mesh &mesh, constants c, int element, int node)
 {
     const auto state_at = [&](int at) { return load_state(mesh.state, element, mesh.nodes, at); };
@@ -50,6 +84,9 @@ DEVICE shock_sensor sense_node(const device_mesh &mesh, constants c, int element
         if (i > 0)
             sensor = with_neighbours(sensor, c, point_of(c, state_at(node - stride)), q);
     }
+#ifdef HAS_CLEANING
+    sensor = sense_field(mesh, element, node, q, sensor);
+#endif
     return with_node(sensor, c, q, weight, sum);
 }
 
@@ -107,9 +144,26 @@ struct subcell_line {
     const subcell_task &task;
     const blend &how;
 
-    DEVICE struct state state_at(int i) const
+    DEVICE struct state whole_state_at(int i) const
     {
         return load_state(mesh.state, element, mesh.nodes, start + i * stride);
+    }
+
+#ifdef HAS_CLEANING
+    DEVICE struct vector background_at(int i) const
+    {
+        return vector_at(background_of(mesh, element), mesh.nodes, start + i * stride);
+    }
+#endif
+
+    /* Without any background. */
+    DEVICE struct state state_at(int i) const
+    {
+#ifdef HAS_CLEANING
+        if (mesh.background.size)
+            return shifted(whole_state_at(i), scale(R(-1), background_at(i)));
+#endif
+        return whole_state_at(i);
     }
 
     DEVICE real rise(int from, int to) const
@@ -152,11 +206,31 @@ struct subcell_line {
         return conserved_of(point_at_edge(c, q, how.slopes, state_choose(upper, excess.at[1], excess.at[0])));
     }
 
-    /* Between the nodes i and i + 1. The nonconservative terms take the nodes' own states. */
+    /* Between the nodes i and i + 1. */
     template <bool IS_PLAIN>
     DEVICE struct face_flux flux_between(int i, face_normal n) const
     {
-        return IS_PLAIN ? face_flux(FLUX_llf, c, state_at(i), state_at(i + 1), n.unit, n.area) : any_flux_between(i, n);
+        return IS_PLAIN ? face_flux(FLUX_llf, c, whole_state_at(i), whole_state_at(i + 1), n.unit, n.area)
+                        : any_flux_between(i, n);
+    }
+
+    /* `a` and `b` are the two nodes. */
+    DEVICE struct face_flux flux_of_edges([[maybe_unused]] int i, struct state left, struct state right, struct point a,
+                                          struct point b, face_normal n) const
+    {
+#ifdef HAS_CLEANING
+        if (mesh.background.size)
+            return flux_over_background(c, how, left, right, background_at(i), background_at(i + 1), n.unit, n.area);
+#endif
+        struct state shared = zero_state();
+        if (how.caution < R(1) && how.field > R(0))
+            shared = two_point_flux(task.flux, c, point_for_flux(task.flux, c, left),
+                                    point_for_flux(task.flux, c, right), n.unit);
+        if (how.caution > R(0))
+            shared = cautious_flux(shared, how.caution, flux_llf(c, point_of(c, left), point_of(c, right), n.unit));
+        if (MAGNETIC_FIELD > 0 && how.field < R(1))
+            shared = with_gas_alone(c, how, shared, point_of(c, left), point_of(c, right), n.unit);
+        return for_both_subcells(c, how, shared, a, b, n.unit, n.area);
     }
 
     DEVICE struct face_flux any_flux_between(int i, face_normal n) const
@@ -168,20 +242,14 @@ struct subcell_line {
             left = right;
             right = state_at_edge(i + side, side == 0);
         }
-        const struct point a = point_of(c, state_at(i));
-        const struct point b = point_of(c, state_at(i + 1));
+        const struct point a = point_of(c, whole_state_at(i));
+        const struct point b = point_of(c, whole_state_at(i + 1));
 #if HAS_GRAVITY
         const thinning thin = mesh.potential.size ? thinning_between(a, b, rise(i, i + 1)) : thinning{R(1), R(1)};
         left = scale_gas(c, thin.left, left);
         right = scale_gas(c, thin.right, right);
 #endif
-        struct state shared = zero_state();
-        if (how.caution < R(1))
-            shared = two_point_flux(task.flux, c, point_for_flux(task.flux, c, left),
-                                    point_for_flux(task.flux, c, right), n.unit);
-        if (how.caution > R(0))
-            shared = cautious_flux(shared, how.caution, flux_llf(c, point_of(c, left), point_of(c, right), n.unit));
-        const struct face_flux result = for_both_sides(c, shared, a, b, n.unit, n.area);
+        const struct face_flux result = flux_of_edges(i, left, right, a, b, n);
 #if HAS_GRAVITY
         if (mesh.potential.size)
             return with_subcell_gravity(c, result, a, b, thin, rise(i, i + 1), mesh.operators.subcell_edges[i], n.unit,
@@ -191,12 +259,19 @@ struct subcell_line {
     }
 };
 
-/* A thread evaluates the fluxes on both sides of its node. */
+/* A thread evaluates the fluxes on both sides of its node. But for the plain ones, it has no registers for their sum.
+ */
 template <bool IS_PLAIN>
-DEVICE struct state subcell_term(const device_mesh &mesh, constants c, const subcell_task &task, const blend &how,
-                                 int element, int node)
+DEVICE void set_subcell_term(const device_mesh &mesh, constants c, const subcell_task &task, const blend &how,
+                             int element, int node)
 {
     struct state sum = zero_state();
+#ifdef HAS_CLEANING
+    if (!IS_PLAIN && (how.field < R(1) || mesh.background.size))
+        sum = state_scale(mesh.background.size ? R(1) : R(1) - how.field, field_term(mesh, c, element, node));
+#endif
+    if (!IS_PLAIN)
+        store_state(mesh.shocks.subcells, element, mesh.nodes, node, sum);
     KEEP_ROLLED
     for (int side = 0; side < FACES; side++) {
         const int stride = side < 2 ? 1 : side < 4 ? mesh.points : mesh.points * mesh.points;
@@ -209,9 +284,13 @@ DEVICE struct state subcell_term(const device_mesh &mesh, constants c, const sub
         const struct face_flux result =
             subcell_line{mesh, c, element, start, stride, task, how}.flux_between<IS_PLAIN>(i, n);
         const real weight = mesh.operators.inverse_weights[own];
-        sum = state_add(sum, side % 2 ? weight : -weight, state_choose(side % 2, result.left, result.right));
+        sum = state_add(IS_PLAIN ? sum : load_state(mesh.shocks.subcells, element, mesh.nodes, node),
+                        side % 2 ? weight : -weight, state_choose(side % 2, result.left, result.right));
+        if (!IS_PLAIN)
+            store_state(mesh.shocks.subcells, element, mesh.nodes, node, sum);
     }
-    return sum;
+    if (IS_PLAIN)
+        store_state(mesh.shocks.subcells, element, mesh.nodes, node, sum);
 }
 
 /* Sets every alpha, and the term of the elements that blend. The published scheme without gravity has a kernel of
@@ -228,8 +307,7 @@ subcell_terms(const GRID_CONSTANT device_mesh mesh, constants c, const GRID_CONS
             const blend how =
                 !IS_PLAIN && task.rule.graded ? grade_element(mesh, c, task.rule, element, sensed) : plain_blend(R(0));
             for (const int node : along_row(mesh.nodes))
-                store_state(mesh.shocks.subcells, element, mesh.nodes, node,
-                            subcell_term<IS_PLAIN>(mesh, c, task, how, element, node));
+                set_subcell_term<IS_PLAIN>(mesh, c, task, how, element, node);
         });
 }
 #endif

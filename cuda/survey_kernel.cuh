@@ -23,8 +23,12 @@ DEVICE void raise_rate(const device_mesh &mesh, int which, real rate) { raise_bi
 enum { SURVEYED = 2 * DIMENSION, SURVEY_SHARED = SURVEYED * int{SURVEY_WIDTH} };
 static_assert(RATE_SIGNAL == 0 && RATE_DIFFUSION == 1, "they count the surveyed rates");
 
+struct cleaning_rates {
+    real flow, speed;
+};
+
 DEVICE void survey_node(const device_mesh &mesh, constants c, int element, int nodes, int node, struct point q,
-                        real fastest[2][DIMENSION], real &cleaning)
+                        real fastest[2][DIMENSION], cleaning_rates &cleaning)
 {
     real flow = R(0);
     const real factor = inverse_jacobian(mesh, mesh.cartesian, nodes, element, node);
@@ -36,13 +40,14 @@ DEVICE void survey_node(const device_mesh &mesh, constants c, int element, int n
         fastest[RATE_SIGNAL][k] = real_max(fastest[RATE_SIGNAL][k], signal * factor);
         if (HAS_VISCOSITY && mesh.viscosity.stresses[0].nodal.size)
             fastest[RATE_DIFFUSION][k] = real_max(fastest[RATE_DIFFUSION][k], metric_diffusion(c, q, metric, factor));
-        flow += factor * metric_flow(c, q, normal_of(metric));
+        flow += factor * metric_drift(c, q, normal_of(metric));
     }
     if (MAGNETIC_FIELD > 0)
-        cleaning = real_max(cleaning, c.coupling_weight > 0 ? flow : speed_bound(c, q));
+        cleaning = {real_max(cleaning.flow, flow), real_max(cleaning.speed, speed_to_outrun(c, q))};
 }
 
-DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, int nodes, reals shared, real &cleaning)
+DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, int nodes, reals shared,
+                         cleaning_rates &cleaning)
 {
     real fastest[2][DIMENSION] = {};
     bool physical = true;
@@ -67,13 +72,13 @@ DEVICE void survey_nodes(const device_mesh &mesh, constants c, int element, int 
 
 /* It measures the roughness too, so that the one between steps has the same bits after a restart. */
 template <int POINTS>
-KERNEL(POINTS ? FLUX_BLOCKS : HEAVY_BLOCKS)
+KERNEL(HEAVY_BLOCKS)
 survey_elements(const GRID_CONSTANT device_mesh mesh, constants c)
 {
     const reals shared = shared_row<real>(SURVEY_SHARED + mesh.nodes);
     real roughest[WATCHES] = {};
     real largest[2] = {};
-    real cleaning = R(0);
+    cleaning_rates cleaning = {};
     for (const int element : rows_in_step(mesh.elements)) {
         const roughness_work<POINTS> roughness = {{mesh, element}, shared.part(SURVEY_SHARED, mesh.nodes)};
         const bool present = element < mesh.elements;
@@ -107,7 +112,8 @@ survey_elements(const GRID_CONSTANT device_mesh mesh, constants c)
         }
         __syncthreads();
     }
-    raise_rate(mesh, c.coupling_weight > 0 ? RATE_FLOW : RATE_SPEED, cleaning);
+    raise_rate(mesh, RATE_FLOW, cleaning.flow);
+    raise_rate(mesh, RATE_SPEED, cleaning.speed);
     raise_rate(mesh, RATE_SIGNAL, largest[RATE_SIGNAL]);
     raise_rate(mesh, RATE_DIFFUSION, largest[RATE_DIFFUSION]);
     UNROLL

@@ -108,6 +108,9 @@ inline void upload_for_entropy_mortars(gpu_device &device, const staging &stager
     to.mortars.points =
         device.allocate<struct point>(static_cast<size_t>(to.mortars.count) * (1 + CHILDREN) * host.face_nodes);
     to.mortars.variables = device.allocate<real>(to.traces.size);
+    to.mortars.background = stager.create<real>(
+        settings.background.outputs ? to.mortars.count : 0, (1 + CHILDREN) * 3 * host.face_nodes,
+        [&](int32_t mortar, double *values) { background_on_mortar(&settings, &host, mortar, values); });
     to.mortars.defects =
         stager.create<real>(has_mortar_defects(&settings, &host) ? to.mortars.count : 0, DIMENSION * host.face_nodes,
                             [&](int32_t mortar, double *values) { mortar_defects(&settings, &host, mortar, values); });
@@ -130,6 +133,9 @@ inline device_mesh upload_mesh(gpu_device &device, const staging &stager, const 
     to.fixed_potential = stager.create<real>(
         settings.potential.outputs ? host.elements : 0, host.nodes,
         [&](int32_t element, double *heights) { potential_in_element(&settings.potential, &host, element, heights); });
+    to.background = stager.create<real>(
+        settings.background.outputs ? host.elements : 0, BACKGROUND_NUMBERS * host.nodes,
+        [&](int32_t element, double *numbers) { background_in_element(&settings, &host, element, numbers); });
     const size_t gravitating = settings.self_gravity.enabled ? host.elements : 0;
     to.potential = gravitating ? device.allocate<real>(gravitating * host.nodes) : to.fixed_potential;
     to.potential_jumps = device.allocate<real>(gravitating * FACES * host.face_nodes);
@@ -146,6 +152,14 @@ inline device_mesh upload_mesh(gpu_device &device, const staging &stager, const 
     to.shocks.limits = floors_of(&settings.limiter);
     if (needs_element_values(&settings))
         upload_for_shocks(device, stager, settings, host, to);
+#if HAS_GRAVITY
+    const int heavy_mortars = settings.potential.outputs ? to.mortars.count : 0;
+    to.mortars.heights =
+        stager.create<real>(heavy_mortars, (1 + CHILDREN) * host.face_nodes, [&](int32_t mortar, double *heights) {
+            potential_on_mortar(&settings.potential, &host, mortar, heights);
+        });
+    to.mortars.atmospheres = device.allocate<atmosphere>(heavy_mortars);
+#endif
     if (settings.mortars == MORTARS_ENTROPY_STABLE)
         upload_for_entropy_mortars(device, stager, settings, host, to);
     return to;

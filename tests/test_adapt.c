@@ -52,8 +52,10 @@ Test(adapt_ranks, totals_hold_on_a_curved_mesh_with_the_limiter_acting)
     expect_totals_hold(run_cpu(2, "3d.ini" STEPS(20)), 5);
     expect_totals_hold(run_cpu(2, "2d.ini" STEPS(100) MAGNETISED), 1);
     for (const char *const *name = WORDS("2d.ini", "3d.ini"); *name; name++)
-        expect_failure(shell(CPU " run %s --output none --set positivity.enabled=no" STEPS(20), *name), 3,
-                       "unphysical");
+        expect_failure(
+            shell(CPU " run %s --output none --set positivity.enabled=no --set scheme.mortars=projection" STEPS(20),
+                  *name),
+            3, "unphysical");
 }
 
 static void expect_same_bits(const char *arguments, int split, int steps)

@@ -57,4 +57,7 @@ static void run_folder(const char *name)
 Test(cases, averages) { run_folder("averages"); }
 Test(cases, accuracy_in_time) { run_folder("accuracy_in_time"); }
 Test(cases, shocks) { run_folder("shocks"); }
+Test(cases, mortars) { run_folder("mortars"); }
+Test(cases, mhd) { run_folder("mhd"); }
+Test(cases, gravity) { run_folder("gravity"); }
 Test(cases, open_boundaries) { run_folder("open_boundaries"); }

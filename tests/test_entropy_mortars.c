@@ -21,7 +21,7 @@ PROGRAM_SUITE(entropy_mortars);
 #define EULER FLOW "rho = wave\n[equations]\ntype = euler\n"
 #define MHD                                                                                             \
     FLOW "rho = wave\nbx = wave\nby = 0.5*wave^2\nbz = 0.3\npsi = 0.1*(wave - 1)\n[equations]\ntype = " \
-         "mhd\nglm_damping = 0\n"
+         "mhd\nglm_damping = 0\npowell = yes\n"
 #define MIXTURE                                                                                                        \
     FLOW "rho1 = wave\nrho2 = 1/wave\nrho3 = 0.3\n[equations]\ntype = multi_gas\ngamma = 1.4, 5/3, 1.2\ngas_constant " \
          "= 1, 2, 0.5\n"
@@ -82,9 +82,8 @@ Test(entropy_mortars, they_converge)
 Test(entropy_mortars, what_is_not_built_is_refused)
 {
     write_file("case.ini", WARPED_SQUARE EULER);
-    for (const char *const *row =
-             WORDS("scheme.volume_flux=shima", "conserves entropy", "scheme.volume_flux=weak", "conserves entropy",
-                   "equations.potential=y", "not built for gravity", "mesh.metrics=local", "mesh.metrics = inherited");
+    for (const char *const *row = WORDS("scheme.volume_flux=shima", "conserves entropy", "scheme.volume_flux=weak",
+                                        "conserves entropy", "mesh.metrics=local", "mesh.metrics = inherited");
          *row; row += 2)
         expect_failure(shell(CPU " check case.ini --set %s", row[0]), 2, row[1]);
     expect_failure(shell(CPU " check " REFERENCE("advection_3d") " --set scheme.mortars=entropy_stable"), 2,

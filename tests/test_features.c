@@ -16,5 +16,6 @@ static void expect_both_backends_agree(const char *name)
 
 Test(features, tracers) { expect_both_backends_agree("tracers"); }
 Test(features, self_gravity) { expect_both_backends_agree("self_gravity"); }
+Test(features, background) { expect_both_backends_agree("background"); }
 Test(features, averages) { expect_both_backends_agree("averages"); }
 Test(features, weno_and_entropy_stable_mortars) { expect_both_backends_agree("plasma"); }

@@ -19,7 +19,8 @@ Test(gases, equal_gases_are_one)
     const char *const *surface = WORDS("llf", "llf_naive", "hll", "hlle", "hllc", "lmars --set scheme.lmars_speed=1.2");
     for (int i = 0; volume[i]; i++) {
         const char *scheme =
-            format_text("--set scheme.volume_flux=%s --set scheme.surface_flux=%s", volume[i], surface[i]);
+            format_text("--set scheme.mortars=projection --set scheme.volume_flux=%s --set scheme.surface_flux=%s",
+                        volume[i], surface[i]);
         const json_t *one = run_cpu(1, "one.ini %s", scheme);
         const json_t *four = run_cpu(1, "four.ini %s", scheme);
         for (size_t v = 0; v < 3; v++)

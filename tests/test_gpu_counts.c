@@ -147,8 +147,9 @@ Test(gpu_counts, the_mortar_variants_differ_in_launches)
         int launches;
     } rows[] = {{"cooperative", 2}, {"split", 5}, {"fused", 1}, {"block", 2}};
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
-        const struct step_counts step = count_step(
-            format_text("--set 'refine.where=x + y + z < 0.5' --set cuda.mortar_kernels=%s" BARE, rows[i].variant));
+        const struct step_counts step = count_step(format_text(
+            "--set 'refine.where=x + y + z < 0.5' --set scheme.mortars=projection --set cuda.mortar_kernels=%s" BARE,
+            rows[i].variant));
         cr_expect_eq(gain(step, "launches"), (1 + rows[i].launches) * STAGES + 1, "%s", rows[i].variant);
         cr_expect_eq(gain(step, "syncs"), 1);
     }

@@ -100,6 +100,7 @@ Test(gpu_indices, mortars)
         return mortar_work{mesh, {}, far, 0}.small_flux(ITEM, 0, 4, 3);
     });
     expect_index("height_at", (item * 5 + 4) * FACE_NODES + 3, [](device_mesh mesh, reals far) {
-        return height_at(mesh, {far, {}, {}}, ITEM, 4, 3);
+        mesh.mortars.heights = far;
+        return height_at(mesh, ITEM, 4, 3);
     });
 }

@@ -142,14 +142,14 @@ Test(gpu_kernels, every_element_kernel)
 
 static bool has_race_without(const char *site)
 {
-    for (const char *const *run =
-             WORDS("case.ini", "case.ini --set cuda.element_kernel=nodes", "case.ini --set cuda.mortar_kernels=block",
-                   "case.ini" STEPS(3) ADAPTING,
-                   "case.ini --set adapt.indicator=shock --set adapt.max_threshold=0.1 --set adapt.max_level=1",
-                   REFERENCE("euler_sedov_amr_2d") STEPS(1), "case.ini --set shock_capturing.enabled=no",
-                   "case.ini --set self_gravity.constant=1 --set self_gravity.boundary=0 --set "
-                   "self_gravity.tolerance=0.01" STEPS(0),
-                   "case.ini --set analysis.errors=no --set mesh.level=1 --output rows --overwrite" STEPS(0));
+    for (const char *const *run = WORDS(
+             "case.ini", "case.ini --set cuda.element_kernel=nodes", "case.ini --set cuda.mortar_kernels=block",
+             "case.ini --set cuda.mortar_kernels=block --set scheme.mortars=projection", "case.ini" STEPS(3) ADAPTING,
+             "case.ini --set adapt.indicator=shock --set adapt.max_threshold=0.1 --set adapt.max_level=1",
+             REFERENCE("euler_sedov_amr_2d") STEPS(1), "case.ini --set shock_capturing.enabled=no",
+             "case.ini --set self_gravity.constant=1 --set self_gravity.boundary=0 --set "
+             "self_gravity.tolerance=0.01" STEPS(0),
+             "case.ini --set analysis.errors=no --set mesh.level=1 --output rows --overwrite" STEPS(0));
          *run; run++) {
         const struct outcome outcome = shell(
             "ASHLAR_EXECUTOR_LONGEST_GRID=1 ASHLAR_EXECUTOR_DROP=%s " EMULATED " run --output none %s", site, *run);

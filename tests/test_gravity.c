@@ -50,20 +50,17 @@ Test(gravity, a_uniform_gas_falls_freely)
     const json_t *summary = run_cpu(1, "case.ini");
     for (size_t v = 0; v < 4; v++)
         cr_expect_leq(entry(summary, "linf", v), 1e-12);
-    /* Mortars interpolate exp(phi), which costs no more on the periodic sides than inside. */
+    /* Mortars find no atmosphere in it, on the periodic sides or inside. */
     for (const char *const *space = WORDS("", "--set mesh.min=0,0,0 --set mesh.max=1,1,1 --set mesh.periodic=x,y,z");
-         *space; space++) {
-        const char *run =
-            format_text("case.ini --set 'equations.potential=2*x + y + z/2' --set time.end=0.1 %s", *space);
-        const double inside =
-            entry(run_cpu(1, "%s --set 'refine.where=max(abs(x - 0.5), abs(y - 0.5)) < 0.25'", run), "linf", 0);
-        cr_expect_float_eq(entry(run_cpu(2, "%s --set 'refine.where=max(x, y) < 0.5'", run), "linf", 0), inside,
-                           1e-9 * inside);
-    }
-    expect_failure(shell(CPU " check case.ini --set 'equations.potential=log(x)'"), 2, "'potential' is -inf at (0, 0)");
-    expect_failure(shell(CPU " check case.ini --set equations.potential=t"), 2, "case.ini: --set equations.potential");
-    expect_failure(shell(CPU " check " REFERENCE("advection_3d") " --set equations.potential=x"), 2,
-                   "'potential' has no effect");
+         *space; space++)
+        for (const char *const *where = WORDS("max(abs(x - 0.5), abs(y - 0.5)) < 0.25", "max(x, y) < 0.5"); *where;
+             where++)
+            cr_expect_leq(entry(run_cpu(2,
+                                        "case.ini --set 'equations.potential=2*x + y + z/2' --set time.end=0.1 %s "
+                                        "--set 'refine.where=%s'",
+                                        *space, *where),
+                                "linf", 0),
+                          1e-12);
 }
 
 Test(gravity, one_result_everywhere)

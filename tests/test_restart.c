@@ -44,8 +44,9 @@ Test(restart, with_empty_ranks_in_single_precision)
 }
 
 /* The keys that give the results of the versions that wrote these. */
-#define AS_THEN \
-    " --set time.cfl=1 --set shock_capturing.enabled=no --set positivity.enabled=no --set equations.glm_damping=0"
+#define AS_THEN                                                                                                    \
+    " --set time.cfl=1 --set shock_capturing.enabled=no --set positivity.enabled=no --set equations.glm_damping=0" \
+    " --set equations.powell=yes --set scheme.mortars=projection"
 
 Test(restart, format_1_still_opens)
 {

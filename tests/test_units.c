@@ -67,7 +67,7 @@ Test(units, a_plasma)
 Test(units, every_feature)
 {
     for (const char *const *name =
-             WORDS("tracers", "self_gravity", "averages", "plasma", "mixture", "steady", "entropy_form");
+             WORDS("tracers", "self_gravity", "averages", "plasma", "background", "mixture", "steady", "entropy_form");
          *name; name++)
         expect_one_answer(format_text(SOURCE_DIR "/tests/cases/features/%s.ini", *name), 2);
 }

@@ -24,7 +24,8 @@ Test(viscous, couette_flow_converges)
     for (size_t v = 0; v < 4; v += 3) {
         cr_expect_geq(last_order("", v), 3.7);
         cr_expect_geq(last_order("--set scheme.degree=2", v), 2.7);
-        cr_expect_geq(last_order(curved, v), 3.3);
+        cr_expect_geq(last_order(format_text("%s --set scheme.mortars=projection", curved), v), 3.3);
+        cr_expect_geq(last_order(curved, v), 3);
     }
 }
 

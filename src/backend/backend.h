@@ -50,7 +50,7 @@ enum rate {
     RATE_SOURCE,
     RATE_COLD_FLOW, /* see physics/cold_flow.h */
     RATE_FLOW,      /* MHD: sigma of the flow alone, with which the cleaning's waves drift */
-    RATE_SPEED,     /* MHD without the nonconservative terms: the fastest signal, which is a speed */
+    RATE_SPEED,     /* MHD: the speed that the cleaning must outrun */
     RATE_ROUGHNESS, /* with shock capturing, by each of enum watched_modes; it has no unit */
     RATE_COUNT = RATE_ROUGHNESS + (int)WATCHES
 };

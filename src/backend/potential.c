@@ -39,3 +39,16 @@ void potential_on_mortar(const struct formula *potential, const struct mesh *mes
     for (int i = 0; i < faces * nodes; i++)
         heights[i] -= mean;
 }
+
+void potential_in_family(const struct formula *potential, const struct mesh *mesh, const struct remapping *plan,
+                         struct move move, double *values)
+{
+    const int members = 1 + (1 << mesh->dimension);
+    for (int member = 0; member < members; member++) {
+        const double *coordinates = geometry_coordinates(mesh->geometry, family_member(mesh, plan, move, member));
+        formula_evaluate(potential, (struct formula_points){mesh->dimension, mesh->nodes, coordinates},
+                         &values[member * mesh->nodes]);
+    }
+    for (int i = members * mesh->nodes - 1; i >= 0; i--)
+        values[i] -= values[0];
+}

@@ -1,7 +1,7 @@
 /* The gravitational potential as the backends keep it: as differences, which single precision can hold. */
 #pragma once
 
-#include "mesh/mesh.h"
+#include "mesh/remapping.h"
 
 void potential_at_nodes(const struct formula *potential, const struct mesh *mesh, int32_t element, double *values);
 
@@ -10,3 +10,7 @@ void potential_in_element(const struct formula *potential, const struct mesh *me
 
 /* Fills heights[large face, then each small one][face node], less the mean over the large face. */
 void potential_on_mortar(const struct formula *potential, const struct mesh *mesh, int32_t mortar, double *heights);
+
+/* Fills values[parent, then each child][node], less the first. */
+void potential_in_family(const struct formula *potential, const struct mesh *mesh, const struct remapping *plan,
+                         struct move move, double *values);

@@ -89,6 +89,8 @@ static struct parameters parameters_in_units(const struct config *config, struct
     parameters.log_temperature_unit = 2 * log(units.speed);
     parameters.attraction *= units.density * time * time;
     parameters.lmars_speed /= units.speed;
+    for (int k = 0; k < (config->equations->field ? 3 : 0); k++)
+        parameters.velocity[k] /= units.speed;
     parameters.cleaning_speed /= units.speed;
     parameters.cleaning_decay *= time;
     parameters.fastest_rate *= time;
@@ -118,6 +120,7 @@ ashlar_status config_in_units(struct pool *pool, const struct config *given, con
     const double indicator[MAX_VARIABLES] = {config->units.indicator};
     TRY(convert_formula(pool, config, rates, &config->source));
     TRY(convert_formula(pool, config, potential, &config->potential));
+    TRY(convert_formula(pool, config, &primitives[config->equations->field], &config->background));
     TRY(convert_formula(pool, config, indicator, &config->adapt.variable));
     for (int i = 0; !(config->averages.uses & ON_HOST) && i < config->averages.group_count; i++)
         TRY(convert_formula(pool, config, NULL, &config->averages.groups[i]));

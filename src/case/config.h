@@ -40,6 +40,7 @@ struct boundary_config {
     struct boundary_rule rule;
     struct formula state;   /* with the values that it prescribes, and placeholders for the rest */
     struct formula tracers; /* of the gas that enters; none on a wall */
+    bool moves;             /* a wall has a velocity */
     bool has_direction;     /* of an inflow, in the place of the velocity */
     const char *origin;
 };
@@ -215,10 +216,13 @@ struct config {
     struct units units;
     double glm_scale, glm_damping;
     struct formula potential;
+    struct formula background;    /* bx, by and bz, if the scheme spares such a field */
+    struct formula initial_field; /* those of [initial], if they may become the background */
     struct self_gravity_config self_gravity;
     struct mesh_config mesh;
     int degree, volume_flux, surface_flux;
     enum mortar_scheme mortars;
+    bool plain_transfers;                  /* the case asks for projection, and so for the textbook scheme */
     struct formula initial, exact, source; /* the first two have no outputs where options.initial stands for them */
     bool source_adds_mass;
     struct time_config time;
@@ -337,7 +341,7 @@ static inline enum element_variant element_kernel_of(const struct config *config
 /* Whether a GPU keeps rates apart from those of its element kernel. */
 static inline bool has_rates(const struct config *config)
 {
-    return config->source.outputs || has_gravity(config) ||
+    return config->source.outputs || has_gravity(config) || config->background.outputs ||
            (config->equations->viscous && element_kernel_of(config) == ELEMENTS_NODES);
 }
 

@@ -64,6 +64,7 @@ static ashlar_status read_partial_state(struct reader reader, const struct confi
     const struct equations *equations = config->equations;
     struct expressions *graph = reader.scope->graph;
     struct formula_draft draft = all_zero(reader.scope, equations);
+    draft.offsets = initial->offsets;
     const char *keys[MAX_VARIABLES] = {0};
     for (int v = 0; v < equations->variables; v++) {
         keys[v] = key_for(equations, gives, v);
@@ -75,6 +76,8 @@ static ashlar_status read_partial_state(struct reader reader, const struct confi
             return BAD_INPUT(origin_of(reader, ""), "[%s] needs the key '%s'", reader.section->name, keys[v]);
     }
     TRY(read_draft(reader, keys, USES_POSITION | USES_TIME, &draft));
+    for (int k = 0; k < equations->components; k++)
+        boundary->moves |= draft.origins[equations->gases + k] != NULL;
     const bool has_pressure = draft.origins[equations->pressure] != NULL;
     const bool holds_field = boundary->rule.is_wall && equations->field;
     if (!has_pressure && !holds_field && !(gives & (GIVES_DENSITY | GIVES_VELOCITY)))

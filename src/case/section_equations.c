@@ -74,11 +74,26 @@ static ashlar_status read_gases(struct reader reader, struct equations *equation
         parameters->gas_constant[k] = 1;
     if (has_key(reader, "gas_constant"))
         TRY(read_numbers(reader, "gas_constant", equations->gases, ABOVE(0), parameters->gas_constant));
-    bool has_terms = true;
-    if (equations->nonconservative)
-        TRY(read_switch(reader, "powell", &has_terms));
-    parameters->conservative = !has_terms;
     return read_diffusion(reader, equations, parameters);
+}
+
+static ashlar_status read_cleaning(struct reader reader, struct config *config)
+{
+    const char *word = "";
+    config->glm_scale = 1;
+    TRY(read_number(reader, "glm_scale", AT_LEAST(0), &config->glm_scale));
+    TRY(read_text(reader, "powell", &word));
+
+    /* Without the terms, a cleaning that is slower than the other waves is unstable. */
+    bool everywhere = config->glm_scale < 1 && !has_key(reader, "powell");
+    const bool is_switch = has_key(reader, "powell") && words_find(WORDS("auto"), word) < 0;
+    if (is_switch)
+        TRY(read_switch(reader, "powell", &everywhere));
+    config->parameters.powell = everywhere ? POWELL_EVERYWHERE : is_switch ? POWELL_NOWHERE : POWELL_AT_LOW_BETA;
+    if (everywhere && !has_key(reader, "glm_scale"))
+        config->glm_scale = 0.5;
+    config->glm_damping = everywhere ? 0.2 : 1;
+    return read_number(reader, "glm_damping", AT_LEAST(0), &config->glm_damping);
 }
 
 /* `potential` is its text, or NULL. */
@@ -112,16 +127,12 @@ ashlar_status read_equations(const struct ini *ini, struct scope *scope, struct 
 
     if (words_find(equations->parameter_names, "velocity") >= 0)
         TRY(read_numbers(reader, "velocity", equations->dimension, ANY_NUMBER, config->parameters.velocity));
-    if (words_find(equations->parameter_names, "glm_damping") >= 0)
-        TRY(read_number(reader, "glm_damping", AT_LEAST(0), &config->glm_damping));
     if (words_find(equations->parameter_names, "reference_pressure") >= 0)
         TRY(read_number(reader, "reference_pressure", ABOVE(0), &config->parameters.reference_pressure));
     if (equations->gases > 0)
         TRY(read_gases(reader, equations, &config->parameters));
-    if (words_find(equations->parameter_names, "glm_scale") >= 0) {
-        config->glm_scale = config->parameters.conservative ? 1 : 0.5;
-        TRY(read_number(reader, "glm_scale", AT_LEAST(0), &config->glm_scale));
-    }
+    if (equations->field)
+        TRY(read_cleaning(reader, config));
     if (potential) {
         TRY(read_formula(reader, "potential", USES_POSITION, &config->potential));
         TRY(parse_formula(scope, config->potential.origins[0], potential, USES_POSITION, &late->potential));

@@ -1,5 +1,7 @@
-/* [initial], [exact] and [source]. */
+/* [initial], [exact], [source] and [background]. */
 #include "case/sections.h"
+
+#include "formula/at_start.h"
 
 struct formula_draft all_zero(const struct scope *scope, const struct equations *equations)
 {
@@ -20,14 +22,53 @@ ashlar_status read_state(struct reader reader, const struct equations *equations
     return compile_draft(reader, draft, formula);
 }
 
+/* The field of a state at t = 0. A uniform one needs no care, and gets no outputs. */
+static ashlar_status compile_field(struct reader reader, const struct equations *equations,
+                                   const struct formula_draft *state, struct formula *formula)
+{
+    struct formula_draft draft = {.count = 3};
+    for (int k = 0; k < draft.count; k++)
+        TRY(expression_at_start(reader.scope->graph, state->terms[equations->field + k], &draft.terms[k]));
+    TRY(compile_draft(reader, &draft, formula));
+    if (!(formula->uses & USES_POSITION))
+        *formula = (struct formula){0};
+    return ASHLAR_OK;
+}
+
+static ashlar_status read_background(struct reader reader, struct config *config, struct formula_draft *state)
+{
+    const struct equations *equations = config->equations;
+    if (!equations->field)
+        return BAD_INPUT(origin_of(reader, ""), "[background] is a magnetic field, which the %s equations lack",
+                         equations->name);
+    const char *names[MAX_VARIABLES];
+    for (int v = 0; v < equations->variables; v++)
+        names[v] = v >= equations->field && v < equations->field + 3 ? equations->primitive_names[v] : "";
+    TRY(read_draft(reader, names, USES_POSITION, state));
+    TRY(compile_field(reader, equations, state, &config->background));
+    if (config->background.outputs && config->mortars != MORTARS_ENTROPY_STABLE)
+        return BAD_INPUT(origin_of(reader, ""),
+                         "[background] needs scheme.mortars = entropy_stable, and a volume_flux that goes with it");
+    return ASHLAR_OK;
+}
+
 ashlar_status read_states(const struct ini *ini, const struct scope *scope, struct config *config)
 {
     const struct equations *equations = config->equations;
-    struct reader reader = reader_for(ini, scope, "initial");
-    struct formula_draft initial = all_zero(scope, equations);
+    struct reader reader = reader_for(ini, scope, "background");
+    struct formula_draft background = all_zero(scope, equations);
+    const bool has_background = reader.section != NULL;
+    if (has_background)
+        TRY(read_background(reader, config, &background));
+
+    reader = reader_for(ini, scope, "initial");
+    struct formula_draft initial = background;
     initial.count = primitive_count(equations);
+    initial.offsets = &background;
     TRY(config->options.initial ? read_draft(reader, equations->primitive_names, USES_POSITION | USES_TIME, &initial)
                                 : read_state(reader, equations, &initial, &config->initial));
+    if (equations->field && !has_background && config->initial.outputs && config->mortars == MORTARS_ENTROPY_STABLE)
+        TRY(compile_field(reader, equations, &initial, &config->initial_field));
 
     struct formula_draft exact = initial;
     reader = reader_for(ini, scope, "exact");

@@ -43,21 +43,24 @@ static ashlar_status read_mortars(struct reader reader, struct config *config)
 {
     const struct equations *equations = config->equations;
     const char *origin = origin_of(reader, "mortars");
-    int scheme = 0;
+    const bool conserves = config->volume_flux != WEAK_FORM && equations->conserving_fluxes >> config->volume_flux & 1;
+    const bool is_built = conserves && !equations->evolves_entropy && !config->mesh.local_metrics;
+
+    /* Without a field, projection is the more accurate at a low degree, and for the potential of self-gravity. */
+    const bool pays = equations->field || (config->degree > 2 && !config->self_gravity.enabled);
+    int scheme = is_built && pays ? MORTARS_ENTROPY_STABLE : MORTARS_PROJECTION;
     TRY(read_word(reader, "mortars", WORDS("projection", "entropy_stable"), &scheme));
     config->mortars = scheme;
+    config->plain_transfers = scheme == MORTARS_PROJECTION && has_key(reader, "mortars");
     if (config->mortars == MORTARS_PROJECTION)
         return ASHLAR_OK;
     if (!equations->conserving_fluxes)
         return BAD_INPUT(origin, "entropy_stable mortars are for gases, and not built for %s", equations->name);
-    if (config->volume_flux == WEAK_FORM || !(equations->conserving_fluxes >> config->volume_flux & 1))
+    if (!conserves)
         return BAD_INPUT(origin, "entropy_stable mortars need a volume_flux that conserves entropy, like %s",
                          equations->default_volume_flux);
     if (equations->evolves_entropy)
         return BAD_INPUT(origin, "entropy_stable mortars are not built for 'thermodynamics = entropy'");
-    if (has_gravity(config))
-        return BAD_INPUT(origin, "entropy_stable mortars are not built for gravity; with it, use "
-                                 "'projection', which keeps an atmosphere at rest");
     if (config->mesh.local_metrics)
         return BAD_INPUT(origin, "entropy_stable mortars need mesh.metrics = inherited");
     return ASHLAR_OK;

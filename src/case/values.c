@@ -157,6 +157,9 @@ ashlar_status read_draft(struct reader reader, const char *const *names, unsigne
         const struct term *term = &reader.scope->graph->terms[draft->terms[i]];
         if (term->kind == TERM_CONSTANT)
             TRY(check_bounds(draft->origins[i], names[i], ANY_NUMBER, term->value));
+        if (draft->offsets && draft->offsets->origins[i])
+            draft->terms[i] =
+                expression_apply(reader.scope->graph, OP_ADD, draft->offsets->terms[i], draft->terms[i], -1);
     }
     return ASHLAR_OK;
 }

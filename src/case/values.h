@@ -45,6 +45,7 @@ struct formula_draft {
     int count;
     int terms[MAX_PRIMITIVES];
     const char *origins[MAX_PRIMITIVES];
+    const struct formula_draft *offsets; /* or NULL; those that have an origin are added to what keys give */
 };
 
 /* Replaces draft->terms[i] wherever the section has the key names[i]. */

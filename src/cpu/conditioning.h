@@ -30,8 +30,11 @@ static struct state mean_of_batch(const struct cpu *cpu, int32_t batch)
 
 static void limit_batch(struct cpu *cpu, const struct constants *c, int32_t batch, mask below, double lasting)
 {
+    const real *potential = cpu->gravity.potential ? &cpu->gravity.potential[(size_t)batch * cpu->nodes] : NULL;
     const struct additions added =
-        limit_element(*c, cpu->shocks.floors, below, mean_of_batch(cpu, batch), nodes_of_batch(cpu, batch));
+        limit_element(*c, cpu->shocks.floors, below,
+                      (struct element_nodes){nodes_of_batch(cpu, batch), cpu->operators.node_weights,
+                                             inverse_jacobians_of(cpu, batch), potential, background_of(cpu, batch)});
     const real volume = volume_of_element(cpu->nodes, cpu->operators.node_weights, inverse_jacobians_of(cpu, batch),
                                           cell_factors_of(cpu, batch).inverse_jacobian);
     for (int lane = 0; lane < LANES && batch * LANES + lane < cpu->mesh->elements; lane++) {

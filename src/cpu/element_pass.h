@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/clock.h"
+#include "cpu/background.h"
 #include "cpu/boundary_pass.h"
 #include "cpu/gradient_pass.h"
 #include "cpu/gravity.h"
@@ -118,12 +119,12 @@ static void run_steps(struct cpu *cpu, const struct stage *stage, struct range s
         compute_interfaces(cpu, &c, step, stage->saves);
         note_failures(cpu, batch, set_points(cpu, &c, batch, logarithms), stage->number);
         volume(cpu, &c, batch, factors.area);
-        if (HAS_NONCONSERVATIVE_TERMS && !stage->parameters.conservative)
-            add_nonconservative(cpu, batch, factors.area);
+        add_nonconservative(cpu, &c, batch, factors.area, R(1));
         if (cpu->gravity.potential)
             add_gravity(cpu, batch, factors.area);
         if (CONSERVES_ENERGY && cpu->config->shocks.enabled)
             blend_subcells(cpu, &c, batch, factors.area, stage->parameters.watched);
+        balance_background(cpu, &c, batch);
         if (cpu->viscous.enabled) {
             add_viscous_volume(cpu, batch, factors.area);
             release_stresses(cpu, batch);

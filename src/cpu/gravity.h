@@ -7,7 +7,7 @@
 
 #if HAS_GRAVITY
 /* Along most axes of a box the potential is constant, and every term is zero. */
-POINTWISE void add_weights(bool near, struct cpu *cpu, int32_t batch, struct sweep sweep)
+POINTWISE void add_weights(bool near, struct cpu *cpu, int32_t batch, struct sweep sweep, real *unpaid)
 {
     const int direction = sweep.direction;
     if (!(cpu->gravity.varies[batch] >> direction & 1))
@@ -18,23 +18,32 @@ POINTWISE void add_weights(bool near, struct cpu *cpu, int32_t batch, struct swe
     for (const struct node_pair *pair = cpu->operators.pairs[direction]; pair < end; pair++) {
         const int a = pair->a;
         const int b = pair->b;
-        const real share = gravity_between(sweep.at[a], sweep.at[b], potential[b] - potential[a], near);
+        const struct pulls pulls = gravity_between(sweep.at[a], sweep.at[b], potential[b] - potential[a], near);
         const struct normal n = normal_between(sweep, a, b);
-        weights[a] = add_along(weights[a], weight_for(sweep, pair->to_a) * share, n);
-        weights[b] = add_along(weights[b], -weight_for(sweep, pair->to_b) * share, n);
+        const real to_a = weight_for(sweep, pair->to_a);
+        weights[a] = add_along(weights[a], to_a * pulls.first, n);
+        weights[b] = add_along(weights[b], -weight_for(sweep, pair->to_b) * pulls.second, n);
+        if (CONSERVES_ENERGY) /* by summation by parts, both nodes have this weight */
+            *unpaid += cpu->operators.node_weights[a] * to_a * unpaid_work(pulls, sweep.at[a], sweep.at[b], n);
     }
 }
 
 /* Adds to cpu->work.residual, after the volume term has set cpu->work.points. */
 static void add_gravity(struct cpu *cpu, int32_t batch, const real *areas)
 {
+    const struct point *points = cpu->work.points;
+    real unpaid = R(0);
     if (cpu->work.smooth)
-        EACH_SWEEP(add_weights(true, cpu, batch, sweep));
+        EACH_SWEEP(add_weights(true, cpu, batch, sweep, &unpaid));
     else
-        EACH_SWEEP(add_weights(false, cpu, batch, sweep));
+        EACH_SWEEP(add_weights(false, cpu, batch, sweep, &unpaid));
+    real pressure = R(0);
+    for (int node = 0; node < cpu->nodes; node++)
+        pressure += cpu->operators.node_weights[node] * points[node].pressure;
+    unpaid /= pressure;
     for (int node = 0; node < cpu->nodes; node++) {
-        cpu->work.residual[node] =
-            with_gravity(cpu->work.residual[node], cpu->work.points[node], cpu->work.weights[node]);
+        cpu->work.residual[node] = with_gravity(cpu->work.residual[node], points[node], cpu->work.weights[node]);
+        cpu->work.residual[node] = with_added_energy(cpu->work.residual[node], unpaid * points[node].pressure);
         cpu->work.weights[node] = zero_vector();
     }
 }
@@ -48,9 +57,9 @@ static void restore_atmosphere(const struct cpu *cpu, const struct constants *c,
     struct state *fluxes = entry_of(cpu, cpu->gravity.balance, slot);
     const struct face_normal *normal = normals_of(cpu, slot);
     for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
-        const real stratified = stratification(atmosphere, heights[node]);
-        states[node] = scale_gas(*c, stratified, states[node]);
-        fluxes[node] = atmosphere_flux(atmosphere, stratified, unit_of(normal), normal->area);
+        const struct stratification at = stratification_at(atmosphere, heights[node]);
+        states[node] = stratified(*c, at, states[node]);
+        fluxes[node] = atmosphere_flux(atmosphere, at, unit_of(normal), normal->area);
     }
 }
 
@@ -58,7 +67,7 @@ static void restore_atmosphere(const struct cpu *cpu, const struct constants *c,
 static void interpolate_in_balance(struct cpu *cpu, const struct constants *c, int32_t mortar)
 {
     const int nodes = cpu->face_nodes;
-    const real *heights = &cpu->gravity.heights[(size_t)(mortar / LANES) * (1 + CHILDREN) * nodes];
+    const real *heights = heights_of(cpu, mortar);
     const struct atmosphere atmosphere =
         remove_atmosphere(*c, (struct node_set){(real *)cpu->work.left, 1, nodes, 0, VARIABLES, 1}, heights);
     interpolate_to_small(cpu, mortar, cpu->traces);
@@ -71,7 +80,7 @@ static void interpolate_in_balance(struct cpu *cpu, const struct constants *c, i
     for (int node = 0; node < nodes; node++, normal += normal_step(cpu))
         excess[node] = state_add(
             excess[node], R(1),
-            atmosphere_flux(atmosphere, stratification(atmosphere, heights[node]), unit_of(normal), normal->area));
+            atmosphere_flux(atmosphere, stratification_at(atmosphere, heights[node]), unit_of(normal), normal->area));
 }
 #else
 static void add_gravity(struct cpu *cpu, int32_t batch, const real *areas) {}

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "backend/backend.h"
+#include "backend/background.h"
 #include "backend/passages.h"
 #include "base/numbers.h"
 #include "cpu/lanes.h"
@@ -110,6 +111,11 @@ struct gravity_data {
     struct state *balance;   /* shaped like the trace buffer */
 };
 
+/* As in backend/background.h, or NULL. */
+struct background_data {
+    real *in_elements, *on_mortars;
+};
+
 struct viscous_data {
     bool enabled;
     struct layer stresses[STRESS_LAYERS];
@@ -181,6 +187,7 @@ struct cpu {
 
     struct shock_data shocks; /* these are empty unless the case needs them */
     struct gravity_data gravity;
+    struct background_data background;
     struct viscous_data viscous;
     struct entropy_mortar_data entropy_mortars;
     struct tracer_data tracers;
@@ -189,6 +196,12 @@ struct cpu {
 };
 
 static inline struct cpu *cpu_of(struct backend *backend) { return (struct cpu *)backend; }
+
+static inline const real *background_of(const struct cpu *cpu, int32_t batch)
+{
+    const real *all = cpu->background.in_elements;
+    return all ? &all[(size_t)batch * BACKGROUND_NUMBERS * cpu->nodes] : NULL;
+}
 
 static inline void swap_tracers(struct cpu *cpu)
 {

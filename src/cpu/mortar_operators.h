@@ -32,6 +32,13 @@ static inline int32_t large_slot(const struct cpu *cpu, int32_t mortar)
     return cpu->mesh->faces.large.first + mortar;
 }
 
+/* [large face, then each small one][face node], or NULL without a potential. */
+static inline const real *heights_of(const struct cpu *cpu, int32_t mortar)
+{
+    return cpu->gravity.fixed ? &cpu->gravity.heights[(size_t)(mortar / LANES) * (1 + CHILDREN) * cpu->face_nodes]
+                              : NULL;
+}
+
 /* From cpu->work.left to the small faces' entries of a buffer. */
 static void interpolate_to_small(struct cpu *cpu, int32_t mortar, struct state *buffer)
 {

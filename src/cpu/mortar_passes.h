@@ -27,20 +27,26 @@ static void limit_outer_states(const struct cpu *cpu, struct constants c, int32_
     limit(c, cpu->shocks.floors, below, mean_state, set);
 }
 
+static void interpolate_for_projection(struct cpu *cpu, const struct constants *c, int32_t mortar)
+{
+    if (cpu->gravity.fixed)
+        interpolate_in_balance(cpu, c, mortar);
+    else
+        interpolate_to_small(cpu, mortar, cpu->traces);
+    if (cpu->config->limits_mortars)
+        limit_outer_states(cpu, *c, mortar);
+}
+
 static void prolong2mortars_pass(struct backend *backend, const struct stage *stage)
 {
     struct cpu *cpu = cpu_of(backend);
     const struct constants c = constants_of(&stage->parameters);
     for (int32_t mortar = 0; mortar < cpu->mesh->faces.large.count; mortar += LANES) {
         gather_traces(cpu, solution_of(cpu), large_slot(cpu, mortar), false, cpu->work.left);
-        if (cpu->gravity.fixed)
-            interpolate_in_balance(cpu, &c, mortar);
-        else
-            interpolate_to_small(cpu, mortar, cpu->traces);
         if (cpu->config->mortars == MORTARS_ENTROPY_STABLE)
-            interpolate_entropy_variables(cpu, &c, mortar);
-        else if (cpu->config->limits_mortars)
-            limit_outer_states(cpu, c, mortar);
+            interpolate_for_dissipation(cpu, &c, mortar);
+        else
+            interpolate_for_projection(cpu, &c, mortar);
         for (int i = 0; cpu->viscous.enabled && i < STRESS_LAYERS; i++) {
             gather_traces(cpu, cpu->viscous.stresses[i], large_slot(cpu, mortar), false, cpu->work.left);
             interpolate_to_small(cpu, mortar, cpu->viscous.stresses[i].traces);

@@ -4,6 +4,37 @@
 #include "cpu/conditioning.h"
 
 #if CONSERVES_ENERGY
+#ifdef HAS_CLEANING
+POINTWISE struct shock_sensor sense_field(int points, bool cartesian, const struct cpu *cpu, int32_t batch,
+                                          const real *areas, struct shock_sensor sensor)
+{
+    const struct point *at = cpu->work.points;
+    for (int node = 0; node < cpu->nodes; node++) {
+        struct vector gradient[DIMENSION] = {{{R(0)}}};
+        real size = R(0);
+        UNROLL
+        for (int k = 0; k < DIMENSION; k++) {
+            const int stride = integer_power(points, k);
+            const int i = node / stride % points;
+            struct vector slope = zero_vector();
+            for (int j = 0; j < points; j++)
+                slope = add(slope,
+                            scale(splat(cpu->operators.derivative[i * points + j]), at[node + (j - i) * stride].field));
+            UNROLL
+            for (int m = 0; m < DIMENSION; m++) {
+                if (cartesian && m != k)
+                    continue;
+                const real metric = cartesian ? areas[k] : metrics_of(cpu, batch, k)[node].at[m];
+                gradient[m] = add(gradient[m], scale(metric, slope));
+                size += square(metric);
+            }
+        }
+        sensor = with_field_gradient(sensor, at[node], cpu->operators.node_weights[node], gradient, size);
+    }
+    return sensor;
+}
+#endif
+
 POINTWISE struct shock_sensor sense_with(int points, bool cartesian, const struct cpu *cpu, struct constants c,
                                          int32_t batch, const real *areas)
 {
@@ -38,6 +69,10 @@ POINTWISE struct shock_sensor sense_with(int points, bool cartesian, const struc
         for (int k = 0; k < DIMENSION && ++places[k] == points; k++)
             places[k] = 0;
     }
+#ifdef HAS_CLEANING
+    if (any_lane(sensor.at[SENSED_MAGNETISATION] > R(STRONG_FIELD)))
+        return sense_field(points, cartesian, cpu, batch, areas, sensor);
+#endif
     return sensor;
 }
 

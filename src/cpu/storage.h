@@ -233,7 +233,26 @@ static ashlar_status pack_fixed_potential(struct cpu *cpu)
         potential_on_mortar(&cpu->config->potential, cpu->mesh, mortar, values);
         pack_lane(heights, values, mortar, cpu->gravity.heights);
     }
-    return allocate_buffer(cpu, &cpu->gravity.balance);
+    return cpu->config->mortars == MORTARS_PROJECTION ? allocate_buffer(cpu, &cpu->gravity.balance) : ASHLAR_OK;
+}
+
+static ashlar_status pack_background(struct cpu *cpu)
+{
+    const int32_t mortars = round_up(cpu->mesh->faces.large.count, LANES);
+    const int per_element = BACKGROUND_NUMBERS * cpu->nodes;
+    const int per_mortar = (1 + CHILDREN) * 3 * cpu->face_nodes;
+    TRY(ALLOCATE(&cpu->pool, cpu->background.in_elements, (size_t)cpu->batches * per_element));
+    TRY(ALLOCATE(&cpu->pool, cpu->background.on_mortars, (size_t)(mortars / LANES) * per_mortar));
+    double values[BACKGROUND_NUMBERS * MAX_NODES];
+    for (int32_t i = 0; i < cpu->batches * LANES; i++) {
+        background_in_element(cpu->config, cpu->mesh, element_in(cpu, i / LANES, i % LANES), values);
+        pack_lane(per_element, values, i, cpu->background.in_elements);
+    }
+    for (int32_t mortar = 0; mortar < mortars; mortar++) {
+        background_on_mortar(cpu->config, cpu->mesh, mortar, values);
+        pack_lane(per_mortar, values, mortar, cpu->background.on_mortars);
+    }
+    return ASHLAR_OK;
 }
 
 static ashlar_status prepare_for_gravity(struct cpu *cpu)
@@ -332,6 +351,8 @@ static ashlar_status allocate_storage(struct cpu *cpu)
         TRY(prepare_for_viscosity(cpu));
     if (has_gravity(cpu->config))
         TRY(prepare_for_gravity(cpu));
+    if (MAGNETIC_FIELD > 0 && cpu->config->background.outputs)
+        TRY(pack_background(cpu));
     if (cpu->config->equations->tracers || cpu->config->self_gravity.enabled)
         TRY(ALLOCATE(pool, cpu->work.inflows, FACES * cpu->face_nodes));
     if (cpu->config->mortars == MORTARS_ENTROPY_STABLE)

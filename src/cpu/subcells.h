@@ -87,6 +87,35 @@ static void reconstruct_line(struct cpu *cpu, const struct constants *constants,
     }
 }
 
+static inline bool spares_field(const struct blend *blend)
+{
+    return MAGNETIC_FIELD > 0 && any_lane((blend->alpha > R(0)) & (blend->field < R(1)));
+}
+
+#ifdef HAS_CLEANING
+POINTWISE void add_fluxes_of_field(const struct cpu *cpu, struct constants c, real share, struct sweep sweep)
+{
+    const struct node_pair *end = cpu->operators.pairs[sweep.direction] + cpu->operators.pair_count;
+    for (const struct node_pair *pair = cpu->operators.pairs[sweep.direction]; pair < end; pair++) {
+        const int a = pair->a;
+        const int b = pair->b;
+        const struct state flux =
+            with_flux_of_field(c, zero_state(), sweep.at[a], sweep.at[b], normal_between(sweep, a, b));
+        sweep.residual[a] = state_add(sweep.residual[a], share * weight_for(sweep, pair->to_a), flux);
+        sweep.residual[b] = state_add(sweep.residual[b], share * weight_for(sweep, pair->to_b), flux);
+    }
+}
+
+/* Gives back this share of the field's volume term, which the subcells leave out. */
+static void spare_field(struct cpu *cpu, const struct constants *constants, int32_t batch, const real *areas,
+                        real share)
+{
+    const struct constants c = *constants;
+    EACH_SWEEP(add_fluxes_of_field(cpu, c, share, sweep));
+    add_nonconservative(cpu, constants, batch, areas, share);
+}
+#endif
+
 /* The defaults without gravity. */
 POINTWISE void add_default_subcells(struct cpu *cpu, const struct constants *constants, const struct blend *blend,
                                     struct sweep sweep)
@@ -96,8 +125,10 @@ POINTWISE void add_default_subcells(struct cpu *cpu, const struct constants *con
     const int stride = integer_power(points, sweep.direction);
     const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
     const real caution = blend->caution;
-    const bool needs_sharp = any_lane((blend->alpha > R(0)) & (caution < R(1)));
-    const bool needs_llf = any_lane((blend->alpha > R(0)) & (caution > R(0)));
+    const mask whole = (blend->alpha > R(0)) & (blend->field > R(0));
+    const bool needs_sharp = any_lane(whole & (caution < R(1)));
+    const bool needs_llf = any_lane(whole & (caution > R(0)));
+    const bool needs_gas = spares_field(blend);
     real weights[MAX_POINTS];
     for (int i = 0; i < points; i++)
         weights[i] = blend->alpha * (scalar)(1 / cpu->mesh->basis.weights[i]);
@@ -113,7 +144,9 @@ POINTWISE void add_default_subcells(struct cpu *cpu, const struct constants *con
             struct state shared = needs_sharp ? flux_sharp(c, edges[0], edges[1], n) : zero_state();
             if (needs_llf)
                 shared = cautious_flux(shared, caution, flux_llf(c, edges[0], edges[1], n));
-            const struct face_flux flux = for_both_sides(c, shared, at[0], at[stride], n, normal.area);
+            if (needs_gas)
+                shared = with_gas_alone(c, *blend, shared, edges[0], edges[1], n);
+            const struct face_flux flux = for_both_subcells(c, *blend, shared, at[0], at[stride], n, normal.area);
             residual[0] = state_add(residual[0], weights[i], flux.left);
             residual[stride] = state_add(residual[stride], -weights[i + 1], flux.right);
         }
@@ -124,7 +157,7 @@ POINTWISE void add_default_subcells(struct cpu *cpu, const struct constants *con
 struct subcell_edges {
     const int32_t *starts;
     int i, stride;
-    const real *potential; /* at the batch's nodes, or NULL */
+    const real *potential, *background; /* at the batch's nodes, or NULL */
     struct blend blend;
 };
 
@@ -179,10 +212,23 @@ static void reconstruct_end(struct cpu *cpu, const struct constants *c, struct s
     }
 }
 
-/* These leave what each side gets in cpu->work.subcell_fluxes, from the states in cpu->work.left and right. The
- * nonconservative terms take the nodes' own states. */
+/* These leave what each side gets in cpu->work.subcell_fluxes, from the states in cpu->work.left and right. */
 static void set_subcell_fluxes(struct cpu *cpu, struct constants c, struct subcell_edges edges)
 {
+#ifdef HAS_CLEANING
+    if (edges.background) {
+        for (int line = 0; line < cpu->face_nodes; line++) {
+            const struct face_normal *normal = &cpu->work.subcell_normals[line * normal_step(cpu)];
+            const int a = edges.starts[line] + edges.i * edges.stride;
+            const struct face_flux flux = flux_over_background(
+                c, edges.blend, cpu->work.left[line], cpu->work.right[line], vector_at(edges.background, cpu->nodes, a),
+                vector_at(edges.background, cpu->nodes, a + edges.stride), unit_of(normal), normal->area);
+            cpu->work.subcell_fluxes[0][line] = flux.left;
+            cpu->work.subcell_fluxes[1][line] = flux.right;
+        }
+        return;
+    }
+#endif
     struct constants uncoupled = c;
     uncoupled.coupling_weight = 0;
     surface_fluxes[cpu->config->shocks.flux](cpu, &uncoupled, cpu->work.subcell_normals, cpu->work.subcell_fluxes[0],
@@ -190,21 +236,24 @@ static void set_subcell_fluxes(struct cpu *cpu, struct constants c, struct subce
     if (cpu->config->shocks.flux != FLUX_llf && any_lane(edges.blend.caution > R(0))) {
         surface_flux_llf(cpu, &uncoupled, cpu->work.subcell_normals, cpu->work.cautious_fluxes[0],
                          cpu->work.cautious_fluxes[FLUX_SIDES - 1]);
-        for (int side = 0; side < FLUX_SIDES; side++)
-            for (int line = 0; line < cpu->face_nodes; line++)
-                cpu->work.subcell_fluxes[side][line] = cautious_flux(
-                    cpu->work.subcell_fluxes[side][line], edges.blend.caution, cpu->work.cautious_fluxes[side][line]);
+        for (int line = 0; line < cpu->face_nodes; line++)
+            cpu->work.subcell_fluxes[0][line] = cautious_flux(cpu->work.subcell_fluxes[0][line], edges.blend.caution,
+                                                              cpu->work.cautious_fluxes[0][line]);
     }
-    for (int line = 0; FLUX_SIDES > 1 && line < cpu->face_nodes; line++)
-        for (int side = 0; side < 2; side++) {
-            const struct face_normal *normal = &cpu->work.subcell_normals[line * normal_step(cpu)];
-            const struct point *at = &cpu->work.points[edges.starts[line] + edges.i * edges.stride];
-            const struct point own = at[side * edges.stride];
-            cpu->work.subcell_fluxes[side][line] =
-                with_coupling(cpu->work.subcell_fluxes[side][line], own,
-                              add_coupling(no_coupling(), c.coupling_weight * normal->area, own,
-                                           at[!side * edges.stride], unit_of(normal)));
-        }
+    if (FLUX_SIDES == 1)
+        return;
+    for (int line = 0; line < cpu->face_nodes; line++) {
+        const struct face_normal *normal = &cpu->work.subcell_normals[line * normal_step(cpu)];
+        const struct point *at = &cpu->work.points[edges.starts[line] + edges.i * edges.stride];
+        struct state shared = state_scale(reciprocal(normal->area), cpu->work.subcell_fluxes[0][line]);
+        if (spares_field(&edges.blend))
+            shared = with_gas_alone(c, edges.blend, shared, point_of(c, cpu->work.left[line]),
+                                    point_of(c, cpu->work.right[line]), unit_of(normal));
+        const struct face_flux flux =
+            for_both_subcells(c, edges.blend, shared, at[0], at[edges.stride], unit_of(normal), normal->area);
+        cpu->work.subcell_fluxes[0][line] = flux.left;
+        cpu->work.subcell_fluxes[1][line] = flux.right;
+    }
 }
 
 static void set_balanced_subcell_fluxes(struct cpu *cpu, const struct constants *c, struct subcell_edges edges)
@@ -242,16 +291,18 @@ static void add_subcells(struct cpu *cpu, const struct constants *c, int32_t bat
     struct state *residual = cpu->work.residual;
     const struct state *state = element_batch(cpu, cpu->state, batch);
     const real *potential = cpu->gravity.potential ? &cpu->gravity.potential[(size_t)batch * cpu->nodes] : NULL;
+    const real *background = MAGNETIC_FIELD > 0 ? background_of(cpu, batch) : NULL;
     const struct state *to_left = cpu->work.subcell_fluxes[0];
     const struct state *to_right = cpu->work.subcell_fluxes[FLUX_SIDES > 1 || potential];
     const int lines = cpu->face_nodes;
     for (int direction = 0, stride = 1; direction < DIMENSION; direction++, stride *= cpu->points)
         for (int i = 0; i + 1 < cpu->points; i++) {
             const int32_t *starts = node_table(cpu, 2 * direction, 0);
-            const struct subcell_edges edges = {starts, i, stride, potential, blend};
+            const struct subcell_edges edges = {starts, i, stride, potential, background, blend};
             for (int line = 0; line < lines; line++) {
-                cpu->work.left[line] = state[starts[line] + i * stride];
-                cpu->work.right[line] = state[starts[line] + (i + 1) * stride];
+                const int a = starts[line] + i * stride;
+                cpu->work.left[line] = background ? conserved_of(cpu->work.points[a]) : state[a];
+                cpu->work.right[line] = background ? conserved_of(cpu->work.points[a + stride]) : state[a + stride];
             }
             if (cpu->config->shocks.reconstruction != SUBCELLS_CONSTANT)
                 reconstruct(cpu, c, edges);
@@ -272,6 +323,20 @@ static void add_subcells(struct cpu *cpu, const struct constants *c, int32_t bat
         }
 }
 
+#ifdef HAS_CLEANING
+static void blend_over_background(struct cpu *cpu, const struct constants *c, int32_t batch, const real *areas,
+                                  struct blend blend)
+{
+    const struct state *state = element_batch(cpu, cpu->state, batch);
+    spare_field(cpu, c, batch, areas, blend.alpha);
+    for (int node = 0; node < cpu->nodes; node++)
+        cpu->work.points[node] =
+            point_of(*c, shifted(state[node], scale(R(-1), vector_at(background_of(cpu, batch), cpu->nodes, node))));
+    add_subcells(cpu, c, batch, areas, blend);
+    set_points(cpu, c, batch, false);
+}
+#endif
+
 /* In a lane whose alpha is 0 this multiplies by 1 and adds 0, so its bits do not depend on the other lanes. */
 static void blend_subcells(struct cpu *cpu, const struct constants *c, int32_t batch, const real *areas,
                            enum watched_modes watched)
@@ -283,8 +348,17 @@ static void blend_subcells(struct cpu *cpu, const struct constants *c, int32_t b
     struct state *residual = cpu->work.residual;
     for (int node = 0; node < cpu->nodes; node++)
         residual[node] = state_scale(R(1) - blend.alpha, residual[node]);
+#ifdef HAS_CLEANING
+    if (cpu->background.in_elements) {
+        blend_over_background(cpu, c, batch, areas, blend);
+        return;
+    }
+    if (spares_field(&blend))
+        spare_field(cpu, c, batch, areas, blend.alpha * (R(1) - blend.field));
+#endif
     const struct shock_config *shocks = &cpu->config->shocks;
-    const bool is_constant = shocks->flux == FLUX_llf && shocks->reconstruction == SUBCELLS_CONSTANT;
+    const bool is_constant =
+        !shocks->blending.graded && shocks->flux == FLUX_llf && shocks->reconstruction == SUBCELLS_CONSTANT;
     if (!cpu->gravity.potential && cpu->shocks.is_default)
         EACH_SWEEP(add_default_subcells(cpu, c, &blend, sweep));
     else if (!cpu->gravity.potential && is_constant && GASES == 1 && cpu->points == SHORT_LINE)

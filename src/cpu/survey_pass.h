@@ -10,12 +10,10 @@ POINTWISE void survey_cleaning(const struct cpu *cpu, struct constants c, const 
     real flow = R(0);
     UNROLL
     for (int k = 0; k < DIMENSION; k++)
-        flow += cpu->geometry.cells ? factors->area[k] * metric_flow(c, q, unit_normal(k))
-                                    : metric_flow(c, q, normal_of(vector_of(metrics_of(cpu, batch, k)[node])));
-    if (c.coupling_weight > 0)
-        rates[RATE_FLOW] = real_max(rates[RATE_FLOW], flow * inverse_jacobian_at(cpu, factors, batch, node));
-    else
-        rates[RATE_SPEED] = real_max(rates[RATE_SPEED], speed_bound(c, q));
+        flow += cpu->geometry.cells ? factors->area[k] * metric_drift(c, q, unit_normal(k))
+                                    : metric_drift(c, q, normal_of(vector_of(metrics_of(cpu, batch, k)[node])));
+    rates[RATE_FLOW] = real_max(rates[RATE_FLOW], flow * inverse_jacobian_at(cpu, factors, batch, node));
+    rates[RATE_SPEED] = real_max(rates[RATE_SPEED], speed_to_outrun(c, q));
 }
 
 static real cold_flow_rate_of(struct cpu *cpu, const struct constants *c, int32_t batch)

@@ -214,8 +214,7 @@ POINTWISE void add_couplings(int points, struct cpu *cpu, struct sweep sweep)
             struct coupling sum = couplings[a];
             for (int j = 0, b = starts[line]; j < points; j++, b += stride)
                 if (j != i)
-                    sum = add_coupling(sum, weights[i * points + j], sweep.at[a], sweep.at[b],
-                                       normal_between(sweep, a, b));
+                    sum = add_coupling(sum, weights[i * points + j], sweep.at[b], normal_between(sweep, a, b));
             couplings[a] = sum;
         }
 }
@@ -245,15 +244,36 @@ static mask set_points(struct cpu *cpu, const struct constants *constants, int32
     return physical;
 }
 
-static void add_nonconservative(struct cpu *cpu, int32_t batch, const real *areas)
+#ifdef HAS_CLEANING
+static bool has_nonconservative_terms(const struct cpu *cpu, struct constants c)
 {
+    real largest = squared_length(frame_velocity(c));
+    for (int node = 0; node < cpu->nodes; node++)
+        largest = real_max(largest, powell_share(c, cpu->work.points[node]));
+    return c.coupling_weight > 0 && any_lane(largest > R(0));
+}
+#else
+static bool has_nonconservative_terms(const struct cpu *cpu, struct constants c)
+{
+    return HAS_NONCONSERVATIVE_TERMS && c.coupling_weight > 0;
+}
+#endif
+
+/* Adds this share of them. */
+static void add_nonconservative(struct cpu *cpu, const struct constants *constants, int32_t batch, const real *areas,
+                                real share)
+{
+    const struct constants c = *constants;
+    if (!has_nonconservative_terms(cpu, c))
+        return;
     if (cpu->points == SHORT_LINE)
         EACH_SWEEP(add_couplings(SHORT_LINE, cpu, sweep));
     else
         EACH_SWEEP(add_couplings(cpu->points, cpu, sweep));
     for (int node = 0; node < cpu->nodes; node++) {
         cpu->work.residual[node] =
-            with_coupling(cpu->work.residual[node], cpu->work.points[node], cpu->work.couplings[node]);
+            state_add(cpu->work.residual[node], share,
+                      with_coupling(c, zero_state(), cpu->work.points[node], cpu->work.couplings[node]));
         cpu->work.couplings[node] = no_coupling();
     }
 }

@@ -14,8 +14,12 @@ struct move {
 struct remapping {
     int32_t move_count, family_count, element_count;
     struct move *moves;
-    double *jacobians; /* [family][parent, then each child][node]; NULL on a Cartesian mesh */
+    struct leaf *leaves; /* the new ones */
+    double *jacobians;   /* [family][parent, then each child][node]; NULL on a Cartesian mesh */
 };
 
 /* Compares the forest with the mesh's layout, from which each leaf differs by one level at most. */
 ashlar_status mesh_plan_remapping(const struct mesh *mesh, struct pool *pool, struct remapping *plan);
+
+/* Of a move that splits or merges. Member 0 is the parent, and its children follow. */
+struct leaf family_member(const struct mesh *mesh, const struct remapping *plan, struct move move, int member);

@@ -37,6 +37,7 @@ struct constants {
     scalar viscosity, conductivity;  /* the second goes with the gradient of p/rho */
     scalar resistivity, diffusivity; /* the second is the fastest of the gas's, times the density */
     scalar coupling_weight;          /* of the nonconservative terms */
+    scalar least_powell, most_powell;
     scalar reference_pressure, log_density_unit, log_temperature_unit, attraction;
     scalar sutherland_factor, sutherland_constant;
     scalar cleaning_speed, cleaning_decay, magnetic_weight, lmars_speed;
@@ -64,7 +65,9 @@ static inline struct constants constants_of(const struct parameters *parameters)
         .conductivity = (scalar)(conduction / (gamma - 1)),
         .resistivity = (scalar)parameters->resistivity,
         .diffusivity = (scalar)fmax(4.0 / 3 * parameters->viscosity, conduction),
-        .coupling_weight = (scalar)!parameters->conservative,
+        .coupling_weight = (scalar)!parameters->uncoupled,
+        .least_powell = (scalar)(parameters->powell == POWELL_EVERYWHERE),
+        .most_powell = (scalar)(parameters->powell != POWELL_NOWHERE),
         .reference_pressure = (scalar)parameters->reference_pressure,
         .log_density_unit = (scalar)parameters->log_density_unit,
         .log_temperature_unit = (scalar)parameters->log_temperature_unit,
@@ -85,6 +88,8 @@ static inline struct constants constants_of(const struct parameters *parameters)
     }
     return c;
 }
+
+#define RAMP(x, start, end) clamp(((x)-R(start)) * R(1 / ((double)(end) - (start))), R(0), R(1))
 
 POINTWISE struct vector add(struct vector a, struct vector b)
 {

@@ -35,10 +35,10 @@ POINTWISE struct cold_change with_line_node(struct cold_change sum, struct point
                                             struct normal metric)
 {
     const struct vector velocity = subtract(other.velocity, q.velocity);
-    const struct vector field = subtract(field_of(other), field_of(q));
     const real flow = along(q.velocity, metric);
     sum.acceleration = subtract(sum.acceleration, scale(flow, velocity));
     if (MAGNETIC_FIELD > 0) {
+        const struct vector field = subtract(field_of(other), field_of(q));
         const real tension = along(field_of(q), metric);
         const struct vector force = add_along(scale(tension, field), -dot(field_of(q), field), metric);
         sum.acceleration = add(sum.acceleration, scale(reciprocal(q.density), force));

@@ -29,23 +29,60 @@ POINTWISE struct state conserving_flux(int flux, struct constants c, struct poin
     }
 }
 
-POINTWISE struct state entropy_variables_of(struct constants c, struct point q)
+/* D sees the kinetic and the magnetic energy apart from the heat, whose pressure their errors would swamp. So two
+ * states are interpolated. The first has the velocity in the place of the momentum, and the heat in the energy's. */
+POINTWISE struct state with_heat_alone(struct constants c, struct point q)
 {
-    return diagnose(c, q).entropy_variables;
+    return with_mechanics(conserved_of(q), q.velocity, divide(q.pressure, gamma_of(c, q) - R(1)));
 }
 
-/* D at a node of a small face, from the large face's state and entropy variables as they are interpolated there. It
- * acts only where it destroys entropy. `signal` is the fastest of both faces, times the area. */
+/* The second has the entropy's derivatives by the densities and the heat, and v^2/2 in the momentum's first place. */
+POINTWISE struct state thermal_variables_of(struct constants c, struct point q)
+{
+    struct state w = diagnose(c, q).entropy_variables;
+    const real kinetic = R(0.5) * squared_length(q.velocity);
+    UNROLL
+    for (int k = 0; k < GASES; k++)
+        w.at[DENSITY + k] -= w.at[ENERGY] * kinetic;
+    w.at[MOMENTUM] = kinetic;
+    return w;
+}
+
+/* D at a node of a small face, from those two, with the flux of heat in the energy's place. `signal` is the fastest of
+ * both faces, times the area. The velocity and the field are always dissipated, and the rest where that destroys
+ * entropy. */
 POINTWISE struct state mortar_dissipation(struct constants c, struct point q, struct state outer,
                                           struct state outer_variables, real signal)
 {
-    const struct state jump = state_jump(conserved_of(q), outer);
-    const struct state variables = state_jump(entropy_variables_of(c, q), outer_variables);
-    real alignment = R(0);
+    const struct state own_variables = thermal_variables_of(c, q);
+    const struct state jump = state_jump(with_heat_alone(c, q), outer);
+    const struct state variables = state_jump(own_variables, outer_variables);
+    const struct vector slip = vector_in(jump, MOMENTUM);
+    const struct vector middle = add(q.velocity, scale(R(0.5), slip));
+    real alignment = jump.at[ENERGY] * variables.at[ENERGY] -
+                     own_variables.at[ENERGY] * mass_in(jump) * (dot(middle, slip) - variables.at[MOMENTUM]);
     UNROLL
-    for (int v = 0; v < VARIABLES; v++)
-        alignment += jump.at[v] * variables.at[v];
-    return state_scale(choose(alignment > R(0), R(-0.5) * signal, R(0)), jump);
+    for (int k = 0; k < GASES; k++)
+        alignment += jump.at[DENSITY + k] * variables.at[DENSITY + k];
+    const real factor = choose(alignment > R(0), R(-0.5) * signal, R(0));
+
+    struct state flux = state_scale(R(-0.5) * signal, jump);
+    UNROLL
+    for (int k = 0; k < GASES; k++)
+        flux.at[DENSITY + k] = factor * jump.at[DENSITY + k];
+    const real drag = R(0.5) * signal * mean(q.density, real_max(mass_in(outer), R(0)));
+    return with_mechanics(flux, combine(mass_in(flux), middle, -drag, slip), factor * jump.at[ENERGY]);
+}
+
+/* F_ij over w_i. It carries what D's share P_ij brings to the large node's kinetic and magnetic energy. So their jumps
+ * heat the small node by their squares, and the large one not at all. */
+POINTWISE struct state pair_flux(int flux, struct constants c, struct point small, struct point large, struct normal n,
+                                 scalar share, struct state dissipation)
+{
+    struct state shared = conserving_flux(flux, c, small, large, n);
+    dissipation.at[ENERGY] = R(0);
+    shared.at[ENERGY] -= share * heating_by(c, large, dissipation);
+    return shared;
 }
 #endif
 

@@ -16,11 +16,12 @@ struct gas_values {
 
 /* See physics/family.h. */
 struct family_transfer {
-    bool merges;
+    bool merges, is_plain;
     int width;
     const struct basis *basis;
-    const double *weights, *jacobians;
+    const double *weights, *jacobians, *potential, *background;
     double *parent, *children;
+    double *spare; /* for the state: room for the children. NULL for other fields. */
 };
 
 struct equations {

@@ -12,9 +12,12 @@ enum { FAMILY_SIZE = 1 << DIMENSION };
 struct family {
     bool merges; /* which overwrites the children */
     int points, width;
-    const real *operators; /* [half][row][column]: to_half to split, and from_half to merge */
-    const real *weights;   /* [node] */
-    const real *jacobians; /* [parent, then each child][node], in any unit; NULL on a Cartesian mesh */
+    const real *operators;  /* [half][row][column]: to_half to split, and from_half to merge */
+    const real *weights;    /* [node] */
+    const real *jacobians;  /* [parent, then each child][node], in any unit; NULL on a Cartesian mesh */
+    const real *potential;  /* likewise, for the state; NULL without one */
+    const real *background; /* [parent, then each child][component][node], or NULL */
+    bool is_plain;          /* the total energy is moved as it is */
     bool limited;
     struct floors floors;
     real *parent, *children;
@@ -121,12 +124,4 @@ POINTWISE void finish_component(const struct family *family, int component, stru
         family->parent[component * nodes + node] = sum;
     }
     restore_mean(family, generation_of(family, !family->merges), component, kept.offset, kept.mean);
-}
-
-POINTWISE void limit_family(struct constants c, const struct family *family)
-{
-    const struct generation members = generation_of(family, !family->merges);
-    if (family->limited)
-        limit_elements(c, family->floors, members.count, family_nodes(family), family->weights, members.jacobians,
-                       members.values);
 }

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "physics/positivity.h"
+#include "physics/background.h"
 
 struct additions {
     real mass, energy; /* per volume */
@@ -33,9 +33,9 @@ POINTWISE mask may_need_limiting(struct constants c, struct floors floors, struc
     return suspect;
 }
 
-/* Limits an element after a stage. A mean density that is not positive is left for the step to be redone. */
-POINTWISE struct additions limit_element(struct constants c, struct floors floors, mask active, struct state mean_state,
-                                         struct node_set set)
+/* A mean density that is not positive is left for the step to be redone. */
+POINTWISE struct additions limit_with_mean(struct constants c, struct floors floors, mask active,
+                                           struct state mean_state, struct node_set set)
 {
     struct additions added = {R(0), R(0), active, in_all_lanes(false)};
 #if IS_GAS
@@ -69,5 +69,69 @@ POINTWISE struct additions limit_element(struct constants c, struct floors floor
 #endif
     if (any_lane(active))
         limit(c, floors, active, mean_state, set);
+    return added;
+}
+
+/* One element. The last three may be NULL. */
+struct element_nodes {
+    struct node_set set;
+    const scalar *weights;
+    const real *inverse_jacobians, *potential, *background;
+};
+
+#if CONSERVES_ENERGY
+POINTWISE real volume_of_node(struct element_nodes element, int node)
+{
+    return element.weights[node] / (element.inverse_jacobians ? element.inverse_jacobians[node] : R(1));
+}
+
+POINTWISE real potential_energy_of(struct element_nodes element)
+{
+    real sum = R(0);
+    for (int node = 0; node < element.set.nodes; node++)
+        sum += volume_of_node(element, node) * mass_in(node_state(element.set, 0, node)) *
+               (element.potential[node] - element.potential[0]);
+    return sum;
+}
+
+POINTWISE real heat_above_floor(struct constants c, struct floors floors, struct state u)
+{
+    const struct point q = point_of(c, u);
+    return real_max(q.pressure - floors.pressure, R(0)) / (gamma_of(c, q) - R(1));
+}
+
+/* The limiter has moved mass, whose potential energy was `before`. The heat pays for that, up to a tenth. */
+POINTWISE void pay_for_limiting(struct constants c, struct floors floors, mask active, struct element_nodes element,
+                                real before)
+{
+    real heat = R(0);
+    for (int node = 0; node < element.set.nodes; node++)
+        heat += volume_of_node(element, node) * heat_above_floor(c, floors, node_state(element.set, 0, node));
+    const real share = clamp((potential_energy_of(element) - before) / heat, R(-0.1), R(0.1));
+    active &= heat > R(0);
+    for (int node = 0; node < element.set.nodes; node++) {
+        struct state u = node_state(element.set, 0, node);
+        u.at[ENERGY] -= choose(active, share * heat_above_floor(c, floors, u), R(0));
+        set_node_state(element.set, 0, node, u);
+    }
+}
+#endif
+
+/* After a stage. */
+POINTWISE struct additions limit_element(struct constants c, struct floors floors, mask active,
+                                         struct element_nodes element)
+{
+#if CONSERVES_ENERGY
+    const real before = element.potential ? potential_energy_of(element) : R(0);
+#endif
+    shift_nodes(element.set, active, element.background, -1);
+    const struct additions added =
+        limit_with_mean(c, floors, active,
+                        mean_of_elements(element.set, element.weights, element.inverse_jacobians, true), element.set);
+    shift_nodes(element.set, active, element.background, 1);
+#if CONSERVES_ENERGY
+    if (element.potential)
+        pay_for_limiting(c, floors, added.acted, element, before);
+#endif
     return added;
 }

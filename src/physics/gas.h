@@ -18,6 +18,12 @@ POINTWISE struct state with_mechanics(struct state u, struct vector momentum, re
     return with_vector(u, MOMENTUM, momentum);
 }
 
+POINTWISE struct state with_added_energy(struct state u, real energy)
+{
+    u.at[ENERGY] += energy;
+    return u;
+}
+
 /* Of a state or a flux. */
 POINTWISE real mass_in(struct state u)
 {
@@ -31,6 +37,8 @@ POINTWISE real mass_in(struct state u)
 POINTWISE struct vector velocity_in(struct state u) { return scale(reciprocal(mass_in(u)), vector_in(u, MOMENTUM)); }
 
 POINTWISE real kinetic_energy(struct point q) { return R(0.5) * q.density * squared_length(q.velocity); }
+
+POINTWISE real kinetic_energy_in(struct state u) { return R(0.5) * dot(vector_in(u, MOMENTUM), velocity_in(u)); }
 
 /* Every variable enters the pressure or the energy, so a NaN in any of them shows here. */
 POINTWISE mask is_physical(struct point q)

@@ -42,6 +42,12 @@ POINTWISE struct state two_wave_flux(struct constants c, struct point left, stru
     /* Its waves run both ways, however fast the flow is. */
     slowest = real_min(slowest, splat(-c.cleaning_speed));
     fastest = real_max(fastest, splat(c.cleaning_speed));
+    const real caution = stream_caution(c, left, right);
+    if (any_lane(caution > R(0))) {
+        const real speed = real_max(fastest_signal(c, left, n), fastest_signal(c, right, n));
+        slowest -= caution * (speed + slowest);
+        fastest += caution * (speed - fastest);
+    }
 #endif
     const struct state flux_left = physical_flux(c, left, n);
     const struct state flux_right = physical_flux(c, right, n);

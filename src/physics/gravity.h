@@ -1,13 +1,50 @@
-/* Gravity in a form that keeps an isothermal atmosphere at rest. There rho^ln [phi] = -[p], so these terms cancel the
- * pressure in each two-point flux. */
+/* Gravity in a form that keeps an atmosphere at rest: there these terms cancel the pressure in each two-point flux. */
 #pragma once
 
 #include "physics/positivity.h"
 
-/* Times the split operator and the normal between two nodes, this is the first one's share of J rho grad(phi). */
-POINTWISE real gravity_between(struct point own, struct point other, real potential_jump, bool near)
+/* Times the split operator and the normal between two nodes, these are their shares of J rho grad(phi). */
+struct pulls {
+    real first, second;
+    real carried; /* the share whose work would keep the total energy, since rho^ln carries the mass */
+};
+
+#if CONSERVES_ENERGY
+/* p^ln/T^ln. With it [p] = -rho [phi] wherever the temperature is linear in phi. */
+POINTWISE real polytropic_density(struct point a, struct point b, bool near)
 {
-    return R(0.5) * potential_jump * log_mean(own.density, other.density, own.log_density, other.log_density, near);
+    /* Close nodes may have no logarithms, though their pressures are twice as far apart. */
+    real pressure = log_mean(a.pressure, b.pressure, R(0), R(0), true);
+    if (!near)
+        pressure = choose(
+            are_close(b.density - a.density, a.density + b.density, false) &
+                are_close(b.beta - a.beta, a.beta + b.beta, false),
+            pressure, log_mean(a.pressure, b.pressure, a.log_density - a.log_beta, b.log_density - b.log_beta, false));
+    return pressure * a.beta * (b.beta * inverse_log_mean(a.beta, b.beta, a.log_beta, b.log_beta, near));
+}
+#endif
+
+/* `rise` is the second node's potential less the first one's. A node has the mean density only as far as the pressure
+ * holds the gas up. For the rest it has its own, so that cold gas falls and orbits at the right rate. */
+POINTWISE struct pulls gravity_between(struct point a, struct point b, real rise, bool near)
+{
+    const real carried = R(0.5) * rise * log_mean(a.density, b.density, a.log_density, b.log_density, near);
+#if CONSERVES_ENERGY
+    const real density = polytropic_density(a, b, near);
+    const real most = R(2) * density * rise;
+    const real held = clamp(a.pressure - b.pressure, real_min(most, R(0)), real_max(most, R(0)));
+    const real falling = rise - divide(held, density);
+    return (struct pulls){R(0.5) * (held + a.density * falling), R(0.5) * (held + b.density * falling), carried};
+#else
+    return (struct pulls){carried, carried, carried};
+#endif
+}
+
+/* Each node gets the work of its own weight, which heats nothing. This is what the moving mass costs beyond that. Its
+ * sum over an element or a mortar is of high order, and the nodes' heat pays it in proportion to their pressures. */
+POINTWISE real unpaid_work(struct pulls pulls, struct point a, struct point b, struct normal n)
+{
+    return (pulls.carried - pulls.first) * along(a.velocity, n) + (pulls.carried - pulls.second) * along(b.velocity, n);
 }
 
 /* Adds the sum of those shares, and its work, to a volume term. */
@@ -51,7 +88,7 @@ POINTWISE struct state carried_to(struct point own, struct point other, real ris
 }
 
 /* Completes the fluxes of the thinned states, and gives each subcell its weight. `edge` is the share of the way from
- * the left node to the right one at which they meet. */
+ * the left node to the right one at which they meet. The work is that of the whole mass flux. */
 POINTWISE struct face_flux with_subcell_gravity(struct constants c, struct face_flux flux, struct point left,
                                                 struct point right, struct thinning thinning, real rise, scalar edge,
                                                 struct normal unit, real area)
@@ -59,10 +96,15 @@ POINTWISE struct face_flux with_subcell_gravity(struct constants c, struct face_
     const struct state lost =
         state_add(state_scale(area * (R(1) - edge) * (R(1) - thinning.left), flux_of_gas(c, left, unit)),
                   area * edge * (R(1) - thinning.right), flux_of_gas(c, right, unit));
-    const real weight = R(2) * area * gravity_between(with_logarithms(left), with_logarithms(right), rise, false);
+    const struct pulls pulls = gravity_between(with_logarithms(left), with_logarithms(right), rise, false);
+    const struct state a = state_add(flux.left, R(1), lost);
+    const struct state b = state_add(flux.right, R(1), lost);
+    const real work = mass_in(a) * rise;
     return (struct face_flux){
-        with_gravity(state_add(flux.left, R(1), lost), left, add_along(zero_vector(), weight * edge, unit)),
-        with_gravity(state_add(flux.right, R(1), lost), right, add_along(zero_vector(), weight * (edge - R(1)), unit))};
+        with_mechanics(a, add_along(vector_in(a, MOMENTUM), R(2) * area * edge * pulls.first, unit),
+                       a.at[ENERGY] + edge * work),
+        with_mechanics(b, add_along(vector_in(b, MOMENTUM), R(2) * area * (edge - R(1)) * pulls.second, unit),
+                       b.at[ENERGY] + (edge - R(1)) * work)};
 }
 
 enum { SQUARINGS = 8 }; /* (1 + x/256)^256 is near enough to exp(x) */
@@ -105,44 +147,4 @@ POINTWISE void remove_stratification(struct constants c, struct state u, int nod
     if (any_lane(slope > R(0)))
         for (int node = 0; node < nodes; node++)
             values[node] = without_stratification(values[node], slope, potential[node] - bottom);
-}
-
-/* An exponential is no polynomial, so a mortar interpolates only the departure from the atmosphere that fits its large
- * face. A height is the potential less its mean over that face. */
-struct atmosphere {
-    real temperature; /* p / rho */
-    real pressure;    /* at height 0 */
-};
-
-POINTWISE real stratification(struct atmosphere atmosphere, real height)
-{
-    return real_exp(-height / atmosphere.temperature);
-}
-
-/* Divides the gas of a large face by their stratification. */
-POINTWISE struct atmosphere remove_atmosphere(struct constants c, struct node_set face, const real *heights)
-{
-    const real share = R(1) / R(face.nodes);
-    struct atmosphere atmosphere = {R(0), R(0)};
-    real tallest = R(0);
-    for (int node = 0; node < face.nodes; node++) {
-        const struct point q = point_of(c, node_state(face, 0, node));
-        atmosphere.temperature += share * q.pressure / q.density;
-        tallest = real_max(tallest, real_abs(heights[node]));
-    }
-    /* A gas so cold that a face spans more than four scale heights is not at rest on this mesh. */
-    atmosphere.temperature = real_max(atmosphere.temperature, R(0.5) * tallest);
-    for (int node = 0; node < face.nodes; node++) {
-        const struct state u =
-            scale_gas(c, R(1) / stratification(atmosphere, heights[node]), node_state(face, 0, node));
-        atmosphere.pressure += share * point_of(c, u).pressure;
-        set_node_state(face, 0, node, u);
-    }
-    return atmosphere;
-}
-
-/* The flux of that atmosphere. The large face gets its own in place of the projection of the small faces'. */
-POINTWISE struct state atmosphere_flux(struct atmosphere atmosphere, real stratified, struct normal unit, real area)
-{
-    return with_mechanics(zero_state(), add_along(zero_vector(), atmosphere.pressure * stratified * area, unit), R(0));
 }

@@ -128,6 +128,9 @@ POINTWISE struct state flux_hlld(struct constants c, struct point left, struct p
     const real energy =
         field * field_flux + psi * psi_flux - c.cleaning_speed * mean(field_left * left.psi, field_right * right.psi);
     const struct state ideal = flux_in_fan(a, b, slowest, fastest, field, n);
-    return with_field_terms(ideal, zero_vector(), energy, add_along(vector_in(ideal, FIELD), field_flux, n), psi_flux);
+    const struct state flux =
+        with_field_terms(ideal, zero_vector(), energy, add_along(vector_in(ideal, FIELD), field_flux, n), psi_flux);
+    const real caution = stream_caution(c, left, right);
+    return any_lane(caution > R(0)) ? state_add(flux, caution, state_jump(flux, flux_llf(c, left, right, n))) : flux;
 }
 #endif

@@ -4,8 +4,7 @@
 #define VECTORISED 0
 
 #include "physics/equations.h"
-#include "physics/family.h"
-#include "physics/pointwise.h"
+#include "physics/state_transfer.h"
 
 #include <string.h>
 
@@ -37,6 +36,32 @@ static void to_primitive(const struct parameters *parameters, int count, double 
         store(count, values, node, primitives_of(point_of(c, load(count, values, node))));
 }
 
+static void transfer_component(const struct family *family, int component, struct kept_mean kept)
+{
+    for (int child = 0; child < FAMILY_SIZE; child++)
+        transfer_child(family, component, child);
+    finish_component(family, component, kept);
+}
+
+static bool try_transfer(struct constants c, const struct family *family, bool kinetic)
+{
+    const struct transfer_notes notes = begin_transfer(c, family, kinetic);
+    for (int v = 0; v < VARIABLES; v++)
+        transfer_component(family, v, notes.kept[v]);
+    return end_transfer(c, family, &notes, kinetic);
+}
+
+static void transfer_state(struct constants c, const struct family *family, double *spare)
+{
+    const struct generation old = generation_of(family, family->merges);
+    const size_t bytes = (size_t)old.count * VARIABLES * family_nodes(family) * sizeof *spare;
+    memcpy(spare, old.values, bytes);
+    if (!try_transfer(c, family, true)) {
+        memcpy(old.values, spare, bytes);
+        try_transfer(c, family, false);
+    }
+}
+
 static void transfer_family(const struct parameters *parameters, const struct limiter *limiter,
                             const struct family_transfer *transfer)
 {
@@ -52,17 +77,18 @@ static void transfer_family(const struct parameters *parameters, const struct li
                                   .operators = operators,
                                   .weights = transfer->weights,
                                   .jacobians = transfer->jacobians,
+                                  .potential = transfer->potential,
+                                  .background = transfer->background,
+                                  .is_plain = transfer->is_plain,
                                   .limited = limiter->enabled,
                                   .floors = floors_of(limiter),
                                   .parent = transfer->parent,
                                   .children = transfer->children};
-    for (int component = 0; component < family.width; component++) {
-        const struct kept_mean kept = mean_to_keep(&family, component);
-        for (int child = 0; child < FAMILY_SIZE; child++)
-            transfer_child(&family, component, child);
-        finish_component(&family, component, kept);
-    }
-    limit_family(constants_of(parameters), &family);
+    if (transfer->spare)
+        transfer_state(constants_of(parameters), &family, transfer->spare);
+    else
+        for (int component = 0; component < family.width; component++)
+            transfer_component(&family, component, mean_to_keep(&family, component));
 }
 
 static void limit_state(const struct parameters *parameters, const struct limiter *limiter, int nodes,

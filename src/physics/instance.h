@@ -65,6 +65,9 @@ POINTWISE real heating_by(struct constants c, struct point q, struct state sourc
 #define HAS_CONDUCTING_WALL 0
 #endif
 #ifndef HAS_CLEANING
+POINTWISE real field_energy(struct state u) { return R(0); }
+POINTWISE real metric_drift(struct constants c, struct point q, struct normal metric) { return R(0); }
+POINTWISE real speed_to_outrun(struct constants c, struct point q) { return R(0); }
 POINTWISE struct state with_cleaning_decay(struct constants c, struct state change, real step, struct state u)
 {
     return change;
@@ -75,12 +78,14 @@ POINTWISE struct state with_cleaning_decay(struct constants c, struct state chan
 struct coupling {
     real none;
 };
-POINTWISE struct coupling add_coupling(struct coupling sum, real weight, struct point own, struct point other,
-                                       struct normal n)
+POINTWISE struct coupling add_coupling(struct coupling sum, real weight, struct point other, struct normal n)
 {
     return sum;
 }
-POINTWISE struct state with_coupling(struct state flux, struct point own, struct coupling coupling) { return flux; }
+POINTWISE struct state with_coupling(struct constants c, struct state flux, struct point own, struct coupling coupling)
+{
+    return flux;
+}
 #endif
 
 POINTWISE struct coupling no_coupling(void) { return (struct coupling){R(0)}; }
@@ -89,7 +94,7 @@ POINTWISE struct coupling no_coupling(void) { return (struct coupling){R(0)}; }
 POINTWISE struct state with_nonconservative(struct constants c, struct state flux, struct point own, struct point other,
                                             struct normal n)
 {
-    return with_coupling(flux, own, add_coupling(no_coupling(), splat(c.coupling_weight), own, other, n));
+    return with_coupling(c, flux, own, add_coupling(no_coupling(), splat(c.coupling_weight), other, n));
 }
 
 /* The volume fluxes come first, so a flux has the same number in both lists. */
@@ -171,23 +176,6 @@ POINTWISE real metric_signal(struct constants c, struct point q, struct vector m
 {
     const real length = root(squared_length(metric));
     return length * fastest_signal(c, q, normal_of(scale(reciprocal(length), metric)));
-}
-
-/* For the cleaning of a field: what a node gives to sigma of the flow alone along one metric vector, and a bound on its
- * signals in all directions. Each form of the equations needs one of them. */
-POINTWISE real metric_flow(struct constants c, struct point q, struct normal metric)
-{
-    return real_abs(flow_speed(c, q, metric));
-}
-
-POINTWISE real speed_bound(struct constants c, struct point q)
-{
-#ifdef HAS_CLEANING
-    return root(squared_length(q.velocity)) +
-           root(squared_sound_speed(c, q) + squared_length(q.field) * reciprocal(q.density));
-#else
-    return R(0);
-#endif
 }
 
 /* The law of Sutherland (1893) at this p/rho, over the viscosity of the case. */

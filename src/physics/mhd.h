@@ -60,6 +60,12 @@ POINTWISE struct point magnetised(struct point q, struct state u)
     return q;
 }
 
+POINTWISE struct point unmagnetised(struct point q)
+{
+    q.energy -= R(0.5) * (squared_length(q.field) + square(q.psi));
+    return magnetised(q, zero_state());
+}
+
 POINTWISE struct point point_of(struct constants c, struct state u)
 {
     return magnetised(gas_point(c, u, field_energy(u)), u);
@@ -140,33 +146,80 @@ POINTWISE struct state flux_of_gas(struct constants c, struct point q, struct no
                      speed * (kinetic_energy(q) + c.gamma * c.inverse_gamma_minus_one * q.pressure));
 }
 
+/* The Powell terms give wrong jumps, but without them a very small pressure is lost. This is their share at a node. */
+POINTWISE real powell_share(struct constants c, struct point q)
+{
+    const real half_beta = divide(q.pressure, real_max(squared_length(q.field), q.pressure));
+    return clamp(R(2) - R(100) * half_beta, splat(c.least_powell), splat(c.most_powell));
+}
+
+POINTWISE struct vector frame_velocity(struct constants c)
+{
+    return (struct vector){{splat(c.velocity[0]), splat(c.velocity[1]), splat(c.velocity[2])}};
+}
+
+/* Without the Powell terms, a stream that outruns a strong field's waves amplifies noise under any flux but llf. This
+ * is the share of llf that it needs. */
+POINTWISE real stream_caution(struct constants c, struct point left, struct point right)
+{
+    const struct vector velocity = subtract(vector_mean(left.velocity, right.velocity), frame_velocity(c));
+    const real inertia = (left.density + right.density) * squared_length(velocity);
+    const real sound = c.gamma * (left.pressure + right.pressure);
+    const real field = squared_length(left.field) + squared_length(right.field);
+    if (c.least_powell > 0 || !any_lane((inertia > sound + field) & (field > sound)))
+        return R(0);
+    return choose((inertia > sound + field) & (field > sound),
+                  RAMP(divide(inertia, sound + field), 1, 3) * RAMP(divide(field, sound), 1, 3), R(0));
+}
+
 #include "physics/generic_fluxes.h"
 
-/* The Powell and GLM terms at a node are its own values times two numbers, which depend on the other node. So a sum
- * over other nodes is a sum of these. */
+/* What carries div B and psi. With a share of 0 it is uniform, so the terms are fluxes and conserve. */
+POINTWISE struct vector carrier_of(struct constants c, struct point q, real share)
+{
+    return combine(R(1) - share, frame_velocity(c), share, q.velocity);
+}
+
+/* What a node gives to sigma of that drift, along one metric vector. */
+POINTWISE real metric_drift(struct constants c, struct point q, struct normal metric)
+{
+    return real_abs(along(carrier_of(c, q, powell_share(c, q)), metric));
+}
+
+/* Without the Powell terms the scheme is unstable where any signal, in any direction, is faster than the cleaning. */
+POINTWISE real speed_to_outrun(struct constants c, struct point q)
+{
+    const real speed = root(squared_length(subtract(q.velocity, frame_velocity(c)))) +
+                       root(squared_sound_speed(c, q) + squared_length(q.field) * reciprocal(q.density));
+    return choose(powell_share(c, q) < R(1), speed, R(0));
+}
+
+/* The Powell and GLM terms at a node are its own values times these, which are sums over other nodes. */
 struct coupling {
-    real powell, glm;
+    real divergence;        /* of B */
+    struct vector gradient; /* of psi */
 };
 
-POINTWISE struct coupling add_coupling(struct coupling sum, real weight, struct point own, struct point other,
-                                       struct normal n)
+POINTWISE struct coupling add_coupling(struct coupling sum, real weight, struct point other, struct normal n)
 {
-    return (struct coupling){sum.powell + weight * along(other.field, n),
-                             sum.glm + weight * along(own.velocity, n) * other.psi};
+    return (struct coupling){sum.divergence + weight * along(other.field, n),
+                             add_along(sum.gradient, weight * other.psi, n)};
 }
 
 /* Adds half of those terms to a flux. */
-POINTWISE struct state with_coupling(struct state flux, struct point own, struct coupling coupling)
+POINTWISE struct state with_coupling(struct constants c, struct state flux, struct point own, struct coupling coupling)
 {
-    const real powell = R(0.5) * coupling.powell;
-    const real glm = R(0.5) * coupling.glm;
+    const real share = powell_share(c, own);
+    const struct vector carrier = scale(R(0.5), carrier_of(c, own, share));
+    const real powell = R(0.5) * share * coupling.divergence;
+    const real glm = along(carrier, normal_of(coupling.gradient));
     return with_field_terms(flux, scale(powell, own.field), powell * dot(own.velocity, own.field) + glm * own.psi,
-                            add(vector_in(flux, FIELD), scale(powell, own.velocity)), flux.at[PSI] + glm);
+                            add(vector_in(flux, FIELD), scale(coupling.divergence, carrier)), flux.at[PSI] + glm);
 }
 
-/* Hindenlang and Gassner (2019): extends Ranocha's flux, and keeps its properties. */
-POINTWISE struct state flux_hindenlang_gassner(struct constants c, struct point left, struct point right,
-                                               struct log_means ln, struct normal n)
+/* Adds the field's part of the next flux to a flux of the gas. It heats no node. */
+POINTWISE struct state with_flux_of_field(struct constants c, struct state gas, struct point left, struct point right,
+                                          struct normal n)
 {
     const real half_left = R(0.5) * along(left.field, n);
     const real half_right = R(0.5) * along(right.field, n);
@@ -179,9 +232,15 @@ POINTWISE struct state flux_hindenlang_gassner(struct constants c, struct point 
                         half_right * (c.cleaning_speed * left.psi - dot(right.velocity, left.field));
     const struct vector transport =
         vector_mean(induction(left.velocity, left.field, n), induction(right.velocity, right.field, n));
-    return with_field_terms(flux_ranocha(c, left, right, ln, n), stress, energy,
-                            add_along(transport, c.cleaning_speed * mean(left.psi, right.psi), n),
+    return with_field_terms(gas, stress, energy, add_along(transport, c.cleaning_speed * mean(left.psi, right.psi), n),
                             c.cleaning_speed * (half_left + half_right));
+}
+
+/* Hindenlang and Gassner (2019): extends Ranocha's flux, and keeps its properties. */
+POINTWISE struct state flux_hindenlang_gassner(struct constants c, struct point left, struct point right,
+                                               struct log_means ln, struct normal n)
+{
+    return with_flux_of_field(c, flux_ranocha(c, left, right, ln, n), left, right, n);
 }
 
 /* The part of Derigs' energy flux that is an average of one-sided values. */
@@ -251,6 +310,7 @@ POINTWISE struct state conducting_wall_flux(struct constants c, struct point q, 
     const struct vector momentum = add_along(tension, total_pressure(q) + q.density * flow * (flow + signal), n);
     const struct state flux = with_field(gas_state(R(0), momentum, frozen * cleaning + dot(tension, sliding)),
                                          add_along(scale(-frozen, sliding), cleaning, n), c.cleaning_speed * frozen);
-    return with_coupling(flux, q,
-                         (struct coupling){c.coupling_weight * (frozen - excess), c.coupling_weight * flow * q.psi});
+    return with_coupling(c, flux, q,
+                         (struct coupling){c.coupling_weight * (frozen - excess),
+                                           add_along(zero_vector(), c.coupling_weight * q.psi, n)});
 }

@@ -124,7 +124,8 @@ POINTWISE struct state flux_chandrashekar(struct constants c, struct point left,
                               thermal_energy, (left.gas_constant + right.gas_constant) / (a + b));
 }
 
-/* The entropy is S = -sum of rho_k s_k, with s_k = cv_k log T - R_k log rho_k. */
+/* The entropy is S = -sum of rho_k s_k, with s_k = cv_k log T - R_k log rho_k. A gas that is absent is noise about
+ * zero, which the logarithm must not see. */
 POINTWISE struct diagnostics diagnose(struct constants c, struct point q)
 {
     const real coldness = coldness_of(q);
@@ -134,7 +135,7 @@ POINTWISE struct diagnostics diagnose(struct constants c, struct point q)
         kinetic_energy(q), R(0),       with_mechanics(zero_state(), scale(coldness, q.velocity), -coldness)};
     EACH_GAS (k) {
         const real s = -c.heat_capacity[k] * real_log(coldness) -
-                       c.gas_constant[k] * real_log(real_max(q.densities[k], R(1e-30) * q.density));
+                       c.gas_constant[k] * real_log(real_max(q.densities[k], R(1e-6) * q.density));
         result.entropy -= q.densities[k] * s;
         result.entropy_variables.at[DENSITY + k] =
             c.heat_capacity[k] + c.gas_constant[k] - s - R(0.5) * coldness * squared_speed;

@@ -16,6 +16,9 @@ enum { STRESS_LAYERS = 2 };
  * so that one counts only once the highest has shown a shock somewhere. */
 enum watched_modes { HIGHEST_MODE, TWO_HIGHEST_MODES, WATCHES };
 
+/* Where MHD has its nonconservative terms. */
+enum powell_terms { POWELL_AT_LOW_BETA, POWELL_EVERYWHERE, POWELL_NOWHERE };
+
 /* The numbers in the equations. */
 struct parameters {
     double gamma[MAX_GASES], gas_constant[MAX_GASES];
@@ -25,12 +28,13 @@ struct parameters {
     double log_density_unit, log_temperature_unit;    /* of a backend, which a mixture's entropy must know */
     double attraction;                                /* 4 pi G, with self-gravity */
     double lmars_speed;
-    double cleaning_speed;      /* of MHD's divergence cleaning; set anew for every step */
-    double cleaning_decay;      /* the rate at which psi is damped; likewise */
-    double fastest_rate;        /* sigma; likewise */
-    double magnetic_weight;     /* of the magnetic pressure, in the shock indicator */
-    bool conservative;          /* without the nonconservative terms */
-    double velocity[3];         /* of advection */
+    double cleaning_speed;  /* of MHD's divergence cleaning; set anew for every step */
+    double cleaning_decay;  /* the rate at which psi is damped; likewise */
+    double fastest_rate;    /* sigma; likewise */
+    double magnetic_weight; /* of the magnetic pressure, in the shock indicator */
+    enum powell_terms powell;
+    bool uncoupled;             /* fluxes leave out the terms that are not the same for both sides of a face */
+    double velocity[3];         /* of advection, or of the frame that carries div B and psi */
     enum watched_modes watched; /* by shock capturing; set anew for every step */
 };
 

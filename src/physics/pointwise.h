@@ -1,6 +1,7 @@
 /* All the physics of one instance. */
 #pragma once
 
+#include "physics/background.h"
 #include "physics/boundaries.h"
 #include "physics/cold_flow.h"
 #include "physics/entropy_mortars.h"
@@ -13,6 +14,7 @@
 #include "physics/source_limits.h"
 #include "physics/tracers.h"
 #if HAS_GRAVITY
+#include "physics/atmosphere.h"
 #include "physics/gravity.h"
 #endif
 #if HAS_VISCOSITY

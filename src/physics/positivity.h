@@ -38,6 +38,12 @@ POINTWISE void set_node_state(struct node_set set, int part, int node, struct st
         to[v * set.variable_stride] = u.at[v];
 }
 
+/* Of the node i, counted through the parts. `weights` is [node] and `jacobians` [part][node]; either may be NULL. */
+POINTWISE real weight_of_node(struct node_set set, const scalar *weights, const real *jacobians, int i)
+{
+    return (weights ? weights[i % set.nodes] : 1) * (jacobians ? jacobians[i] : R(1));
+}
+
 /* The mean over elements. `jacobians` is [part][node], as J or as 1/J; or NULL, if J is the same throughout. */
 POINTWISE struct state mean_of_elements(struct node_set set, const scalar *weights, const real *jacobians, bool inverse)
 {

@@ -3,6 +3,7 @@
 
 #include "backend/units.h"
 #include "measure/analysis.h"
+#include "measure/energy_drift.h"
 #include "solver/element_walk.h"
 #include "solver/tracers.h"
 
@@ -164,7 +165,9 @@ static ashlar_status note_change(ashlar_simulation *simulation)
     simulation_forget_row(simulation);
     if (simulation->solver.steps == 0)
         TRY(note_totals(&simulation->solver));
+    solver_choose_frame(&simulation->solver);
     TRY(solver_plan_step(&simulation->solver));
+    TRY(energy_drift_begin(&simulation->solver));
     TRY(solver_judge_steadiness(&simulation->solver, true));
     solver_forget_stall(&simulation->solver);
     return output_after_change(simulation, was_finished);

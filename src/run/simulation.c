@@ -7,6 +7,7 @@
 #include "io/checkpoint.h"
 #include "measure/analysis.h"
 #include "measure/averages.h"
+#include "measure/energy_drift.h"
 #include "mesh/import/import.h"
 #include "mesh/regions.h"
 #include "mesh/shape_level.h"
@@ -32,6 +33,7 @@ static ashlar_status build_mesh(struct solver *solver, const struct checkpoint *
         TRY(checkpoint_restore_forest(restart, mesh));
     TRY(mesh_lay_out(mesh, NULL));
     solver_choose_units(solver, json_object_get(restart->header, "steps"));
+    TRY(solver_choose_background(solver, json_object_get(restart->header, "steps")));
     TRY(solver_create_backend(solver, NULL));
     return averages_add_fields(solver);
 }
@@ -40,6 +42,9 @@ static ashlar_status set_state(struct solver *solver, const struct checkpoint *r
 {
     TRY(restart->header ? checkpoint_restore_state(restart, solver) : solver_set_initial_state(solver));
     TRY(solver_refine_added_regions(solver));
+    if (!restart->header)
+        TRY(note_totals(solver));
+    solver_choose_frame(solver);
     const ashlar_status status = solver_plan_step(solver);
     if (status == ASHLAR_UNPHYSICAL && restart->header)
         return BAD_INPUT(restart->path.text,
@@ -52,8 +57,8 @@ static ashlar_status set_state(struct solver *solver, const struct checkpoint *r
     TRY(agree(solver->comm, solver_check_formulas(solver)));
     TRY(review_mesh(solver));
     averages_begin(solver);
-    TRY(solver_judge_steadiness(solver, true));
-    return restart->header ? ASHLAR_OK : note_totals(solver);
+    TRY(energy_drift_begin(solver));
+    return solver_judge_steadiness(solver, true);
 }
 
 static ashlar_status set_up(ashlar_simulation *simulation, const ashlar_case *input, trees_editor *edit,

@@ -6,6 +6,7 @@
 #include "base/results.h"
 #include "base/words.h"
 #include "measure/analysis.h"
+#include "measure/energy_drift.h"
 #include "measure/forces.h"
 #include "measure/integrals.h"
 #include "measure/probes.h"
@@ -64,6 +65,7 @@ static ashlar_status measure(struct solver *solver, unsigned parts, json_t *obje
     struct analysis found;
     TRY(analyse(solver, parts | ANALYSE_QUANTITIES | (solver->config.errors ? ANALYSE_ERRORS : 0), &found));
     add_analysis(object, solver, &found);
+    energy_drift_review(solver, &found);
     if (solver->config.time.steady > 0)
         SET("residual_share",
             json_finite(solver->unphysical ? NAN : solver->residual / solver->record.residuals.first));

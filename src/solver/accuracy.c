@@ -75,9 +75,9 @@ ashlar_status accuracy_finish_estimate(struct solver *solver, double step, doubl
     struct weighing sum = estimate_for(config).after;
 
     /* What looks like a shock may be the step's own doing: if there was none before, or a pulse is near. */
-    sum.spares_shocks =
-        is_blending(config, solver->rates) && branches_at(config, EVENT_PEAK, solver->time - step) ==
-                                                  branches_at(config, EVENT_PEAK, solver->time + 2 * step);
+    sum.spares_shocks = solver->record.shocked && is_blending(config, solver->rates) &&
+                        branches_at(config, EVENT_PEAK, solver->time - step) ==
+                            branches_at(config, EVENT_PEAK, solver->time + 2 * step);
     struct weighed found;
     TRY(solver_weigh(solver, sum, &found));
     const double least = config->options.single_precision ? LEAST_IN_SINGLE : LEAST_IN_DOUBLE;

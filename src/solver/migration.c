@@ -1,5 +1,7 @@
 #include "solver/solver.h"
 
+#include "backend/background.h"
+#include "backend/potential.h"
 #include "base/ranks.h"
 #include "solver/tracers.h"
 
@@ -65,6 +67,15 @@ static ashlar_status remap(const struct solver *solver, const struct remapping *
     }
     TRY(ALLOCATE(pool, migration->remapped, plan->element_count * migration->size));
     TRY(ALLOCATE(pool, sources, children * migration->size));
+    double *spare = NULL;
+    double *potential = NULL;
+    double *background = NULL;
+    if (is_state)
+        TRY(ALLOCATE(scratch, spare, children * migration->size));
+    if (is_state && solver->config.potential.outputs)
+        TRY(ALLOCATE(scratch, potential, (children + 1) * mesh->nodes));
+    if (is_state && solver->config.background.outputs)
+        TRY(ALLOCATE(scratch, background, (children + 1) * 3 * mesh->nodes));
     for (const struct move *move = plan->moves; move < plan->moves + plan->move_count; move++) {
         double *target = &migration->remapped[move->to * migration->size];
         const bool merges = move->kind == MOVE_MERGE;
@@ -72,17 +83,24 @@ static ashlar_status remap(const struct solver *solver, const struct remapping *
                      move->kind == MOVE_KEEP ? target : sources));
         if (move->kind == MOVE_KEEP)
             continue;
+        if (potential)
+            potential_in_family(&solver->config.potential, mesh, plan, *move, potential);
+        if (background)
+            background_in_family(&solver->config, mesh, plan, *move, background);
         const struct family_transfer transfer = {
             .merges = merges,
+            .is_plain = solver->config.plain_transfers,
             .width = solver->fields[migration->field].width,
             .basis = &mesh->basis,
             .weights = mesh->node_weights,
             .jacobians = plan->jacobians ? &plan->jacobians[(size_t)move->family * (children + 1) * mesh->nodes] : NULL,
+            .potential = potential,
+            .background = background,
             .parent = merges ? target : sources,
             .children = merges ? sources : target,
+            .spare = spare,
         };
-        solver->config.equations->transfer(&solver->config.parameters,
-                                           is_state ? &solver->config.limiter : &(struct limiter){0}, &transfer);
+        solver->config.equations->transfer(&solver->config.parameters, &solver->config.limiter, &transfer);
     }
     return ASHLAR_OK;
 }

@@ -1,5 +1,6 @@
 #include "solver/placement.h"
 
+#include "backend/background.h"
 #include "base/machine.h"
 #include "base/numbers.h"
 #include "base/ranks.h"
@@ -33,6 +34,7 @@ static double backend_bytes_per_element(const struct config *config, bool on_dev
         numbers += STRESS_LAYERS * variables * nodes +
                    (STRESS_LAYERS + dimension) * variables * (SLOT_MARGIN - 1) * slot_nodes;
     numbers += (config->potential.outputs + config->self_gravity.enabled * (1 + 1.5 * on_device)) * nodes;
+    numbers += config->background.outputs || config->initial_field.outputs ? BACKGROUND_NUMBERS * nodes : 0;
     numbers += config->equations->tracers * (on_device ? 4 * nodes + 3 * slot_nodes : 3 * nodes + slot_nodes);
     if (on_device && has_rates(config))
         numbers += variables * nodes;

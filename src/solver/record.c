@@ -32,12 +32,14 @@ json_t *solver_describe_record(const struct solver *solver)
 {
     const struct step_record *record = &solver->record;
     const struct units *units = &solver->config.units;
-    return json_pack("{sf s[ff] sI so* sf so* so* sf sI sb so so*}", "entropy_shock_time", record->entropy_shock_time,
-                     "source", record->source_change, record->source_lost, "poisson_iterations",
-                     (json_int_t)record->poisson_iterations, "tracer_ranges", describe_ranges(solver), "accurate_step",
-                     record->accurate_step, "residuals", describe_residuals(solver), "averages", describe_spans(solver),
-                     "share", record->share, "rejected", (json_int_t)record->rejected, "shocked", record->shocked,
-                     "limiter", json_numbers(TALLY_COUNT, record->tallies), "units",
+    return json_pack("{so* sf s[ff] sI so* sf so* so* sf sI sb so so*}", "background",
+                     solver->config.initial_field.outputs ? json_boolean(solver->config.background.outputs) : NULL,
+                     "entropy_shock_time", record->entropy_shock_time, "source", record->source_change,
+                     record->source_lost, "poisson_iterations", (json_int_t)record->poisson_iterations, "tracer_ranges",
+                     describe_ranges(solver), "accurate_step", record->accurate_step, "residuals",
+                     describe_residuals(solver), "averages", describe_spans(solver), "share", record->share, "rejected",
+                     (json_int_t)record->rejected, "shocked", record->shocked, "limiter",
+                     json_numbers(TALLY_COUNT, record->tallies), "units",
                      solver->config.options.single_precision
                          ? json_numbers(3, (const double[]){units->density, units->speed, units->length})
                          : NULL);

@@ -8,7 +8,7 @@
 
 #include <math.h>
 
-/* In scale heights. Beyond it, physics/gravity.h takes a mortar's gas for one that is not at rest. */
+/* In scale heights. Beyond it, physics/atmosphere.h takes a mortar's gas for one that is not at rest. */
 static const double TALLEST_MORTAR = 4;
 
 /* The place to name: where `size` is largest, and of those the first element's, so any ranks name the same. */
@@ -97,16 +97,20 @@ static double scale_heights(const struct solver *solver, const double *state, co
     const struct mesh *mesh = &solver->mesh;
     double mean = 0;
     double temperature = 0;
+    double speed = 0;
     for (int i = 0; i < mesh->face_nodes; i++) {
         const int node = node_on_face(mesh->basis.points, face, i);
         const struct gas_values gas = solver->config.equations->diagnose(&solver->parameters, mesh->nodes, state, node);
         mean += potential[node] / mesh->face_nodes;
         temperature += gas.pressure / gas.density / mesh->face_nodes;
+        speed = fmax(speed, gas.speed);
     }
     double tallest = 0;
     for (int i = 0; i < mesh->face_nodes; i++)
         tallest = fmax(tallest, fabs(potential[node_on_face(mesh->basis.points, face, i)] - mean));
-    return 2 * tallest / temperature;
+
+    /* Gas that orbits or falls is no atmosphere. */
+    return speed * speed > temperature ? 0 : 2 * tallest / temperature;
 }
 
 struct mortar_search {

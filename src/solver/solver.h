@@ -42,6 +42,10 @@ struct step_record {
     struct tracer_range ranges[MOST_TRACERS];
 };
 
+struct energies {
+    double gas, potential;
+};
+
 struct solver {
     struct pool pool;
     MPI_Comm comm;
@@ -62,8 +66,9 @@ struct solver {
     enum steadiness steadiness;
     bool inflows_admitted;  /* the tracers' ranges hold what this mesh's fixed boundaries give */
     double bad_inflow_time; /* of a stage of the latest step at which a boundary's tracer was not finite, or NaN */
-    bool unphysical, warned_of_precision;
-    bool lost; /* the device, MPI or a change of the mesh failed half-way, and there is no state */
+    bool unphysical, warned_of_precision, warned_of_drift;
+    struct energies energies_start; /* see measure/energy_drift.h */
+    bool lost;                      /* the device, MPI or a change of the mesh failed half-way, and there is no state */
     double totals_start[MAX_PRIMITIVES];
     struct step_record record;
     struct profile profile;
@@ -135,6 +140,13 @@ ashlar_status solver_start_tracers(struct solver *solver, unsigned which);
 
 /* Collective, before the first backend is made. `stored` is as for solver_restore_record. */
 void solver_choose_units(struct solver *solver, const json_t *stored);
+
+/* Likewise. Refuses a [background] with a current. Without one, it takes the field of [initial] if that has no current
+ * and a wall holds it, since the wall would repay whatever the scheme dissipates of it. */
+ashlar_status solver_choose_background(struct solver *solver, const json_t *stored);
+
+/* Collective, once totals_start is known and before a step is planned. */
+void solver_choose_frame(struct solver *solver);
 
 /* Refuses boundary states and sources that are unusable at the start, while their lines can still be named. */
 ashlar_status solver_check_formulas(struct solver *solver);

@@ -14,32 +14,32 @@ static const double SAFETY = 0.9;
 /* The largest eigenvalue of the viscous terms at each degree, over sigma_v. */
 static const double DIFFUSION_RADIUS[MAX_DEGREE] = {1, 6.5, 21, 51, 107, 200, 346, 562, 866};
 
-/* sigma of a signal at the cleaning speed c_h, over glm_scale. Without the nonconservative terms the scheme is unstable
- * where any other wave is as fast as c_h. */
-static double cleaning_reach(double unit_speed_rate, const double rates[RATE_COUNT])
+/* sigma of a signal at the cleaning speed c_h, over glm_scale. With the Powell terms, half of the fastest serves. */
+static double cleaning_reach(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
 {
-    return fmax(rates[RATE_SIGNAL], rates[RATE_SPEED] * unit_speed_rate);
+    const double share = config->parameters.powell == POWELL_EVERYWHERE ? 1 : 0.5;
+    return fmax(share * rates[RATE_SIGNAL], rates[RATE_SPEED] * unit_speed_rate);
 }
 
 /* glm_damping c_h/h, where h = 2 d/((N + 1) unit_speed_rate) is the mean spacing of the nodes in the smallest element.
  */
 static double cleaning_decay(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
 {
-    return config->glm_damping * config->glm_scale * cleaning_reach(unit_speed_rate, rates) /
+    return config->glm_damping * config->glm_scale * cleaning_reach(config, unit_speed_rate, rates) /
            (2 * config->mesh.dimension) * (config->degree + 1);
 }
 
 void set_cleaning(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT],
                   struct parameters *parameters)
 {
-    parameters->cleaning_speed = config->glm_scale * cleaning_reach(unit_speed_rate, rates) / unit_speed_rate;
+    parameters->cleaning_speed = config->glm_scale * cleaning_reach(config, unit_speed_rate, rates) / unit_speed_rate;
     parameters->cleaning_decay = cleaning_decay(config, unit_speed_rate, rates);
 }
 
-/* sigma of the cleaning's waves. With the nonconservative terms they drift with the flow. */
+/* sigma of the cleaning's waves. They drift with the flow, or with the frame. */
 static double cleaning_sigma(const struct config *config, double unit_speed_rate, const double rates[RATE_COUNT])
 {
-    const double at_rest = config->glm_scale * cleaning_reach(unit_speed_rate, rates);
+    const double at_rest = config->glm_scale * cleaning_reach(config, unit_speed_rate, rates);
     return fmax(at_rest, (at_rest + rates[RATE_FLOW]) / integrators[config->time.integrator].drifting);
 }
 
@@ -76,7 +76,7 @@ static double step_of_cfl(const struct config *config, double unit_speed_rate, c
 {
     const double cfl = config->time.cfl;
     const double sigma = rates[RATE_BOUNDARY] > 1.5 * rates[RATE_SIGNAL] ? rates[RATE_BOUNDARY] : rates[RATE_SIGNAL];
-    const double waves = cfl * 2 / ((config->degree + 1) * fmax(sigma, cleaning_reach(unit_speed_rate, rates)));
+    const double waves = cfl * 2 / ((config->degree + 1) * fmax(sigma, cleaning_reach(config, unit_speed_rate, rates)));
     const double diffusion = cfl * 10 / (pow(config->degree + 1, 4) * rates[RATE_DIFFUSION]);
     const double stiffness = fmax(rates[RATE_STIFFNESS], cleaning_decay(config, unit_speed_rate, rates));
     return fmin(fmin(waves, diffusion), integrators[config->time.integrator].real_reach / (2 * stiffness));

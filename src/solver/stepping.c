@@ -64,9 +64,9 @@ void solver_evaluate_rate(struct solver *solver)
 
 void solver_evaluate_fluxes(struct solver *solver)
 {
-    solver->parameters.conservative = true;
+    solver->parameters.uncoupled = true;
     solver_evaluate_rate(solver);
-    solver->parameters.conservative = solver->config.parameters.conservative;
+    solver->parameters.uncoupled = false;
 }
 
 /* Gives all ranks the same survey. One message per step carries all that they must agree on. */

@@ -270,14 +270,15 @@ CREATE = "run = ashlar.Simulation('case.ini')\n"
     [
         CREATE + "if second: sys.exit('no input')\nrun.run()",
         CREATE + "if second: sys.exit()\nrun.run()",
-        CREATE + BY_MPI4PY + "if second: raise SystemExit(3)\nMPI.COMM_WORLD.Barrier()",
+        # Open MPI sometimes loses its own message about an abort.
+        CREATE + BY_MPI4PY + "if second: print('no input', flush=True); raise SystemExit(3)\nMPI.COMM_WORLD.Barrier()",
         BY_MPI4PY + CREATE + "if second: raise SystemExit\nrun.run()",
         BY_MPI4PY + "if second: sys.exit('no input')\n" + CREATE,
         BY_MPI4PY + CREATE + "if second: 1/0\nMPI.COMM_WORLD.Barrier()",
     ],
 )
 def test_a_rank_that_leaves_ends_the_job(script):
-    assert re.search("no input|rank 1 has exited|errorcode 3|ZeroDivision", on_ranks(2, SECOND + script, status=1))
+    assert re.search("no input|rank 1 has exited|ZeroDivision", on_ranks(2, SECOND + script, status=1))
 
 
 @pytest.mark.parametrize(("start", "end"), [("", ""), (BY_MPI4PY, ""), (BY_MPI4PY, "MPI.Finalize()")])

@@ -1,0 +1,110 @@
+/* A background B0 is a field without current, which the scheme neither dissipates nor interpolates. The state holds the
+ * whole field. Subcells, mortars, transfers and the limiter act on the rest, B1 = B - B0, and the two-point fluxes lose
+ * the discrete curl and divergence of B0. */
+#pragma once
+
+#include "physics/positivity.h"
+#include "physics/subcells.h"
+
+#ifdef HAS_CLEANING
+/* From values[component][node]. */
+POINTWISE struct vector vector_at(const real *values, int nodes, int node)
+{
+    return (struct vector){{values[node], values[nodes + node], values[2 * nodes + node]}};
+}
+
+POINTWISE struct state with_added_field(struct state u, struct vector by)
+{
+    return with_vector(u, FIELD, add(vector_in(u, FIELD), by));
+}
+
+/* These add to the field, at the same pressure. */
+POINTWISE struct state shifted(struct state u, struct vector by)
+{
+    u.at[ENERGY] += dot(by, add(vector_in(u, FIELD), scale(R(0.5), by)));
+    return with_added_field(u, by);
+}
+
+/* `background` is [part][component][node], or NULL. */
+POINTWISE void shift_nodes(struct node_set set, mask active, const real *background, scalar sign)
+{
+    for (int i = 0; i < (background ? set.parts * set.nodes : 0); i++) {
+        const int part = i / set.nodes;
+        const int node = i % set.nodes;
+        const struct state u = node_state(set, part, node);
+        const struct vector by =
+            scale(splat(sign), vector_at(&background[part * COMPONENTS * set.nodes], set.nodes, node));
+        set_node_state(set, part, node, state_choose(active, shifted(u, by), u));
+    }
+}
+
+POINTWISE struct vector cross(struct vector a, struct vector b)
+{
+    return (struct vector){{a.at[1] * b.at[2] - a.at[2] * b.at[1], a.at[2] * b.at[0] - a.at[0] * b.at[2],
+                            a.at[0] * b.at[1] - a.at[1] * b.at[0]}};
+}
+
+/* What two-point fluxes see of B0 at a node: sums of n . d/2 and n x d/2, where d is B0's jump to the other node. */
+struct imbalance {
+    real divergence;
+    struct vector curl;
+};
+
+POINTWISE struct imbalance imbalance_between(struct vector normal, struct vector jump)
+{
+    return (struct imbalance){R(0.5) * dot(normal, jump), scale(R(0.5), cross(normal, jump))};
+}
+
+/* Of an element, from what backend/background.h has left. */
+POINTWISE struct imbalance imbalance_at(const real *background, int nodes, int node)
+{
+    return (struct imbalance){background[COMPONENTS * nodes + node],
+                              vector_at(&background[(COMPONENTS + 1) * nodes], nodes, node)};
+}
+
+/* Takes it out of a node's fluxes, without heating the node. */
+POINTWISE struct state without_imbalance(struct constants c, struct state flux, struct point q, struct imbalance seen)
+{
+    const real share = powell_share(c, q);
+    const struct vector momentum = add(cross(seen.curl, q.field), scale((R(1) - share) * seen.divergence, q.field));
+    const struct vector field = scale(-seen.divergence, carrier_of(c, q, share));
+    const real psi = -c.cleaning_speed * seen.divergence;
+    return with_field_terms(flux, momentum, dot(q.velocity, momentum) + dot(q.field, field) + q.psi * psi,
+                            add(vector_in(flux, FIELD), field), flux.at[PSI] + psi);
+}
+
+/* The same for a mortar's small node and one large node, where B0 is larger by `jump`. D has changed B1 alone, so the
+ * small node's field energy follows its own B0. */
+POINTWISE struct state without_pair_imbalance(struct constants c, struct state flux, struct point q,
+                                              struct vector normal, struct vector jump, scalar share,
+                                              struct state dissipation)
+{
+    flux.at[ENERGY] -= share * dot(jump, vector_in(dissipation, FIELD));
+    return without_imbalance(c, flux, q, imbalance_between(normal, jump));
+}
+
+/* Between two subcells, whose edges have the field B1 and whose nodes the backgrounds `below` and `above`. The field
+ * keeps its usual volume term, so this holds only the gas's flux and the dissipation of B1. */
+POINTWISE struct face_flux flux_over_background(struct constants c, struct blend blend, struct state left,
+                                                struct state right, struct vector below, struct vector above,
+                                                struct normal unit, real area)
+{
+    const struct vector middle = vector_mean(below, above);
+    const real speed = real_max(fastest_signal(c, point_of(c, shifted(left, middle)), unit),
+                                fastest_signal(c, point_of(c, shifted(right, middle)), unit));
+    const struct point a = point_of(c, left);
+    const struct point b = point_of(c, right);
+    const real drag = R(-0.5) * blend.field * speed;
+    const struct vector field = scale(drag, subtract(b.field, a.field));
+    const real psi = drag * (b.psi - a.psi);
+    const struct state shared =
+        with_field_terms(flux_of_gas_alone(c, blend.caution, a, b, speed, unit), zero_vector(),
+                         dot(vector_mean(a.field, b.field), field) + mean(a.psi, b.psi) * psi, field, psi);
+    struct face_flux flux = {state_scale(area, shared), state_scale(area, shared)};
+    flux.left.at[ENERGY] += area * dot(below, field);
+    flux.right.at[ENERGY] += area * dot(above, field);
+    return flux;
+}
+#else
+POINTWISE void shift_nodes(struct node_set set, mask active, const real *background, scalar sign) {}
+#endif

@@ -1,0 +1,169 @@
+/* Whether a field may serve as the background: it must have neither current nor divergence, at any scale. */
+#include "solver/solver.h"
+
+#include "base/ranks.h"
+
+/* Differences span this share of an element. Their error is its square. */
+static const double REACH = 1e-4;
+static const double TOLERANCE = 1e-4;
+enum { BISECTIONS = 16 };
+
+struct field_probe {
+    const struct formula *field;
+    int dimension;
+    double reach;
+};
+
+/* At one of the points coordinates[component][count], moved along an axis. */
+static void field_near(struct field_probe probe, const double *coordinates, int count, int node, int axis, double shift,
+                       double field[3])
+{
+    double point[3];
+    for (int m = 0; m < probe.dimension; m++)
+        point[m] = coordinates[m * count + node] + (m == axis ? shift : 0);
+    formula_evaluate(probe.field, (struct formula_points){probe.dimension, 1, point}, field);
+}
+
+static bool is_potential_at(struct field_probe probe, const double *coordinates, int count, int node)
+{
+    double change[3][3] = {{0}}; /* [axis][component] */
+    double sides[2][3];
+    double whole = 0;
+    for (int axis = 0; axis < probe.dimension; axis++) {
+        for (int side = 0; side < 2; side++)
+            field_near(probe, coordinates, count, node, axis, side ? probe.reach : -probe.reach, sides[side]);
+        for (int k = 0; k < 3; k++) {
+            change[axis][k] = sides[1][k] - sides[0][k];
+            whole += fabs(change[axis][k]) + 1e-8 * fabs(sides[0][k]);
+        }
+    }
+    double sources = fabs(change[0][0] + change[1][1] + change[2][2]);
+    for (int k = 0; k < 3; k++)
+        sources += fabs(change[k][(k + 1) % 3] - change[(k + 1) % 3][k]);
+    return sources <= TOLERANCE * whole && isfinite(whole);
+}
+
+static double distance_between(const double *values, int components, int count, int a, int b)
+{
+    double sum = 0;
+    for (int k = 0; k < components; k++)
+        sum += fabs(values[k * count + a] - values[k * count + b]);
+    return sum;
+}
+
+/* A current sheet can lie between the nodes. Halving the way between the two that differ most closes in on it. */
+static void find_steepest(const struct mesh *mesh, struct field_probe probe, const double *coordinates, double *point)
+{
+    const int nodes = mesh->nodes;
+    const int points = mesh->basis.points;
+    double values[3 * MAX_NODES];
+    formula_evaluate(probe.field, (struct formula_points){probe.dimension, nodes, coordinates}, values);
+    int ends[2] = {0, 1};
+    for (int stride = 1; stride < nodes; stride *= points)
+        for (int node = 0; node < nodes; node++)
+            if (node / stride % points > 0 && distance_between(values, 3, nodes, node - stride, node) >
+                                                  distance_between(values, 3, nodes, ends[0], ends[1])) {
+                ends[0] = node - stride;
+                ends[1] = node;
+            }
+    double line[3][3]; /* [component][one end, the other, the middle] */
+    for (int m = 0; m < probe.dimension; m++)
+        for (int end = 0; end < 2; end++)
+            line[m][end] = coordinates[m * nodes + ends[end]];
+    for (int i = 0; i < BISECTIONS; i++) {
+        for (int m = 0; m < probe.dimension; m++)
+            point[m] = line[m][2] = (line[m][0] + line[m][1]) / 2;
+        formula_evaluate(probe.field, (struct formula_points){probe.dimension, 3, (const double *)line}, values);
+        const int flatter = distance_between(values, 3, 3, 0, 2) > distance_between(values, 3, 3, 1, 2);
+        for (int m = 0; m < probe.dimension; m++)
+            line[m][flatter] = line[m][2];
+    }
+}
+
+/* If it returns true, `place` names a point with a current or a divergence. */
+static bool has_sources(const struct mesh *mesh, const struct formula *field, struct place_text *place)
+{
+    for (int32_t element = 0; element < mesh->elements; element++) {
+        const double *coordinates = geometry_coordinates(mesh->geometry, mesh->leaves.list[element]);
+        const double size = distance_between(coordinates, mesh->dimension, mesh->nodes, 0, mesh->nodes - 1);
+        const struct field_probe probe = {field, mesh->dimension, REACH * size};
+        for (int node = 0; node < mesh->nodes; node++)
+            if (!is_potential_at(probe, coordinates, mesh->nodes, node)) {
+                *place = place_text(mesh->dimension, coordinates, mesh->nodes, node);
+                return true;
+            }
+        double point[3];
+        find_steepest(mesh, probe, coordinates, point);
+        if (!is_potential_at(probe, point, 1, 0)) {
+            *place = place_text(mesh->dimension, point, 1, 0);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Faces only approximate a curved wall, so a small angle does not count. */
+static bool crosses_face(const struct mesh *mesh, const struct formula *field, int32_t slot)
+{
+    const int nodes = mesh->face_nodes;
+    const int count = mesh_normals_per_face(mesh);
+    double coordinates[3 * MAX_FACE_NODES];
+    double normals[4 * MAX_FACE_NODES];
+    double values[3 * MAX_FACE_NODES];
+    mesh_face_coordinates(mesh, slot, coordinates);
+    mesh_face_normals(mesh, slot, normals);
+    formula_evaluate(field, (struct formula_points){mesh->dimension, nodes, coordinates}, values);
+    for (int node = 0; node < nodes; node++) {
+        double across = 0;
+        for (int m = 0; m < mesh->dimension; m++)
+            across += values[m * nodes + node] * normals[m * count + node % count];
+        if (fabs(across) > 0.05 * hypot(values[node], values[nodes + node]) + 0.05 * fabs(values[2 * nodes + node]))
+            return true;
+    }
+    return false;
+}
+
+static bool crosses_a_wall(const struct mesh *mesh, const struct mesh_config *config, const struct formula *field)
+{
+    for (int section = 0; section < config->boundary_count; section++) {
+        const struct range slots = mesh->faces.boundaries[section];
+        for (int32_t i = 0; i < (config->boundaries[section].rule.is_wall ? slots.count : 0); i++)
+            if (crosses_face(mesh, field, slots.first + i))
+                return true;
+    }
+    return false;
+}
+
+static ashlar_status check_background(const struct solver *solver)
+{
+    const struct formula *field = &solver->config.background;
+    struct place_text place = {""};
+    if (has_sources(&solver->mesh, field, &place))
+        return BAD_INPUT(field->origins[0],
+                         "[background] must be finite, and have no current and no divergence. This one "
+                         "fails at %s; move that part of the field to [initial]",
+                         place.text);
+    return ASHLAR_OK;
+}
+
+ashlar_status solver_choose_background(struct solver *solver, const json_t *stored)
+{
+    struct config *config = &solver->config;
+    const struct formula *candidate = &config->initial_field;
+    if (config->background.outputs)
+        return agree(solver->comm, check_background(solver));
+    if (!candidate->outputs)
+        return ASHLAR_OK;
+
+    /* Another mesh could decide otherwise, so a restart keeps the first run's choice. */
+    const json_t *earlier = json_object_get(stored, "background");
+    const bool takes =
+        earlier
+            ? json_is_true(earlier)
+            : reduce_over_ranks(solver->comm, MPI_MAX, crosses_a_wall(&solver->mesh, &config->mesh, candidate)) > 0 &&
+                  reduce_over_ranks(solver->comm, MPI_MAX,
+                                    has_sources(&solver->mesh, candidate, &(struct place_text){""})) == 0;
+    if (takes)
+        config->background = *candidate;
+    return ASHLAR_OK;
+}

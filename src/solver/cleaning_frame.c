@@ -1,0 +1,35 @@
+/* MHD cleans in the frame of the first state's mean velocity, since a stream that is fast in that frame is unstable. */
+#include "solver/solver.h"
+
+/* A frame that moved through a boundary would carry flux through it. */
+static void find_crossings(const struct solver *solver, int crosses[3])
+{
+    const struct mesh *mesh = &solver->mesh;
+    const int count = mesh_normals_per_face(mesh);
+    for (int section = 0; section < solver->config.mesh.boundary_count; section++) {
+        const struct range slots = mesh->faces.boundaries[section];
+        for (int32_t slot = slots.first; slot < slots.first + slots.count; slot++) {
+            double normals[4 * MAX_FACE_NODES];
+            mesh_face_normals(mesh, slot, normals);
+            for (int i = 0; i < mesh->dimension * count; i++)
+                crosses[i / count] |= fabs(normals[i]) > 1e-6;
+        }
+    }
+    MPI_Allreduce(MPI_IN_PLACE, crosses, 3, MPI_INT, MPI_MAX, solver->comm);
+}
+
+void solver_choose_frame(struct solver *solver)
+{
+    const struct equations *equations = solver->config.equations;
+    if (!equations->field)
+        return;
+    int crosses[3] = {0};
+    find_crossings(solver, crosses);
+    const double *totals = solver->totals_start;
+    const double energy = totals[equations->momentum + equations->components] / totals[equations->density];
+    for (int k = 0; k < 3; k++) {
+        const double speed = totals[equations->momentum + k] / totals[equations->density];
+        const bool matters = speed * speed > 1e-6 * energy; /* a frame at rest saves work */
+        solver->parameters.velocity[k] = matters && !crosses[k] ? speed : 0;
+    }
+}
