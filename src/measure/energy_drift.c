@@ -2,6 +2,7 @@
 
 #include "backend/potential.h"
 #include "basis/tensor.h"
+#include "solver/given_face.h"
 
 #include <string.h>
 
@@ -42,20 +43,14 @@ static void add_gradients(const struct solver *solver, int32_t element, double s
 static void subtract_boundary(const struct solver *solver, int32_t slot, double sums[SUMS])
 {
     const struct mesh *mesh = &solver->mesh;
-    const int count = mesh_normals_per_face(mesh);
     double weights[MAX_FACE_NODES];
-    double coordinates[3 * MAX_FACE_NODES];
-    double normals[4 * MAX_FACE_NODES];
-    double potential[MAX_FACE_NODES];
+    struct given_face face;
     tensor_weights(mesh->dimension - 1, mesh->basis.points, mesh->basis.weights, weights);
-    mesh_face_coordinates(mesh, slot, coordinates);
-    mesh_face_normals(mesh, slot, normals);
-    formula_evaluate(&solver->config.potential, (struct formula_points){mesh->dimension, mesh->face_nodes, coordinates},
-                     potential);
+    given_face_load(&face, mesh, slot, &solver->config.potential, 0);
     for (int node = 0; node < mesh->face_nodes; node++)
         for (int axis = 0; axis < mesh->dimension; axis++)
-            sums[axis] -= weights[node] * potential[node] * normals[axis * count + node % count] *
-                          normals[mesh->dimension * count + node % count];
+            sums[axis] -= weights[node] * face.values[node] * given_face_normal(&face, axis, node) *
+                          given_face_normal(&face, mesh->dimension, node);
 }
 
 /* Gas that falls through periodic sides gains energy. Gauss's theorem shows the potential's jump there. */

@@ -2,6 +2,7 @@
 #include "solver/solver.h"
 
 #include "base/ranks.h"
+#include "solver/given_face.h"
 
 /* Differences span this share of an element. Their error is its square. */
 static const double REACH = 1e-4;
@@ -106,20 +107,13 @@ static bool has_sources(const struct mesh *mesh, const struct formula *field, st
 static bool crosses_face(const struct mesh *mesh, const struct formula *field, int32_t slot)
 {
     const int nodes = mesh->face_nodes;
-    const int count = mesh_normals_per_face(mesh);
-    double coordinates[3 * MAX_FACE_NODES];
-    double normals[4 * MAX_FACE_NODES];
-    double values[3 * MAX_FACE_NODES];
-    mesh_face_coordinates(mesh, slot, coordinates);
-    mesh_face_normals(mesh, slot, normals);
-    formula_evaluate(field, (struct formula_points){mesh->dimension, nodes, coordinates}, values);
-    for (int node = 0; node < nodes; node++) {
-        double across = 0;
-        for (int m = 0; m < mesh->dimension; m++)
-            across += values[m * nodes + node] * normals[m * count + node % count];
-        if (fabs(across) > 0.05 * hypot(values[node], values[nodes + node]) + 0.05 * fabs(values[2 * nodes + node]))
+    struct given_face face;
+    given_face_load(&face, mesh, slot, field, 0);
+    const double *values = face.values;
+    for (int node = 0; node < nodes; node++)
+        if (fabs(outward_part(&face, values, 0, node)) >
+            0.05 * hypot(values[node], values[nodes + node]) + 0.05 * fabs(values[2 * nodes + node]))
             return true;
-    }
     return false;
 }
 

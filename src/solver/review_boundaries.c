@@ -2,41 +2,15 @@
 
 #include "base/ranks.h"
 #include "basis/tensor.h"
+#include "solver/given_face.h"
 
 /* A formula of time is looked at so many times up to the end, since it may be harmless at the start. */
 enum { MOMENTS = 7 };
 
-struct given_face {
-    const struct mesh *mesh;
-    double coordinates[3 * MAX_FACE_NODES], normals[4 * MAX_FACE_NODES];
-    double values[MAX_PRIMITIVES * MAX_FACE_NODES];
-};
-
 static struct formula_points load_face(const struct solver *solver, int section, int32_t slot, double time,
                                        struct given_face *face)
 {
-    const struct mesh *mesh = face->mesh = &solver->mesh;
-    const struct formula_points points = {mesh->dimension, mesh->face_nodes, face->coordinates, time};
-    mesh_face_coordinates(mesh, slot, face->coordinates);
-    mesh_face_normals(mesh, slot, face->normals);
-    formula_evaluate(&solver->config.mesh.boundaries[section].state, points, face->values);
-    return points;
-}
-
-/* Component `dimension` is the area. */
-static double normal_at(const struct given_face *face, int component, int node)
-{
-    const int count = mesh_normals_per_face(face->mesh);
-    return face->normals[component * count + node % count];
-}
-
-/* Of the vector that starts at the variable `first` of values[variable][face node]. */
-static double outward_part(const struct given_face *face, const double *values, int first, int node)
-{
-    double sum = 0;
-    for (int m = 0; m < face->mesh->dimension; m++)
-        sum += values[(first + m) * face->mesh->face_nodes + node] * normal_at(face, m, node);
-    return sum;
+    return given_face_load(face, &solver->mesh, slot, &solver->config.mesh.boundaries[section].state, time);
 }
 
 static double length_of(const struct given_face *face, const double *values, int first, int components, int node)
@@ -83,7 +57,7 @@ static ashlar_status check_wall_velocity(const struct solver *solver, int sectio
         double area = 0;
         load_face(solver, section, slot, time, &face);
         for (int node = 0; node < mesh->face_nodes; node++) {
-            const double weight = weights[node] * normal_at(&face, mesh->dimension, node);
+            const double weight = weights[node] * given_face_normal(&face, mesh->dimension, node);
             flow += weight * outward_part(&face, face.values, 1, node);
             area += weight;
             fastest = fmax(fastest, length_of(&face, face.values, 1, mesh->dimension, node));
