@@ -68,6 +68,8 @@ else()
   if(CMAKE_C_COMPILER_ID STREQUAL GNU AND NOT CMAKE_BUILD_TYPE STREQUAL Debug)
     # Otherwise gcc keeps a struct of vectors in memory, and copies it with memmove.
     list(APPEND ASHLAR_KERNEL_FLAGS --param=sra-max-scalarization-size-Ospeed=4096 -fno-tree-loop-distribute-patterns)
+    # On x86 it would not order the instructions before it gives them registers. MHD spills less that way.
+    list(APPEND ASHLAR_KERNEL_FLAGS -fschedule-insns -fsched-pressure)
     # Code as fast, sooner: these passes find next to nothing more in kernels that are inlined anyway.
     list(APPEND ASHLAR_KERNEL_FLAGS --param=ipa-max-aa-steps=500 --param=sccvn-max-alias-queries-per-access=50
          -fno-tree-vrp -fno-gcse -fno-gcse-after-reload -fno-tree-partial-pre -fno-rerun-cse-after-loop -fno-thread-jumps

@@ -1,5 +1,7 @@
 #include "ranks.h"
 
+#include "base/singleton.h"
+
 #include <ashlar/ashlar.h>
 
 #include <climits>
@@ -91,6 +93,7 @@ void on_process_exit(int status, void *context)
 void begin()
 {
     const std::set<std::string> before = names_in_environment();
+    skip_networks_if_singleton();
     int provided = 0;
     MPI_Init_thread(nullptr, nullptr, MPI_THREAD_SERIALIZED, &provided);
 

@@ -1,3 +1,4 @@
+#include "base/singleton.h"
 #include "cli/commands.h"
 #include "cli/console.h"
 #include "cli/json_file.h"
@@ -36,6 +37,7 @@ int main(int argc, char **argv)
     ashlar_status status = arguments_parse(pool, argc, argv, &arguments);
     if (arguments.command == RUN)
         stopping_catch_signals();
+    skip_networks_if_singleton();
     MPI_Init(NULL, NULL);
     console_open(arguments.values[OPTION_QUIET] != NULL);
     status = dispatch(status, &arguments);

@@ -33,8 +33,10 @@ KERNEL_CODE struct viscous_flux viscous_flux_at(const struct view *view, struct 
 /* diffusion_at, for a node of boundary slots. */
 KERNEL_CODE struct boundary_diffusion diffusion_at_boundary(const struct view *view, int32_t item, int node, real area)
 {
-    const struct inner_nodes inner = inner_nodes_at(view, item, node, 0);
     struct local_diffusion local = {R(1), R(1), R(0)};
+    if (boundary_rule_at(view, item).viscous != VISCOUS_FREE) /* only open boundaries read it */
+        return (struct boundary_diffusion){local, R(1)};
+    const struct inner_nodes inner = inner_nodes_at(view, item, node, 0);
     if (view->diffusion_laws.width) {
         local.viscosity = inner_value(view->diffusion_laws, &inner, LAW_VISCOSITY);
         local.resistivity = inner_value(view->diffusion_laws, &inner, LAW_RESISTIVITY);

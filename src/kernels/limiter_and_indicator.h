@@ -6,6 +6,9 @@
 /* From the modal energies alone. */
 KERNEL_CODE real indicated_alpha(const struct view *view, struct blend_rule rule, int modes, int32_t item)
 {
+    struct array energies = view->modal_energies;
+    energies.width = MODAL_ENERGIES; /* as constants they shorten the loop */
+    energies.points = 1;
     real neighbours = R(0);
     for (int lane = 0; lane < LANES; lane++) {
         const int32_t element = element_in(view, item, lane);
@@ -13,7 +16,7 @@ KERNEL_CODE real indicated_alpha(const struct view *view, struct blend_rule rule
         for (int32_t i = INTEGERS(view->first_adjacent)[element]; i < INTEGERS(view->first_adjacent)[element + 1];
              i++) {
             const scalar energy =
-                neighbour_value(view->modal_energies, view->halo_modal_energies, INTEGERS(view->adjacent)[i], modes);
+                neighbour_value(energies, view->halo_modal_energies, INTEGERS(view->adjacent)[i], modes);
             largest = energy > largest ? energy : largest;
         }
         LANE(neighbours, lane) = largest;

@@ -22,10 +22,12 @@ struct state {
 
 enum { ANY_DIRECTION = -1 };
 
-/* On Cartesian meshes `axis` is known at compile time, and the products with the other components vanish. */
+/* On Cartesian meshes `axis` is known at compile time, and the products with the other components vanish. So is the
+ * `factor` on the direction, which costs nothing where it comes to 1. */
 struct normal {
     struct vector direction;
     int axis;
+    scalar factor;
 };
 
 /* What the summary integrates or bounds. */
@@ -80,24 +82,31 @@ POINTWISE real squared_length(struct vector a) { return dot(a, a); }
 
 POINTWISE struct vector zero_vector(void) { return (struct vector){{R(0)}}; }
 
-POINTWISE struct normal normal_of(struct vector direction) { return (struct normal){direction, ANY_DIRECTION}; }
-POINTWISE struct normal unit_normal(int axis) { return (struct normal){zero_vector(), axis}; }
+POINTWISE struct normal normal_of(struct vector direction) { return (struct normal){direction, ANY_DIRECTION, 1}; }
+POINTWISE struct normal unit_normal(int axis) { return (struct normal){zero_vector(), axis, 1}; }
+
+POINTWISE struct normal times(scalar factor, struct normal n)
+{
+    n.factor *= factor;
+    return n;
+}
 
 /* a . n */
 POINTWISE real along(struct vector a, struct normal n)
 {
     if (n.axis != ANY_DIRECTION)
-        return a.at[n.axis];
+        return n.factor * a.at[n.axis];
     real sum = a.at[0] * n.direction.at[0];
     UNROLL
     for (int k = 1; k < DIMENSION; k++)
         sum += a.at[k] * n.direction.at[k];
-    return sum;
+    return n.factor * sum;
 }
 
 /* a + amount n */
 POINTWISE struct vector add_along(struct vector a, real amount, struct normal n)
 {
+    amount *= n.factor;
     UNROLL
     for (int k = 0; k < DIMENSION; k++) {
         if (n.axis == ANY_DIRECTION)

@@ -80,7 +80,8 @@ POINTWISE real squared_sound_speed(struct constants c, struct point q)
 /* (p_L v_R + p_R v_L) . n / 2 */
 POINTWISE real pressure_work(struct point left, struct point right, struct normal n)
 {
-    return mean(left.pressure * along(right.velocity, n), right.pressure * along(left.velocity, n));
+    const struct normal half = times(0.5, n);
+    return left.pressure * along(right.velocity, half) + right.pressure * along(left.velocity, half);
 }
 
 /* Ranocha (2018): conserves entropy, and preserves kinetic energy and pressure equilibrium. `partial` holds the fluxes
@@ -90,7 +91,7 @@ POINTWISE struct state ranocha_flux(struct point left, struct point right, struc
 {
     const struct vector convected = scale(R(0.5) * mass, add(left.velocity, right.velocity));
     const real specific_energy = R(0.5) * dot(left.velocity, right.velocity) + thermal_energy;
-    return with_mechanics(partial, add_along(convected, mean(left.pressure, right.pressure), n),
+    return with_mechanics(partial, add_along(convected, left.pressure + right.pressure, times(0.5, n)),
                           mass * specific_energy + pressure_work(left, right, n));
 }
 
@@ -148,7 +149,7 @@ POINTWISE struct point star_state(struct point q, struct hllc_fan fan, struct no
 }
 
 struct roe_average {
-    real root_left, root_right;     /* of the densities */
+    real density, inverse_sum;      /* sqrt(rho_L rho_R), and 1/(sqrt(rho_L) + sqrt(rho_R))^2 */
     real weight_left, weight_right; /* add up to 1 */
     struct vector velocity;
     real static_enthalpy; /* per mass, without the kinetic part */
@@ -158,11 +159,10 @@ POINTWISE struct roe_average roe_average(struct point left, struct point right, 
                                          real total_pressure_right)
 {
     struct roe_average roe;
-    roe.root_left = real_sqrt(left.density);
-    roe.root_right = real_sqrt(right.density);
-    const real inverse_sum = R(1) / (roe.root_left + roe.root_right);
-    roe.weight_left = roe.root_left * inverse_sum;
-    roe.weight_right = roe.root_right * inverse_sum;
+    roe.density = real_sqrt(left.density * right.density);
+    roe.inverse_sum = R(1) / (left.density + right.density + R(2) * roe.density);
+    roe.weight_left = (left.density + roe.density) * roe.inverse_sum;
+    roe.weight_right = (right.density + roe.density) * roe.inverse_sum;
     roe.velocity = combine(roe.weight_left, left.velocity, roe.weight_right, right.velocity);
     roe.static_enthalpy = roe.weight_left * (left.energy + total_pressure_left) * reciprocal(left.density) +
                           roe.weight_right * (right.energy + total_pressure_right) * reciprocal(right.density) -

@@ -82,9 +82,9 @@ POINTWISE struct state flux_hlle(struct constants c, struct point left, struct p
     return two_wave_flux(c, left, right, n, real_min(speeds.slowest, R(0)), real_max(speeds.fastest, R(0)));
 }
 
-POINTWISE struct hllc_fan hllc_fan_of(struct constants c, struct point left, struct point right, struct normal n)
+POINTWISE struct signal_speeds hllc_speeds(struct constants c, struct point left, struct point right, struct normal n)
 {
-    return hllc_fan_between(left, right, einfeldt_speeds(c, left, right, n, R(1)), n);
+    return einfeldt_speeds(c, left, right, n, R(1));
 }
 
 POINTWISE struct state flux_in_hllc_fan(struct constants c, struct point left, struct point right, struct hllc_fan fan,
@@ -102,7 +102,7 @@ POINTWISE struct state flux_in_hllc_fan(struct constants c, struct point left, s
 /* Toro, Spruce and Speares (1994): resolves contacts. */
 POINTWISE struct state flux_hllc(struct constants c, struct point left, struct point right, struct normal n)
 {
-    return flux_in_hllc_fan(c, left, right, hllc_fan_of(c, left, right, n), n);
+    return flux_in_hllc_fan(c, left, right, hllc_fan_between(left, right, hllc_speeds(c, left, right, n), n), n);
 }
 
 /* The pressure of the exact Riemann problem between a state and its mirror image: a rarefaction if the gas leaves

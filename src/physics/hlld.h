@@ -53,8 +53,11 @@ POINTWISE mask has_slower_waves(struct constants c, struct point q, real speed)
 }
 
 /* The GLM waves run both ways, so the face always lies within the fan. Mostly they are its outer waves too. */
-POINTWISE struct signal_speeds outer_speeds(struct constants c, struct point a, struct point b, struct normal n)
+POINTWISE struct signal_speeds hlld_speeds(struct constants c, struct point left, struct point right, struct normal n)
 {
+    const real field = mean(along(left.field, n), along(right.field, n));
+    const struct point a = with_normal_field(left, field, n);
+    const struct point b = with_normal_field(right, field, n);
     const real cleaning = splat(c.cleaning_speed);
     const real least = real_min(along(a.velocity, n), along(b.velocity, n));
     const real most = real_max(along(a.velocity, n), along(b.velocity, n));
@@ -65,12 +68,12 @@ POINTWISE struct signal_speeds outer_speeds(struct constants c, struct point a, 
     return (struct signal_speeds){real_min(least - wave, -cleaning), real_max(most + wave, cleaning)};
 }
 
-POINTWISE struct hlld_fan hlld_fan_of(struct constants c, struct point left, struct point right, struct normal n)
+POINTWISE struct hlld_fan hlld_fan_between(struct point left, struct point right, struct signal_speeds speeds,
+                                           struct normal n)
 {
     const real field = mean(along(left.field, n), along(right.field, n));
     const struct point a = with_normal_field(left, field, n);
     const struct point b = with_normal_field(right, field, n);
-    const struct signal_speeds speeds = outer_speeds(c, a, b, n);
     const real mass_left = a.density * (speeds.slowest - along(a.velocity, n));
     const real mass_right = b.density * (speeds.fastest - along(b.velocity, n));
     const real approach = along(subtract(a.velocity, b.velocity), n);
@@ -167,6 +170,6 @@ POINTWISE struct state flux_in_hlld_fan(struct constants c, struct point left, s
 
 POINTWISE struct state flux_hlld(struct constants c, struct point left, struct point right, struct normal n)
 {
-    return flux_in_hlld_fan(c, left, right, hlld_fan_of(c, left, right, n), n);
+    return flux_in_hlld_fan(c, left, right, hlld_fan_between(left, right, hlld_speeds(c, left, right, n), n), n);
 }
 #endif

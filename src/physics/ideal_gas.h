@@ -69,8 +69,23 @@ struct log_means {
     real density, thermal_energy; /* per mass */
 };
 
+POINTWISE struct mean_operand density_operand(struct point q)
+{
+    return (struct mean_operand){q.density, reciprocal(q.density), q.log_density};
+}
+
+POINTWISE struct mean_operand beta_operand(struct point q)
+{
+    return (struct mean_operand){q.beta, p_over_rho(q), q.log_beta};
+}
+
+/* On the CPU the pairs of a line share their nodes' inverses. A GPU has no registers for those. */
 POINTWISE struct log_means log_means_of(struct constants c, struct point left, struct point right, bool near)
 {
+    if (VECTORISED)
+        return (struct log_means){log_mean_of(density_operand(left), density_operand(right), near),
+                                  c.inverse_gamma_minus_one *
+                                      inverse_log_mean_of(beta_operand(left), beta_operand(right), near)};
     return (struct log_means){
         .density = log_mean(left.density, right.density, left.log_density, right.log_density, near),
         .thermal_energy =
@@ -82,7 +97,8 @@ POINTWISE struct state flux_ranocha(struct constants c, struct point left, struc
                                     struct normal n)
 {
     /* The pressure's work takes the same two products. */
-    const real mass = ln.density * mean(along(left.velocity, n), along(right.velocity, n));
+    const struct normal half = times(0.5, n);
+    const real mass = ln.density * (along(left.velocity, half) + along(right.velocity, half));
     return ranocha_flux(left, right, n, carried_mass(mass), mass, ln.thermal_energy);
 }
 

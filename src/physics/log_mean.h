@@ -40,3 +40,33 @@ POINTWISE real inverse_log_mean(real a, real b, real log_a, real log_b, bool kno
     const real series = R(2) + z * (R(2.0 / 3) + z * (R(2.0 / 5) + z * R(2.0 / 7)));
     return inverse * choose(close, series, log_b - log_a);
 }
+
+/* The same two from a number's inverse too, by a series in w = (b - a)^2/(a b). Close numbers then need no division. */
+struct mean_operand {
+    real value, inverse, log;
+};
+
+POINTWISE real series_variable(struct mean_operand a, struct mean_operand b)
+{
+    return (b.value - a.value) * (a.inverse - b.inverse);
+}
+
+POINTWISE mask is_in_series_range(real w)
+{
+    return w < R(4 * SERIES_RANGE * SERIES_RANGE / (1 - SERIES_RANGE * SERIES_RANGE));
+}
+
+POINTWISE real log_mean_of(struct mean_operand a, struct mean_operand b, bool known_close)
+{
+    const real w = series_variable(a, b);
+    const real series =
+        (a.value + b.value) * (R(0.5) - w * (R(1.0 / 24) - w * (R(11.0 / 1440) - w * R(191.0 / 120960))));
+    return known_close ? series : choose(is_in_series_range(w), series, divide(b.value - a.value, b.log - a.log));
+}
+
+POINTWISE real inverse_log_mean_of(struct mean_operand a, struct mean_operand b, bool known_close)
+{
+    const real w = series_variable(a, b);
+    const real series = (a.inverse + b.inverse) * (R(0.5) - w * (R(1.0 / 12) - w * (R(1.0 / 60) - w * R(1.0 / 280))));
+    return known_close ? series : choose(is_in_series_range(w), series, divide(b.log - a.log, b.value - a.value));
+}

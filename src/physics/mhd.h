@@ -113,7 +113,10 @@ POINTWISE real wave_speed(struct constants c, struct point q, struct normal n)
 /* v_n B - B_n v */
 POINTWISE struct vector induction(struct vector velocity, struct vector field, struct normal n)
 {
-    return combine(along(velocity, n), field, -along(field, n), velocity);
+    struct vector flux = combine(along(velocity, n), field, -along(field, n), velocity);
+    if (n.axis != ANY_DIRECTION) /* adding -0 costs nothing */
+        flux.at[n.axis] = -R(0);
+    return flux;
 }
 
 POINTWISE struct state physical_flux(struct constants c, struct point q, struct normal n)
@@ -227,18 +230,18 @@ POINTWISE struct state with_coupling(struct constants c, struct state flux, stru
 POINTWISE struct state with_flux_of_field(struct constants c, struct state gas, struct point left, struct point right,
                                           struct normal n)
 {
-    const real half_left = R(0.5) * along(left.field, n);
-    const real half_right = R(0.5) * along(right.field, n);
-    const real magnetic_pressure = R(0.5) * dot(left.field, right.field);
+    const struct normal half = times(0.5, n);
+    const real half_left = along(left.field, half);
+    const real half_right = along(right.field, half);
+    const real product = dot(left.field, right.field);
 
-    const struct vector stress =
-        add_along(combine(-half_left, right.field, -half_right, left.field), magnetic_pressure, n);
-    const real energy = (along(left.velocity, n) + along(right.velocity, n)) * magnetic_pressure +
+    const struct vector stress = add_along(combine(-half_left, right.field, -half_right, left.field), product, half);
+    const real energy = (along(left.velocity, half) + along(right.velocity, half)) * product +
                         half_left * (c.cleaning_speed * right.psi - dot(left.velocity, right.field)) +
                         half_right * (c.cleaning_speed * left.psi - dot(right.velocity, left.field));
     const struct vector transport =
-        vector_mean(induction(left.velocity, left.field, n), induction(right.velocity, right.field, n));
-    return with_field_terms(gas, stress, energy, add_along(transport, c.cleaning_speed * mean(left.psi, right.psi), n),
+        add(induction(left.velocity, left.field, half), induction(right.velocity, right.field, half));
+    return with_field_terms(gas, stress, energy, add_along(transport, c.cleaning_speed * (left.psi + right.psi), half),
                             c.cleaning_speed * (half_left + half_right));
 }
 
@@ -280,10 +283,9 @@ POINTWISE struct state flux_hlle(struct constants c, struct point left, struct p
 {
     const struct roe_average roe = roe_average(left, right, total_pressure(left), total_pressure(right));
     const struct vector field = combine(roe.weight_left, left.field, roe.weight_right, right.field);
-    const real inverse_density = R(1) / (roe.root_left * roe.root_right);
+    const real inverse_density = R(1) / roe.density;
     const real alfven = squared_length(field) * inverse_density;
-    const real jump =
-        R(0.5) * squared_length(subtract(right.field, left.field)) / square(roe.root_left + roe.root_right);
+    const real jump = R(0.5) * squared_length(subtract(right.field, left.field)) * roe.inverse_sum;
     const real sound = (R(2) - c.gamma) * jump + c.gamma_minus_one * (roe.static_enthalpy - alfven);
 
     const real flow = along(roe.velocity, n);

@@ -38,7 +38,12 @@ POINTWISE real real_abs(real a) { return (real)((real_bits)a & ~(real_bits)splat
 #endif
 #endif
 
-#if VECTOR_BYTES == 64 && !SINGLE_PRECISION
+/* No other processor has both of these. Its division takes as long as the steps below. */
+#if defined __SSE4A__ && defined __AVX512VP2INTERSECT__
+#define IS_ZEN_5
+#endif
+
+#if VECTOR_BYTES == 64 && !SINGLE_PRECISION && !defined IS_ZEN_5
 /* Division limits the speed of the means and the face fluxes. A 14-bit estimate and two Newton steps avoid it. */
 POINTWISE real reciprocal(real a)
 {

@@ -155,7 +155,11 @@ POINTWISE struct blend graded_blend(struct blend_rule rule, real alpha, real hig
     /* At a shock c2_ratio follows the undershoot ahead of it, so slopes that depended on it would never converge. */
     const real flattening = real_max(R(0.15) * strong + R(0.3) * (R(1) - strong) * RAMP(c2_ratio, 4, 12), low_beta);
     const real need = real_max(jump_weight * real_max(RAMP(strength, 0.02, 0.17), static_jump), R(0.75) * contact);
-    return (struct blend){real_min(alpha * (real_max(need, R(0.05)) + R(0.4) * stationary), R(1)), llf_weight,
+
+    /* Anything else blends a little, and only where it is very rough. Elsewhere subcells would cost time for nothing.
+     */
+    const real least = R(0.05) * RAMP(divide(alpha, splat(rule.most)), 0.5, 1);
+    return (struct blend){real_min(alpha * (real_max(need, least) + R(0.4) * stationary), R(1)), llf_weight,
                           R(1) - flattening, (R(1) - RAMP(strength, 0.15, 0.6)) * (R(1) - real_max(contact, low_beta)),
                           field_weight(sensor)};
 }

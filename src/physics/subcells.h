@@ -34,9 +34,10 @@ POINTWISE struct face_flux for_both_subcells(struct constants c, struct blend bl
 }
 
 #ifdef HAS_CLEANING
-/* The Riemann solver that resolves contacts, as in contact_flux_of, in its two parts. */
+/* The Riemann solver that resolves contacts, as in contact_flux_of, in its three parts. */
 typedef struct hlld_fan contact_fan;
-#define contact_fan_of hlld_fan_of
+#define contact_solver_speeds hlld_speeds
+#define contact_fan_between hlld_fan_between
 #define flux_in_contact_fan flux_in_hlld_fan
 
 /* Toro's HLLC between waves of this speed, for a gas whose field is left out. */
@@ -74,7 +75,8 @@ POINTWISE struct state with_gas_alone(struct constants c, struct blend blend, st
 #else
 #if IS_GAS
 typedef struct hllc_fan contact_fan;
-#define contact_fan_of hllc_fan_of
+#define contact_solver_speeds hllc_speeds
+#define contact_fan_between hllc_fan_between
 #define flux_in_contact_fan flux_in_hllc_fan
 #endif
 

@@ -128,9 +128,11 @@ static void compute_interfaces(struct cpu *cpu, const struct constants *c, int32
         set_requested_stresses(cpu, c);
         start = lap(cpu, start, &cpu->base.gradient_seconds);
     }
-    for (int32_t i = batches.first; i < batches.first + batches.count; i++)
-        if (needs_fluxes(cpu, interface_slot(cpu, i)))
-            compute_inner_faces(cpu, c, interface_slot(cpu, i));
+    for (int32_t i = batches.first; i < batches.first + batches.count; i++) {
+        const int32_t slot = interface_slot(cpu, i);
+        if (needs_fluxes(cpu, slot))
+            (slot < cpu->view.first_boundary ? compute_inner_faces : add_viscous_boundary_fluxes)(cpu, c, slot);
+    }
     lap(cpu, start, &cpu->base.interface_seconds);
 }
 

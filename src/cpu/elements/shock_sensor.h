@@ -35,40 +35,48 @@ POINTWISE struct shock_sensor sense_field(int points, bool cartesian, const stru
 }
 #endif
 
+/* What a node adds. `places` are its own on its lines. */
+POINTWISE struct shock_sensor sense_node(int points, bool cartesian, const struct cpu *cpu, struct constants c,
+                                         int32_t batch, int node, const int places[DIMENSION],
+                                         const real inverse_areas[DIMENSION], struct shock_sensor sensor)
+{
+    const struct point *at = &cpu->work.points[node];
+    const scalar weight = OPERATOR(cpu->view.node_weights)[node];
+    struct node_compression sum = {R(0), R(0), R(0)};
+    UNROLL
+    for (int k = 0; k < DIMENSION; k++) {
+        const ptrdiff_t stride = integer_power(points, k);
+        const ptrdiff_t i = places[k];
+        const struct normal n = cartesian ? unit_normal(k) : normal_of(vector_of(metrics_of(cpu, k)[node]));
+        const real area = cartesian ? area_of(cpu, batch, k) : R(1);
+        real rate = R(0);
+        for (ptrdiff_t j = 0; j < points; j++)
+            rate += OPERATOR(cpu->view.derivative)[i * points + j] * along(at[(j - i) * stride].velocity, n);
+        sum = with_direction(sum, area * rate,
+                             cartesian ? inverse_areas[k] : reciprocal(root(squared_length(n.direction))));
+        const scalar lift = cpu->shocks.inverse_weights[0];
+        if (i == 0 || i == points - 1)
+            sensor.at[SENSOR_OUTFLOW] += (i ? lift : -lift) * weight * area * at->density * along(at->velocity, n);
+        if (i > 0)
+            sensor = with_neighbours(sensor, c, at[-stride], *at);
+    }
+    return with_node(sensor, c, *at, weight, sum);
+}
+
 POINTWISE struct shock_sensor sense_with(int points, bool cartesian, const struct cpu *cpu, struct constants c,
                                          int32_t batch)
 {
-    const struct point *at = cpu->work.points;
-    const scalar lift = (scalar)(1 / cpu->mesh->basis.weights[0]);
     struct shock_sensor sensor = {{R(0)}};
     real inverse_areas[DIMENSION] = {R(0)};
     if (cartesian)
         for (int k = 0; k < DIMENSION; k++)
             inverse_areas[k] = reciprocal(area_of(cpu, batch, k));
-    int places[DIMENSION] = {0};
-    for (int node = 0; node < cpu->nodes; node++) {
-        const scalar weight = OPERATOR(cpu->view.node_weights)[node];
-        struct node_compression sum = {R(0), R(0), R(0)};
-        UNROLL
-        for (int k = 0; k < DIMENSION; k++) {
-            const int stride = integer_power(points, k);
-            const int i = places[k];
-            const struct normal n = cartesian ? unit_normal(k) : normal_of(vector_of(metrics_of(cpu, k)[node]));
-            const real area = cartesian ? area_of(cpu, batch, k) : R(1);
-            real rate = R(0);
-            for (int j = 0; j < points; j++)
-                rate += OPERATOR(cpu->view.derivative)[i * points + j] * along(at[node + (j - i) * stride].velocity, n);
-            sum = with_direction(sum, area * rate,
-                                 cartesian ? inverse_areas[k] : reciprocal(root(squared_length(n.direction))));
-            if (i == 0 || i == points - 1)
-                sensor.at[SENSOR_OUTFLOW] +=
-                    (i ? lift : -lift) * weight * area * at[node].density * along(at[node].velocity, n);
-            if (i > 0)
-                sensor = with_neighbours(sensor, c, at[node - stride], at[node]);
+    for (int line = 0; line < cpu->face_nodes; line++) {
+#pragma GCC unroll 4
+        for (int i = 0; i < points; i++) {
+            const int places[] = {i, DIMENSION == 2 ? line : line % points, line / points};
+            sensor = sense_node(points, cartesian, cpu, c, batch, line * points + i, places, inverse_areas, sensor);
         }
-        sensor = with_node(sensor, c, at[node], weight, sum);
-        for (int k = 0; k < DIMENSION && ++places[k] == points; k++)
-            places[k] = 0;
     }
 #ifdef HAS_CLEANING
     if (any_lane(sensor.at[SENSOR_INVERSE_BETA] > R(STRONG_FIELD)))

@@ -27,32 +27,61 @@ static void set_outer_values(struct cpu *cpu, const struct constants *constants,
     }
 }
 
-/* A lane whose face conforms reads another lane's, and counts it with the weight 0. */
-static void add_stored_face(struct cpu *cpu, int32_t batch, int face)
+/* To the entries of the lanes whose face has one of these slots, which it marks. The others read one of theirs. */
+static bool find_entries(const struct cpu *cpu, int32_t batch, int face, struct range slots, struct route *route)
 {
-    const struct faces *faces = &cpu->mesh->faces;
-    const scalar lift = (scalar)(1 / cpu->mesh->basis.weights[0]);
     struct link links[LANES];
-    int32_t stored = 0;
-    real weight = R(0);
+    unsigned lanes = 0;
     for (int lane = 0; lane < LANES; lane++) {
         links[lane] = link_in(cpu, batch, lane, face);
-        weight[lane] = links[lane].slot < faces->first_buffered ? 0 : links[lane].is_right ? -lift : lift;
-        stored = larger(stored, links[lane].slot);
+        lanes |= (unsigned)(links[lane].slot >= slots.first && links[lane].slot < slots.first + slots.count) << lane;
     }
+    if (!lanes)
+        return false;
     struct trace entries[LANES];
     for (int lane = 0; lane < LANES; lane++) {
-        const int32_t slot = links[lane].slot < faces->first_buffered ? stored : links[lane].slot;
-        entries[lane] = (struct trace){slot + faces->buffer_shift, BUFFERED, links[lane].orientation};
+        const struct link link = links[lanes >> lane & 1 ? lane : __builtin_ctz(lanes)];
+        entries[lane] = (struct trace){link.slot + cpu->view.buffer_shift, BUFFERED, link.orientation};
     }
-    const struct route route = route_for(entries);
+    *route = route_for(entries);
+    route->marked = (uint16_t)lanes;
+    return true;
+}
+
+static void add_boundary_values(struct cpu *cpu, int32_t batch, int face)
+{
+    const struct view *view = &cpu->view;
+    struct route route;
+    if (!find_entries(cpu, batch, face, (struct range){view->first_boundary, view->first_small - view->first_boundary},
+                      &route))
+        return;
+    const real lift = choose(mask_of_lanes(route.marked), R((face % 2 ? 1 : -1) / cpu->mesh->basis.weights[0]), R(0));
+    struct lane_sources sources;
+    follow_route(cpu, (struct layer){.traces = face_terms_of(view, 0).data}, &route, &sources);
+    for (int node = 0; node < cpu->face_nodes; node++)
+        add_to_diffused(&cpu->work.outer_values[face * cpu->face_nodes + node], lift, gather_node(&sources, node));
+}
+
+/* Returns whether it has added to cpu->work.face_terms. */
+static bool add_mortar_terms(struct cpu *cpu, int32_t batch, int face)
+{
+    const struct view *view = &cpu->view;
+    struct route route;
+    if (view->mortars == 0 ||
+        !find_entries(cpu, batch, face,
+                      (struct range){view->first_small, cpu->mesh->faces.slot_count - view->first_small}, &route))
+        return false;
+    const real lift = R(1 / cpu->mesh->basis.weights[0]);
+    const mask on_right = mask_of_lanes(cpu->routes.fluxes[batch * FACES + face].marked);
+    const real weight = choose(mask_of_lanes(route.marked), choose(on_right, -lift, lift), R(0));
     const int32_t *nodes = node_table(cpu, face, 0);
     for (int j = 0; j < DIMENSION; j++) {
         struct lane_sources sources;
-        follow_route(cpu, (struct layer){.traces = face_terms_of(&cpu->view, j).data}, &route, &sources);
+        follow_route(cpu, (struct layer){.traces = face_terms_of(view, j).data}, &route, &sources);
         for (int node = 0; node < cpu->face_nodes; node++)
             add_to_diffused(&cpu->work.face_terms[nodes[node] * DIMENSION + j], weight, gather_node(&sources, node));
     }
+    return true;
 }
 
 /* A node, and its place on each of its lines. */
@@ -68,15 +97,14 @@ POINTWISE void add_to_strain(struct strain *sum, real weight, const struct metri
         add_slope(sum, j, weight * metric->at[j], *values);
 }
 
-/* J times a node's strain. In a box Ja is the same at all nodes, and comes last. */
-POINTWISE struct strain strain_sum(int points, bool cartesian, const struct cpu *cpu, int32_t batch,
-                                   struct node_place at)
+/* Adds what some directions give to J times a node's strain. In a box Ja is the same at all nodes, and comes last. */
+POINTWISE struct strain with_directions(int points, bool cartesian, struct range directions, const struct cpu *cpu,
+                                        int32_t batch, struct node_place at, struct strain sum)
 {
     const int face_nodes = integer_power(points, DIMENSION - 1);
     const char *values = (const char *)&cpu->work.residual[at.node];
-    struct strain sum = no_strain();
     UNROLL
-    for (int k = 0; k < DIMENSION; k++) {
+    for (int k = directions.first; k < directions.first + directions.count; k++) {
         const struct metric *metric = cartesian ? NULL : &cpu->work.metrics[k * points * face_nodes + at.node];
         const int i = at.along[k];
         const struct line_term *terms = cpu->viscous.line_terms[k][i];
@@ -103,16 +131,37 @@ POINTWISE struct strain strain_sum(int points, bool cartesian, const struct cpu 
     return sum;
 }
 
-POINTWISE void store_stresses(int points, bool cartesian, struct cpu *cpu, struct constants c, int32_t batch,
-                              bool has_face_terms)
+POINTWISE void store_layers(const struct state layers[STRESS_LAYERS], struct state *first, struct state *second)
+{
+    *first = layers[0];
+    UNROLL
+    for (int v = 0; v < VISCOUS_ENTRIES - VARIABLES; v++)
+        second->at[v] = layers[1].at[v];
+}
+
+/* With `by_columns` the lines along z come first, one after another. Those of a large element would otherwise leave the
+ * first-level cache between their nodes. */
+POINTWISE void store_stresses(int points, bool cartesian, bool by_columns, struct cpu *cpu, struct constants c,
+                              int32_t batch, bool has_face_terms)
 {
     struct state *restrict first = layer_batch(cpu, cpu->viscous.stresses[0], batch);
     struct state *restrict second = layer_batch(cpu, cpu->viscous.stresses[1], batch);
     const real *inverse_jacobians = item_of(cpu->view.inverse_jacobians, batch);
     const struct state *diffused = cpu->work.residual;
+#if DIMENSION == 3
+    if (by_columns)
+        for (int line = 0; line < points * points; line++)
+            for (struct node_place at = {line, {line % points, line / points}}; at.along[2] < points;
+                 at.along[2]++, at.node += points * points)
+                store_layers(
+                    with_directions(points, cartesian, (struct range){2, 1}, cpu, batch, at, no_strain()).layers,
+                    &first[at.node], &second[at.node]);
+#endif
     for (struct node_place at = {0}; at.node < integer_power(points, DIMENSION); at.node++) {
         prefetch_some(&cpu->work.prefetch);
-        struct strain strain = strain_sum(points, cartesian, cpu, batch, at);
+        struct strain strain =
+            with_directions(points, cartesian, (struct range){0, DIMENSION - by_columns}, cpu, batch, at,
+                            by_columns ? (struct strain){{first[at.node], second[at.node]}} : no_strain());
         if (has_face_terms) {
             UNROLL
             for (int j = 0; j < DIMENSION; j++) {
@@ -125,10 +174,7 @@ POINTWISE void store_stresses(int points, bool cartesian, struct cpu *cpu, struc
         for (int i = 0; i < STRESS_LAYERS; i++)
             strain.layers[i] = state_scale(inverse_jacobians[cartesian ? 0 : at.node], strain.layers[i]);
         const struct viscous_flux flux = viscous_flux_at(&cpu->view, c, batch, at.node, diffused[at.node], strain);
-        first[at.node] = flux.layers[0];
-        UNROLL
-        for (int v = 0; v < VISCOUS_ENTRIES - VARIABLES; v++)
-            second[at.node].at[v] = flux.layers[1].at[v];
+        store_layers(flux.layers, &first[at.node], &second[at.node]);
         UNROLL
         for (int k = 0; k < DIMENSION; k++) {
             if (++at.along[k] < points)
@@ -147,20 +193,20 @@ NOT_INLINED static void set_stresses(struct cpu *cpu, const struct constants *co
     for (int face = 0; face < FACES; face++) {
         set_outer_values(cpu, constants, batch, face);
         if (cpu->routes.neighbours[batch * FACES + face].marked != (1U << LANES) - 1) {
-            add_stored_face(cpu, batch, face);
-            has_face_terms = true;
+            add_boundary_values(cpu, batch, face);
+            has_face_terms |= add_mortar_terms(cpu, batch, face);
         }
     }
     for (int node = 0; node < cpu->nodes; node++)
         set_diffused(&cpu->work.residual[node], diffused_of(c, state[node]));
     load_metrics(cpu, batch);
     if (cpu->points == SHORT_LINE && cpu->view.cartesian)
-        store_stresses(SHORT_LINE, true, cpu, c, batch, has_face_terms);
+        store_stresses(SHORT_LINE, true, false, cpu, c, batch, has_face_terms);
     else if (cpu->points == SHORT_LINE)
-        store_stresses(SHORT_LINE, false, cpu, c, batch, has_face_terms);
+        store_stresses(SHORT_LINE, false, false, cpu, c, batch, has_face_terms);
     else if (cpu->view.cartesian)
-        store_stresses(cpu->points, true, cpu, c, batch, has_face_terms);
+        store_stresses(cpu->points, true, DIMENSION == 3, cpu, c, batch, has_face_terms);
     else
-        store_stresses(cpu->points, false, cpu, c, batch, has_face_terms);
+        store_stresses(cpu->points, false, DIMENSION == 3, cpu, c, batch, has_face_terms);
 }
 #endif

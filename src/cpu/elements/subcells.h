@@ -2,29 +2,12 @@
  *     volume term_i = (1 - alpha) DG_i + alpha (F*_(i + 1/2) - F*_(i - 1/2)) / w_i */
 #pragma once
 
+#include "cpu/elements/default_subcells.h"
 #include "cpu/elements/shock_sensor.h"
 #include "cpu/elements/volume.h"
 #include "cpu/faces/interfaces.h"
 
 #if CONSERVES_ENERGY
-/* Between the nodes i and i + 1 of a line. */
-POINTWISE struct packed_normal subcell_normal(const struct cpu *cpu, int points, struct sweep sweep, int first, int i)
-{
-    struct packed_normal result = {.area = sweep.area};
-    if (sweep.axis != ANY_DIRECTION) {
-        result.unit.at[sweep.axis] = R(1);
-        return result;
-    }
-    struct vector normal = zero_vector();
-    for (int j = 0; j < points; j++)
-        normal = add(normal, scale(splat(OPERATOR(cpu->view.to_subcells)[i * points + j]),
-                                   vector_of(sweep.metrics[first + j * integer_power(points, sweep.direction)])));
-    result.area = real_sqrt(squared_length(normal));
-    for (int m = 0; m < DIMENSION; m++)
-        result.unit.at[m] = normal.at[m] * (R(1) / result.area);
-    return result;
-}
-
 /* A Cartesian batch has one for all its lines. */
 static void set_subcell_normals(struct cpu *cpu, int32_t batch, int direction, int i)
 {
@@ -42,7 +25,7 @@ POINTWISE void add_constant_subcells(struct cpu *cpu, struct constants c, real a
     const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
     real weights[SHORT_LINE];
     for (int i = 0; i < SHORT_LINE; i++)
-        weights[i] = alpha * (scalar)(1 / cpu->mesh->basis.weights[i]);
+        weights[i] = alpha * cpu->shocks.inverse_weights[i];
     for (int line = 0; line < SHORT_LINES; line++) {
         const struct point *restrict at = &sweep.at[starts[line]];
         struct state *restrict residual = &sweep.residual[starts[line]];
@@ -61,48 +44,6 @@ POINTWISE void add_constant_subcells(struct cpu *cpu, struct constants c, real a
         residual[(SHORT_LINE - 1) * stride] =
             state_add(residual[(SHORT_LINE - 1) * stride], -weights[SHORT_LINE - 1], entering);
     }
-}
-
-/* One variable at a time, so that a line stays in registers. */
-POINTWISE void set_edges(int points, const scalar *restrict stencils, const struct blend *blend,
-                         const struct point *restrict at, int stride, struct state *restrict edges)
-{
-    const int last = points - 1;
-    const real slopes = blend->slopes;
-    const real end_slopes = blend->end_slopes;
-    UNROLL
-    for (int v = 0; v < VARIABLES; v++) {
-        real own = primitives_of(at[stride]).at[v];
-        real before = own - primitives_of(at[0]).at[v];
-        for (int i = 1; i < last; i++) {
-            const scalar *stencil = &stencils[i * STENCIL_SIZE];
-            const real next = primitives_of(at[(i + 1) * stride]).at[v];
-            const real after = next - own;
-            const real slope = mc_slope(stencil, before, after);
-            if (i == 1)
-                edges[1].at[v] = primitives_of(at[0]).at[v] + end_slopes * end_change(stencils, before, after);
-            edges[2 * i].at[v] = own + slopes * stencil[STENCIL_TO_EDGES] * slope;
-            edges[2 * i + 1].at[v] = own + slopes * stencil[STENCIL_TO_EDGES + 1] * slope;
-            if (i == last - 1)
-                edges[2 * last].at[v] = next - end_slopes * end_change(stencils, after, before);
-            before = after;
-            own = next;
-        }
-    }
-}
-
-/* Leaves the lower and the upper edge of each subcell of a line in cpu->work.edges. */
-static void reconstruct_line(struct cpu *cpu, const struct blend *blend, const struct point *at, int stride)
-{
-    if (cpu->points == SHORT_LINE)
-        set_edges(SHORT_LINE, OPERATOR(cpu->view.stencils), blend, at, stride, cpu->work.edges);
-    else
-        set_edges(cpu->points, OPERATOR(cpu->view.stencils), blend, at, stride, cpu->work.edges);
-}
-
-static inline bool leaves_field_out(const struct blend *blend)
-{
-    return MAGNETIC_FIELD > 0 && any_lane((blend->alpha > R(0)) & (blend->field < R(1)));
 }
 
 #ifdef HAS_CLEANING
@@ -134,67 +75,6 @@ static void restore_field_flux(struct cpu *cpu, const struct constants *constant
     EACH_SWEEP(add_fluxes_of_field(cpu, c, fraction, sweep));
 }
 #endif
-
-/* The defaults without gravity. Their nonconservative terms join the volume term's, in cpu->work.couplings. */
-POINTWISE void add_default_subcells(struct cpu *cpu, const struct constants *constants, const struct blend *blend,
-                                    struct sweep sweep)
-{
-    const struct constants c = *constants;
-    const int points = cpu->points;
-    const int stride = integer_power(points, sweep.direction);
-    const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
-    const real llf_weight = blend->llf_weight;
-    const mask whole = (blend->alpha > R(0)) & (blend->field > R(0));
-    const bool needs_contact = any_lane(whole & (llf_weight < R(1)));
-    const bool needs_llf = any_lane(whole & (llf_weight > R(0)));
-    const bool needs_gas = leaves_field_out(blend);
-    real weights[MAX_POINTS];
-    for (int i = 0; i < points; i++)
-        weights[i] = blend->alpha * (scalar)(1 / cpu->mesh->basis.weights[i]);
-    for (int line = 0; line < cpu->face_nodes; line++) {
-        const struct point *restrict at = &sweep.at[starts[line]];
-        const struct state *edges = &cpu->work.edges[1];
-        struct state *restrict residual = &sweep.residual[starts[line]];
-        struct packed_normal normals[MAX_POINTS - 1];
-        contact_fan fans[MAX_POINTS - 1];
-        real speeds[MAX_POINTS - 1];
-        reconstruct_line(cpu, blend, at, stride);
-        /* Roots and quotients make long chains. In a loop of their own those overlap. */
-        for (int i = 0; i + 1 < points; i++) {
-            normals[i] = subcell_normal(cpu, points, sweep, starts[line], i);
-            const struct normal n = sweep.axis == ANY_DIRECTION ? unit_of(&normals[i]) : unit_normal(sweep.axis);
-            const struct point left = point_of_primitives(c, edges[2 * i]);
-            const struct point right = point_of_primitives(c, edges[2 * i + 1]);
-            if (needs_contact)
-                fans[i] = contact_fan_of(c, left, right, n);
-            if (needs_llf || needs_gas)
-                speeds[i] = fastest_between(c, left, right, n);
-        }
-        for (int i = 0; i + 1 < points; i++, edges += 2, at += stride, residual += stride) {
-            const struct packed_normal normal = normals[i];
-            const struct normal n = sweep.axis == ANY_DIRECTION ? unit_of(&normal) : unit_normal(sweep.axis);
-            const struct point left = point_of_primitives(c, edges[0]);
-            const struct point right = point_of_primitives(c, edges[1]);
-            struct state shared = needs_contact ? flux_in_contact_fan(c, left, right, fans[i], n) : zero_state();
-            if (needs_llf || needs_gas) {
-                const real speed = speeds[i];
-                if (needs_llf)
-                    shared = hybrid_flux(shared, llf_weight, lax_friedrichs(c, left, right, n, speed));
-                if (needs_gas)
-                    shared = with_gas_alone(c, *blend, shared, left, right, speed, n);
-            }
-            const real leaving = weights[i] * normal.area;
-            const real entering = -weights[i + 1] * normal.area;
-            residual[0] = state_add(residual[0], leaving, shared);
-            residual[stride] = state_add(residual[stride], entering, shared);
-            if (!HAS_NONCONSERVATIVE_TERMS || !cpu->work.coupled)
-                continue;
-            struct coupling *couplings = &cpu->work.couplings[starts[line] + i * stride];
-            couplings[0] = add_coupling(couplings[0], blend->field * leaving, at[stride], n);
-            couplings[stride] = add_coupling(couplings[stride], blend->field * entering, at[0], n);
-        }
-    }
-}
 
 /* The edges between the nodes i and i + 1 of all lines of a batch that have one direction. */
 struct subcell_edges {
@@ -361,8 +241,8 @@ static void add_subcells(struct cpu *cpu, const struct constants *c, int32_t bat
                 set_balanced_subcell_fluxes(cpu, c, edges);
             else
                 set_subcell_fluxes(cpu, *c, edges);
-            const real leaving = alpha * (scalar)(1 / cpu->mesh->basis.weights[i]);
-            const real entering = -alpha * (scalar)(1 / cpu->mesh->basis.weights[i + 1]);
+            const real leaving = alpha * cpu->shocks.inverse_weights[i];
+            const real entering = -alpha * cpu->shocks.inverse_weights[i + 1];
             for (int line = 0; line < lines; line++) {
                 struct state *left = &residual[starts[line] + i * stride];
                 left[0] = state_add(left[0], leaving, to_left[line]);
@@ -408,7 +288,7 @@ static real blend_subcells(struct cpu *cpu, const struct constants *c, int32_t b
     const bool is_constant =
         !shocks->blending.graded && shocks->flux == FLUX_llf && shocks->reconstruction == SUBCELLS_CONSTANT;
     if (!cpu->view.potential.width && cpu->shocks.is_default)
-        EACH_SWEEP(add_default_subcells(cpu, c, &blend, sweep));
+        add_default_subcells(cpu, c, batch, &blend);
     else if (!cpu->view.potential.width && is_constant && GASES == 1 && cpu->points == SHORT_LINE)
         EACH_SWEEP(add_constant_subcells(cpu, *c, blend.alpha, sweep));
     else

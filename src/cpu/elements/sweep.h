@@ -52,6 +52,19 @@ POINTWISE struct sweep sweep_of(const struct cpu *cpu, int32_t batch, int direct
             ONE_SWEEP(direction, statement);                        \
     } while (0)
 
+/* The same with some `lines` at a time. In 3D a plane of nodes has its lines along x and then those along y, while it
+ * is in the first-level cache. Each node still sees the directions in order. */
+#define EACH_SWEEP_BY_PLANES(points, statement)                                                                    \
+    do {                                                                                                           \
+        const int in_planes = DIMENSION == 3 ? 2 * (points) : DIMENSION - 1;                                       \
+        for (int part = 0; part <= in_planes; part++) {                                                            \
+            const int direction = part < in_planes ? part % 2 : DIMENSION - 1;                                     \
+            const struct range lines = part < in_planes ? (struct range){part / 2 * (points), points}              \
+                                                        : (struct range){0, integer_power(points, DIMENSION - 1)}; \
+            ONE_SWEEP(direction, statement);                                                                       \
+        }                                                                                                          \
+    } while (0)
+
 POINTWISE struct normal normal_at(struct sweep sweep, ptrdiff_t node)
 {
     return sweep.axis == ANY_DIRECTION ? normal_of(vector_of(sweep.metrics[node])) : unit_normal(sweep.axis);
@@ -64,15 +77,15 @@ POINTWISE struct normal normal_between(struct sweep sweep, int a, int b)
     return normal_of(vector_mean(vector_of(sweep.metrics[a]), vector_of(sweep.metrics[b])));
 }
 
-/* A two-point flux is linear in its normal, so the 1/2 of {Ja} can go into its weight. */
+/* A two-point flux is linear in its normal, so the 1/2 of {Ja} can go into its weight, and so can that of its means. */
 POINTWISE struct normal pair_normal(struct normal a, struct normal b)
 {
-    return a.axis == ANY_DIRECTION ? normal_of(add(a.direction, b.direction)) : a;
+    return times(2, a.axis == ANY_DIRECTION ? normal_of(add(a.direction, b.direction)) : a);
 }
 
 POINTWISE real pair_weight(struct sweep sweep, scalar weight)
 {
-    return sweep.axis == ANY_DIRECTION ? splat(weight / 2) : weight * sweep.area;
+    return sweep.axis == ANY_DIRECTION ? splat(weight / 4) : weight / 2 * sweep.area;
 }
 
 POINTWISE real weight_for(struct sweep sweep, scalar weight)

@@ -53,13 +53,13 @@ static void add_viscous_face_fluxes(struct cpu *cpu, int32_t slot)
         add_mean_flux(ANY_DIRECTION, cpu, slot, sources);
 }
 
-POINTWISE void subtract_divergence(int points, struct cpu *cpu, int32_t batch, struct sweep sweep)
+POINTWISE void subtract_divergence(int points, struct cpu *cpu, int32_t batch, struct sweep sweep, struct range lines)
 {
     const struct state *first = layer_batch(cpu, cpu->viscous.stresses[0], batch);
     const struct state *second = layer_batch(cpu, cpu->viscous.stresses[1], batch);
     const int stride = integer_power(points, sweep.direction);
     const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
-    for (int line = 0; line < integer_power(points, DIMENSION - 1); line++) {
+    for (int line = lines.first; line < lines.first + lines.count; line++) {
         struct state fluxes[MAX_POINTS];
         prefetch_some(&cpu->work.prefetch);
         for (int j = 0, node = starts[line]; j < points; j++, node += stride)
@@ -74,9 +74,9 @@ POINTWISE void subtract_divergence(int points, struct cpu *cpu, int32_t batch, s
 static void add_viscous_volume(struct cpu *cpu, int32_t batch)
 {
     if (cpu->points == SHORT_LINE)
-        EACH_SWEEP(subtract_divergence(SHORT_LINE, cpu, batch, sweep));
+        EACH_SWEEP_BY_PLANES(SHORT_LINE, subtract_divergence(SHORT_LINE, cpu, batch, sweep, lines));
     else
-        EACH_SWEEP(subtract_divergence(cpu->points, cpu, batch, sweep));
+        EACH_SWEEP_BY_PLANES(cpu->points, subtract_divergence(cpu->points, cpu, batch, sweep, lines));
 }
 #else
 static void add_viscous_face_fluxes(struct cpu *cpu, int32_t slot) {}

@@ -16,9 +16,18 @@ POINTWISE void set_means(int points, bool near, struct cpu *cpu, struct constant
     const int32_t *starts = node_table(cpu, 2 * direction, 0);
     for (int line = lines.first; line < lines.first + lines.count; line++) {
         const struct point *at = &cpu->work.points[starts[line]];
+        if (points == SHORT_LINE) {
+            prefetch_some(&cpu->work.prefetch);
+            UNROLL
+            for (int i = 0; i < SHORT_LINE - 1; i++) {
+                UNROLL
+                for (int j = i + 1; j < SHORT_LINE; j++)
+                    *means++ = log_means_of(c, at[i * stride], at[j * stride], near);
+            }
+            continue;
+        }
         for (int i = 0; i < points - 1; i++) {
-            if (i == 0 || points != SHORT_LINE)
-                prefetch_some(&cpu->work.prefetch);
+            prefetch_some(&cpu->work.prefetch);
             for (int j = i + 1; j < points; j++)
                 *means++ = log_means_of(c, at[i * stride], at[j * stride], near);
         }
@@ -66,7 +75,7 @@ POINTWISE void add_line(int flux, int points, struct cpu *cpu, struct constants 
     }
 }
 
-POINTWISE void add_flux_differences(int flux, struct cpu *cpu, struct constants c, struct sweep sweep)
+POINTWISE void add_flux_differences(int flux, struct cpu *cpu, struct constants c, struct sweep sweep, struct range all)
 {
     const int points = cpu->points;
     const int pairs = pairs_on_line(points);
@@ -77,9 +86,9 @@ POINTWISE void add_flux_differences(int flux, struct cpu *cpu, struct constants 
         for (int j = i + 1; j < points; j++)
             weights[pair++] = (struct pair_weights){pair_weight(sweep, split[i * points + j]),
                                                     pair_weight(sweep, split[j * points + i])};
-    for (struct range lines = {0}; lines.first < cpu->face_nodes; lines.first += lines.count) {
+    for (struct range lines = all; lines.first < all.first + all.count; lines.first += lines.count) {
         struct log_means means[MAX_MEANS];
-        lines.count = smaller(MAX_MEANS / pairs, cpu->face_nodes - lines.first);
+        lines.count = smaller(MAX_MEANS / pairs, all.first + all.count - lines.first);
         if (uses_logarithms(flux) || has_gravity_along(cpu, sweep))
             set_log_means(cpu, &c, sweep.direction, lines, means);
         if (has_gravity_along(cpu, sweep))
@@ -93,7 +102,7 @@ POINTWISE void add_flux_differences(int flux, struct cpu *cpu, struct constants 
 
 /* With the line written out, each node is summed once. Only the default flux gets this, for the time of the build.
  * The first direction sets the residual. */
-POINTWISE void add_short_lines(int flux, struct cpu *cpu, struct constants c, struct sweep sweep)
+POINTWISE void add_short_lines(int flux, struct cpu *cpu, struct constants c, struct sweep sweep, struct range lines)
 {
     const int stride = integer_power(SHORT_LINE, sweep.direction);
     const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
@@ -102,10 +111,10 @@ POINTWISE void add_short_lines(int flux, struct cpu *cpu, struct constants c, st
         weights[i] = pair_weight(sweep, (scalar)cpu->mesh->basis.split[i]);
     struct log_means all_means[SHORT_LINES * SHORT_PAIRS];
     const struct log_means *means = all_means;
-    set_log_means(cpu, &c, sweep.direction, (struct range){0, SHORT_LINES}, all_means);
+    set_log_means(cpu, &c, sweep.direction, lines, all_means);
     if (has_gravity_along(cpu, sweep))
-        add_forces(cpu, &c, sweep.batch, sweep.direction, (struct range){0, SHORT_LINES}, all_means);
-    for (int line = 0; line < SHORT_LINES; line++) {
+        add_forces(cpu, &c, sweep.batch, sweep.direction, lines, all_means);
+    for (int line = lines.first; line < lines.first + lines.count; line++) {
         const int first = starts[line];
         const struct point *restrict at = &sweep.at[first];
         struct state *restrict residual = &sweep.residual[first];
@@ -260,7 +269,7 @@ static void volume_weak(struct cpu *cpu, const struct constants *constants, int3
     else
         EACH_SWEEP(add_weak_form(cpu->points, cpu, c, sweep));
     if (cpu->view.potential.width) /* which keeps its pairs */
-        EACH_SWEEP(add_flux_differences(WEAK_FORM, cpu, c, sweep));
+        EACH_SWEEP_BY_PLANES(cpu->points, add_flux_differences(WEAK_FORM, cpu, c, sweep, lines));
 }
 
 #define DEFINE_VOLUME(name, needs_logarithms)                                                             \
@@ -268,11 +277,11 @@ static void volume_weak(struct cpu *cpu, const struct constants *constants, int3
     {                                                                                                     \
         const struct constants c = *constants;                                                            \
         if ((needs_logarithms) && strcmp(#name, DEFAULT_VOLUME_FLUX) == 0 && cpu->points == SHORT_LINE) { \
-            EACH_SWEEP(add_short_lines(FLUX_##name, cpu, c, sweep));                                      \
+            EACH_SWEEP_BY_PLANES(SHORT_LINE, add_short_lines(FLUX_##name, cpu, c, sweep, lines));         \
             return;                                                                                       \
         }                                                                                                 \
         clear_residual(cpu);                                                                              \
-        EACH_SWEEP(add_flux_differences(FLUX_##name, cpu, c, sweep));                                     \
+        EACH_SWEEP_BY_PLANES(cpu->points, add_flux_differences(FLUX_##name, cpu, c, sweep, lines));       \
     }
 VOLUME_FLUXES(DEFINE_VOLUME)
 

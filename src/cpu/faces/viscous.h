@@ -1,9 +1,9 @@
 /* The first half of the viscous terms: what the gradients need on faces, and when each element takes them.
  *
- * An element reads its conforming neighbours itself. For the other faces, which are few, face_terms_of(j)
- * holds the face's values times component j of its normal.
+ * An element reads its conforming neighbours itself. For a mortar, face_terms_of(j) holds the face's values times
+ * component j of its normal. A boundary has its element's normal, so face_terms_of(0) holds the values alone.
  *
- * The pass itself does only the elements at those faces and at the halo. The others follow when an interface first
+ * The pass itself does only the elements at mortars and at the halo. The others follow when an interface first
  * needs them, which is before any neighbour is updated. They take the place of stresses that are spent, and so stay in
  * the cache. */
 #pragma once
@@ -32,8 +32,9 @@ static void set_face_terms(const struct cpu *cpu, int32_t slot)
                 state_scale(normal->area * normal->unit.at[j], cpu->work.left[node]);
 }
 
-static void add_viscous_boundary_fluxes(struct cpu *cpu, struct constants c, int32_t slot)
+static void add_viscous_boundary_fluxes(struct cpu *cpu, const struct constants *constants, int32_t slot)
 {
+    const struct constants c = *constants;
     struct lane_sources sources;
     find_traces(cpu, cpu->viscous.stresses[0], slot, false, &sources);
     gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
@@ -48,17 +49,17 @@ static void add_viscous_boundary_fluxes(struct cpu *cpu, struct constants c, int
     }
 }
 
-static void boundary_face_terms(struct cpu *cpu, const struct constants *c, int32_t slot)
+static void set_boundary_values(struct cpu *cpu, const struct constants *c, int32_t slot)
 {
     const struct boundary_rule boundary = boundary_rule_at(&cpu->view, slot / LANES);
     gather_diffused(cpu, c, slot);
+    struct state *values = entry_of(cpu, face_terms_of(&cpu->view, 0), slot);
     const struct packed_normal *normal = normals_of(cpu, slot);
     for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
         const struct boundary_diffusion at = diffusion_at_boundary(&cpu->view, slot / LANES, node, normal->area);
-        cpu->work.left[node] = boundary_values(*c, boundary, cpu->work.left[node],
-                                               entry_of(cpu, cpu->view.traces, slot)[node], unit_of(normal), at);
+        values[node] = boundary_values(*c, boundary, cpu->work.left[node], entry_of(cpu, cpu->view.traces, slot)[node],
+                                       unit_of(normal), at);
     }
-    set_face_terms(cpu, slot);
 }
 
 /* The stresses' buffer is free until they are interpolated themselves. */
@@ -83,7 +84,7 @@ static void request_stresses(struct cpu *cpu, struct range slots)
 {
     struct viscous_data *viscous = &cpu->viscous;
     const struct route *routes = trace_routes(cpu, slots.first);
-    for (const struct route *route = routes; route < routes + slots.count / LANES * 2; route++)
+    for (const struct route *route = routes; route < routes + divide_up(slots.count, LANES) * 2; route++)
         for (const struct lane_group *group = route->groups; group < route->groups + route->count; group++)
             if (!is_buffered(*group) && viscous->places[group->batch] < 0) {
                 viscous->places[group->batch] = viscous->free_places[--viscous->free_count];
@@ -112,20 +113,18 @@ static void gradients_pass(struct cpu *cpu, const struct constants *c, enum grou
     if (group == GROUP_INNER) {
         for (int32_t slot = cpu->view.first_boundary; slot < cpu->view.first_small; slot += LANES)
             if (needs_face_terms(cpu, slot))
-                boundary_face_terms(cpu, c, slot);
+                set_boundary_values(cpu, c, slot);
         return;
     }
     for (int32_t mortar = 0; mortar < cpu->view.mortars; mortar += LANES)
         if (needs_face_terms(cpu, large_slot(cpu, mortar)))
             mortar_face_terms(cpu, c, mortar);
-    const int32_t first = cpu->mesh->faces.halo_interfaces.first;
-    request_stresses(cpu, (struct range){first, cpu->mesh->faces.slot_count - first});
+    request_stresses(cpu, cpu->mesh->faces.halo_interfaces);
+    request_stresses(cpu, (struct range){cpu->view.first_small, cpu->mesh->faces.slot_count - cpu->view.first_small});
     set_requested_stresses(cpu, c);
-    for (int32_t slot = cpu->view.first_boundary; slot < cpu->view.first_small; slot += LANES)
-        if (needs_fluxes(cpu, slot))
-            add_viscous_boundary_fluxes(cpu, *c, slot);
 }
 #else
+static void add_viscous_boundary_fluxes(struct cpu *cpu, const struct constants *c, int32_t slot) {}
 static void request_stresses(struct cpu *cpu, struct range slots) {}
 static void set_requested_stresses(struct cpu *cpu, const struct constants *c) {}
 static void release_stresses(struct cpu *cpu, int32_t batch) {}

@@ -26,7 +26,7 @@ static void plan_shape(struct cpu *cpu, int32_t batch)
     struct prefetch *plan = &cpu->work.prefetch;
     if (cpu->view.cartesian) {
         prefetch_now(item_of(cpu->view.metrics, batch), sizeof(struct metric));
-        prefetch_now(inverse_jacobians_of(&cpu->view, batch), sizeof(real));
+        prefetch_now(item_of(cpu->view.inverse_jacobians, batch), sizeof(real));
         return;
     }
     prefetch_add(plan, item_of(cpu->view.straight_maps, batch), sizeof(real) * (STRAIGHT_FLAG + 1));
@@ -106,6 +106,8 @@ static void list_interfaces(const struct cpu *cpu, int32_t step, int32_t slot)
     const struct route *routes = trace_routes(cpu, slot);
     for (const struct route *route = routes; route < routes + 2; route++)
         for (const struct lane_group *group = route->groups; group < route->groups + route->count; group++) {
+            if (is_buffered(*group))
+                continue;
             if (awaits_stresses(cpu, group->batch))
                 list_for_stresses(cpu, step, group->batch);
             else if (cpu->view.stresses.width)
@@ -158,6 +160,11 @@ static void plan_slots(struct cpu *cpu, struct schedule_step step)
         prefetch_now(trace_routes(cpu, slot), 2 * sizeof(struct route));
         prefetch_add(&cpu->work.prefetch, normals_of(cpu, slot),
                      cpu->view.normals.points * sizeof(struct packed_normal));
+        if (slot >= cpu->view.first_boundary) {
+            prefetch_add(&cpu->work.prefetch, fluxes_of(cpu, slot, false), cpu->face_nodes * sizeof(struct state));
+            prefetch_add(&cpu->work.prefetch, entry_of(cpu, cpu->view.traces, slot),
+                         cpu->face_nodes * sizeof(struct state));
+        }
         if (cpu->tracers.moving)
             prefetch_now(transport_of(cpu, slot), (1 + cpu->view.tracers.width) * sizeof(real));
     }

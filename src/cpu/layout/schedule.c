@@ -7,6 +7,7 @@ struct planner {
     struct schedule *schedule;
     int lanes, lane_bits; /* a shift costs far less than a division */
     int32_t *readers;     /* for each batch of interfaces: the links that have yet to read it */
+    bool *is_due;         /* for each batch of slots: it is still to be listed */
     int32_t *free_places;
     int32_t free_count, computed;
 };
@@ -35,10 +36,12 @@ static struct schedule_step plan_step(struct planner *planner, int32_t batch)
     const int32_t first = planner->computed;
     for (int32_t i = links.first; i < links.first + links.count; i++) {
         const int32_t needed = faces->links[i].slot >> planner->lane_bits;
-        if (schedule->flux_places[needed] >= 0)
+        if (!planner->is_due[needed])
             continue;
-        schedule->flux_places[needed] =
-            planner->free_count > 0 ? planner->free_places[--planner->free_count] : schedule->place_count++;
+        planner->is_due[needed] = false;
+        if (schedule->flux_places[needed] < 0)
+            schedule->flux_places[needed] =
+                planner->free_count > 0 ? planner->free_places[--planner->free_count] : schedule->place_count++;
         schedule->interface_batches[planner->computed++] = needed;
     }
     for (int32_t i = links.first; i < links.first + links.count; i++) {
@@ -59,12 +62,16 @@ ashlar_status schedule_create(struct pool *pool, const struct config *config, co
     const int32_t batches = divide_up(mesh->elements, lanes);
     const int32_t interface_batches = faces->halo_interfaces.first / lanes;
     TRY(ALLOCATE(pool, schedule->steps, batches));
-    TRY(ALLOCATE(pool, schedule->interface_batches, interface_batches));
+    TRY(ALLOCATE(pool, schedule->interface_batches, faces->small[0].first / lanes));
     TRY(ALLOCATE(pool, schedule->flux_places, faces->slot_count / lanes));
     TRY(ALLOCATE(scratch, planner->readers, interface_batches));
     TRY(ALLOCATE(scratch, planner->free_places, interface_batches));
-    for (int32_t i = 0; i < faces->slot_count / lanes; i++)
+    TRY(ALLOCATE(scratch, planner->is_due, faces->slot_count / lanes));
+    for (int32_t i = 0; i < faces->slot_count / lanes; i++) {
+        const bool is_boundary = i * lanes >= faces->first_buffered && i * lanes < faces->small[0].first;
+        planner->is_due[i] = i < interface_batches || (is_boundary && config->equations->viscous);
         schedule->flux_places[i] = i < interface_batches ? -1 : schedule->place_count++;
+    }
     for (int32_t slot = 0; slot < faces->interfaces.count; slot += lanes)
         planner->readers[slot / lanes] = 2 * smaller(lanes, faces->interfaces.count - slot);
 

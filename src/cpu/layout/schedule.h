@@ -2,7 +2,8 @@
  *
  * A batch of interfaces is computed just before the first batch of elements that needs it, while the states on both
  * sides are unchanged and about to be used anyway. Its fluxes take the place of ones that are no longer needed, so
- * they stay in the cache. A batch is inner only if all its elements are. */
+ * they stay in the cache. The viscous fluxes of boundaries count as interfaces here, but keep their places. A batch is
+ * inner only if all its elements are. */
 #pragma once
 
 #include "backend/backend.h"

@@ -37,6 +37,8 @@ static void prepare_for_shocks(struct cpu *cpu)
         cpu->shocks.blend_rules[modes] = blend_rule_of(&shocks->blending, cpu->points, modes);
     cpu->shocks.is_default =
         shocks->flux == contact_flux_of(cpu->config->equations) && shocks->reconstruction == SUBCELLS_LINEAR;
+    for (int i = 0; i < cpu->points; i++)
+        cpu->shocks.inverse_weights[i] = (scalar)(1 / cpu->mesh->basis.weights[i]);
     group_modes(cpu->points, cpu->nodes, cpu->shocks.grouped_modes, cpu->shocks.mode_group_ends);
 }
 

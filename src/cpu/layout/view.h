@@ -17,8 +17,15 @@
 #define NOT_INLINED __attribute__((noinline, noclone))
 #endif
 
+/* gcc would copy a loop's body once for each entry of an array that it fills. */
+#define NEVER_UNROLL _Pragma("GCC unroll 1")
+
 /* Degree 3 is the common one, and some loops have code of their own for it. */
 enum { SHORT_LINE = 4, SHORT_LINES = DIMENSION == 2 ? 4 : 16, SHORT_PAIRS = 6 };
+
+/* Between subcells, at a time. They stay in the first-level cache, and are enough for long chains to overlap. */
+enum { MAX_SUBCELL_FACES = 12 };
+static_assert(MAX_SUBCELL_FACES >= MAX_POINTS - 1, "they hold a line");
 
 /* These two are the points of interleaved fields. */
 struct metric {
@@ -84,6 +91,7 @@ struct shock_data {
     struct floors floors;
     struct blend_rule blend_rules[MODAL_ENERGIES];
     bool is_default; /* the subcells' flux and reconstruction */
+    scalar inverse_weights[MAX_POINTS];
     int32_t grouped_modes[MAX_NODES];
     int mode_group_ends[MODE_GROUPS];
 };
@@ -139,15 +147,15 @@ struct work_space {
     const struct metric *metrics; /* [direction][node]: the stored ones, or the next */
     struct metric *straight_metrics;
     struct point *points;
-    struct state edges[2 * MAX_POINTS]; /* the primitive variables, of one line's subcells */
-    bool smooth;                        /* the points are all near each other, and have no logarithms */
+    struct state edges[2 * MAX_SUBCELL_FACES]; /* the primitive variables on both sides of each */
+    bool smooth;                               /* the points are all near each other, and have no logarithms */
     struct state *residual;
     bool coupled; /* some lane has nonconservative terms */
     struct coupling *couplings;
     struct vector *forces;
     real work_defect, own_heights[(1 + CHILDREN) * MAX_FACE_NODES];
     struct state *outer_values; /* [face][face node], for the gradients */
-    struct state *face_terms;   /* [node][axis]: theirs from faces that do not conform, and otherwise zero */
+    struct state *face_terms;   /* [node][axis]: theirs from mortars, and otherwise zero */
     struct prefetch prefetch;
     struct state left[MAX_FACE_NODES], right[MAX_FACE_NODES];
     real halves[VARIABLES * MAX_FACE_NODES];
