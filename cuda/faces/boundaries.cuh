@@ -16,7 +16,8 @@ KERNEL(1) boundary_fluxes(const GRID_CONSTANT device_mesh mesh, constants c)
             const struct state flux =
                 has_boundary_flux(rule)
                     ? state_scale(n.area, boundary_flux(c, rule, inner, given_state(&mesh, rule, slot, node), n.unit))
-                    : face_flux(rule.flux, c, inner, outer_state_at(&mesh, c, rule, slot, node, inner), n.unit, n.area)
+                    : face_flux(rule.flux, c, inner, outer_state_at(&mesh, c, rule, nullptr, slot, node, inner), n.unit,
+                                n.area)
                           .left;
             store_flux(mesh.left_fluxes, slot, mesh.face_nodes, node, impermeable_if_mirror(rule, flux));
         }

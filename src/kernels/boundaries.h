@@ -51,44 +51,55 @@ KERNEL_CODE struct state inner_state(const struct view *view, const struct inner
     return u;
 }
 
-KERNEL_CODE real inner_potential(const struct view *view, const struct inner_nodes *inner)
+KERNEL_CODE real potential_behind(const struct view *view, int32_t item, int node, int depth)
 {
-    return view->potential.width ? inner_value(view->potential, inner, 0) : R(0);
+    if (!view->potential.width)
+        return R(0);
+    const struct inner_nodes inner = inner_nodes_at(view, item, node, depth);
+    return inner_value(view->potential, &inner, 0);
 }
 
-KERNEL_CODE struct outflow_means interior_at(const struct view *view, struct constants c, int32_t item, int node,
-                                             struct state at_face, struct normal n)
+/* A backend may have gathered these, as layers[depth][node]. */
+KERNEL_CODE struct state state_behind(const struct view *view, const struct state *layers, int32_t item, int node,
+                                      int depth)
+{
+    if (layers)
+        return layers[depth * view->face_nodes + node];
+    const struct inner_nodes inner = inner_nodes_at(view, item, node, depth);
+    return inner_state(view, &inner);
+}
+
+KERNEL_CODE struct outflow_means interior_at(const struct view *view, struct constants c, const struct state *layers,
+                                             int32_t item, int node, struct state at_face, struct normal n)
 {
     const int points = view->points;
     const bool has_gravity = view->potential.width > 0;
-    struct inner_nodes inner = inner_nodes_at(view, item, node, 0);
-    const real height = inner_potential(view, &inner);
+    const real height = potential_behind(view, item, node, 0);
     struct outflow_means sum = no_outflow_means();
     KEEP_ROLLED
-    for (int i = 1; i < points; i++) {
-        inner = inner_nodes_at(view, item, node, i);
-        sum = add_to_normal_mean(c, sum, splat(OPERATOR(view->weights)[i]), at_face, inner_state(view, &inner),
-                                 has_gravity, inner_potential(view, &inner) - height);
-    }
+    for (int i = 1; i < points; i++)
+        sum = add_to_normal_mean(c, sum, splat(OPERATOR(view->weights)[i]), at_face,
+                                 state_behind(view, layers, item, node, i), has_gravity,
+                                 potential_behind(view, item, node, i) - height);
     if (!any_lane(is_entering(c, at_face, n)))
         return sum;
     KEEP_ROLLED
     for (int stride = 1; stride < view->face_nodes; stride *= points) {
+        const int first = node - node / stride % points * stride;
         KEEP_ROLLED
-        for (int i = 0; i < points; i++) {
-            inner = inner_nodes_at(view, item, node + (i - node / stride % points) * stride, 0);
-            sum = add_to_face_mean(c, sum, splat(OPERATOR(view->weights)[i]), at_face, inner_state(view, &inner),
-                                   has_gravity, inner_potential(view, &inner) - height);
-        }
+        for (int i = 0; i < points; i++)
+            sum = add_to_face_mean(c, sum, splat(OPERATOR(view->weights)[i]), at_face,
+                                   state_behind(view, layers, item, first + i * stride, 0), has_gravity,
+                                   potential_behind(view, item, first + i * stride, 0) - height);
     }
     return sum;
 }
 
 KERNEL_CODE struct state outer_state_at(const struct view *view, struct constants c, struct boundary_rule rule,
-                                        int32_t item, int node, struct state inner)
+                                        const struct state *layers, int32_t item, int node, struct state inner)
 {
     const struct normal n = face_normal_at(view, item, node).unit;
     return outer_state(c, rule, inner,
-                       rule.reads_interior ? interior_at(view, c, item, node, inner, n) : no_outflow_means(),
+                       rule.reads_interior ? interior_at(view, c, layers, item, node, inner, n) : no_outflow_means(),
                        given_state(view, rule, item, node), n);
 }

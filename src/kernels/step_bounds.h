@@ -93,7 +93,7 @@ KERNEL_CODE void boundary_bound(struct kernel_context *k, int32_t item, int node
         return;
     rule.reads_interior = false;
     const struct inner_nodes inner = inner_nodes_at(view, item, node, 0);
-    const struct point q = point_of(c, outer_state_at(view, c, rule, item, node, inner_state(view, &inner)));
+    const struct point q = point_of(c, outer_state_at(view, c, rule, NULL, item, node, inner_state(view, &inner)));
     real signal = R(0);
     KEEP_ROLLED
     for (int direction = 0; direction < DIMENSION; direction++)

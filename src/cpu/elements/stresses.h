@@ -86,7 +86,7 @@ static bool add_mortar_terms(struct cpu *cpu, int32_t batch, int face)
 
 /* A node, and its place on each of its lines. */
 struct node_place {
-    int node, along[DIMENSION];
+    int node, along[3];
 };
 
 /* Adds q Ja times a weight. */
@@ -97,14 +97,15 @@ POINTWISE void add_to_strain(struct strain *sum, real weight, const struct metri
         add_slope(sum, j, weight * metric->at[j], *values);
 }
 
-/* Adds what some directions give to J times a node's strain. In a box Ja is the same at all nodes, and comes last. */
-POINTWISE struct strain with_directions(int points, bool cartesian, struct range directions, const struct cpu *cpu,
-                                        int32_t batch, struct node_place at, struct strain sum)
+/* J times a node's strain. In a box Ja is the same at all nodes, and comes last. */
+POINTWISE struct strain strain_sum(int points, bool cartesian, const struct cpu *cpu, int32_t batch,
+                                   struct node_place at)
 {
     const int face_nodes = integer_power(points, DIMENSION - 1);
     const char *values = (const char *)&cpu->work.residual[at.node];
+    struct strain sum = no_strain();
     UNROLL
-    for (int k = directions.first; k < directions.first + directions.count; k++) {
+    for (int k = 0; k < DIMENSION; k++) {
         const struct metric *metric = cartesian ? NULL : &cpu->work.metrics[k * points * face_nodes + at.node];
         const int i = at.along[k];
         const struct line_term *terms = cpu->viscous.line_terms[k][i];
@@ -131,55 +132,50 @@ POINTWISE struct strain with_directions(int points, bool cartesian, struct range
     return sum;
 }
 
-POINTWISE void store_layers(const struct state layers[STRESS_LAYERS], struct state *first, struct state *second)
+/* Where a batch keeps its stresses. */
+struct stress_layers {
+    struct state *first, *second;
+};
+
+/* Entry by entry, since gcc copies a whole state by way of the stack. */
+POINTWISE void store_entries(struct stress_layers to, int node, struct viscous_flux flux)
 {
-    *first = layers[0];
     UNROLL
-    for (int v = 0; v < VISCOUS_ENTRIES - VARIABLES; v++)
-        second->at[v] = layers[1].at[v];
+    for (int i = 0; i < VISCOUS_ENTRIES; i++)
+        (i < VARIABLES ? to.first : to.second)[node].at[i % VARIABLES] = ENTRY(flux, i);
 }
 
-/* With `by_columns` the lines along z come first, one after another. Those of a large element would otherwise leave the
- * first-level cache between their nodes. */
-POINTWISE void store_stresses(int points, bool cartesian, bool by_columns, struct cpu *cpu, struct constants c,
-                              int32_t batch, bool has_face_terms)
+/* From J times the strain. */
+POINTWISE struct viscous_flux stresses_at(bool cartesian, const struct cpu *cpu, struct constants c, int32_t batch,
+                                          int node, struct strain strain, bool has_face_terms)
 {
-    struct state *restrict first = layer_batch(cpu, cpu->viscous.stresses[0], batch);
-    struct state *restrict second = layer_batch(cpu, cpu->viscous.stresses[1], batch);
-    const real *inverse_jacobians = item_of(cpu->view.inverse_jacobians, batch);
-    const struct state *diffused = cpu->work.residual;
-#if DIMENSION == 3
-    if (by_columns)
-        for (int line = 0; line < points * points; line++)
-            for (struct node_place at = {line, {line % points, line / points}}; at.along[2] < points;
-                 at.along[2]++, at.node += points * points)
-                store_layers(
-                    with_directions(points, cartesian, (struct range){2, 1}, cpu, batch, at, no_strain()).layers,
-                    &first[at.node], &second[at.node]);
-#endif
-    for (struct node_place at = {0}; at.node < integer_power(points, DIMENSION); at.node++) {
-        prefetch_some(&cpu->work.prefetch);
-        struct strain strain =
-            with_directions(points, cartesian, (struct range){0, DIMENSION - by_columns}, cpu, batch, at,
-                            by_columns ? (struct strain){{first[at.node], second[at.node]}} : no_strain());
-        if (has_face_terms) {
-            UNROLL
-            for (int j = 0; j < DIMENSION; j++) {
-                struct state *terms = &cpu->work.face_terms[at.node * DIMENSION + j];
-                add_slope(&strain, j, R(1), *terms);
-                set_diffused(terms, zero_state());
-            }
+    if (has_face_terms) {
+        UNROLL
+        for (int j = 0; j < DIMENSION; j++) {
+            struct state *terms = &cpu->work.face_terms[node * DIMENSION + j];
+            add_slope(&strain, j, R(1), *terms);
+            set_diffused(terms, zero_state());
         }
-        UNROLL
-        for (int i = 0; i < STRESS_LAYERS; i++)
-            strain.layers[i] = state_scale(inverse_jacobians[cartesian ? 0 : at.node], strain.layers[i]);
-        const struct viscous_flux flux = viscous_flux_at(&cpu->view, c, batch, at.node, diffused[at.node], strain);
-        store_layers(flux.layers, &first[at.node], &second[at.node]);
-        UNROLL
-        for (int k = 0; k < DIMENSION; k++) {
-            if (++at.along[k] < points)
-                break;
-            at.along[k] = 0;
+    }
+    const real inverse_jacobian =
+        ARRAY_OF(real, cpu->view.inverse_jacobians)[cartesian ? (size_t)batch : (size_t)batch * cpu->nodes + node];
+    UNROLL
+    for (int i = 0; i < VISCOUS_ENTRIES; i++)
+        ENTRY(strain, i) *= inverse_jacobian;
+    return viscous_flux_at(&cpu->view, c, batch, node, cpu->work.residual[node], strain);
+}
+
+POINTWISE void store_stresses(int points, bool cartesian, struct cpu *cpu, struct constants c, int32_t batch,
+                              bool has_face_terms)
+{
+    const struct stress_layers to = {layer_batch(cpu, cpu->viscous.stresses[0], batch),
+                                     layer_batch(cpu, cpu->viscous.stresses[1], batch)};
+    for (int line = 0; line < integer_power(points, DIMENSION - 1); line++) {
+        for (int i = 0; i < points; i++) {
+            const struct node_place at = {line * points + i, {i, DIMENSION == 2 ? line : line % points, line / points}};
+            prefetch_some(&cpu->work.prefetch);
+            const struct strain sum = strain_sum(points, cartesian, cpu, batch, at);
+            store_entries(to, at.node, stresses_at(cartesian, cpu, c, batch, at.node, sum, has_face_terms));
         }
     }
 }
@@ -201,12 +197,12 @@ NOT_INLINED static void set_stresses(struct cpu *cpu, const struct constants *co
         set_diffused(&cpu->work.residual[node], diffused_of(c, state[node]));
     load_metrics(cpu, batch);
     if (cpu->points == SHORT_LINE && cpu->view.cartesian)
-        store_stresses(SHORT_LINE, true, false, cpu, c, batch, has_face_terms);
+        store_stresses(SHORT_LINE, true, cpu, c, batch, has_face_terms);
     else if (cpu->points == SHORT_LINE)
-        store_stresses(SHORT_LINE, false, false, cpu, c, batch, has_face_terms);
+        store_stresses(SHORT_LINE, false, cpu, c, batch, has_face_terms);
     else if (cpu->view.cartesian)
-        store_stresses(cpu->points, true, DIMENSION == 3, cpu, c, batch, has_face_terms);
+        store_stresses(cpu->points, true, cpu, c, batch, has_face_terms);
     else
-        store_stresses(cpu->points, false, DIMENSION == 3, cpu, c, batch, has_face_terms);
+        store_stresses(cpu->points, false, cpu, c, batch, has_face_terms);
 }
 #endif

@@ -4,6 +4,20 @@
 
 #include "cpu/faces/interfaces.h"
 
+/* Fills cpu->work.residual with the elements behind a batch of boundary faces, as [depth][face node]. */
+static void gather_layers(struct cpu *cpu, int32_t slot)
+{
+    struct lane_sources sources;
+    find_traces(cpu, solution_of(cpu), slot, false, &sources);
+    struct state *layer = cpu->work.residual;
+    for (int depth = 0; depth < cpu->points; depth++, layer += cpu->face_nodes) {
+        for (int node = 0; node < cpu->face_nodes; node++)
+            layer[node] = gather_node(&sources, node);
+        for (int i = 0; i < sources.count; i++)
+            sources.groups[i].start += inward_stride(cpu->points, face_of(sources.route->groups[i]));
+    }
+}
+
 static void compute_boundary(struct cpu *cpu, const struct constants *constants, int32_t slot)
 {
     const struct constants c = *constants;
@@ -11,8 +25,11 @@ static void compute_boundary(struct cpu *cpu, const struct constants *constants,
     const struct state *inner = cpu->work.left;
     gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
     if (!has_boundary_flux(rule)) {
+        if (rule.reads_interior)
+            gather_layers(cpu, slot);
         for (int node = 0; node < cpu->face_nodes; node++)
-            cpu->work.right[node] = outer_state_at(&cpu->view, c, rule, slot / LANES, node, inner[node]);
+            cpu->work.right[node] =
+                outer_state_at(&cpu->view, c, rule, cpu->work.residual, slot / LANES, node, inner[node]);
         set_fluxes(cpu, constants, rule.flux, slot);
         struct state *fluxes = fluxes_of(cpu, slot, false);
         for (int node = 0; node < cpu->face_nodes; node++)

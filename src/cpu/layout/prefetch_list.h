@@ -93,6 +93,7 @@ static void list_batch(const struct cpu *cpu, int32_t step, int32_t batch)
 static void list_for_stresses(const struct cpu *cpu, int32_t step, int32_t batch)
 {
     const struct route *routes = &cpu->routes.neighbours[batch * FACES];
+    cpu->reads[step].has_gradients = true;
     list_batch(cpu, step, batch);
     list_read(cpu, step, (struct read){batch, READS_NEIGHBOURS, WHOLE_BATCH});
     for (const struct route *route = routes; route < routes + FACES; route++)
@@ -127,6 +128,7 @@ static void list_reads(const struct cpu *cpu, int32_t step)
         if (cpu->view.stresses.width)
             list_read(cpu, step, (struct read){next.batch, READS_STRESSES, WHOLE_BATCH});
     }
+    cpu->reads[step].own_count = cpu->reads[step].count;
     for (int32_t i = next.interfaces.first; i < next.interfaces.first + next.interfaces.count; i++)
         list_interfaces(cpu, step, interface_slot(cpu, i));
     cpu->reads[step].is_listed = true;
@@ -186,20 +188,31 @@ static bool start_plan(struct cpu *cpu)
     return sizeof(struct state) * cpu->nodes * cpu->batches >= CACHED_BYTES;
 }
 
+static void plan_reads(struct cpu *cpu, const struct step_reads *list, int first, int end)
+{
+    for (int i = first; i < end; i++)
+        plan_read(cpu, list->reads[i]);
+}
+
+/* What is fetched too early leaves the second-level cache again. So a step that begins with other batches' gradients
+ * fetches its own batch meanwhile. */
 static void plan_prefetch(struct cpu *cpu, int32_t step, bool uses_saved)
 {
     const struct schedule_step *steps = cpu->schedule.steps;
     if (!start_plan(cpu) || !is_active(cpu, cpu->classes.elements, steps[step].batch * LANES))
         return;
+    if (step > 0 && cpu->reads[step - 1].has_gradients)
+        plan_reads(cpu, &cpu->reads[step - 1], 0, cpu->reads[step - 1].own_count);
     plan_registers(cpu, steps[step].batch, uses_saved);
     if (step + 1 < cpu->batches && is_active(cpu, cpu->classes.elements, steps[step + 1].batch * LANES)) {
         const struct step_reads *list = &cpu->reads[step];
         if (!list->is_listed)
             list_reads(cpu, step);
         prefetch_now(list + 1, sizeof *list);
-        for (int i = 0; i < list->count; i++)
-            plan_read(cpu, list->reads[i]);
+        plan_reads(cpu, list, list->own_count, list->count);
         plan_slots(cpu, steps[step + 1]);
+        if (!list->has_gradients)
+            plan_reads(cpu, list, 0, list->own_count);
     }
     prefetch_spread(&cpu->work.prefetch, prefetch_calls(cpu));
 }

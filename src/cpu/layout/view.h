@@ -79,8 +79,8 @@ struct read {
 
 /* What a step of the schedule fetches for the next. See cpu/layout/prefetch_list.h. */
 struct step_reads {
-    bool is_listed;
-    int count;
+    bool is_listed, has_gradients;
+    int count, own_count; /* the first are of the next step's own batch */
     struct read reads[MAX_READS];
 };
 
