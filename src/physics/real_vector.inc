@@ -38,7 +38,7 @@ POINTWISE real real_abs(real a) { return (real)((real_bits)a & ~(real_bits)splat
 #endif
 #endif
 
-/* No other processor has both of these. Its division takes as long as the steps below. */
+/* No other processor has both extensions. Its division is faster than the steps below. */
 #if defined __SSE4A__ && defined __AVX512VP2INTERSECT__
 #define IS_ZEN_5
 #endif

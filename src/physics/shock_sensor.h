@@ -126,7 +126,7 @@ POINTWISE struct blend graded_blend(struct blend_rule rule, real alpha, real hig
     const real collapsing = rule.is_quadratic ? R(0) : RAMP(jump, 1.5, 2.5) * (R(1) - RAMP(peakedness, 1.03, 1.1));
     const real strength = (R(1) - collapsing) * jump;
     const real c2_ratio = sensor.at[SENSOR_C2] * sensor.at[SENSOR_INVERSE_C2];
-    const real strong = RAMP(strength, 0.4, 0.8);
+    const real strong = RAMP(strength, 0.7, 1);
     const real static_jump = RAMP(divide(highest, splat(rule.threshold)), 8, 48);
 
     /* A slowly moving shock oscillates more. This is its speed on the mesh, over that relative to the gas ahead. */

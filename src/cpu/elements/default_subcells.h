@@ -39,6 +39,7 @@ POINTWISE void set_edges(int points, const scalar *restrict stencils, const stru
     for (int v = 0; v < VARIABLES; v++) {
         real own = primitives_of(at[stride]).at[v];
         real before = own - primitives_of(at[0]).at[v];
+#pragma GCC unroll 2
         for (int i = 1; i < last; i++) {
             const scalar *stencil = &stencils[i * STENCIL_SIZE];
             const real next = primitives_of(at[(i + 1) * stride]).at[v];

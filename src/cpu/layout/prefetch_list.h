@@ -4,8 +4,8 @@
 #include "cpu/faces/tracers.h"
 #include "cpu/layout/classes.h"
 
-/* A state this small stays in the caches, and planning would cost more than it gains. */
-enum { CACHED_BYTES = 1 << 18 };
+/* A state this small stays in a core's part of the caches with its registers, and a plan would cost up to a tenth. */
+enum { CACHED_BYTES = 3 << 19 };
 
 /* With a field, most of the second layer of the stresses is empty. */
 enum { FETCHED_LAYERS = MAGNETIC_FIELD > 0 ? 1 : STRESS_LAYERS };
