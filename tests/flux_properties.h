@@ -102,6 +102,20 @@ static bool is_symmetric(int flux, struct problem p, uint64_t *seed)
            (flux >= FLUX_llf || agree_closely(flux_of(flux, p), flux_of(flux, swapped)));
 }
 
+/* The volume term doubles its normals. Along an axis, a flux may leave out what is zero there. */
+static bool is_linear_in_the_normal(int flux, struct problem p, uint64_t *seed)
+{
+    if (flux >= FLUX_llf)
+        return true;
+    const struct point left = point_for_flux(flux, p.c, p.left);
+    const struct point right = point_for_flux(flux, p.c, p.right);
+    struct state sum = zero_state();
+    for (int k = 0; k < DIMENSION; k++)
+        sum = state_add(sum, p.normal.at[k], two_point_flux(flux, p.c, left, right, times(2, unit_normal(k))));
+    return agree_closely(sum, state_scale(R(2), flux_of(flux, p))) &&
+           agree_closely(sum, two_point_flux(flux, p.c, left, right, times(2, normal_of(p.normal))));
+}
+
 static struct vector rotated(struct vector a, int plane, double angle)
 {
     const int second = (plane + 1) % DIMENSION;
@@ -146,6 +160,7 @@ static bool axis_is_a_shortcut(int flux, struct problem p, uint64_t *seed)
 
 FLUX_TEST(consistency) { check_every_flux(is_consistent); }
 FLUX_TEST(symmetry) { check_every_flux(is_symmetric); }
+FLUX_TEST(linear_in_the_normal) { check_every_flux(is_linear_in_the_normal); }
 FLUX_TEST(rotation) { check_every_flux(rotates_with_the_frame); }
 FLUX_TEST(axes) { check_every_flux(axis_is_a_shortcut); }
 
@@ -192,10 +207,16 @@ FLUX_TEST(log_mean_over_24_decades)
             a == b ? a : a * ratio / (fabsl(ratio) < 0.5 ? log1pl(ratio) : logl((long double)b / a));
         const real log_a = real_log(splat(a));
         const real log_b = real_log(splat(b));
+        const struct mean_operand first = {splat(a), reciprocal(splat(a)), log_a};
+        const struct mean_operand second = {splat(b), reciprocal(splat(b)), log_b};
         const long double errors[] = {log_mean(splat(a), splat(b), log_a, log_b, false)[0] / exact - 1,
-                                      inverse_log_mean(splat(a), splat(b), log_a, log_b, false)[0] * exact - 1};
-        cr_assert(isfinite(errors[0]) && isfinite(errors[1]), "%g, %g", (double)a, (double)b);
-        worst = fmax(worst, (double)fmaxl(fabsl(errors[0]), fabsl(errors[1])));
+                                      inverse_log_mean(splat(a), splat(b), log_a, log_b, false)[0] * exact - 1,
+                                      log_mean_of(first, second, false)[0] / exact - 1,
+                                      inverse_log_mean_of(first, second, false)[0] * exact - 1};
+        for (int i = 0; i < 4; i++) {
+            cr_assert(isfinite(errors[i]), "%g, %g", (double)a, (double)b);
+            worst = fmax(worst, (double)fabsl(errors[i]));
+        }
     }
     /* A logarithm near 28 is rounded by 16 epsilons, and the smallest difference of two is 0.2 or 0.02. */
     cr_expect_leq(worst, SINGLE_PRECISION ? 2e-5 : 4e-13, "%g", worst);
