@@ -156,9 +156,8 @@ POINTWISE struct blend graded_blend(struct blend_rule rule, real alpha, real hig
     const real flattening = real_max(R(0.15) * strong + R(0.3) * (R(1) - strong) * RAMP(c2_ratio, 4, 12), low_beta);
     const real need = real_max(jump_weight * real_max(RAMP(strength, 0.02, 0.17), static_jump), R(0.75) * contact);
 
-    /* Anything else blends a little, and only where it is very rough. Elsewhere subcells would cost time for nothing.
-     */
-    const real least = R(0.05) * RAMP(divide(alpha, splat(rule.most)), 0.5, 1);
+    /* Anything else blends a little if it is very rough. Less than that would cost the subcells' time for nothing. */
+    const real least = R(0.05) * RAMP(alpha, 0.25, 0.5);
     return (struct blend){real_min(alpha * (real_max(need, least) + R(0.4) * stationary), R(1)), llf_weight,
                           R(1) - flattening, (R(1) - RAMP(strength, 0.15, 0.6)) * (R(1) - real_max(contact, low_beta)),
                           field_weight(sensor)};

@@ -77,7 +77,7 @@ POINTWISE struct normal normal_between(struct sweep sweep, int a, int b)
     return normal_of(vector_mean(vector_of(sweep.metrics[a]), vector_of(sweep.metrics[b])));
 }
 
-/* A two-point flux is linear in its normal, so the 1/2 of {Ja} can go into its weight, and so can that of its means. */
+/* A two-point flux is linear in its normal. So its weight can take the 1/2 of {Ja}, and the 1/2 of its own means. */
 POINTWISE struct normal pair_normal(struct normal a, struct normal b)
 {
     return times(2, a.axis == ANY_DIRECTION ? normal_of(add(a.direction, b.direction)) : a);
