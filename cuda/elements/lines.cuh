@@ -108,10 +108,11 @@ struct line_work : element_grid<CUBIC> {
                 const real to_own = factor * mesh.cubic.split[i][j];
                 const real to_other = factor * mesh.cubic.split[j][i];
                 if (FLUX != WEAK_FORM) {
-                    const struct state flux =
-                        volume_flux_given_means(FLUX, c, own, other, means_for_flux(FLUX, c, own, other), n);
-                    line.sums[i] = state_add(line.sums[i], to_own, flux);
-                    line.sums[j] = state_add(line.sums[j], to_other, flux);
+                    /* The 2 cancels the 1/2 of the flux's means. */
+                    const struct state twice =
+                        volume_flux_given_means(FLUX, c, own, other, means_for_flux(FLUX, c, own, other), times(2, n));
+                    line.sums[i] = state_add(line.sums[i], R(0.5) * to_own, twice);
+                    line.sums[j] = state_add(line.sums[j], R(0.5) * to_other, twice);
                 }
                 couplings[i] = add_coupling(couplings[i], c.coupling_weight * to_own, other, n);
                 couplings[j] = add_coupling(couplings[j], c.coupling_weight * to_other, own, n);
