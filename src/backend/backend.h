@@ -46,8 +46,10 @@ struct field {
     int points;                            /* 0 for the nodes of an element or a face */
     bool is_double, is_single, is_integer; /* otherwise it has the working precision */
     bool interleaved, cleared;
-    bool is_state; /* its components have the conserved variables' units */
-    double unit;   /* of other fields, in the case's units; 0 for 1 */
+    bool is_overwritten;  /* each batch is written whole before it is read */
+    bool between_kernels; /* a backend that fuses the interfaces into its element pass has a width, but no items */
+    bool is_state;        /* its components have the conserved variables' units */
+    double unit;          /* of other fields, in the case's units; 0 for 1 */
 
     /* Gives values[component][point] of one item, in the backend's units. */
     void (*fill)(const struct config *config, const struct mesh *mesh, int32_t item, double *values);

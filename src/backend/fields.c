@@ -102,42 +102,28 @@ int32_t backend_item_count(const struct backend *backend, enum field_items on)
     return counts[on];
 }
 
-/* Each batch of these is written whole before it is read. */
-static bool is_overwritten(int field)
+static ashlar_status allocate_field(struct backend *backend, int number)
 {
-    return field == FIELD_STATE || field == FIELD_INCREMENT || field == FIELD_NUMBER(saved) ||
-           field == FIELD_NUMBER(register_sum) || field == FIELD_NUMBER(parent_variable) ||
-           field == FIELD_NUMBER(parent_shock_variable);
-}
-
-/* So many fields from `first` on lie in one block. */
-static ashlar_status allocate_fields(struct backend *backend, int first, int count)
-{
-    size_t offsets[2 * STRESS_LAYERS + 1] = {0};
-    for (int i = 0; i < count; i++) {
-        const struct field *field = &backend->fields[first + i];
-        const bool is_float = field->is_single || (backend->config->options.single_precision && !field->is_double);
-        struct array *array = array_of(backend, first + i);
-        *array = (struct array){NULL,
-                                backend_item_count(backend, field->on),
-                                (uint16_t)field->points,
-                                (uint8_t)field->width,
-                                field->is_integer ? STORED_INT
-                                : is_float        ? STORED_FLOAT
-                                                  : STORED_DOUBLE,
-                                field->interleaved};
-        offsets[i + 1] = offsets[i] + round_up(array->items, backend->lanes) * item_bytes(*array);
-    }
-    if (offsets[count] == 0)
+    const struct field *field = &backend->fields[number];
+    const bool is_float = field->is_single || (backend->config->options.single_precision && !field->is_double);
+    struct array *array = array_of(backend, number);
+    *array =
+        (struct array){NULL,
+                       field->between_kernels && backend->fuses_interfaces ? 0 : backend_item_count(backend, field->on),
+                       (uint16_t)field->points,
+                       (uint8_t)field->width,
+                       field->is_integer ? STORED_INT
+                       : is_float        ? STORED_FLOAT
+                                         : STORED_DOUBLE,
+                       field->interleaved};
+    const size_t bytes = round_up(array->items, backend->lanes) * item_bytes(*array);
+    if (bytes == 0)
         return ASHLAR_OK;
-    char *block = backend->methods->allocate(backend, offsets[count], is_overwritten(first));
-    if (!block)
+    array->data = backend->methods->allocate(backend, bytes, field->is_overwritten);
+    if (!array->data)
         return ASHLAR_SYSTEM_ERROR;
-    for (int i = 0; i < count; i++) {
-        array_of(backend, first + i)->data = block + offsets[i];
-        if (backend->fields[first + i].cleared)
-            backend_copy(backend, *array_of(backend, first + i), NULL);
-    }
+    if (field->cleared)
+        backend_copy(backend, *array, NULL);
     return ASHLAR_OK;
 }
 
@@ -154,14 +140,11 @@ ashlar_status backend_lay_out(struct backend *backend, struct backend *earlier)
     /* The geometry comes first, so that its buffers are free again before the state is allocated. */
     for (int field = 0; field < FIRST_ADDED_FIELD; field++)
         if (backend->fields[field].fill || field == FIELD_NUMBER(normals))
-            TRY(allocate_fields(backend, field, 1));
+            TRY(allocate_field(backend, field));
     TRY(backend_fill_fields(backend, earlier));
-
-    /* The CPU finds both states of the stresses with one set of addresses, so they lie a fixed distance apart. */
-    TRY(allocate_fields(backend, FIELD_NUMBER(stresses), 2 * STRESS_LAYERS));
     for (int field = 0; field < FIRST_ADDED_FIELD; field++)
         if (array_of(backend, field)->points == 0 && field != FIELD_SELF_POTENTIAL)
-            TRY(allocate_fields(backend, field, 1));
+            TRY(allocate_field(backend, field));
     view->potential = view->potential.width ? view->potential : view->fixed_potential;
     backend->boundary_time = NAN;
     return ASHLAR_OK;
@@ -172,12 +155,12 @@ ashlar_status backend_add_field(struct backend *backend, int number, struct fiel
     field.is_double = field.cleared = true;
     field.points = backend->mesh->nodes;
     backend->fields[number] = field;
-    TRY(allocate_fields(backend, number, 1));
+    TRY(allocate_field(backend, number));
     return backend_place(backend, backend->added, MAX_ADDED_FIELDS, sizeof(struct array), &backend->view->added_fields);
 }
 
 ashlar_status backend_hold_potential(struct backend *backend)
 {
     backend->fields[FIELD_SELF_POTENTIAL].is_double = true;
-    return backend->view->self_potential.data ? ASHLAR_OK : allocate_fields(backend, FIELD_SELF_POTENTIAL, 1);
+    return backend->view->self_potential.data ? ASHLAR_OK : allocate_field(backend, FIELD_SELF_POTENTIAL);
 }

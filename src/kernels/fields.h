@@ -20,13 +20,13 @@ struct array {
 
 /* Each row has the members of struct field. backend/fields.c evaluates them, and defines the other names. */
 #define FIELDS(X)                                                                                                      \
-    X(state, .name = "state", STATES_IF(true), .remapped = true, .stored = true)                                       \
-    X(increment, STATES_IF(true)) /* the second Runge-Kutta register */                                                \
+    X(state, .name = "state", STATES_IF(true), .remapped = true, .stored = true, .is_overwritten = true)               \
+    X(increment, STATES_IF(true), .is_overwritten = true) /* the second Runge-Kutta register */                        \
     X(tracers, .name = "tracers", .width = tracers, .remapped = true, .stored = true)                                  \
     X(self_potential, .name = "self_gravity", .width = self_gravity * POISSON_FIELD_WIDTH, .remapped = true,           \
-      .stored = true)                        /* the Poisson solver holds this one */                                   \
-    X(saved, STATES_IF(saves_steps(config))) /* the state at the start of the step */                                  \
-    X(register_sum, STATES_IF(controls_error(config)))                                                                 \
+      .stored = true)                                                /* the Poisson solver holds this one */           \
+    X(saved, .is_overwritten = true, STATES_IF(saves_steps(config))) /* the state at the start of the step */          \
+    X(register_sum, .is_overwritten = true, STATES_IF(controls_error(config)))                                         \
     X(traces, .on = ON_BUFFER, STATES_IF(true))                                                                        \
     X(failures, .width = 1, .points = 1, .is_integer = true, .cleared = true) /* 0, or the first stage that failed */  \
     X(local_bounds, .width = 2 * (steps_locally(config) || may_pair(config)), .points = 1,                             \
@@ -63,8 +63,9 @@ struct array {
     X(adapt_indicators, .width = config->adapt.variable.outputs > 0, .points = 1,                                      \
       .unit = config->adapt.indicator == INDICATOR_MAX ? config->units.indicator : 1)                                  \
     /* A family's parent would have the projections of these: adapt.variable, and the shock indicator's. */            \
-    X(parent_variable, .width = config->adapt.buffer > 0 && config->adapt.variable.outputs)                            \
-    X(parent_shock_variable, .width = config->adapt.buffer > 0 && adapts_to_shocks(&config->adapt))                    \
+    X(parent_variable, .is_overwritten = true, .width = config->adapt.buffer > 0 && config->adapt.variable.outputs)    \
+    X(parent_shock_variable, .is_overwritten = true,                                                                   \
+      .width = config->adapt.buffer > 0 && adapts_to_shocks(&config->adapt))                                           \
                                                                                                                        \
     /* Steady runs; see solver/steady/. block_change holds the block's mean until its end. */                          \
     X(step_multiples, .width = steps_locally(config), .points = 1)                                                     \
@@ -94,9 +95,9 @@ struct array {
     X(atmosphere_fluxes, .on = ON_BUFFER, STATES_IF(projects && has_potential))                                        \
                                                                                                                        \
     /* The viscous flux takes two states. Where faces do not conform, face_terms are their values times the normal. */ \
-    X(stresses, STATES_IF(viscous))                                                                                    \
+    X(stresses, STATES_IF(viscous), .between_kernels = true)                                                           \
     X(stress_traces, .on = ON_BUFFER, STATES_IF(viscous))                                                              \
-    X(more_stresses, STATES_IF(viscous))                                                                               \
+    X(more_stresses, STATES_IF(viscous), .between_kernels = true)                                                      \
     X(more_stress_traces, .on = ON_BUFFER, STATES_IF(viscous))                                                         \
     X(face_terms_x, .on = ON_BUFFER, STATES_IF(viscous))                                                               \
     X(face_terms_y, .on = ON_BUFFER, STATES_IF(viscous))                                                               \

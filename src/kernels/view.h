@@ -176,9 +176,14 @@ KERNEL_CODE struct vector metric_at(const struct view *view, int32_t item, int d
     return metric_in(view->cartesian, view, item, direction, node);
 }
 
+KERNEL_CODE real inverse_jacobian_in(bool cartesian, const struct view *view, int32_t item, int node)
+{
+    return ARRAY_OF(real, view->inverse_jacobians)[cartesian ? (size_t)item : (size_t)item * view->nodes + node];
+}
+
 KERNEL_CODE real inverse_jacobian_at(const struct view *view, int32_t item, int node)
 {
-    return ARRAY_OF(real, view->inverse_jacobians)[view->cartesian ? (size_t)item : (size_t)item * view->nodes + node];
+    return inverse_jacobian_in(view->cartesian, view, item, node);
 }
 
 /* NULL on a Cartesian mesh. */

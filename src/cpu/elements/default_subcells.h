@@ -156,8 +156,8 @@ POINTWISE void add_subcell_lines(struct cpu *cpu, struct constants c, const stru
             const struct riemann_problem p = problem_at(cpu, c, sweep, faces, face);
             const struct state flux = default_flux(c, blend, faces, face, p);
             const real weight = blend->alpha * (sweep.axis == ANY_DIRECTION ? faces->normals[face].area : sweep.area);
-            const real leaving = weight * cpu->shocks.inverse_weights[i];
-            const real entering = -weight * cpu->shocks.inverse_weights[i + 1];
+            const real leaving = weight * cpu->inverse_weights[i];
+            const real entering = -weight * cpu->inverse_weights[i + 1];
             struct state *restrict residual = &sweep.residual[node];
             residual[0] = state_add(residual[0], leaving, flux);
             residual[stride] = state_add(residual[stride], entering, flux);

@@ -75,7 +75,7 @@ static void add_gravity(struct cpu *cpu)
 /* With self-gravity, from the outward mass fluxes in cpu->work.inflows. */
 static void add_potential_jumps(struct cpu *cpu, int32_t batch)
 {
-    const scalar lift = (scalar)(1 / cpu->mesh->basis.weights[0]);
+    const scalar lift = cpu->inverse_weights[0];
     const int count = cpu->face_nodes;
     for (int face = 0; face < FACES; face++) {
         const int32_t *nodes = node_table(cpu, face, 0);

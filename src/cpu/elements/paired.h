@@ -11,15 +11,6 @@ static inline mask active_lanes(const struct cpu *cpu, int32_t batch)
                : VALUE_AT(cpu->view.members, batch, 0, 0) >= splat((scalar)cpu->classes.least_member);
 }
 
-/* Their weights are 0, but their residual may not be a number. */
-static void clear_idle_lanes(const struct cpu *cpu, int32_t batch)
-{
-    const mask active = active_lanes(cpu, batch);
-    if (!all_lanes(active))
-        for (int node = 0; node < cpu->nodes; node++)
-            cpu->work.residual[node] = state_choose(active, cpu->work.residual[node], zero_state());
-}
-
 /* Scales a tracer's changes over the whole step, and returns its increments. */
 static inline real *pair_tracer(const struct cpu *cpu, const struct stage *stage, int32_t batch, int tracer,
                                 real *changes)

@@ -28,7 +28,7 @@ static void note_failures(struct cpu *cpu, int32_t batch, mask physical, int sta
 /* For tracers and self-gravity it leaves the outward mass fluxes in cpu->work.inflows. */
 static void add_surface(struct cpu *cpu, int32_t batch)
 {
-    const scalar lift = (scalar)(1 / cpu->mesh->basis.weights[0]);
+    const scalar lift = cpu->inverse_weights[0];
     struct state *residual = cpu->work.residual;
     real *masses = cpu->work.inflows;
     const int count = cpu->face_nodes;
@@ -63,11 +63,19 @@ POINTWISE void update_nodes(bool paired, struct cpu *cpu, struct constants c, st
     struct state *restrict state = states_of(cpu->view.state, batch);
     struct state *restrict increment = states_of(cpu->view.increment, batch);
     const struct state *restrict saved = paired ? states_of(cpu->view.saved, batch) : NULL;
+    const struct state *restrict viscous =
+        HAS_VISCOSITY && cpu->view.stresses.width ? viscous_term_of(cpu, batch) : NULL;
+    const mask active =
+        active_lanes(cpu, batch); /* the weights of the others are 0, but their sum may not be a number */
     const struct state *restrict residual = cpu->work.residual;
     for (int node = nodes.first; node < nodes.first + nodes.count; node++) {
-        if (LOOKS_AHEAD)
-            prefetch_now(&increment[smaller(node + 6, cpu->nodes - 1)], sizeof *increment);
-        struct state change = state_scale(-step * inverse_jacobian[node * jacobian_step], residual[node]);
+        prefetch_now(&increment[smaller(node + 6, cpu->nodes - 1)], sizeof *increment);
+        struct state sum = residual[node];
+        if (viscous)
+            add_to_diffused(&sum, R(1), viscous[node]);
+        if (paired)
+            sum = state_choose(active, sum, zero_state());
+        struct state change = state_scale(-step * inverse_jacobian[node * jacobian_step], sum);
         if (has_source)
             change = state_add(change, step, source_at(cpu, node - nodes.first));
         change = with_cleaning_decay(c, change, step, state[node]);
@@ -87,10 +95,8 @@ static void update(struct cpu *cpu, const struct constants *c, const struct stag
 {
     const struct stage_weights weights = weights_of(stage);
     struct member_weights member = {.step = weights.local ? VALUE_AT(cpu->view.step_multiples, batch, 0, 0) : R(1)};
-    if (weights.paired) {
+    if (weights.paired)
         member = member_weights_of(&cpu->view, stage->later_stages, batch);
-        clear_idle_lanes(cpu, batch);
-    }
     if (weights.saves)
         memcpy(states_of(cpu->view.saved, batch), states_of(cpu->view.state, batch), cpu->nodes * sizeof(struct state));
     for (struct range nodes = {0}; nodes.first < cpu->nodes; nodes.first += nodes.count) {
@@ -119,15 +125,12 @@ static void compute_interfaces(struct cpu *cpu, const struct constants *c, int32
 {
     const struct range batches = cpu->schedule.steps[step].interfaces;
     double start = cpu->base.timed ? clock_seconds() : 0;
-    if (cpu->view.stresses.width)
-        for (int32_t i = batches.first; i < batches.first + batches.count; i++)
-            if (needs_fluxes(cpu, interface_slot(cpu, i)))
-                request_stresses(cpu, (struct range){interface_slot(cpu, i), LANES});
-    plan_prefetch(cpu, step, uses_saved);
     if (cpu->view.stresses.width) {
-        set_requested_stresses(cpu, c);
+        request_for_step(cpu, step);
+        set_requested_stresses(cpu, c, step);
         start = lap(cpu, start, &cpu->base.gradient_seconds);
     }
+    plan_prefetch(cpu, step, uses_saved);
     for (int32_t i = batches.first; i < batches.first + batches.count; i++) {
         const int32_t slot = interface_slot(cpu, i);
         if (needs_fluxes(cpu, slot))
@@ -177,14 +180,12 @@ static void elements_pass(struct cpu *cpu, const struct constants *constants, en
                             cpu->config->shocks.enabled ? blend_subcells(cpu, &c, batch, stage->parameters.modes)
                                                         : R(1));
         balance_background(cpu, &c, batch);
-        if (cpu->view.stresses.width) {
-            add_viscous_volume(cpu, batch);
-            release_stresses(cpu, batch);
-        }
         add_surface(cpu, batch);
         if (cpu->view.potential_jumps.width)
             add_potential_jumps(cpu, batch);
         update(cpu, &c, stage, batch);
+        if (cpu->view.stresses.width)
+            release_stresses(cpu, batch);
         if (cpu->tracers.moving)
             advect_tracers(cpu, stage, batch);
         if ((cpu->config->limiter.enabled || cpu->config->shocks.enabled) && stage->advance != 0)

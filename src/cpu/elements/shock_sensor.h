@@ -54,7 +54,7 @@ POINTWISE struct shock_sensor sense_node(int points, bool cartesian, const struc
             rate += OPERATOR(cpu->view.derivative)[i * points + j] * along(at[(j - i) * stride].velocity, n);
         sum = with_direction(sum, area * rate,
                              cartesian ? inverse_areas[k] : reciprocal(root(squared_length(n.direction))));
-        const scalar lift = cpu->shocks.inverse_weights[0];
+        const scalar lift = cpu->inverse_weights[0];
         if (i == 0 || i == points - 1)
             sensor.at[SENSOR_OUTFLOW] += (i ? lift : -lift) * weight * area * at->density * along(at->velocity, n);
         if (i > 0)

@@ -2,10 +2,11 @@
  *     J grad q = sum over directions of weak (Ja q) + sum over faces of {q} n area / w
  *
  * A node's own value cancels between the two sums. So its gradient is a sum over the other nodes of its lines, and over
- * the values across the faces that it lies on. That sum stays in registers, and only the stresses are stored. */
+ * the values across the faces that it lies on. That sum stays in registers, and so do the stresses. */
 #pragma once
 
-#include "cpu/elements/volume.h"
+#include "cpu/elements/viscous_divergence.h"
+#include "cpu/mortars/stresses.h"
 
 #if HAS_VISCOSITY
 /* Sets cpu->work.outer_values, which are q n / (2 w) with the sign of n. A lane whose face does not conform reads its
@@ -16,7 +17,7 @@ static void set_outer_values(struct cpu *cpu, const struct constants *constants,
     const struct route *route = &cpu->routes.neighbours[batch * FACES + face];
     struct lane_sources sources;
     follow_route(cpu, solution_of(cpu), route, &sources);
-    const real half_lift = R((face % 2 ? 0.5 : -0.5) / cpu->mesh->basis.weights[0]);
+    const real half_lift = splat((face % 2 ? 1 : -1) * cpu->inverse_weights[0] / 2);
     const real lift = choose(mask_of_lanes(route->marked), half_lift, -half_lift);
     const int count = cpu->face_nodes;
     struct state *restrict outer = &cpu->work.outer_values[face * count];
@@ -27,37 +28,15 @@ static void set_outer_values(struct cpu *cpu, const struct constants *constants,
     }
 }
 
-/* To the entries of the lanes whose face has one of these slots, which it marks. The others read one of theirs. */
-static bool find_entries(const struct cpu *cpu, int32_t batch, int face, struct range slots, struct route *route)
-{
-    struct link links[LANES];
-    unsigned lanes = 0;
-    for (int lane = 0; lane < LANES; lane++) {
-        links[lane] = link_in(cpu, batch, lane, face);
-        lanes |= (unsigned)(links[lane].slot >= slots.first && links[lane].slot < slots.first + slots.count) << lane;
-    }
-    if (!lanes)
-        return false;
-    struct trace entries[LANES];
-    for (int lane = 0; lane < LANES; lane++) {
-        const struct link link = links[lanes >> lane & 1 ? lane : __builtin_ctz(lanes)];
-        entries[lane] = (struct trace){link.slot + cpu->view.buffer_shift, BUFFERED, link.orientation};
-    }
-    *route = route_for(entries);
-    route->marked = (uint16_t)lanes;
-    return true;
-}
-
 static void add_boundary_values(struct cpu *cpu, int32_t batch, int face)
 {
     const struct view *view = &cpu->view;
-    struct route route;
-    if (!find_entries(cpu, batch, face, (struct range){view->first_boundary, view->first_small - view->first_boundary},
-                      &route))
+    const struct route *route = cpu->routes.boundary_values ? &cpu->routes.boundary_values[batch * FACES + face] : NULL;
+    if (!route || !route->marked)
         return;
-    const real lift = choose(mask_of_lanes(route.marked), R((face % 2 ? 1 : -1) / cpu->mesh->basis.weights[0]), R(0));
+    const real lift = choose(mask_of_lanes(route->marked), splat((face % 2 ? 1 : -1) * cpu->inverse_weights[0]), R(0));
     struct lane_sources sources;
-    follow_route(cpu, (struct layer){.traces = face_terms_of(view, 0).data}, &route, &sources);
+    follow_route(cpu, (struct layer){.traces = face_terms_of(view, 0).data}, route, &sources);
     for (int node = 0; node < cpu->face_nodes; node++)
         add_to_diffused(&cpu->work.outer_values[face * cpu->face_nodes + node], lift, gather_node(&sources, node));
 }
@@ -66,18 +45,16 @@ static void add_boundary_values(struct cpu *cpu, int32_t batch, int face)
 static bool add_mortar_terms(struct cpu *cpu, int32_t batch, int face)
 {
     const struct view *view = &cpu->view;
-    struct route route;
-    if (view->mortars == 0 ||
-        !find_entries(cpu, batch, face,
-                      (struct range){view->first_small, cpu->mesh->faces.slot_count - view->first_small}, &route))
+    const struct route *route = cpu->routes.mortar_terms ? &cpu->routes.mortar_terms[batch * FACES + face] : NULL;
+    if (!route || !route->marked)
         return false;
-    const real lift = R(1 / cpu->mesh->basis.weights[0]);
+    const real lift = splat(cpu->inverse_weights[0]);
     const mask on_right = mask_of_lanes(cpu->routes.fluxes[batch * FACES + face].marked);
-    const real weight = choose(mask_of_lanes(route.marked), choose(on_right, -lift, lift), R(0));
+    const real weight = choose(mask_of_lanes(route->marked), choose(on_right, -lift, lift), R(0));
     const int32_t *nodes = node_table(cpu, face, 0);
     for (int j = 0; j < DIMENSION; j++) {
         struct lane_sources sources;
-        follow_route(cpu, (struct layer){.traces = face_terms_of(view, j).data}, &route, &sources);
+        follow_route(cpu, (struct layer){.traces = face_terms_of(view, j).data}, route, &sources);
         for (int node = 0; node < cpu->face_nodes; node++)
             add_to_diffused(&cpu->work.face_terms[nodes[node] * DIMENSION + j], weight, gather_node(&sources, node));
     }
@@ -132,19 +109,6 @@ POINTWISE struct strain strain_sum(int points, bool cartesian, const struct cpu 
     return sum;
 }
 
-/* Where a batch keeps its stresses. */
-struct stress_layers {
-    struct state *first, *second;
-};
-
-/* Entry by entry, since gcc copies a whole state by way of the stack. */
-POINTWISE void store_entries(struct stress_layers to, int node, struct viscous_flux flux)
-{
-    UNROLL
-    for (int i = 0; i < VISCOUS_ENTRIES; i++)
-        (i < VARIABLES ? to.first : to.second)[node].at[i % VARIABLES] = ENTRY(flux, i);
-}
-
 /* From J times the strain. */
 POINTWISE struct viscous_flux stresses_at(bool cartesian, const struct cpu *cpu, struct constants c, int32_t batch,
                                           int node, struct strain strain, bool has_face_terms)
@@ -157,27 +121,59 @@ POINTWISE struct viscous_flux stresses_at(bool cartesian, const struct cpu *cpu,
             set_diffused(terms, zero_state());
         }
     }
-    const real inverse_jacobian =
-        ARRAY_OF(real, cpu->view.inverse_jacobians)[cartesian ? (size_t)batch : (size_t)batch * cpu->nodes + node];
+    const real inverse_jacobian = inverse_jacobian_in(cartesian, &cpu->view, batch, node);
     UNROLL
     for (int i = 0; i < VISCOUS_ENTRIES; i++)
         ENTRY(strain, i) *= inverse_jacobian;
     return viscous_flux_at(&cpu->view, c, batch, node, cpu->work.residual[node], strain);
 }
 
-POINTWISE void store_stresses(int points, bool cartesian, struct cpu *cpu, struct constants c, int32_t batch,
-                              bool has_face_terms)
+/* Brings a node's geometry into the first-level cache. The lines along z have brought their metrics. */
+POINTWISE void look_a_plane_ahead(const struct cpu *cpu, int32_t batch, int node)
 {
-    const struct stress_layers to = {layer_batch(cpu, cpu->viscous.stresses[0], batch),
-                                     layer_batch(cpu, cpu->viscous.stresses[1], batch)};
-    for (int line = 0; line < integer_power(points, DIMENSION - 1); line++) {
+    for (int k = 0; k < 2; k++)
+        prefetch_now(&metrics_of(cpu, k)[node], sizeof(struct metric));
+    prefetch_now(&inverse_jacobians_of(&cpu->view, batch)[node], sizeof(real));
+}
+
+/* Sets cpu->work.viscous_fluxes on a plane of nodes. */
+POINTWISE void set_plane_fluxes(int points, bool cartesian, struct cpu *cpu, struct constants c, int32_t batch,
+                                int plane, bool has_face_terms)
+{
+    for (int j = 0; j < points; j++)
         for (int i = 0; i < points; i++) {
-            const struct node_place at = {line * points + i, {i, DIMENSION == 2 ? line : line % points, line / points}};
+            const int in_plane = j * points + i;
+            const struct node_place at = {plane * points * points + in_plane, {i, j, plane}};
             prefetch_some(&cpu->work.prefetch);
+            if (DIMENSION == 3 && !cartesian)
+                look_a_plane_ahead(cpu, batch, smaller(at.node + points * points, cpu->nodes - 1));
             const struct strain sum = strain_sum(points, cartesian, cpu, batch, at);
-            store_entries(to, at.node, stresses_at(cartesian, cpu, c, batch, at.node, sum, has_face_terms));
+            prefetch_some(&cpu->work.prefetch);
+            const struct viscous_flux stresses = stresses_at(cartesian, cpu, c, batch, at.node, sum, has_face_terms);
+            UNROLL
+            for (int k = 0; k < DIMENSION; k++)
+                set_diffused(&cpu->work.viscous_fluxes[k][k < 2 ? in_plane : at.node],
+                             cartesian
+                                 ? state_scale(area_of(cpu, batch, k), viscous_flux_along(stresses, unit_normal(k)))
+                                 : viscous_flux_along(stresses, normal_of(vector_of(metrics_of(cpu, k)[at.node]))));
+            if (has_face_terms) {
+                UNROLL
+                for (int entry = 0; entry < VISCOUS_ENTRIES; entry++)
+                    ENTRY(cpu->work.stresses[at.node], entry) = ENTRY(stresses, entry);
+            }
         }
+}
+
+POINTWISE void set_viscous_results(int points, bool cartesian, struct cpu *cpu, struct constants c, int32_t batch,
+                                   bool has_face_terms)
+{
+    for (int plane = 0; plane < integer_power(points, DIMENSION - 2); plane++) {
+        set_plane_fluxes(points, cartesian, cpu, c, batch, plane, has_face_terms);
+        for (int k = 0; k < 2; k++)
+            subtract_divergence(cpu, batch, k, (struct range){plane * points, points});
     }
+    if (DIMENSION == 3)
+        subtract_divergence(cpu, batch, 2, (struct range){0, points * points});
 }
 
 /* The diffused values borrow cpu->work.residual, which is in the cache. */
@@ -197,12 +193,14 @@ NOT_INLINED static void set_stresses(struct cpu *cpu, const struct constants *co
         set_diffused(&cpu->work.residual[node], diffused_of(c, state[node]));
     load_metrics(cpu, batch);
     if (cpu->points == SHORT_LINE && cpu->view.cartesian)
-        store_stresses(SHORT_LINE, true, cpu, c, batch, has_face_terms);
+        set_viscous_results(SHORT_LINE, true, cpu, c, batch, has_face_terms);
     else if (cpu->points == SHORT_LINE)
-        store_stresses(SHORT_LINE, false, cpu, c, batch, has_face_terms);
+        set_viscous_results(SHORT_LINE, false, cpu, c, batch, has_face_terms);
     else if (cpu->view.cartesian)
-        store_stresses(cpu->points, true, cpu, c, batch, has_face_terms);
+        set_viscous_results(cpu->points, true, cpu, c, batch, has_face_terms);
     else
-        store_stresses(cpu->points, false, cpu, c, batch, has_face_terms);
+        set_viscous_results(cpu->points, false, cpu, c, batch, has_face_terms);
+    if (has_face_terms)
+        keep_large_faces(cpu, batch);
 }
 #endif

@@ -25,7 +25,7 @@ POINTWISE void add_constant_subcells(struct cpu *cpu, struct constants c, real a
     const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
     real weights[SHORT_LINE];
     for (int i = 0; i < SHORT_LINE; i++)
-        weights[i] = alpha * cpu->shocks.inverse_weights[i];
+        weights[i] = alpha * cpu->inverse_weights[i];
     for (int line = 0; line < SHORT_LINES; line++) {
         const struct point *restrict at = &sweep.at[starts[line]];
         struct state *restrict residual = &sweep.residual[starts[line]];
@@ -241,8 +241,8 @@ static void add_subcells(struct cpu *cpu, const struct constants *c, int32_t bat
                 set_balanced_subcell_fluxes(cpu, c, edges);
             else
                 set_subcell_fluxes(cpu, *c, edges);
-            const real leaving = alpha * cpu->shocks.inverse_weights[i];
-            const real entering = -alpha * cpu->shocks.inverse_weights[i + 1];
+            const real leaving = alpha * cpu->inverse_weights[i];
+            const real entering = -alpha * cpu->inverse_weights[i + 1];
             for (int line = 0; line < lines; line++) {
                 struct state *left = &residual[starts[line] + i * stride];
                 left[0] = state_add(left[0], leaving, to_left[line]);

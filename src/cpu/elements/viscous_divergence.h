@@ -1,84 +1,72 @@
 /* The second half of the viscous terms: the divergence of the stresses. On faces they join the inviscid flux.
- *     J du/dt += sum over directions of weak (Ja . F_v) + sum over faces of {F_v} . n area / w */
+ *     J du/dt += sum over directions of weak (Ja . F_v) + sum over faces of {F_v . n area} / w
+ *
+ * The divergence is taken while the stresses are in the cache. A batch keeps only that volume term, and the normal
+ * viscous fluxes on its faces, which are Ja . F_v with the outward sign. */
 #pragma once
 
-#include "cpu/elements/volume.h"
+#include "cpu/elements/metrics.h"
+#include "cpu/elements/weak_matrix.h"
 
 #if HAS_VISCOSITY
-/* The layers lie a fixed distance apart, so one set of addresses serves both. */
-POINTWISE struct viscous_flux gather_stresses(const struct cpu *cpu, const struct lane_sources *sources, int node)
+POINTWISE void subtract_on_lines(int points, bool adding, struct cpu *cpu, int32_t batch, int direction,
+                                 struct range lines)
 {
-    const ptrdiff_t apart = cpu->viscous.stresses[1].nodal - cpu->viscous.stresses[0].nodal;
-    return (struct viscous_flux){{gather_node(sources, node), gather_node_beyond(sources, node, apart)}};
-}
-
-POINTWISE void add_mean_flux(int axis, struct cpu *cpu, int32_t slot, const struct lane_sources sources[2])
-{
-    struct state *to_left = fluxes_of(cpu, slot, false);
-    struct state *to_right = fluxes_of(cpu, slot, true);
-    const struct packed_normal *normal = normals_of(cpu, slot);
-    const int count = cpu->face_nodes;
-    const int step = normal_step(cpu);
-    for (int node = 0; node < count; node++, normal += step) {
-        const real weight = R(-0.5) * normal->area * (axis == ANY_DIRECTION ? R(1) : normal->unit.at[axis]);
-        const struct normal n = axis == ANY_DIRECTION ? unit_of(normal) : unit_normal(axis);
-        struct viscous_flux both = gather_stresses(cpu, &sources[0], node);
-        const struct viscous_flux right = gather_stresses(cpu, &sources[1], node);
-        UNROLL
-        for (int i = 0; i < STRESS_LAYERS; i++)
-            both.layers[i] = state_add(both.layers[i], R(1), right.layers[i]);
-        const struct state sum = viscous_flux_along(both, n);
+    const struct range diffused = {FIRST_DIFFUSED, DIFFUSED_END - FIRST_DIFFUSED};
+    const int stride = integer_power(points, direction);
+    const int32_t *starts = node_table(cpu, 2 * direction, 0);
+    struct state *term = viscous_term_of(cpu, batch);
+    struct state *lower = normal_fluxes_of(cpu, batch, 2 * direction);
+    struct state *upper = normal_fluxes_of(cpu, batch, 2 * direction + 1);
+    for (int line = lines.first; line < lines.first + lines.count; line++) {
+        const struct state *fluxes = &cpu->work.viscous_fluxes[direction][starts[line] - starts[lines.first]];
         prefetch_some(&cpu->work.prefetch);
-        add_to_diffused(&to_left[node], weight, sum);
-        if (to_right != to_left && FLUX_SIDES > 1)
-            add_to_diffused(&to_right[node], weight, sum);
+        set_diffused(&lower[line], state_scale(R(-1), fluxes[0]));
+        set_diffused(&upper[line], fluxes[(points - 1) * stride]);
+        apply_weak_matrix(points, cpu, diffused, fluxes, stride,
+                          (struct weak_line){&term[starts[line]], stride, R(-1), adding});
     }
 }
 
-/* Where all lanes face along one axis, as most do in a box, over half of the stresses need not be read. Their products
- * with zero would change no bit. */
+/* From cpu->work.viscous_fluxes, which begin at the lines' first node. The first direction sets the volume term. */
+static void subtract_divergence(struct cpu *cpu, int32_t batch, int direction, struct range lines)
+{
+    if (direction == 0)
+        WITH_CONSTANT_POINTS(subtract_on_lines(points, false, cpu, batch, 0, lines))
+    else
+        WITH_CONSTANT_POINTS(subtract_on_lines(points, true, cpu, batch, direction, lines))
+}
+
+POINTWISE void find_normal_fluxes(const struct cpu *cpu, int32_t slot, bool right, struct lane_sources *sources)
+{
+    const struct route *route = &trace_routes(cpu, slot)[right];
+    start_route(cpu, route, sources);
+    for (int i = 0; i < route->count; i++) {
+        const struct lane_group group = route->groups[i];
+        sources->groups[i].start = is_buffered(group) ? states_of(cpu->view.stress_traces, group.batch)
+                                                      : normal_fluxes_of(cpu, group.batch, face_of(group));
+        sources->groups[i].nodes = node_table(cpu, BUFFERED, group.table % ORIENTATIONS);
+        sources->groups[i].lanes = choice_of(group.lanes);
+    }
+}
+
 static void add_viscous_face_fluxes(struct cpu *cpu, int32_t slot)
 {
-    const real *unit = normals_of(cpu, slot)->unit.at;
     struct lane_sources sources[2];
     for (int right = 0; right < 2; right++)
-        find_traces(cpu, cpu->viscous.stresses[0], slot, right, &sources[right]);
-    if (cpu->view.cartesian && all_lanes(unit[0] != R(0)))
-        add_mean_flux(0, cpu, slot, sources);
-    else if (cpu->view.cartesian && all_lanes(unit[1] != R(0)))
-        add_mean_flux(1, cpu, slot, sources);
-    else if (DIMENSION == 3 && cpu->view.cartesian && all_lanes(unit[DIMENSION - 1] != R(0)))
-        add_mean_flux(DIMENSION - 1, cpu, slot, sources);
-    else
-        add_mean_flux(ANY_DIRECTION, cpu, slot, sources);
-}
-
-POINTWISE void subtract_divergence(int points, struct cpu *cpu, int32_t batch, struct sweep sweep, struct range lines)
-{
-    const struct state *first = layer_batch(cpu, cpu->viscous.stresses[0], batch);
-    const struct state *second = layer_batch(cpu, cpu->viscous.stresses[1], batch);
-    const int stride = integer_power(points, sweep.direction);
-    const int32_t *starts = node_table(cpu, 2 * sweep.direction, 0);
-    for (int line = lines.first; line < lines.first + lines.count; line++) {
-        struct state fluxes[MAX_POINTS];
-        prefetch_some(&cpu->work.prefetch);
-        for (int j = 0, node = starts[line]; j < points; j++, node += stride)
-            set_diffused(&fluxes[j], viscous_flux_along((struct viscous_flux){{first[node], second[node]}},
-                                                        normal_at(sweep, node)));
-        add_weak_line(points, FIRST_DIFFUSED, DIFFUSED_END, cpu, weight_for(sweep, -1), fluxes,
-                      &sweep.residual[starts[line]], stride);
+        find_normal_fluxes(cpu, slot, right, &sources[right]);
+    struct state *to_left = fluxes_of(cpu, slot, false);
+    struct state *to_right = fluxes_of(cpu, slot, true);
+    const int count = cpu->face_nodes;
+    for (int node = 0; node < count; node++) {
+        const struct state jump = state_jump(gather_node(&sources[0], node), gather_node(&sources[1], node));
+        if (node % 2)
+            prefetch_some(&cpu->work.prefetch);
+        add_to_diffused(&to_left[node], R(0.5), jump);
+        if (to_right != to_left && FLUX_SIDES > 1)
+            add_to_diffused(&to_right[node], R(0.5), jump);
     }
-}
-
-/* Adds to cpu->work.residual. */
-static void add_viscous_volume(struct cpu *cpu, int32_t batch)
-{
-    if (cpu->points == SHORT_LINE)
-        EACH_SWEEP_BY_PLANES(SHORT_LINE, subtract_divergence(SHORT_LINE, cpu, batch, sweep, lines));
-    else
-        EACH_SWEEP_BY_PLANES(cpu->points, subtract_divergence(cpu->points, cpu, batch, sweep, lines));
 }
 #else
 static void add_viscous_face_fluxes(struct cpu *cpu, int32_t slot) {}
-static void add_viscous_volume(struct cpu *cpu, int32_t batch) {}
 #endif

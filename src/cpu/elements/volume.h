@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cpu/elements/gravity.h"
+#include "cpu/elements/weak_matrix.h"
 
 /* At a time, so that they stay in the first-level cache. */
 enum { MAX_MEANS = 96 };
@@ -119,6 +120,9 @@ POINTWISE void add_short_lines(int flux, struct cpu *cpu, struct constants c, st
         const struct point *restrict at = &sweep.at[first];
         struct state *restrict residual = &sweep.residual[first];
         struct state shared[SHORT_LINE][SHORT_LINE];
+        if (DIMENSION == 3 && sweep.axis == ANY_DIRECTION)
+            for (int i = 0; i < SHORT_LINE; i++)
+                prefetch_now(&sweep.metrics[starts[line + 1] + i * stride], sizeof(struct metric));
         prefetch_some(&cpu->work.prefetch);
         UNROLL
         for (int i = 0; i < SHORT_LINE; i++) {
@@ -134,40 +138,14 @@ POINTWISE void add_short_lines(int flux, struct cpu *cpu, struct constants c, st
                 sum = state_add(sum, weights[i * SHORT_LINE + j], shared[i][j]);
             }
             residual[i * stride] = sum;
+            if (i == 0)
+                prefetch_some(&cpu->work.prefetch);
         }
     }
 }
 
-/* Adds a multiple of the weak derivative of the fluxes on a line, for the variables from `first` to before `end`. The
- * matrix changes its sign when the line is reversed, so the fluxes' even and odd parts give two nodes at a time. */
-POINTWISE void add_weak_line(int points, int first, int end, const struct cpu *cpu, real factor,
-                             struct state *restrict fluxes, struct state *restrict sums, int stride)
-{
-    const int last = points - 1;
-    for (int j = 0; j < points / 2; j++) {
-        UNROLL
-        for (int v = first; v < end; v++) {
-            const real lower = fluxes[j].at[v];
-            fluxes[j].at[v] = lower + fluxes[last - j].at[v];
-            fluxes[last - j].at[v] = lower - fluxes[last - j].at[v];
-        }
-    }
-    for (int i = 0; 2 * i < points; i++) {
-        const scalar *row = &cpu->folded_weak[i * points];
-        struct state even = points % 2 ? state_scale(splat(row[last / 2]), fluxes[last / 2]) : zero_state();
-        struct state odd = zero_state();
-        for (int j = 0; j < points / 2; j++) {
-            even = state_add(even, splat(row[j]), fluxes[j]);
-            odd = state_add(odd, splat(row[last - j]), fluxes[last - j]);
-        }
-        UNROLL
-        for (int v = first; v < end; v++) {
-            sums[i * stride].at[v] += factor * (odd.at[v] + even.at[v]);
-            if (2 * i < last)
-                sums[(last - i) * stride].at[v] += factor * (odd.at[v] - even.at[v]);
-        }
-    }
-}
+static void add_weak_line(const struct cpu *cpu, const struct state *fluxes, const struct weak_line *to){
+    WITH_CONSTANT_POINTS(apply_weak_matrix(points, cpu, (struct range){0, VARIABLES}, fluxes, 1, *to))}
 
 /* Its loops are short, so degree 3 gains from a constant `points`. */
 POINTWISE void add_weak_form(int points, struct cpu *cpu, struct constants c, struct sweep sweep)
@@ -180,7 +158,11 @@ POINTWISE void add_weak_form(int points, struct cpu *cpu, struct constants c, st
         for (int j = 0, node = starts[line]; j < points; j++, node += stride)
             fluxes[j] = physical_flux(c, sweep.at[node], normal_at(sweep, node));
         prefetch_some(&cpu->work.prefetch);
-        add_weak_line(points, 0, VARIABLES, cpu, weight_for(sweep, 1), fluxes, &sweep.residual[starts[line]], stride);
+        const struct weak_line to = {&sweep.residual[starts[line]], stride, weight_for(sweep, 1), true};
+        if (points == SHORT_LINE)
+            apply_weak_matrix(SHORT_LINE, cpu, (struct range){0, VARIABLES}, fluxes, 1, to);
+        else
+            add_weak_line(cpu, fluxes, &to);
     }
 }
 

@@ -8,7 +8,7 @@
 static void gather_layers(struct cpu *cpu, int32_t slot)
 {
     struct lane_sources sources;
-    find_traces(cpu, solution_of(cpu), slot, false, &sources);
+    find_traces(cpu, slot, false, &sources);
     struct state *layer = cpu->work.residual;
     for (int depth = 0; depth < cpu->points; depth++, layer += cpu->face_nodes) {
         for (int node = 0; node < cpu->face_nodes; node++)
@@ -23,7 +23,7 @@ static void compute_boundary(struct cpu *cpu, const struct constants *constants,
     const struct constants c = *constants;
     const struct boundary_rule rule = boundary_rule_at(&cpu->view, slot / LANES);
     const struct state *inner = cpu->work.left;
-    gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
+    gather_traces(cpu, slot, false, cpu->work.left);
     if (!has_boundary_flux(rule)) {
         if (rule.reads_interior)
             gather_layers(cpu, slot);

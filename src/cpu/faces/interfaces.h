@@ -60,7 +60,7 @@ static void set_llf_fluxes(struct cpu *cpu, const struct constants *constants, i
     const struct constants c = *constants;
     struct lane_sources sources[2];
     for (int right = 0; right < 2; right++)
-        find_traces(cpu, solution_of(cpu), slot, right, &sources[right]);
+        find_traces(cpu, slot, right, &sources[right]);
     const struct packed_normal *normal = normals_of(cpu, slot);
     struct state *to_left = fluxes_of(cpu, slot, false);
     bool differ = false;
@@ -68,6 +68,7 @@ static void set_llf_fluxes(struct cpu *cpu, const struct constants *constants, i
     const int step = normal_step(cpu);
     for (int node = 0; node < count; node++, normal += step) {
         prefetch_some(&cpu->work.prefetch);
+        prefetch_now(normal + 3 * step, sizeof *normal);
         const struct point left = point_of(c, gather_node(&sources[0], node));
         const struct point right = point_of(c, gather_node(&sources[1], node));
         if (!differ && are_coupled(c, left, right)) {
@@ -88,8 +89,8 @@ NOT_INLINED static void compute_inner_faces(struct cpu *cpu, const struct consta
     if (cpu->config->surface_flux == FLUX_llf) {
         set_llf_fluxes(cpu, c, slot);
     } else {
-        gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
-        gather_traces(cpu, solution_of(cpu), slot, true, cpu->work.right);
+        gather_traces(cpu, slot, false, cpu->work.left);
+        gather_traces(cpu, slot, true, cpu->work.right);
         set_fluxes(cpu, c, cpu->config->surface_flux, slot);
     }
     if (cpu->view.stresses.width)

@@ -4,20 +4,20 @@
  * component j of its normal. A boundary has its element's normal, so face_terms_of(0) holds the values alone.
  *
  * The pass itself does only the elements at mortars and at the halo. The others follow when an interface first
- * needs them, which is before any neighbour is updated. They take the place of stresses that are spent, and so stay in
- * the cache. */
+ * needs them, which is before any neighbour is updated. */
 #pragma once
 
 #include "cpu/elements/stresses.h"
 #include "cpu/elements/viscous_divergence.h"
 #include "cpu/faces/boundaries.h"
 #include "cpu/layout/prefetch_list.h"
+#include "cpu/layout/viscous_places.h"
 #include "cpu/mortars/operators.h"
 
 #if HAS_VISCOSITY
 static void gather_diffused(struct cpu *cpu, const struct constants *c, int32_t slot)
 {
-    gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
+    gather_traces(cpu, slot, false, cpu->work.left);
     for (int node = 0; node < cpu->face_nodes; node++)
         cpu->work.left[node] = diffused_of(*c, cpu->work.left[node]);
 }
@@ -36,12 +36,12 @@ static void add_viscous_boundary_fluxes(struct cpu *cpu, const struct constants 
 {
     const struct constants c = *constants;
     struct lane_sources sources;
-    find_traces(cpu, cpu->viscous.stresses[0], slot, false, &sources);
-    gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
+    find_normal_fluxes(cpu, slot, false, &sources);
+    gather_traces(cpu, slot, false, cpu->work.left);
     struct state *fluxes = fluxes_of(cpu, slot, false);
     const struct packed_normal *normal = normals_of(cpu, slot);
     for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
-        const struct state inner = viscous_flux_along(gather_stresses(cpu, &sources, node), unit_of(normal));
+        const struct state inner = state_scale(reciprocal(normal->area), only_diffused(gather_node(&sources, node)));
         fluxes[node] = state_add(
             fluxes[node], -normal->area,
             viscous_flux_at_boundary(&cpu->view, c, slot / LANES, node, inner, diffused_of(c, cpu->work.left[node]),
@@ -79,33 +79,13 @@ static void mortar_face_terms(struct cpu *cpu, const struct constants *c, int32_
         project_in_buffer(cpu, mortar, face_terms_of(&cpu->view, j));
 }
 
-/* Gives a place to the stresses of each batch that these traces read, unless it has one. */
-static void request_stresses(struct cpu *cpu, struct range slots)
+static void set_requested_stresses(struct cpu *cpu, const struct constants *c, int32_t step)
 {
-    struct viscous_data *viscous = &cpu->viscous;
-    const struct route *routes = trace_routes(cpu, slots.first);
-    for (const struct route *route = routes; route < routes + divide_up(slots.count, LANES) * 2; route++)
-        for (const struct lane_group *group = route->groups; group < route->groups + route->count; group++)
-            if (!is_buffered(*group) && viscous->places[group->batch] < 0) {
-                viscous->places[group->batch] = viscous->free_places[--viscous->free_count];
-                if (is_reached(cpu, cpu->classes.elements, group->batch * LANES)) /* or only idle lanes read them */
-                    viscous->pending[viscous->pending_count++] = group->batch;
-            }
-}
-
-static void set_requested_stresses(struct cpu *cpu, const struct constants *c)
-{
-    for (int32_t i = 0; i < cpu->viscous.pending_count; i++)
+    for (int32_t i = 0; i < cpu->viscous.pending_count; i++) {
+        plan_gradients_prefetch(cpu, i, step);
         set_stresses(cpu, c, cpu->viscous.pending[i]);
+    }
     cpu->viscous.pending_count = 0;
-}
-
-static void release_stresses(struct cpu *cpu, int32_t batch)
-{
-    if (cpu->viscous.places[batch] < 0)
-        return;
-    cpu->viscous.free_places[cpu->viscous.free_count++] = cpu->viscous.places[batch];
-    cpu->viscous.places[batch] = -1;
 }
 
 static void gradients_pass(struct cpu *cpu, const struct constants *c, enum group group, const struct stage *stage)
@@ -119,14 +99,11 @@ static void gradients_pass(struct cpu *cpu, const struct constants *c, enum grou
     for (int32_t mortar = 0; mortar < cpu->view.mortars; mortar += LANES)
         if (needs_face_terms(cpu, large_slot(cpu, mortar)))
             mortar_face_terms(cpu, c, mortar);
-    request_stresses(cpu, cpu->mesh->faces.halo_interfaces);
-    request_stresses(cpu, (struct range){cpu->view.first_small, cpu->mesh->faces.slot_count - cpu->view.first_small});
-    set_requested_stresses(cpu, c);
+    request_for_halo_and_mortars(cpu);
+    set_requested_stresses(cpu, c, 0);
 }
 #else
 static void add_viscous_boundary_fluxes(struct cpu *cpu, const struct constants *c, int32_t slot) {}
-static void request_stresses(struct cpu *cpu, struct range slots) {}
-static void set_requested_stresses(struct cpu *cpu, const struct constants *c) {}
-static void release_stresses(struct cpu *cpu, int32_t batch) {}
+static void set_requested_stresses(struct cpu *cpu, const struct constants *c, int32_t step) {}
 static void gradients_pass(struct cpu *cpu, const struct constants *c, enum group group, const struct stage *stage) {}
 #endif

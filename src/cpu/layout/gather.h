@@ -25,51 +25,56 @@ static inline const int32_t *node_table(const struct cpu *cpu, int face, int ori
 static inline int face_of(struct lane_group group) { return group.table / ORIENTATIONS; }
 static inline bool is_buffered(struct lane_group group) { return face_of(group) == BUFFERED; }
 
-POINTWISE void follow_route(const struct cpu *cpu, struct layer layer, const struct route *route,
-                            struct lane_sources *sources)
+POINTWISE void start_route(const struct cpu *cpu, const struct route *route, struct lane_sources *sources)
 {
     sources->count = route->count;
     sources->last_node = cpu->face_nodes - 1;
     sources->route = route;
     sources->picks = picks_of(route->picks);
+}
+
+POINTWISE void follow_route(const struct cpu *cpu, struct layer layer, const struct route *route,
+                            struct lane_sources *sources)
+{
+    start_route(cpu, route, sources);
     int i = 0;
     do {
         const struct lane_group group = route->groups[i];
         sources->groups[i].start = is_buffered(group) ? &layer.traces[(size_t)group.batch * cpu->face_nodes]
-                                                      : layer_batch(cpu, layer, group.batch);
+                                                      : &layer.nodal[(size_t)group.batch * cpu->nodes];
         sources->groups[i].nodes = &cpu->mesh->trace_nodes[group.table * cpu->face_nodes];
         sources->groups[i].lanes = choice_of(group.lanes);
     } while (++i < route->count);
 }
 
-POINTWISE const real *node_in_group(const struct lane_sources *sources, int group, int node, ptrdiff_t states)
+POINTWISE const real *node_in_group(const struct lane_sources *sources, int group, int node)
 {
-    const struct state *start = sources->groups[group].start + states;
+    const struct state *start = sources->groups[group].start;
     const int32_t *nodes = sources->groups[group].nodes;
     if (LOOKS_AHEAD)
         prefetch_now(&start[nodes[smaller(node + 2, sources->last_node)]], sizeof *start);
     return start[nodes[node]].at;
 }
 
-POINTWISE struct state gather_node_beyond(const struct lane_sources *sources, int node, ptrdiff_t states)
+POINTWISE struct state gather_node(const struct lane_sources *sources, int node)
 {
     struct state u;
     if (!PICKS_LANES && sources->count > 1) {
         const scalar *from[LANES];
         UNROLL
         for (int lane = 0; lane < LANES; lane++)
-            from[lane] = (const scalar *)node_in_group(sources, lane, node, states) + sources->route->picks[lane];
+            from[lane] = (const scalar *)node_in_group(sources, lane, node) + sources->route->picks[lane];
         UNROLL
         for (int v = 0; v < VARIABLES; v++)
             u.at[v] = gather_lanes(from, v * LANES);
         return u;
     }
-    const real *first = node_in_group(sources, 0, node, states);
+    const real *first = node_in_group(sources, 0, node);
     UNROLL
     for (int v = 0; v < VARIABLES; v++)
         u.at[v] = pick_lanes(sources->picks, &first[v]);
     for (int group = 1; group < sources->count; group++) {
-        const real *from = node_in_group(sources, group, node, states);
+        const real *from = node_in_group(sources, group, node);
         UNROLL
         for (int v = 0; v < VARIABLES; v++)
             u.at[v] = take_lanes(u.at[v], sources->groups[group].lanes, sources->picks, &from[v]);
@@ -77,24 +82,23 @@ POINTWISE struct state gather_node_beyond(const struct lane_sources *sources, in
     return u;
 }
 
-POINTWISE struct state gather_node(const struct lane_sources *sources, int node)
-{
-    return gather_node_beyond(sources, node, 0);
-}
-
 /* The left or the right traces of the batch that starts at `slot`. */
-POINTWISE void find_traces(const struct cpu *cpu, struct layer layer, int32_t slot, bool right,
-                           struct lane_sources *sources)
+POINTWISE void find_traces(const struct cpu *cpu, int32_t slot, bool right, struct lane_sources *sources)
 {
-    follow_route(cpu, layer, &trace_routes(cpu, slot)[right], sources);
+    follow_route(cpu, solution_of(cpu), &trace_routes(cpu, slot)[right], sources);
 }
 
-static void gather_traces(const struct cpu *cpu, struct layer layer, int32_t slot, bool right,
-                          struct state *restrict result)
+static void gather_route(const struct cpu *cpu, struct layer layer, const struct route *route,
+                         struct state *restrict result)
 {
     struct lane_sources sources;
-    find_traces(cpu, layer, slot, right, &sources);
+    follow_route(cpu, layer, route, &sources);
     const int count = cpu->face_nodes;
     for (int node = 0; node < count; node++)
         result[node] = gather_node(&sources, node);
+}
+
+static inline void gather_traces(const struct cpu *cpu, int32_t slot, bool right, struct state *result)
+{
+    gather_route(cpu, solution_of(cpu), &trace_routes(cpu, slot)[right], result);
 }

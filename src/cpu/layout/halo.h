@@ -3,22 +3,42 @@
 
 #include "cpu/layout/copying.h"
 
+/* One lane of so many points, which are `nodes` of a batch. */
+static void pack_face(struct array array, int32_t batch, int lane, const int32_t *nodes, int points, scalar *to)
+{
+    const struct lane_places places = places_of(array, batch, lane);
+    for (int v = 0; v < array.width; v++)
+        for (int point = 0; point < points; point++)
+            *to++ = ARRAY_OF(scalar, array)[places.first + v * places.per_component + nodes[point] * places.per_point];
+}
+
+static void pack_field(const struct cpu *cpu, struct message_channel channel, struct trace face, scalar *to)
+{
+    const int points = channel.received.points;
+    const int32_t *nodes = points > 1 ? node_table(cpu, face.face, 0) : &(const int32_t){0};
+    pack_face(channel.sent, face.index / LANES, face.index % LANES, nodes, points, to);
+}
+
+/* A large face sends its stresses. Any other sends its normal viscous fluxes, in the first channel. */
+static void pack_stresses(const struct cpu *cpu, struct message_channel channel, struct trace face, scalar *to)
+{
+    const int32_t *nodes = node_table(cpu, BUFFERED, 0);
+    const int32_t slot = cpu->mesh->faces.links[face.index * FACES + face.face].slot;
+    struct array array = channel.received;
+    if (slot >= cpu->mesh->faces.large.first) {
+        pack_face(array, entry_batch(cpu, slot), slot % LANES, nodes, cpu->face_nodes, to);
+    } else if (channel.offset == 0) {
+        array.data = normal_fluxes_of(cpu, face.index / LANES, face.face);
+        pack_face(array, 0, face.index % LANES, nodes, cpu->face_nodes, to);
+    }
+}
+
 static void pack_channel(struct cpu *cpu, struct message_channel channel, size_t values_per_face, bool is_stress)
 {
     const struct faces *faces = &cpu->mesh->faces;
-    const struct array array = channel.sent;
-    const int points = channel.received.points;
-    for (int32_t i = 0; i < faces->sent_count; i++) {
-        scalar *to = (scalar *)cpu->base.halo.sent + i * values_per_face + channel.offset;
-        const int32_t batch = faces->sent[i].index / LANES;
-        const struct lane_places places =
-            places_of(array, is_stress ? cpu->viscous.places[batch] : batch, faces->sent[i].index % LANES);
-        const int32_t *nodes = points > 1 ? node_table(cpu, faces->sent[i].face, 0) : &(const int32_t){0};
-        for (int v = 0; v < array.width; v++)
-            for (int point = 0; point < points; point++)
-                *to++ =
-                    ARRAY_OF(scalar, array)[places.first + v * places.per_component + nodes[point] * places.per_point];
-    }
+    for (int32_t i = 0; i < faces->sent_count; i++)
+        (is_stress ? pack_stresses : pack_field)(cpu, channel, faces->sent[i],
+                                                 (scalar *)cpu->base.halo.sent + i * values_per_face + channel.offset);
 }
 
 static void unpack_channel(struct cpu *cpu, struct message_channel channel, size_t values_per_face)

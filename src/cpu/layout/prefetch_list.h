@@ -7,9 +7,6 @@
 /* A state this small stays in a core's part of the caches with its registers, and a plan would cost up to a tenth. */
 enum { CACHED_BYTES = 3 << 19 };
 
-/* With a field, most of the second layer of the stresses is empty. */
-enum { FETCHED_LAYERS = MAGNETIC_FIELD > 0 ? 1 : STRESS_LAYERS };
-
 /* What so many earlier steps have fetched is still in the cache. */
 enum { REMEMBERED_STEPS = DIMENSION == 2 ? 12 : 0 };
 
@@ -51,20 +48,34 @@ static bool awaits_stresses(const struct cpu *cpu, int32_t batch)
     return cpu->view.stresses.width && cpu->viscous.places[batch] < 0;
 }
 
+static void plan_normal_fluxes(struct cpu *cpu, int32_t batch, int face)
+{
+    const bool is_whole = face == WHOLE_BATCH;
+    prefetch_add(&cpu->work.prefetch, normal_fluxes_of(cpu, batch, is_whole ? 0 : face),
+                 (is_whole ? FACES : 1) * cpu->face_nodes * sizeof(struct state));
+}
+
+static void plan_for_gradients(struct cpu *cpu, int32_t batch)
+{
+    const struct route *routes = &cpu->routes.neighbours[batch * FACES];
+    plan_nodes(cpu, states_of(cpu->view.state, batch), WHOLE_BATCH);
+    for (const struct route *route = routes; route < routes + FACES; route++)
+        for (const struct lane_group *group = route->groups; group < route->groups + route->count; group++)
+            if (!is_buffered(*group) && group->batch != batch)
+                plan_nodes(cpu, states_of(cpu->view.state, group->batch), face_of(*group));
+    plan_shape(cpu, batch);
+}
+
 static void plan_read(struct cpu *cpu, struct read read)
 {
-    if (read.what == READS_STATE) {
+    if (read.what == READS_STATE)
         plan_nodes(cpu, states_of(cpu->view.state, read.batch), read.face);
-    } else if (read.what == READS_SHAPE) {
+    else if (read.what == READS_SHAPE)
         plan_shape(cpu, read.batch);
-    } else if (read.what == READS_TRACERS) {
+    else if (read.what == READS_TRACERS)
         plan_tracer_faces(cpu, read.batch, read.face);
-    } else if (read.what == READS_NEIGHBOURS) {
-        prefetch_now(&cpu->routes.neighbours[read.batch * FACES], FACES * sizeof(struct route));
-    } else if (!awaits_stresses(cpu, read.batch)) {
-        for (int layer = 0; layer < FETCHED_LAYERS; layer++)
-            plan_nodes(cpu, layer_batch(cpu, cpu->viscous.stresses[layer], read.batch), read.face);
-    }
+    else if (read.what == READS_NORMAL_FLUXES && !awaits_stresses(cpu, read.batch))
+        plan_normal_fluxes(cpu, read.batch, read.face);
 }
 
 /* Unless it is in the cache by then. A full list ignores the rest. In 2D a face is much of its batch. */
@@ -84,24 +95,6 @@ static void list_read(const struct cpu *cpu, int32_t step, struct read read)
         own->reads[own->count++] = read;
 }
 
-static void list_batch(const struct cpu *cpu, int32_t step, int32_t batch)
-{
-    list_read(cpu, step, (struct read){batch, READS_STATE, WHOLE_BATCH});
-    list_read(cpu, step, (struct read){batch, READS_SHAPE, WHOLE_BATCH});
-}
-
-static void list_for_stresses(const struct cpu *cpu, int32_t step, int32_t batch)
-{
-    const struct route *routes = &cpu->routes.neighbours[batch * FACES];
-    cpu->reads[step].has_gradients = true;
-    list_batch(cpu, step, batch);
-    list_read(cpu, step, (struct read){batch, READS_NEIGHBOURS, WHOLE_BATCH});
-    for (const struct route *route = routes; route < routes + FACES; route++)
-        for (const struct lane_group *group = route->groups; group < route->groups + route->count; group++)
-            if (!is_buffered(*group))
-                list_read(cpu, step, (struct read){group->batch, READS_STATE, face_of(*group)});
-}
-
 static void list_interfaces(const struct cpu *cpu, int32_t step, int32_t slot)
 {
     const struct route *routes = trace_routes(cpu, slot);
@@ -109,11 +102,13 @@ static void list_interfaces(const struct cpu *cpu, int32_t step, int32_t slot)
         for (const struct lane_group *group = route->groups; group < route->groups + route->count; group++) {
             if (is_buffered(*group))
                 continue;
-            if (awaits_stresses(cpu, group->batch))
-                list_for_stresses(cpu, step, group->batch);
-            else if (cpu->view.stresses.width)
-                list_read(cpu, step, (struct read){group->batch, READS_STRESSES, face_of(*group)});
-            list_read(cpu, step, (struct read){group->batch, READS_STATE, face_of(*group)});
+            if (awaits_stresses(cpu, group->batch)) {
+                list_read(cpu, step, (struct read){group->batch, READS_FOR_GRADIENTS, WHOLE_BATCH});
+            } else {
+                list_read(cpu, step, (struct read){group->batch, READS_STATE, face_of(*group)});
+                if (cpu->view.stresses.width)
+                    list_read(cpu, step, (struct read){group->batch, READS_NORMAL_FLUXES, face_of(*group)});
+            }
             if (cpu->view.tracers.width)
                 list_read(cpu, step, (struct read){group->batch, READS_TRACERS, face_of(*group)});
         }
@@ -124,20 +119,20 @@ static void list_reads(const struct cpu *cpu, int32_t step)
 {
     const struct schedule_step next = cpu->schedule.steps[step + 1];
     if (!awaits_stresses(cpu, next.batch)) {
-        list_batch(cpu, step, next.batch);
-        if (cpu->view.stresses.width)
-            list_read(cpu, step, (struct read){next.batch, READS_STRESSES, WHOLE_BATCH});
+        list_read(cpu, step, (struct read){next.batch, READS_STATE, WHOLE_BATCH});
+        list_read(cpu, step, (struct read){next.batch, READS_SHAPE, WHOLE_BATCH});
     }
-    cpu->reads[step].own_count = cpu->reads[step].count;
     for (int32_t i = next.interfaces.first; i < next.interfaces.first + next.interfaces.count; i++)
         list_interfaces(cpu, step, interface_slot(cpu, i));
     cpu->reads[step].is_listed = true;
 }
 
-/* What a batch reads after its volume term. */
+/* What a batch reads after its volume term. It comes last in a plan, and so is still in the first-level cache. */
 static void plan_registers(struct cpu *cpu, int32_t batch, bool uses_saved)
 {
     struct prefetch *plan = &cpu->work.prefetch;
+    if (cpu->view.stresses.width)
+        plan_nodes(cpu, viscous_term_of(cpu, batch), WHOLE_BATCH);
     plan_nodes(cpu, states_of(cpu->view.increment, batch), WHOLE_BATCH);
     if (uses_saved)
         plan_nodes(cpu, states_of(cpu->view.saved, batch), WHOLE_BATCH);
@@ -153,13 +148,25 @@ static void plan_registers(struct cpu *cpu, int32_t batch, bool uses_saved)
         prefetch_add(plan, item_of(cpu->view.saved_tracers, batch), bytes);
 }
 
+/* The routes that the next step follows, and those that its plans follow for the step after it. */
+static void prefetch_routes(const struct cpu *cpu, int32_t step)
+{
+    const struct schedule_step next = cpu->schedule.steps[step + 1];
+    prefetch_now(&cpu->routes.fluxes[next.batch * FACES], FACES * sizeof(struct route));
+    for (int32_t i = next.interfaces.first; i < next.interfaces.first + next.interfaces.count; i++)
+        prefetch_now(trace_routes(cpu, interface_slot(cpu, i)), 2 * sizeof(struct route));
+    const struct step_reads *list = &cpu->reads[step + 1];
+    prefetch_now(list + 1, sizeof *list);
+    for (const struct read *read = list->reads; read < list->reads + list->count; read++)
+        if (read->what == READS_FOR_GRADIENTS)
+            prefetch_now(&cpu->routes.neighbours[read->batch * FACES], FACES * sizeof(struct route));
+}
+
 /* What a step reads of its slots. */
 static void plan_slots(struct cpu *cpu, struct schedule_step step)
 {
-    prefetch_now(&cpu->routes.fluxes[step.batch * FACES], FACES * sizeof(struct route));
     for (int32_t i = step.interfaces.first; i < step.interfaces.first + step.interfaces.count; i++) {
         const int32_t slot = interface_slot(cpu, i);
-        prefetch_now(trace_routes(cpu, slot), 2 * sizeof(struct route));
         prefetch_add(&cpu->work.prefetch, normals_of(cpu, slot),
                      cpu->view.normals.points * sizeof(struct packed_normal));
         if (slot >= cpu->view.first_boundary) {
@@ -172,12 +179,12 @@ static void plan_slots(struct cpu *cpu, struct schedule_step step)
     }
 }
 
-/* How often a step calls prefetch_some. */
+/* How often a step calls prefetch_some, after its gradients. */
 static int prefetch_calls(const struct cpu *cpu)
 {
     const int lines = DIMENSION * cpu->face_nodes;
-    const int viscous = cpu->view.stresses.width ? 2 * lines + cpu->viscous.pending_count * (cpu->nodes + lines) : 0;
-    const int volume = 2 * lines * (cpu->points == SHORT_LINE ? 1 : cpu->points - 1);
+    const int viscous = cpu->view.stresses.width ? lines / 2 : 0;
+    const int volume = lines * (cpu->points == SHORT_LINE ? 3 : 2 * (cpu->points - 1));
     return 2 * lines + volume + cpu->nodes / 2 + viscous + cpu->view.tracers.width * cpu->nodes / 4;
 }
 
@@ -188,33 +195,54 @@ static bool start_plan(struct cpu *cpu)
     return sizeof(struct state) * cpu->nodes * cpu->batches >= CACHED_BYTES;
 }
 
-static void plan_reads(struct cpu *cpu, const struct step_reads *list, int first, int end)
+/* What the step after this one reads before its registers, but not for gradients. */
+static void plan_next_step(struct cpu *cpu, int32_t step)
 {
-    for (int i = first; i < end; i++)
+    const struct step_reads *list = &cpu->reads[step];
+    plan_slots(cpu, cpu->schedule.steps[step + 1]);
+    for (int i = list->count - 1; i >= 0; i--)
         plan_read(cpu, list->reads[i]);
 }
 
-/* What is fetched too early leaves the second-level cache again. So a step that begins with other batches' gradients
- * fetches its own batch meanwhile. */
+/* What is fetched too early leaves the second-level cache again. So a step fetches for the first batch of gradients
+ * that the next begins with, each of those for the following one, and the last for its step. */
 static void plan_prefetch(struct cpu *cpu, int32_t step, bool uses_saved)
 {
     const struct schedule_step *steps = cpu->schedule.steps;
     if (!start_plan(cpu) || !is_active(cpu, cpu->classes.elements, steps[step].batch * LANES))
         return;
-    if (step > 0 && cpu->reads[step - 1].has_gradients)
-        plan_reads(cpu, &cpu->reads[step - 1], 0, cpu->reads[step - 1].own_count);
-    plan_registers(cpu, steps[step].batch, uses_saved);
     if (step + 1 < cpu->batches && is_active(cpu, cpu->classes.elements, steps[step + 1].batch * LANES)) {
         const struct step_reads *list = &cpu->reads[step];
         if (!list->is_listed)
             list_reads(cpu, step);
-        prefetch_now(list + 1, sizeof *list);
-        plan_reads(cpu, list, list->own_count, list->count);
-        plan_slots(cpu, steps[step + 1]);
-        if (!list->has_gradients)
-            plan_reads(cpu, list, 0, list->own_count);
+        prefetch_routes(cpu, step);
+        const struct read *read = list->reads;
+        while (read < list->reads + list->count &&
+               !(read->what == READS_FOR_GRADIENTS && awaits_stresses(cpu, read->batch)))
+            read++;
+        if (read < list->reads + list->count)
+            plan_for_gradients(cpu, read->batch);
+        else
+            plan_next_step(cpu, step);
     }
+    plan_registers(cpu, steps[step].batch, uses_saved);
     prefetch_spread(&cpu->work.prefetch, prefetch_calls(cpu));
+}
+
+/* For one of the pending batches. They come before this step, or before none if it is 0. */
+static inline void plan_gradients_prefetch(struct cpu *cpu, int32_t pending, int32_t step)
+{
+    const struct viscous_data *viscous = &cpu->viscous;
+    if (!start_plan(cpu))
+        return;
+    if (pending > 0) /* the first takes a place that has just been read */
+        prefetch_add(&cpu->work.prefetch, viscous_term_of(cpu, viscous->pending[pending]),
+                     viscous_results_size(cpu) * sizeof(struct state));
+    if (pending + 1 < viscous->pending_count)
+        plan_for_gradients(cpu, viscous->pending[pending + 1]);
+    else if (step > 0)
+        plan_next_step(cpu, step - 1);
+    prefetch_spread(&cpu->work.prefetch, 2 * cpu->nodes + 2 * DIMENSION * cpu->face_nodes);
 }
 
 static void plan_traces(struct cpu *cpu, int32_t slot)

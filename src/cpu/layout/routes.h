@@ -82,21 +82,75 @@ static struct route route_to_neighbours(const struct cpu *cpu, int32_t batch, in
     return route;
 }
 
+/* To the buffer's entries of the lanes whose face has one of these slots, which it marks. The others read one of
+ * theirs. */
+static struct route route_to_entries(const struct cpu *cpu, int32_t batch, int face, struct range slots)
+{
+    struct link links[LANES];
+    unsigned lanes = 0;
+    for (int lane = 0; lane < LANES; lane++) {
+        links[lane] = link_in(cpu, batch, lane, face);
+        lanes |= (unsigned)(links[lane].slot >= slots.first && links[lane].slot < slots.first + slots.count) << lane;
+    }
+    if (!lanes)
+        return (struct route){0};
+    struct trace entries[LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        const struct link link = links[lanes >> lane & 1 ? lane : __builtin_ctz(lanes)];
+        entries[lane] = (struct trace){link.slot + cpu->view.buffer_shift, BUFFERED, link.orientation};
+    }
+    struct route route = route_for(entries);
+    route.marked = (uint16_t)lanes;
+    return route;
+}
+
+static ashlar_status plan_routes_to_entries(struct cpu *cpu, int32_t first_slot, int32_t end, struct route **routes)
+{
+    if (first_slot == end)
+        return ASHLAR_OK;
+    TRY(ALLOCATE(&cpu->base.pool, *routes, FACES * cpu->batches));
+    for (int32_t i = 0; i < FACES * cpu->batches; i++)
+        (*routes)[i] = route_to_entries(cpu, i / FACES, i % FACES, (struct range){first_slot, end - first_slot});
+    return ASHLAR_OK;
+}
+
+/* See cpu/mortars/stresses.h. The padding repeats the last mortar. */
+static struct route route_to_large_stresses(const struct cpu *cpu, int32_t mortar)
+{
+    const struct faces *faces = &cpu->mesh->faces;
+    struct trace traces[LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        const int32_t slot = faces->large.first + smaller(mortar + lane, faces->large.count - 1);
+        const struct trace large = faces->list[slot].left;
+        traces[lane] = large.face == BUFFERED ? large : (struct trace){slot + faces->buffer_shift, BUFFERED};
+    }
+    return route_for(traces);
+}
+
+static ashlar_status plan_viscous_routes(struct cpu *cpu)
+{
+    struct routes *routes = &cpu->routes;
+    const int32_t mortar_batches = divide_up(cpu->mesh->faces.large.count, LANES);
+    TRY(ALLOCATE(&cpu->base.pool, routes->neighbours, FACES * cpu->batches));
+    TRY(ALLOCATE(&cpu->base.pool, routes->large_stresses, mortar_batches));
+    for (int32_t i = 0; i < FACES * cpu->batches; i++)
+        routes->neighbours[i] = route_to_neighbours(cpu, i / FACES, i % FACES);
+    for (int32_t i = 0; i < mortar_batches; i++)
+        routes->large_stresses[i] = route_to_large_stresses(cpu, i * LANES);
+    TRY(plan_routes_to_entries(cpu, cpu->view.first_boundary, cpu->view.first_small, &routes->boundary_values));
+    return plan_routes_to_entries(cpu, cpu->view.first_small, cpu->mesh->faces.slot_count, &routes->mortar_terms);
+}
+
 static ashlar_status plan_routes(struct cpu *cpu)
 {
     struct routes *routes = &cpu->routes;
     const int32_t sides = 2 * (cpu->mesh->faces.slot_count / LANES);
     const int32_t faces = FACES * cpu->batches;
-    const bool viscous = cpu->config->equations->viscous;
     TRY(ALLOCATE(&cpu->base.pool, routes->traces, sides));
     TRY(ALLOCATE(&cpu->base.pool, routes->fluxes, faces));
-    TRY(ALLOCATE(&cpu->base.pool, routes->neighbours, viscous ? faces : 0));
     for (int32_t i = 0; i < sides; i++)
         routes->traces[i] = route_to_traces(cpu, i / 2 * LANES, i % 2);
     for (int32_t i = 0; i < faces; i++)
         routes->fluxes[i] = route_to_fluxes(cpu, i / FACES, i % FACES);
-    if (viscous)
-        for (int32_t i = 0; i < faces; i++)
-            routes->neighbours[i] = route_to_neighbours(cpu, i / FACES, i % FACES);
-    return ASHLAR_OK;
+    return cpu->config->equations->viscous ? plan_viscous_routes(cpu) : ASHLAR_OK;
 }

@@ -5,6 +5,7 @@
 #include "cpu/layout/classes.h"
 #include "cpu/layout/gather.h"
 #include "cpu/layout/halo.h"
+#include "cpu/layout/viscous_places.h"
 
 static void fold_weak_matrix(struct cpu *cpu)
 {
@@ -37,26 +38,17 @@ static void prepare_for_shocks(struct cpu *cpu)
         cpu->shocks.blend_rules[modes] = blend_rule_of(&shocks->blending, cpu->points, modes);
     cpu->shocks.is_default =
         shocks->flux == contact_flux_of(cpu->config->equations) && shocks->reconstruction == SUBCELLS_LINEAR;
-    for (int i = 0; i < cpu->points; i++)
-        cpu->shocks.inverse_weights[i] = (scalar)(1 / cpu->mesh->basis.weights[i]);
     group_modes(cpu->points, cpu->nodes, cpu->shocks.grouped_modes, cpu->shocks.mode_group_ends);
 }
 
 static ashlar_status prepare_for_viscosity(struct cpu *cpu)
 {
     struct pool *pool = &cpu->base.pool;
-    struct viscous_data *viscous = &cpu->viscous;
     list_line_terms(cpu);
-    TRY(ALLOCATE(pool, viscous->places, cpu->batches));
-    TRY(ALLOCATE(pool, viscous->free_places, cpu->batches));
-    TRY(ALLOCATE(pool, viscous->pending, cpu->batches));
-    for (; viscous->free_count < cpu->batches; viscous->free_count++) {
-        viscous->places[viscous->free_count] = -1;
-        viscous->free_places[viscous->free_count] = cpu->batches - 1 - viscous->free_count;
-    }
-    viscous->stresses[0] = (struct layer){cpu->view.stresses.data, cpu->view.stress_traces.data, viscous->places};
-    viscous->stresses[1] =
-        (struct layer){cpu->view.more_stresses.data, cpu->view.more_stress_traces.data, viscous->places};
+    TRY(allocate_viscous_places(cpu));
+    for (int k = 0; k < DIMENSION; k++)
+        TRY(ALLOCATE(pool, cpu->work.viscous_fluxes[k], k < 2 ? cpu->points * cpu->points : cpu->nodes));
+    TRY(ALLOCATE(pool, cpu->work.stresses, cpu->nodes));
     TRY(ALLOCATE(pool, cpu->work.outer_values, FACES * cpu->face_nodes));
     return ALLOCATE(pool, cpu->work.face_terms, DIMENSION * cpu->nodes);
 }
@@ -103,6 +95,7 @@ static void keep_only_fields(struct cpu *cpu, struct pool *heir)
             array_of(&cpu->base, field)->data != cpu->view.fixed_potential.data)
             pool_pass_on(pool, array_of(&cpu->base, field)->data, heir);
     pool_pass_on(pool, cpu->fluxes, heir);
+    pool_pass_on(pool, cpu->viscous.results, heir);
     pool_pass_on(pool, cpu->base.scratch, heir);
 }
 
@@ -118,7 +111,7 @@ static ashlar_status allocate_storage(struct cpu *cpu, struct backend *earlier)
     TRY(allocate_channels(cpu));
     TRY(schedule_create(pool, config, cpu->mesh, LANES, &cpu->schedule));
     TRY(plan_routes(cpu));
-    TRY(ALLOCATE(pool, cpu->reads, cpu->batches));
+    TRY(ALLOCATE(pool, cpu->reads, cpu->batches + 1));
     const size_t face_values = (size_t)cpu->schedule.place_count * cpu->face_nodes;
     TRY(ALLOCATE(pool, cpu->fluxes, face_values * FLUX_SIDES));
     TRY(ALLOCATE(pool, cpu->repeats_left, cpu->schedule.place_count * FLUX_SIDES));
@@ -132,6 +125,8 @@ static ashlar_status allocate_storage(struct cpu *cpu, struct backend *earlier)
         TRY(ALLOCATE(pool, cpu->work.inflows, FACES * cpu->face_nodes));
     if (tracers && config->source_adds_mass)
         TRY(ALLOCATE(pool, cpu->work.mass_sources, cpu->nodes));
+    for (int i = 0; i < cpu->points; i++)
+        cpu->inverse_weights[i] = (scalar)(1 / cpu->mesh->basis.weights[i]);
     fold_weak_matrix(cpu);
     prepare_for_shocks(cpu);
     if (may_pair(config))

@@ -40,7 +40,6 @@ struct packed_normal {
 /* Something with a state's worth of numbers at each node, and its trace buffer. */
 struct layer {
     struct state *nodal, *traces;
-    const int32_t *places; /* of the batches in `nodal`; NULL if they are in order */
 };
 
 /* The same with one number at each node: one component of arrays that have so many. */
@@ -64,11 +63,15 @@ struct route {
 };
 
 struct routes {
-    struct route *traces;              /* [batch of slots][left, right] */
-    struct route *fluxes, *neighbours; /* [batch][face]; the second with viscosity */
+    struct route *traces; /* [batch of slots][left, right] */
+    struct route *fluxes; /* [batch][face] */
+
+    /* With viscosity. */
+    struct route *neighbours, *boundary_values, *mortar_terms; /* [batch][face]; NULL without such faces */
+    struct route *large_stresses;                              /* [batch of mortars] */
 };
 
-enum { READS_STATE, READS_SHAPE, READS_STRESSES, READS_TRACERS, READS_NEIGHBOURS };
+enum { READS_STATE, READS_SHAPE, READS_NORMAL_FLUXES, READS_TRACERS, READS_FOR_GRADIENTS };
 enum { WHOLE_BATCH = UINT8_MAX, MAX_READS = DIMENSION == 2 ? 15 : 63 };
 
 /* Something of a batch of elements, or of one of its faces. */
@@ -79,8 +82,8 @@ struct read {
 
 /* What a step of the schedule fetches for the next. See cpu/layout/prefetch_list.h. */
 struct step_reads {
-    bool is_listed, has_gradients;
-    int count, own_count; /* the first are of the next step's own batch */
+    bool is_listed;
+    int count;
     struct read reads[MAX_READS];
 };
 
@@ -91,7 +94,6 @@ struct shock_data {
     struct floors floors;
     struct blend_rule blend_rules[MODAL_ENERGIES];
     bool is_default; /* the subcells' flux and reconstruction */
-    scalar inverse_weights[MAX_POINTS];
     int32_t grouped_modes[MAX_NODES];
     int mode_group_ends[MODE_GROUPS];
 };
@@ -104,10 +106,10 @@ struct line_term {
 
 struct viscous_data {
     struct line_term line_terms[DIMENSION][MAX_POINTS][MAX_POINTS - 1]; /* [direction][place on the line] */
-    struct layer stresses[STRESS_LAYERS];
-    int32_t *places; /* [batch]: of its stresses, or -1 */
+    struct state *results; /* [place]: the volume term, then each face's normal fluxes */
+    int32_t *places;       /* [batch]: of its results, or -1 */
     int32_t *free_places, free_count;
-    int32_t *pending, pending_count; /* batches that have a place, and no stresses in it yet */
+    int32_t *pending, pending_count; /* batches that have a place, and no results in it yet */
 };
 
 /* The largest of struct paired_classes among a batch's elements, or among those at a batch of slots. */
@@ -154,8 +156,10 @@ struct work_space {
     struct coupling *couplings;
     struct vector *forces;
     real work_defect, own_heights[(1 + CHILDREN) * MAX_FACE_NODES];
-    struct state *outer_values; /* [face][face node], for the gradients */
-    struct state *face_terms;   /* [node][axis]: theirs from mortars, and otherwise zero */
+    struct state *outer_values;              /* [face][face node], for the gradients */
+    struct state *face_terms;                /* [node][axis]: theirs from mortars, and otherwise zero */
+    struct state *viscous_fluxes[DIMENSION]; /* Ja . F_v: on a plane of nodes, but along z on all */
+    struct viscous_flux *stresses;           /* [node], at mortars */
     struct prefetch prefetch;
     struct state left[MAX_FACE_NODES], right[MAX_FACE_NODES];
     real halves[VARIABLES * MAX_FACE_NODES];
@@ -169,7 +173,8 @@ struct cpu {
     const struct mesh *mesh;
     int points, nodes, face_nodes;
     int32_t batches;
-    scalar folded_weak[MAX_POINTS * MAX_POINTS]; /* acts on the even and odd parts of a line; see add_weak_line */
+    scalar inverse_weights[MAX_POINTS];          /* the first lifts a face's flux */
+    scalar folded_weak[MAX_POINTS * MAX_POINTS]; /* see cpu/elements/weak_matrix.h */
     struct schedule schedule;
     struct routes routes;
     struct step_reads *reads;      /* [step of the schedule] */
@@ -237,9 +242,17 @@ static inline struct state *fluxes_of(const struct cpu *cpu, int32_t slot, bool 
     return fluxes_at(cpu, flux_place(cpu, slot, right));
 }
 
-static inline struct state *layer_batch(const struct cpu *cpu, struct layer layer, int32_t batch)
+static inline int viscous_results_size(const struct cpu *cpu) { return cpu->nodes + FACES * cpu->face_nodes; }
+
+/* See cpu/elements/viscous_divergence.h for these two. */
+static inline struct state *viscous_term_of(const struct cpu *cpu, int32_t batch)
 {
-    return &layer.nodal[(size_t)(layer.places ? layer.places[batch] : batch) * cpu->nodes];
+    return &cpu->viscous.results[(ptrdiff_t)cpu->viscous.places[batch] * viscous_results_size(cpu)];
+}
+
+static inline struct state *normal_fluxes_of(const struct cpu *cpu, int32_t batch, int face)
+{
+    return &viscous_term_of(cpu, batch)[cpu->nodes + face * cpu->face_nodes];
 }
 
 /* [direction][node], or NULL if all its elements are straight. */

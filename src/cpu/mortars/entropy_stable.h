@@ -65,7 +65,7 @@ static bool set_face_points(struct cpu *cpu, const struct constants *constants, 
     const struct constants c = *constants;
     const int nodes = cpu->face_nodes;
     mask near = in_all_lanes(true);
-    gather_traces(cpu, solution_of(cpu), slot, false, cpu->work.left);
+    gather_traces(cpu, slot, false, cpu->work.left);
     for (int node = 0; node < nodes; node++) {
         points[node] = point_of(c, cpu->work.left[node]);
         near &= is_near(points[node], cpu->work.points[0]);

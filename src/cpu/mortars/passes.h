@@ -3,6 +3,7 @@
 
 #include "cpu/faces/interfaces.h"
 #include "cpu/mortars/entropy_stable.h"
+#include "cpu/mortars/stresses.h"
 
 #if HAS_GRAVITY
 /* Multiplies a face's states by their stratification, and sets its entry of the atmosphere_fluxes to the atmosphere's
@@ -73,17 +74,13 @@ static void prolong2mortars_pass(struct cpu *cpu, const struct constants *c, enu
     for (int32_t mortar = 0; mortar < cpu->mesh->faces.large.count; mortar += LANES) {
         if (!needs_fluxes(cpu, large_slot(cpu, mortar)))
             continue;
-        gather_traces(cpu, solution_of(cpu), large_slot(cpu, mortar), false, cpu->work.left);
+        gather_traces(cpu, large_slot(cpu, mortar), false, cpu->work.left);
         if (cpu->config->mortars == MORTARS_ENTROPY_STABLE)
             interpolate_for_dissipation(cpu, c, mortar);
         else
             interpolate_for_projection(cpu, c, mortar);
-        if (!cpu->view.stresses.width)
-            continue;
-        for (int i = 0; i < STRESS_LAYERS; i++) {
-            gather_traces(cpu, cpu->viscous.stresses[i], large_slot(cpu, mortar), false, cpu->work.left);
-            interpolate_to_small(cpu, mortar, i ? cpu->view.more_stress_traces : cpu->view.stress_traces);
-        }
+        if (cpu->view.stresses.width)
+            interpolate_stresses(cpu, mortar);
     }
 }
 
