@@ -37,19 +37,29 @@ POINTWISE struct line_tangents line_tangents_of(const real *map, int direction, 
     return line;
 }
 
-/* Ja of the line's direction, at this reference coordinate along it. */
-POINTWISE struct vector metric_on_line(struct line_tangents line, int direction, scalar place)
+/* Ja of a direction, from the tangents along the axes that follow it. */
+POINTWISE struct vector metric_of_tangents(struct vector a, struct vector b, int direction)
 {
-    const struct vector a = add(line.middle[0], scale(splat(place), line.slope[0]));
     struct vector metric = zero_vector();
 #if DIMENSION == 2
     metric.at[0] = direction ? -a.at[1] : a.at[1];
     metric.at[1] = direction ? a.at[0] : -a.at[0];
 #else
-    const struct vector b = add(line.middle[1], scale(splat(place), line.slope[1]));
     UNROLL
     for (int m = 0; m < 3; m++)
         metric.at[m] = a.at[(m + 1) % 3] * b.at[(m + 2) % 3] - a.at[(m + 2) % 3] * b.at[(m + 1) % 3];
 #endif
     return metric;
+}
+
+/* Across a line, at this reference coordinate along it. */
+POINTWISE struct vector tangent_at(struct line_tangents line, int i, scalar place)
+{
+    return add(line.middle[i], scale(splat(place), line.slope[i]));
+}
+
+/* Ja of the line's direction. */
+POINTWISE struct vector metric_on_line(struct line_tangents line, int direction, scalar place)
+{
+    return metric_of_tangents(tangent_at(line, 0, place), tangent_at(line, 1, place), direction);
 }

@@ -289,6 +289,15 @@ POINTWISE struct vector vector_of(struct metric metric)
     return result;
 }
 
+POINTWISE struct metric metric_of(struct vector vector)
+{
+    struct metric result;
+    UNROLL
+    for (int k = 0; k < DIMENSION; k++)
+        result.at[k] = vector.at[k];
+    return result;
+}
+
 /* After load_metrics of this batch. */
 POINTWISE struct vector batch_metric(bool cartesian, const struct cpu *cpu, int32_t batch, int direction, int node)
 {
