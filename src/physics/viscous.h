@@ -52,13 +52,6 @@ POINTWISE void set_diffused(struct state *to, struct state values)
         to->at[v] = values.at[v];
 }
 
-POINTWISE struct state only_diffused(struct state values)
-{
-    struct state result = zero_state();
-    set_diffused(&result, values);
-    return result;
-}
-
 POINTWISE int stress_index(int i, int j) { return i == j ? i : COMPONENTS - 1 + i + j; }
 
 #define ENTRY(flux, index) (flux).layers[(index) / VARIABLES].at[(index) % VARIABLES]

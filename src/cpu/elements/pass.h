@@ -38,7 +38,7 @@ static void add_surface(struct cpu *cpu, int32_t batch)
         follow_route(cpu, (struct layer){.traces = cpu->fluxes}, route, &sources);
         if (FLUX_SIDES > 1)
             for (int i = 0; i < route->count; i++)
-                sources.groups[i].start = fluxes_at(cpu, route->groups[i].batch);
+                sources.groups[i].start = fluxes_at(cpu, route->groups[i].batch)->at;
         const real outward = choose(mask_of_lanes(route->marked), R(-1), R(1));
         const int32_t *nodes = node_table(cpu, face, 0);
         for (int node = 0; node < count; node++) {
@@ -63,17 +63,17 @@ POINTWISE void update_nodes(bool paired, struct cpu *cpu, struct constants c, st
     struct state *restrict state = states_of(cpu->view.state, batch);
     struct state *restrict increment = states_of(cpu->view.increment, batch);
     const struct state *restrict saved = paired ? states_of(cpu->view.saved, batch) : NULL;
-    const struct state *restrict viscous =
+    const struct diffused *restrict viscous =
         HAS_VISCOSITY && cpu->view.stresses.width ? viscous_term_of(cpu, batch) : NULL;
-    const mask active =
-        active_lanes(cpu, batch); /* the weights of the others are 0, but their sum may not be a number */
+    const mask active = active_lanes(cpu, batch);
     const struct state *restrict residual = cpu->work.residual;
     for (int node = nodes.first; node < nodes.first + nodes.count; node++) {
-        prefetch_now(&increment[smaller(node + 6, cpu->nodes - 1)], sizeof *increment);
+        if (LOOKS_AHEAD || FETCHES_LATE)
+            prefetch_now(&increment[smaller(node + 6, cpu->nodes - 1)], sizeof *increment);
         struct state sum = residual[node];
         if (viscous)
-            add_to_diffused(&sum, R(1), viscous[node]);
-        if (paired)
+            sum = plus_diffused(sum, &viscous[node]);
+        if (paired) /* an idle lane's weights are 0, but its sum may not be a number */
             sum = state_choose(active, sum, zero_state());
         struct state change = state_scale(-step * inverse_jacobian[node * jacobian_step], sum);
         if (has_source)
@@ -125,12 +125,16 @@ static void compute_interfaces(struct cpu *cpu, const struct constants *c, int32
 {
     const struct range batches = cpu->schedule.steps[step].interfaces;
     double start = cpu->base.timed ? clock_seconds() : 0;
-    if (cpu->view.stresses.width) {
+    if (cpu->view.stresses.width)
         request_for_step(cpu, step);
+    if (!FETCHES_LATE)
+        plan_prefetch(cpu, step, uses_saved);
+    if (cpu->view.stresses.width) {
         set_requested_stresses(cpu, c, step);
         start = lap(cpu, start, &cpu->base.gradient_seconds);
     }
-    plan_prefetch(cpu, step, uses_saved);
+    if (FETCHES_LATE)
+        plan_prefetch(cpu, step, uses_saved);
     for (int32_t i = batches.first; i < batches.first + batches.count; i++) {
         const int32_t slot = interface_slot(cpu, i);
         if (needs_fluxes(cpu, slot))

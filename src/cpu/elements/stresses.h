@@ -144,18 +144,19 @@ POINTWISE void set_plane_fluxes(int points, bool cartesian, struct cpu *cpu, str
         for (int i = 0; i < points; i++) {
             const int in_plane = j * points + i;
             const struct node_place at = {plane * points * points + in_plane, {i, j, plane}};
-            prefetch_some(&cpu->work.prefetch);
+            if (DIMENSION == 3)
+                prefetch_some(&cpu->work.prefetch);
             if (DIMENSION == 3 && !cartesian)
                 look_a_plane_ahead(cpu, batch, smaller(at.node + points * points, cpu->nodes - 1));
             const struct strain sum = strain_sum(points, cartesian, cpu, batch, at);
             prefetch_some(&cpu->work.prefetch);
             const struct viscous_flux stresses = stresses_at(cartesian, cpu, c, batch, at.node, sum, has_face_terms);
             UNROLL
-            for (int k = 0; k < DIMENSION; k++)
-                set_diffused(&cpu->work.viscous_fluxes[k][k < 2 ? in_plane : at.node],
-                             cartesian
-                                 ? state_scale(area_of(cpu, batch, k), viscous_flux_along(stresses, unit_normal(k)))
-                                 : viscous_flux_along(stresses, normal_of(vector_of(metrics_of(cpu, k)[at.node]))));
+            for (int k = 0; k < DIMENSION; k++) {
+                const struct normal n = cartesian ? unit_normal(k) : normal_of(vector_of(metrics_of(cpu, k)[at.node]));
+                store_diffused(&cpu->work.viscous_fluxes[k][k < 2 ? in_plane : at.node],
+                               viscous_flux_along(stresses, n));
+            }
             if (has_face_terms) {
                 UNROLL
                 for (int entry = 0; entry < VISCOUS_ENTRIES; entry++)
@@ -169,11 +170,12 @@ POINTWISE void set_viscous_results(int points, bool cartesian, struct cpu *cpu, 
 {
     for (int plane = 0; plane < integer_power(points, DIMENSION - 2); plane++) {
         set_plane_fluxes(points, cartesian, cpu, c, batch, plane, has_face_terms);
+        UNROLL
         for (int k = 0; k < 2; k++)
-            subtract_divergence(cpu, batch, k, (struct range){plane * points, points});
+            subtract_divergence(points, cartesian, cpu, batch, k, (struct range){plane * points, points});
     }
     if (DIMENSION == 3)
-        subtract_divergence(cpu, batch, 2, (struct range){0, points * points});
+        subtract_divergence(points, cartesian, cpu, batch, DIMENSION - 1, (struct range){0, points * points});
 }
 
 /* The diffused values borrow cpu->work.residual, which is in the cache. */

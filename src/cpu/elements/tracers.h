@@ -26,7 +26,7 @@ static void add_source_transport(const struct cpu *cpu, int32_t batch)
  * enters in some lane. */
 POINTWISE unsigned set_inflows(int lines, const struct cpu *cpu, const struct stage *stage, int32_t batch)
 {
-    const scalar lift = (scalar)(stage->step / cpu->mesh->basis.weights[0]);
+    const scalar lift = (scalar)stage->step * cpu->inverse_weights[0];
     const scalar fastest = (scalar)stage->parameters.fastest_rate;
     real *restrict inflows = cpu->work.inflows;
     unsigned entered = 0;
@@ -100,7 +100,6 @@ static void set_short_tracer_changes(struct cpu *cpu, const struct tracer_rows *
     const struct point *at = cpu->work.points;
     for (int level = 0; level < SHORT_LINES / SHORT_LINE; level++, at += SIZE, changes += SIZE) {
         real layer[SIZE];
-        prefetch_some(&cpu->work.prefetch);
         UNROLL
         for (int i = 0; i < SIZE; i++)
             layer[i] = values[level * SIZE + i];
@@ -144,8 +143,6 @@ POINTWISE void advect_with(int points, struct cpu *cpu, const struct stage *stag
         real *restrict increments = weights.paired ? pair_tracer(cpu, stage, batch, k, changes)
                                                    : components_of(cpu->view.tracer_increments, batch, k, 1);
         for (int node = 0; node < lines * points; node++) {
-            if (node % 4 == 0)
-                prefetch_some(&cpu->work.prefetch);
             const struct registers after = value_after_stage(
                 weights, values[node], reads_register(weights) ? increments[node] : R(0), changes[node]);
             if (writes_register(weights))

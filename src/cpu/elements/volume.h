@@ -138,14 +138,14 @@ POINTWISE void add_short_lines(int flux, struct cpu *cpu, struct constants c, st
                 sum = state_add(sum, weights[i * SHORT_LINE + j], shared[i][j]);
             }
             residual[i * stride] = sum;
-            if (i == 0)
+            if (DIMENSION == 3 && i == 0)
                 prefetch_some(&cpu->work.prefetch);
         }
     }
 }
 
 static void add_weak_line(const struct cpu *cpu, const struct state *fluxes, const struct weak_line *to){
-    WITH_CONSTANT_POINTS(apply_weak_matrix(points, cpu, (struct range){0, VARIABLES}, fluxes, 1, *to))}
+    WITH_CONSTANT_POINTS(apply_weak_matrix(points, cpu, VARIABLES, (const real *)fluxes, VARIABLES, *to))}
 
 /* Its loops are short, so degree 3 gains from a constant `points`. */
 POINTWISE void add_weak_form(int points, struct cpu *cpu, struct constants c, struct sweep sweep)
@@ -158,9 +158,10 @@ POINTWISE void add_weak_form(int points, struct cpu *cpu, struct constants c, st
         for (int j = 0, node = starts[line]; j < points; j++, node += stride)
             fluxes[j] = physical_flux(c, sweep.at[node], normal_at(sweep, node));
         prefetch_some(&cpu->work.prefetch);
-        const struct weak_line to = {&sweep.residual[starts[line]], stride, weight_for(sweep, 1), true};
+        const struct weak_line to = {(real *)&sweep.residual[starts[line]], (ptrdiff_t)stride * VARIABLES,
+                                     weight_for(sweep, 1), true};
         if (points == SHORT_LINE)
-            apply_weak_matrix(SHORT_LINE, cpu, (struct range){0, VARIABLES}, fluxes, 1, to);
+            apply_weak_matrix(SHORT_LINE, cpu, VARIABLES, (const real *)fluxes, VARIABLES, to);
         else
             add_weak_line(cpu, fluxes, &to);
     }

@@ -25,25 +25,25 @@
     }
 static_assert(MAX_POINTS == 10, "each has a case");
 
-/* The nodes that a multiple of the derivative is added to, or that are set to it. */
+/* The nodes that a multiple of the derivative is added to, or that are set to it. Strides count numbers. */
 struct weak_line {
-    struct state *first;
+    real *first;
     ptrdiff_t stride;
     real factor;
     bool adding;
 };
 
-POINTWISE void apply_to_variable(int points, const scalar *folded, int v, const struct state *restrict fluxes,
-                                 ptrdiff_t stride, struct weak_line to)
+POINTWISE void apply_to_variable(int points, const scalar *folded, int v, const real *restrict fluxes, ptrdiff_t stride,
+                                 struct weak_line to)
 {
     const int last = points - 1;
     real even[(MAX_POINTS + 1) / 2];
     real odd[MAX_POINTS / 2];
-    even[last / 2] = fluxes[last / 2 * stride].at[v];
+    even[last / 2] = fluxes[last / 2 * stride + v];
     UNROLL
     for (int j = 0; j < points / 2; j++) {
-        even[j] = fluxes[j * stride].at[v] + fluxes[(last - j) * stride].at[v];
-        odd[j] = fluxes[j * stride].at[v] - fluxes[(last - j) * stride].at[v];
+        even[j] = fluxes[j * stride + v] + fluxes[(last - j) * stride + v];
+        odd[j] = fluxes[j * stride + v] - fluxes[(last - j) * stride + v];
     }
     UNROLL
     for (int i = 0; 2 * i < points; i++) {
@@ -56,8 +56,8 @@ POINTWISE void apply_to_variable(int points, const scalar *folded, int v, const 
             if (2 * j < last)
                 of_odd += row[last - j] * odd[j];
         }
-        real *lower = &to.first[i * to.stride].at[v];
-        real *upper = &to.first[(last - i) * to.stride].at[v];
+        real *lower = &to.first[i * to.stride + v];
+        real *upper = &to.first[(last - i) * to.stride + v];
         *lower = (to.adding ? *lower : R(0)) + to.factor * (of_odd + of_even);
         if (2 * i < last)
             *upper = (to.adding ? *upper : R(0)) + to.factor * (of_odd - of_even);
@@ -65,16 +65,16 @@ POINTWISE void apply_to_variable(int points, const scalar *folded, int v, const 
 }
 
 /* `points` must be a constant. */
-POINTWISE void apply_weak_matrix(int points, const struct cpu *cpu, struct range variables, const struct state *fluxes,
-                                 ptrdiff_t stride, struct weak_line to)
+POINTWISE void apply_weak_matrix(int points, const struct cpu *cpu, int variables, const real *fluxes, ptrdiff_t stride,
+                                 struct weak_line to)
 {
     if (points == SHORT_LINE) {
         UNROLL
-        for (int v = variables.first; v < variables.first + variables.count; v++)
+        for (int v = 0; v < variables; v++)
             apply_to_variable(SHORT_LINE, cpu->folded_weak, v, fluxes, stride, to);
     } else {
         NEVER_UNROLL
-        for (int v = variables.first; v < variables.first + variables.count; v++)
+        for (int v = 0; v < variables; v++)
             apply_to_variable(points, cpu->folded_weak, v, fluxes, stride, to);
     }
 }

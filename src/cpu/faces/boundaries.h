@@ -14,7 +14,7 @@ static void gather_layers(struct cpu *cpu, int32_t slot)
         for (int node = 0; node < cpu->face_nodes; node++)
             layer[node] = gather_node(&sources, node);
         for (int i = 0; i < sources.count; i++)
-            sources.groups[i].start += inward_stride(cpu->points, face_of(sources.route->groups[i]));
+            sources.groups[i].start += VARIABLES * inward_stride(cpu->points, face_of(sources.route->groups[i]));
     }
 }
 

@@ -41,7 +41,7 @@ static void add_viscous_boundary_fluxes(struct cpu *cpu, const struct constants 
     struct state *fluxes = fluxes_of(cpu, slot, false);
     const struct packed_normal *normal = normals_of(cpu, slot);
     for (int node = 0; node < cpu->face_nodes; node++, normal += normal_step(cpu)) {
-        const struct state inner = state_scale(reciprocal(normal->area), only_diffused(gather_node(&sources, node)));
+        const struct state inner = state_scale(reciprocal(normal->area), gather_diffused_node(&sources, node));
         fluxes[node] = state_add(
             fluxes[node], -normal->area,
             viscous_flux_at_boundary(&cpu->view, c, slot / LANES, node, inner, diffused_of(c, cpu->work.left[node]),

@@ -11,7 +11,8 @@ struct lane_sources {
     const struct route *route;
     real_bits picks;
     struct {
-        const struct state *start;
+        const real *start;
+        int width; /* of a node, where that may not be a state's */
         const int32_t *nodes;
         lane_choice lanes;
     } groups[LANES];
@@ -40,46 +41,54 @@ POINTWISE void follow_route(const struct cpu *cpu, struct layer layer, const str
     int i = 0;
     do {
         const struct lane_group group = route->groups[i];
-        sources->groups[i].start = is_buffered(group) ? &layer.traces[(size_t)group.batch * cpu->face_nodes]
-                                                      : &layer.nodal[(size_t)group.batch * cpu->nodes];
+        sources->groups[i].start = is_buffered(group) ? layer.traces[(size_t)group.batch * cpu->face_nodes].at
+                                                      : layer.nodal[(size_t)group.batch * cpu->nodes].at;
         sources->groups[i].nodes = &cpu->mesh->trace_nodes[group.table * cpu->face_nodes];
         sources->groups[i].lanes = choice_of(group.lanes);
     } while (++i < route->count);
 }
 
-POINTWISE const real *node_in_group(const struct lane_sources *sources, int group, int node)
+POINTWISE const real *node_in_group(bool are_states, const struct lane_sources *sources, int group, int node)
 {
-    const struct state *start = sources->groups[group].start;
+    const real *start = sources->groups[group].start;
     const int32_t *nodes = sources->groups[group].nodes;
-    if (LOOKS_AHEAD)
-        prefetch_now(&start[nodes[smaller(node + 2, sources->last_node)]], sizeof *start);
-    return start[nodes[node]].at;
+    const ptrdiff_t width = are_states ? VARIABLES : sources->groups[group].width;
+    if (LOOKS_AHEAD && are_states)
+        prefetch_now(&start[nodes[smaller(node + 2, sources->last_node)] * width], sizeof(struct state));
+    return &start[nodes[node] * width];
 }
 
-POINTWISE struct state gather_node(const struct lane_sources *sources, int node)
+/* So many of a node's numbers, into a state's entries from `entry` on. */
+POINTWISE struct state gather_entries(int entry, int count, const struct lane_sources *sources, int node)
 {
-    struct state u;
+    const bool are_states = count == VARIABLES;
+    struct state u = zero_state();
     if (!PICKS_LANES && sources->count > 1) {
         const scalar *from[LANES];
         UNROLL
         for (int lane = 0; lane < LANES; lane++)
-            from[lane] = (const scalar *)node_in_group(sources, lane, node) + sources->route->picks[lane];
+            from[lane] = (const scalar *)node_in_group(are_states, sources, lane, node) + sources->route->picks[lane];
         UNROLL
-        for (int v = 0; v < VARIABLES; v++)
-            u.at[v] = gather_lanes(from, v * LANES);
+        for (int v = 0; v < count; v++)
+            u.at[entry + v] = gather_lanes(from, v * LANES);
         return u;
     }
-    const real *first = node_in_group(sources, 0, node);
+    const real *first = node_in_group(are_states, sources, 0, node);
     UNROLL
-    for (int v = 0; v < VARIABLES; v++)
-        u.at[v] = pick_lanes(sources->picks, &first[v]);
+    for (int v = 0; v < count; v++)
+        u.at[entry + v] = pick_lanes(sources->picks, &first[v]);
     for (int group = 1; group < sources->count; group++) {
-        const real *from = node_in_group(sources, group, node);
+        const real *from = node_in_group(are_states, sources, group, node);
         UNROLL
-        for (int v = 0; v < VARIABLES; v++)
-            u.at[v] = take_lanes(u.at[v], sources->groups[group].lanes, sources->picks, &from[v]);
+        for (int v = 0; v < count; v++)
+            u.at[entry + v] = take_lanes(u.at[entry + v], sources->groups[group].lanes, sources->picks, &from[v]);
     }
     return u;
+}
+
+POINTWISE struct state gather_node(const struct lane_sources *sources, int node)
+{
+    return gather_entries(0, VARIABLES, sources, node);
 }
 
 /* The left or the right traces of the batch that starts at `slot`. */

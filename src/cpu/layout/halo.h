@@ -29,7 +29,8 @@ static void pack_stresses(const struct cpu *cpu, struct message_channel channel,
         pack_face(array, entry_batch(cpu, slot), slot % LANES, nodes, cpu->face_nodes, to);
     } else if (channel.offset == 0) {
         array.data = normal_fluxes_of(cpu, face.index / LANES, face.face);
-        pack_face(array, 0, face.index % LANES, nodes, cpu->face_nodes, to);
+        array.width = DIFFUSED;
+        pack_face(array, 0, face.index % LANES, nodes, cpu->face_nodes, &to[FIRST_DIFFUSED * cpu->face_nodes]);
     }
 }
 

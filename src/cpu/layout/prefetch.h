@@ -27,6 +27,10 @@ POINTWISE void prefetch_now(const void *first, size_t bytes)
 /* A loop over states this wide gains from asking for a later node's, even though the plan has brought them near. */
 enum { LOOKS_AHEAD = PIECE_BYTES >= 8 * CACHE_LINE };
 
+/* In 3D what is fetched a whole step early leaves the second-level cache again. In 2D a step takes little longer than
+ * a fetch. */
+enum { FETCHES_LATE = DIMENSION == 3 };
+
 static inline void prefetch_clear(struct prefetch *plan) { plan->count = plan->done = plan->due = plan->per_call = 0; }
 
 /* A plan that is full ignores the rest. */

@@ -48,11 +48,21 @@ static bool awaits_stresses(const struct cpu *cpu, int32_t batch)
     return cpu->view.stresses.width && cpu->viscous.places[batch] < 0;
 }
 
+static void plan_viscous_term(struct cpu *cpu, int32_t batch)
+{
+    prefetch_add(&cpu->work.prefetch, viscous_term_of(cpu, batch), cpu->nodes * sizeof(struct diffused));
+}
+
 static void plan_normal_fluxes(struct cpu *cpu, int32_t batch, int face)
 {
     const bool is_whole = face == WHOLE_BATCH;
     prefetch_add(&cpu->work.prefetch, normal_fluxes_of(cpu, batch, is_whole ? 0 : face),
-                 (is_whole ? FACES : 1) * cpu->face_nodes * sizeof(struct state));
+                 (is_whole ? FACES : 1) * cpu->face_nodes * sizeof(struct diffused));
+}
+
+static void prefetch_neighbour_routes(const struct cpu *cpu, int32_t batch)
+{
+    prefetch_now(&cpu->routes.neighbours[batch * FACES], FACES * sizeof(struct route));
 }
 
 static void plan_for_gradients(struct cpu *cpu, int32_t batch)
@@ -74,6 +84,8 @@ static void plan_read(struct cpu *cpu, struct read read)
         plan_shape(cpu, read.batch);
     else if (read.what == READS_TRACERS)
         plan_tracer_faces(cpu, read.batch, read.face);
+    else if (read.what == READS_FOR_GRADIENTS && !FETCHES_LATE)
+        prefetch_neighbour_routes(cpu, read.batch);
     else if (read.what == READS_NORMAL_FLUXES && !awaits_stresses(cpu, read.batch))
         plan_normal_fluxes(cpu, read.batch, read.face);
 }
@@ -95,6 +107,25 @@ static void list_read(const struct cpu *cpu, int32_t step, struct read read)
         own->reads[own->count++] = read;
 }
 
+static void list_batch(const struct cpu *cpu, int32_t step, int32_t batch)
+{
+    list_read(cpu, step, (struct read){batch, READS_STATE, WHOLE_BATCH});
+    list_read(cpu, step, (struct read){batch, READS_SHAPE, WHOLE_BATCH});
+}
+
+static void list_for_gradients(const struct cpu *cpu, int32_t step, int32_t batch)
+{
+    list_read(cpu, step, (struct read){batch, READS_FOR_GRADIENTS, WHOLE_BATCH});
+    if (FETCHES_LATE)
+        return;
+    const struct route *routes = &cpu->routes.neighbours[batch * FACES];
+    list_batch(cpu, step, batch);
+    for (const struct route *route = routes; route < routes + FACES; route++)
+        for (const struct lane_group *group = route->groups; group < route->groups + route->count; group++)
+            if (!is_buffered(*group))
+                list_read(cpu, step, (struct read){group->batch, READS_STATE, face_of(*group)});
+}
+
 static void list_interfaces(const struct cpu *cpu, int32_t step, int32_t slot)
 {
     const struct route *routes = trace_routes(cpu, slot);
@@ -103,7 +134,7 @@ static void list_interfaces(const struct cpu *cpu, int32_t step, int32_t slot)
             if (is_buffered(*group))
                 continue;
             if (awaits_stresses(cpu, group->batch)) {
-                list_read(cpu, step, (struct read){group->batch, READS_FOR_GRADIENTS, WHOLE_BATCH});
+                list_for_gradients(cpu, step, group->batch);
             } else {
                 list_read(cpu, step, (struct read){group->batch, READS_STATE, face_of(*group)});
                 if (cpu->view.stresses.width)
@@ -118,21 +149,19 @@ static void list_interfaces(const struct cpu *cpu, int32_t step, int32_t slot)
 static void list_reads(const struct cpu *cpu, int32_t step)
 {
     const struct schedule_step next = cpu->schedule.steps[step + 1];
-    if (!awaits_stresses(cpu, next.batch)) {
-        list_read(cpu, step, (struct read){next.batch, READS_STATE, WHOLE_BATCH});
-        list_read(cpu, step, (struct read){next.batch, READS_SHAPE, WHOLE_BATCH});
-    }
+    if (!awaits_stresses(cpu, next.batch))
+        list_batch(cpu, step, next.batch);
     for (int32_t i = next.interfaces.first; i < next.interfaces.first + next.interfaces.count; i++)
         list_interfaces(cpu, step, interface_slot(cpu, i));
     cpu->reads[step].is_listed = true;
 }
 
-/* What a batch reads after its volume term. It comes last in a plan, and so is still in the first-level cache. */
+/* What a batch reads after its volume term. */
 static void plan_registers(struct cpu *cpu, int32_t batch, bool uses_saved)
 {
     struct prefetch *plan = &cpu->work.prefetch;
     if (cpu->view.stresses.width)
-        plan_nodes(cpu, viscous_term_of(cpu, batch), WHOLE_BATCH);
+        plan_viscous_term(cpu, batch);
     plan_nodes(cpu, states_of(cpu->view.increment, batch), WHOLE_BATCH);
     if (uses_saved)
         plan_nodes(cpu, states_of(cpu->view.saved, batch), WHOLE_BATCH);
@@ -156,10 +185,11 @@ static void prefetch_routes(const struct cpu *cpu, int32_t step)
     for (int32_t i = next.interfaces.first; i < next.interfaces.first + next.interfaces.count; i++)
         prefetch_now(trace_routes(cpu, interface_slot(cpu, i)), 2 * sizeof(struct route));
     const struct step_reads *list = &cpu->reads[step + 1];
-    prefetch_now(list + 1, sizeof *list);
-    for (const struct read *read = list->reads; read < list->reads + list->count; read++)
-        if (read->what == READS_FOR_GRADIENTS)
-            prefetch_now(&cpu->routes.neighbours[read->batch * FACES], FACES * sizeof(struct route));
+    prefetch_now(list + FETCHES_LATE, sizeof *list);
+    if (FETCHES_LATE)
+        for (const struct read *read = list->reads; read < list->reads + list->count; read++)
+            if (read->what == READS_FOR_GRADIENTS)
+                prefetch_neighbour_routes(cpu, read->batch);
 }
 
 /* What a step reads of its slots. */
@@ -179,13 +209,19 @@ static void plan_slots(struct cpu *cpu, struct schedule_step step)
     }
 }
 
-/* How often a step calls prefetch_some, after its gradients. */
+/* How often a batch's gradients call prefetch_some. */
+static int gradient_calls(const struct cpu *cpu)
+{
+    return (DIMENSION - 1) * cpu->nodes + 2 * DIMENSION * cpu->face_nodes;
+}
+
+/* How often the rest of a step calls it. */
 static int prefetch_calls(const struct cpu *cpu)
 {
     const int lines = DIMENSION * cpu->face_nodes;
     const int viscous = cpu->view.stresses.width ? lines / 2 : 0;
-    const int volume = lines * (cpu->points == SHORT_LINE ? 3 : 2 * (cpu->points - 1));
-    return 2 * lines + volume + cpu->nodes / 2 + viscous + cpu->view.tracers.width * cpu->nodes / 4;
+    const int volume = lines * (cpu->points == SHORT_LINE ? DIMENSION : 2 * (cpu->points - 1));
+    return 2 * lines + volume + cpu->nodes / 2 + viscous;
 }
 
 /* Returns whether a plan pays. */
@@ -200,49 +236,55 @@ static void plan_next_step(struct cpu *cpu, int32_t step)
 {
     const struct step_reads *list = &cpu->reads[step];
     plan_slots(cpu, cpu->schedule.steps[step + 1]);
-    for (int i = list->count - 1; i >= 0; i--)
-        plan_read(cpu, list->reads[i]);
+    for (int i = 0; i < list->count; i++)
+        plan_read(cpu, list->reads[FETCHES_LATE ? list->count - 1 - i : i]);
 }
 
-/* What is fetched too early leaves the second-level cache again. So a step fetches for the first batch of gradients
- * that the next begins with, each of those for the following one, and the last for its step. */
+/* With FETCHES_LATE a step fetches only for the first batch of gradients that the next begins with. */
+static void plan_ahead(struct cpu *cpu, int32_t step)
+{
+    const struct step_reads *list = &cpu->reads[step];
+    if (!list->is_listed)
+        list_reads(cpu, step);
+    prefetch_routes(cpu, step);
+    if (FETCHES_LATE)
+        for (const struct read *read = list->reads; read < list->reads + list->count; read++)
+            if (read->what == READS_FOR_GRADIENTS && awaits_stresses(cpu, read->batch)) {
+                plan_for_gradients(cpu, read->batch);
+                return;
+            }
+    plan_next_step(cpu, step);
+}
+
+/* Registers that are fetched last are still in the first-level cache for the update. */
 static void plan_prefetch(struct cpu *cpu, int32_t step, bool uses_saved)
 {
     const struct schedule_step *steps = cpu->schedule.steps;
     if (!start_plan(cpu) || !is_active(cpu, cpu->classes.elements, steps[step].batch * LANES))
         return;
-    if (step + 1 < cpu->batches && is_active(cpu, cpu->classes.elements, steps[step + 1].batch * LANES)) {
-        const struct step_reads *list = &cpu->reads[step];
-        if (!list->is_listed)
-            list_reads(cpu, step);
-        prefetch_routes(cpu, step);
-        const struct read *read = list->reads;
-        while (read < list->reads + list->count &&
-               !(read->what == READS_FOR_GRADIENTS && awaits_stresses(cpu, read->batch)))
-            read++;
-        if (read < list->reads + list->count)
-            plan_for_gradients(cpu, read->batch);
-        else
-            plan_next_step(cpu, step);
-    }
-    plan_registers(cpu, steps[step].batch, uses_saved);
-    prefetch_spread(&cpu->work.prefetch, prefetch_calls(cpu));
+    if (!FETCHES_LATE)
+        plan_registers(cpu, steps[step].batch, uses_saved);
+    if (step + 1 < cpu->batches && is_active(cpu, cpu->classes.elements, steps[step + 1].batch * LANES))
+        plan_ahead(cpu, step);
+    if (FETCHES_LATE)
+        plan_registers(cpu, steps[step].batch, uses_saved);
+    prefetch_spread(&cpu->work.prefetch, prefetch_calls(cpu) + cpu->viscous.pending_count * gradient_calls(cpu));
 }
 
-/* For one of the pending batches. They come before this step, or before none if it is 0. */
+/* Each pending batch fetches for the following one, and the last for the `step` that they begin, unless that is 0. */
 static inline void plan_gradients_prefetch(struct cpu *cpu, int32_t pending, int32_t step)
 {
     const struct viscous_data *viscous = &cpu->viscous;
-    if (!start_plan(cpu))
+    if (!FETCHES_LATE || !start_plan(cpu))
         return;
-    if (pending > 0) /* the first takes a place that has just been read */
-        prefetch_add(&cpu->work.prefetch, viscous_term_of(cpu, viscous->pending[pending]),
-                     viscous_results_size(cpu) * sizeof(struct state));
+    if (pending > 0) /* the first takes the place of a term that has just been read */
+        plan_viscous_term(cpu, viscous->pending[pending]);
+    plan_normal_fluxes(cpu, viscous->pending[pending], WHOLE_BATCH);
     if (pending + 1 < viscous->pending_count)
         plan_for_gradients(cpu, viscous->pending[pending + 1]);
     else if (step > 0)
         plan_next_step(cpu, step - 1);
-    prefetch_spread(&cpu->work.prefetch, 2 * cpu->nodes + 2 * DIMENSION * cpu->face_nodes);
+    prefetch_spread(&cpu->work.prefetch, gradient_calls(cpu));
 }
 
 static void plan_traces(struct cpu *cpu, int32_t slot)

@@ -48,7 +48,9 @@ static ashlar_status prepare_for_viscosity(struct cpu *cpu)
     TRY(allocate_viscous_places(cpu));
     for (int k = 0; k < DIMENSION; k++)
         TRY(ALLOCATE(pool, cpu->work.viscous_fluxes[k], k < 2 ? cpu->points * cpu->points : cpu->nodes));
+#if HAS_VISCOSITY
     TRY(ALLOCATE(pool, cpu->work.stresses, cpu->nodes));
+#endif
     TRY(ALLOCATE(pool, cpu->work.outer_values, FACES * cpu->face_nodes));
     return ALLOCATE(pool, cpu->work.face_terms, DIMENSION * cpu->nodes);
 }

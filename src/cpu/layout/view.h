@@ -4,6 +4,7 @@
 
 #include "backend/backend.h"
 #include "base/numbers.h"
+#include "cpu/layout/diffused.h"
 #include "cpu/layout/lanes.h"
 #include "cpu/layout/prefetch.h"
 #include "cpu/layout/schedule.h"
@@ -106,8 +107,8 @@ struct line_term {
 
 struct viscous_data {
     struct line_term line_terms[DIMENSION][MAX_POINTS][MAX_POINTS - 1]; /* [direction][place on the line] */
-    struct state *results; /* [place]: the volume term, then each face's normal fluxes */
-    int32_t *places;       /* [batch]: of its results, or -1 */
+    struct diffused *results; /* [place]: the volume term, then each face's normal fluxes */
+    int32_t *places;          /* [batch]: of its results, or -1 */
     int32_t *free_places, free_count;
     int32_t *pending, pending_count; /* batches that have a place, and no results in it yet */
 };
@@ -156,10 +157,11 @@ struct work_space {
     struct coupling *couplings;
     struct vector *forces;
     real work_defect, own_heights[(1 + CHILDREN) * MAX_FACE_NODES];
-    struct state *outer_values;              /* [face][face node], for the gradients */
-    struct state *face_terms;                /* [node][axis]: theirs from mortars, and otherwise zero */
-    struct state *viscous_fluxes[DIMENSION]; /* Ja . F_v: on a plane of nodes, but along z on all */
-    struct viscous_flux *stresses;           /* [node], at mortars */
+    struct state *outer_values; /* [face][face node], for the gradients */
+    struct state *face_terms;   /* [node][axis]: theirs from mortars, and otherwise zero */
+    struct diffused
+        *viscous_fluxes[DIMENSION]; /* Ja . F_v, or in a box its axis's F_v: on a plane, but along z on all */
+    struct viscous_flux *stresses;  /* [node], at mortars */
     struct prefetch prefetch;
     struct state left[MAX_FACE_NODES], right[MAX_FACE_NODES];
     real halves[VARIABLES * MAX_FACE_NODES];
@@ -245,12 +247,12 @@ static inline struct state *fluxes_of(const struct cpu *cpu, int32_t slot, bool 
 static inline int viscous_results_size(const struct cpu *cpu) { return cpu->nodes + FACES * cpu->face_nodes; }
 
 /* See cpu/elements/viscous_divergence.h for these two. */
-static inline struct state *viscous_term_of(const struct cpu *cpu, int32_t batch)
+static inline struct diffused *viscous_term_of(const struct cpu *cpu, int32_t batch)
 {
     return &cpu->viscous.results[(ptrdiff_t)cpu->viscous.places[batch] * viscous_results_size(cpu)];
 }
 
-static inline struct state *normal_fluxes_of(const struct cpu *cpu, int32_t batch, int face)
+static inline struct diffused *normal_fluxes_of(const struct cpu *cpu, int32_t batch, int face)
 {
     return &viscous_term_of(cpu, batch)[cpu->nodes + face * cpu->face_nodes];
 }
