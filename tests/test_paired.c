@@ -55,6 +55,9 @@ Test(paired, a_vortex_keeps_its_error_across_levels)
     const json_t *single = run_cpu(1, CASE("paired/refined_vortex") SINGLE_RATE_RUN);
     cr_expect_leq(evaluations(paired), evaluations(single) / 3.5);
     cr_expect_leq(entry(paired, "l2", 0), 1.01 * entry(single, "l2", 0));
+    const double swirl = 2 / M_PI * exp((1 - 0.4 * 0.4 - 0.05 * 0.05) / 2); /* of the exact vortex, at the probe */
+    cr_expect_float_eq(number(json_object_get(json_object_get(paired, "probes"), "core"), "rho"),
+                       pow(1 - swirl * swirl / 7, 2.5), 2e-5);
     for (size_t v = 0; v < 4; v++)
         cr_expect_float_eq(entry(paired, "totals", v), entry(paired, "totals_start", v), 3e-10);
 }

@@ -62,6 +62,20 @@ Test(viscous, one_result_everywhere)
     cr_expect_eq(entry(forces, "floor", 0), entry(forces, "ymin", 0));
 }
 
+/* The CPU has code for each degree's weak derivative, and a GPU's kernels share none of it. */
+Test(viscous, the_backends_agree_at_every_degree)
+{
+    write_case("2d.ini", FLOW, WALLS, BENT_BOX_2D);
+    write_case("3d.ini", FLOW, WALLS, BENT_BOX_3D);
+    for (int degree = 1; degree <= 9; degree++) {
+        const char *run =
+            format_text("%dd.ini --set scheme.degree=%d --set scheme.volume_flux=weak --set time.max_steps=1",
+                        degree == 2 || degree == 4 ? 3 : 2, degree);
+        const json_t *emulated = run_emulated("", 1, "%s", with_state(run));
+        cr_expect_leq(run_distance(run_cpu(2, "%s", with_state(run)), emulated), 1e-11, "degree %d", degree);
+    }
+}
+
 Test(viscous, insulated_walls_keep_the_energy)
 {
     write_case("case.ini", FLOW, BENT_BOX_3D);

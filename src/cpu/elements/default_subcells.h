@@ -5,24 +5,6 @@
 #include "cpu/elements/sweep.h"
 
 #if CONSERVES_ENERGY
-/* Between the nodes i and i + 1 of a line. */
-POINTWISE struct packed_normal subcell_normal(const struct cpu *cpu, int points, struct sweep sweep, int first, int i)
-{
-    struct packed_normal result = {.area = sweep.area};
-    if (sweep.axis != ANY_DIRECTION) {
-        result.unit.at[sweep.axis] = R(1);
-        return result;
-    }
-    struct vector normal = zero_vector();
-    for (int j = 0; j < points; j++)
-        normal = add(normal, scale(splat(OPERATOR(cpu->view.to_subcells)[i * points + j]),
-                                   vector_of(sweep.metrics[first + j * integer_power(points, sweep.direction)])));
-    result.area = real_sqrt(squared_length(normal));
-    for (int m = 0; m < DIMENSION; m++)
-        result.unit.at[m] = normal.at[m] * (R(1) / result.area);
-    return result;
-}
-
 static inline bool leaves_field_out(const struct blend *blend)
 {
     return MAGNETIC_FIELD > 0 && any_lane((blend->alpha > R(0)) & (blend->field < R(1)));

@@ -4,17 +4,19 @@
 
 #include "cpu/faces/interfaces.h"
 
-/* Fills cpu->work.residual with the elements behind a batch of boundary faces, as [depth][face node]. */
+/* Fills cpu->work.residual with the elements behind the traces in cpu->work.left, as [depth][face node]. */
 static void gather_layers(struct cpu *cpu, int32_t slot)
 {
     struct lane_sources sources;
     find_traces(cpu, slot, false, &sources);
-    struct state *layer = cpu->work.residual;
-    for (int depth = 0; depth < cpu->points; depth++, layer += cpu->face_nodes) {
+    struct state *layer = memcpy(cpu->work.residual, cpu->work.left, cpu->face_nodes * sizeof *layer);
+    for (int depth = 1; depth < cpu->points; depth++) {
+        layer += cpu->face_nodes;
+        for (int i = 0; i < sources.count; i++)
+            sources.groups[i].start +=
+                (ptrdiff_t)VARIABLES * inward_stride(cpu->points, face_of(sources.route->groups[i]));
         for (int node = 0; node < cpu->face_nodes; node++)
             layer[node] = gather_node(&sources, node);
-        for (int i = 0; i < sources.count; i++)
-            sources.groups[i].start += VARIABLES * inward_stride(cpu->points, face_of(sources.route->groups[i]));
     }
 }
 

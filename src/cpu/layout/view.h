@@ -81,7 +81,7 @@ struct read {
     uint8_t what, face;
 };
 
-/* What a step of the schedule fetches for the next. See cpu/layout/prefetch_list.h. */
+/* What a step of the schedule fetches for the next. See cpu/layout/step_reads.h. */
 struct step_reads {
     bool is_listed;
     int count;
