@@ -68,10 +68,16 @@ KERNEL(1) positivity_limiter(const GRID_CONSTANT device_mesh mesh, constants c, 
     });
 }
 
+/* Each line leaves its groups' energies in place of its values. At degree 1 those are more. */
+POINTWISE int measuring_row(const device_mesh &mesh)
+{
+    return mesh.points < MODE_GROUPS ? MODE_GROUPS * mesh.face_nodes : mesh.nodes;
+}
+
 /* For a state that no stage or step report has seen. */
 KERNEL(FLUX_BLOCKS) measure_elements(const GRID_CONSTANT device_mesh mesh, constants c)
 {
-    const reals values = shared_row<real>(mesh.nodes);
+    const reals values = shared_row<real>(measuring_row(mesh));
     for (const int element : rows_in_step(mesh.elements)) {
         for (const int node : along_row(element < mesh.elements ? mesh.nodes : 0))
             values[node] = shock_variable(c, load_state(mesh.state, element, mesh.nodes, node));
@@ -83,5 +89,6 @@ KERNEL(FLUX_BLOCKS) measure_elements(const GRID_CONSTANT device_mesh mesh, const
 inline void modal_energies_pass(gpu &self, constants c, group /* part */, const struct stage * /* now */)
 {
     const device_mesh &mesh = self.on_device;
-    bound(self.device, measure_elements, mesh.nodes * sizeof(real)).launch_rows(mesh.nodes, mesh.elements, mesh, c);
+    bound(self.device, measure_elements, measuring_row(mesh) * sizeof(real))
+        .launch_rows(mesh.nodes, mesh.elements, mesh, c);
 }
