@@ -3,6 +3,7 @@
 
 #include "cpu/elements/background.h"
 #include "cpu/elements/viscous_divergence.h"
+#include "cpu/elements/volume.h"
 #include "cpu/layout/prefetch_list.h"
 
 #if CONSERVES_ENERGY
