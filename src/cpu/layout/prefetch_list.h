@@ -201,9 +201,9 @@ static void plan_prefetch(struct cpu *cpu, int32_t step, bool uses_saved)
 /* Each pending batch fetches for the following one, and the last for the `step` that they begin, unless that is 0. */
 static inline void plan_gradients_prefetch(struct cpu *cpu, int32_t pending, int32_t step)
 {
-    const struct viscous_data *viscous = &cpu->viscous;
     if (!FETCHES_LATE || !start_plan(cpu))
         return;
+    const struct viscous_data *viscous = &cpu->viscous;
     if (pending > 0) /* the first takes the place of a term that has just been read */
         plan_viscous_term(cpu, viscous->pending[pending]);
     plan_normal_fluxes(cpu, viscous->pending[pending], WHOLE_BATCH);
